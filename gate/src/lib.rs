@@ -1,0 +1,1 @@
+//! Wraps a command and refuses a green run in which nothing executed.
