@@ -1,1 +1,11 @@
-//! Mutation testing for Cargo workspaces.
+//! Mutation testing for Cargo workspaces: one build, proven no-ops, and a reason for every survivor.
+#![allow(dead_code, unused_imports)]
+
+mod controls;
+mod edit;
+mod error;
+mod sandbox;
+mod toml_file;
+
+pub use controls::{ControlResult, check_controls};
+pub use error::Error;

@@ -1,0 +1,69 @@
+//! The ways a run can end, and the exit code of each.
+
+use std::fmt::{self, Display};
+
+/// How a command ended. The numbers are the documented exit codes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Exit {
+    Clean = 0,
+    BadInput = 1,
+    Survivors = 2,
+    NothingJudged = 3,
+    BaselineFails = 4,
+    Undecided = 5,
+    OwnFault = 70,
+}
+
+/// Why the mutator could not do what it was asked. Its text says where, and what to do.
+#[derive(Debug)]
+pub struct Error {
+    exit: Exit,
+    message: String,
+}
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+impl Error {
+    pub(crate) fn new(exit: Exit, message: impl Display) -> Self {
+        Self { exit, message: message.to_string() }
+    }
+
+    pub(crate) fn bad_input(message: impl Display) -> Self {
+        Self::new(Exit::BadInput, message)
+    }
+
+    pub(crate) fn own_fault(message: impl Display) -> Self {
+        Self::new(Exit::OwnFault, message)
+    }
+
+    pub(crate) fn interrupted() -> Self {
+        Self::new(Exit::Undecided, "interrupted")
+    }
+
+    pub(crate) fn exit(&self) -> Exit {
+        self.exit
+    }
+
+    pub(crate) fn is_interrupt(&self) -> bool {
+        self.exit == Exit::Undecided
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Names the action that a failure of the machine got in the way of.
+pub(crate) trait Doing<T> {
+    fn doing(self, action: impl Display) -> Result<T>;
+}
+
+impl<T, E: Display> Doing<T> for std::result::Result<T, E> {
+    fn doing(self, action: impl Display) -> Result<T> {
+        self.map_err(|cause| Error::own_fault(format!("cannot {action}: {cause}")))
+    }
+}

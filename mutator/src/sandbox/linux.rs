@@ -1,0 +1,97 @@
+//! What Linux offers for containing and watching a job. `elsewhere.rs` has the same functions.
+
+use std::fs;
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use rustix::mount::{MountFlags, MountPropagationFlags, mount, mount_change};
+use rustix::process::{Pid, PidfdFlags, getegid, geteuid, pidfd_open};
+use rustix::thread::{UnshareFlags, unshare_unsafe};
+
+/// Makes `command` the first process of a new PID namespace, in which `kill(-1)` reaches nothing of the user's,
+/// and whose end is the end of all that is in it. The caller must have one thread.
+pub fn isolate(command: &mut Command) -> io::Result<()> {
+    let (user, group) = (geteuid().as_raw(), getegid().as_raw());
+    let spaces = UnshareFlags::NEWPID | UnshareFlags::NEWNS;
+    // SAFETY: the file table is not among the things unshared.
+    if unsafe { unshare_unsafe(spaces) }.is_err() {
+        // SAFETY: as above.
+        unsafe { unshare_unsafe(spaces | UnshareFlags::NEWUSER) }?;
+        fs::write("/proc/self/setgroups", "deny")?;
+        fs::write("/proc/self/uid_map", format!("{user} {user} 1"))?;
+        fs::write("/proc/self/gid_map", format!("{group} {group} 1"))?;
+    }
+    mount_change("/", MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC)?;
+    let plain = MountFlags::NOSUID | MountFlags::NODEV | MountFlags::NOEXEC;
+    // SAFETY: the closure makes one system call and allocates nothing.
+    unsafe { command.pre_exec(move || Ok(mount(c"proc", c"/proc", c"proc", plain, None)?)) };
+    Ok(())
+}
+
+/// Becomes readable when the child has ended.
+pub fn exit_notice(child: u32) -> Option<OwnedFd> {
+    pidfd_open(Pid::from_raw(child.try_into().ok()?)?, PidfdFlags::empty()).ok()
+}
+
+/// All that this process and the children it has waited for ever wrote.
+pub fn bytes_written() -> Option<u64> {
+    number_after("wchar:", &fs::read_to_string("/proc/self/io").ok()?)
+}
+
+pub struct Look {
+    pub memory: u64,
+    /// If every thread waits for another with no timeout: how often they have been scheduled so far.
+    pub stuck_at: Option<u64>,
+}
+
+/// Looks at the child and everything below it.
+pub fn look_at(child: u32) -> Look {
+    let mut look = Look { memory: 0, stuck_at: Some(0) };
+    let mut processes = vec![PathBuf::from(format!("/proc/{child}"))];
+    while let Some(process) = processes.pop() {
+        look.memory += number_after("VmRSS:", &read(&process.join("status"))).unwrap_or(0) * 1024;
+        for thread in fs::read_dir(process.join("task")).into_iter().flatten().flatten() {
+            let thread = thread.path();
+            let children = read(&thread.join("children"));
+            processes.extend(children.split_whitespace().map(|id| Path::new("/proc").join(id)));
+            look.stuck_at = look.stuck_at.and_then(|switches| Some(switches + stuck_at(&thread)?));
+        }
+    }
+    look
+}
+
+/// Only a wait on a private futex counts: nothing outside the process can end that one, bar a signal.
+fn stuck_at(thread: &Path) -> Option<u64> {
+    const FUTEX: &str = if cfg!(target_arch = "x86_64") {
+        "202"
+    } else if cfg!(any(target_arch = "aarch64", target_arch = "riscv64")) {
+        "98"
+    } else {
+        "unknown"
+    };
+    // WAIT and WAIT_BITSET when private, and glibc's wait for a thread to end.
+    const WAITS: [&str; 4] = ["0x80", "0x89", "0x189", "0x109"];
+    const SIGALRM: u64 = 1 << 13;
+    let call = read(&thread.join("syscall"));
+    let [FUTEX, _, operation, _, "0x0", ..] = call.split(' ').collect::<Vec<_>>()[..] else { return None };
+    let status = read(&thread.join("status"));
+    let caught = u64::from_str_radix(word_after("SigCgt:", &status)?, 16).ok()?;
+    let switches = number_after("\nvoluntary_ctxt_switches:", &status)?;
+    (WAITS.contains(&operation) && caught & SIGALRM == 0).then_some(switches)
+}
+
+/// A process may end at any moment, and then has nothing to say.
+fn read(path: &Path) -> String {
+    fs::read_to_string(path).unwrap_or_default()
+}
+
+fn word_after<'a>(label: &str, text: &'a str) -> Option<&'a str> {
+    text.split_once(label)?.1.split_whitespace().next()
+}
+
+fn number_after(label: &str, text: &str) -> Option<u64> {
+    word_after(label, text)?.parse().ok()
+}
