@@ -1,0 +1,34 @@
+//! Tests whose names are paths, such as `TestTable/a`, where a parent is listed beside its children in any order.
+
+use std::collections::HashSet;
+
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::Outcome;
+
+/// Names are kept as hashes, so a million tests take 16 MB.
+#[derive(Default)]
+pub struct Family {
+    members: Vec<(u64, Outcome)>,
+    parents: HashSet<u64>,
+}
+
+impl Family {
+    pub fn add<'a>(&mut self, scope: &str, path: impl Iterator<Item = &'a str>, outcome: Outcome) {
+        let mut key = xxhash_rust::xxh3::xxh3_64(scope.as_bytes());
+        for step in path {
+            self.parents.insert(key);
+            key = xxh3_64_with_seed(step.as_bytes(), key);
+        }
+        self.members.push((key, outcome));
+    }
+
+    /// Each member's outcome, and whether it is a parent.
+    pub fn members(self) -> impl Iterator<Item = (Outcome, bool)> {
+        self.members.into_iter().map(move |(key, outcome)| (outcome, self.parents.contains(&key)))
+    }
+
+    pub fn leaves(self) -> impl Iterator<Item = Outcome> {
+        self.members().filter_map(|(outcome, is_parent)| (!is_parent).then_some(outcome))
+    }
+}

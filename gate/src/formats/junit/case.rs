@@ -1,0 +1,84 @@
+//! One `<testcase>`: whether it ran, and whether it is a test at all.
+
+use crate::formats::{Outcome, stand_ins};
+use crate::syntax::xml::Element;
+
+const NOT_RUN: &[&str] = &["skipped", "skip", "disabled", "ignored", "notrun", "pending", "untested", "suppressed"];
+const FAILED: &[&str] = &["fail", "failed", "failure", "error"];
+
+/// Starts of the names and classes of entries that are not tests, even when they pass.
+const SCAFFOLD_NAMES: &[&str] = &[
+    "[BeforeSuite]", // Ginkgo, as are the rest
+    "[AfterSuite]",
+    "[SynchronizedBeforeSuite]",
+    "[SynchronizedAfterSuite]",
+    "[ReportBeforeSuite]",
+    "[ReportAfterSuite]",
+    "[DeferCleanup (Suite)]",
+];
+const SCAFFOLD_CLASSES: &[&str] = &[
+    "@setup-script:",                    // nextest
+    "Test suite failed to run",          // Jest
+    "unittest.loader._FailedTest",       // unittest
+    "PHPUnit.Framework.WarningTestCase", // PHPUnit
+    "PHPUnit.Framework.ErrorTestCase",   // PHPUnit
+];
+
+/// One value serves for every case of a report, so that its strings are allocated once.
+#[derive(Default)]
+pub struct Case {
+    pub name: String,
+    pub class: String,
+    failed: bool,
+    not_run: bool,
+}
+
+impl Case {
+    pub fn open(&mut self, element: &Element) {
+        let [name, class, status, result] = element.attributes(["name", "classname", "status", "result"]);
+        let says = |words: &[&str]| {
+            words.iter().any(|word| word.eq_ignore_ascii_case(&status) || word.eq_ignore_ascii_case(&result))
+        };
+        let starts = |text: &str, starts: &[&str]| starts.iter().any(|start| text.starts_with(start));
+        self.failed = says(FAILED);
+        self.not_run = says(NOT_RUN) || starts(&name, SCAFFOLD_NAMES) || starts(&class, SCAFFOLD_CLASSES);
+        (*name).clone_into(&mut self.name);
+        (*class).clone_into(&mut self.class);
+    }
+
+    /// Takes in an element inside the case. Earlier attempts, such as `<flakyFailure>`, say nothing of its end.
+    pub fn mark(&mut self, child: &str, element: &Element) {
+        match child {
+            "skipped" | "ignored" => self.not_run = true,
+            "failure" | "error" => {
+                let [kind, message] = element.attributes(["type", "message"]);
+                self.failed = true;
+                self.not_run |= matches!(
+                    (&*kind, &*message),
+                    // pytest's module that did not import, and Node's file that did not load or test that never began.
+                    (_, "collection failure" | "internal error")
+                        | ("testCodeFailure", "test failed")
+                        | ("cancelledByParent", _)
+                );
+            }
+            _ => {}
+        }
+    }
+
+    pub fn outcome(&self, suite: &str) -> Outcome {
+        if self.not_run || (self.failed && self.stands_in_for(suite)) {
+            return Outcome::NotRun;
+        }
+        Outcome::of_run(self.failed)
+    }
+
+    /// Surefire, GoogleTest and Vitest give a failed class or file no name, or that of its suite.
+    fn stands_in_for(&self, suite: &str) -> bool {
+        let name = quick_xml::escape::unescape(&self.name).unwrap_or(self.name.as_str().into());
+        name.is_empty() || (self.name == suite && self.class == suite) || stand_ins::is_named_like_one(&name)
+    }
+
+    pub fn is_named_as_in_go(&self) -> bool {
+        ["Test", "Fuzz", "Benchmark"].iter().any(|start| self.name.starts_with(start))
+    }
+}

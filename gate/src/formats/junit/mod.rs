@@ -1,0 +1,166 @@
+//! JUnit XML: `<testcase>` elements, wherever they are nested.
+
+mod case;
+
+use std::mem;
+
+use anyhow::Result;
+
+use super::family::Family;
+use super::{Format, Outcome, Tally};
+use crate::syntax::Input;
+use crate::syntax::xml::{self, Element, Node};
+use case::Case;
+
+pub const FORMAT: Format = Format {
+    kind: "junit",
+    help: "JUnit XML: test cases, less the skipped",
+    unit: "tests",
+    marks: &["<testsuite"],
+    read,
+};
+
+/// The runners whose habits change the count.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Runner {
+    Pytest,
+    Jest,
+    Vitest,
+    #[default]
+    Other,
+}
+
+impl Runner {
+    fn named(name: &str) -> Option<Self> {
+        match name {
+            "pytest" | "pytest tests" => Some(Self::Pytest),
+            "jest tests" => Some(Self::Jest),
+            "vitest tests" => Some(Self::Vitest),
+            _ => None,
+        }
+    }
+}
+
+/// An open `<testsuites>` or `<testsuite>`, or the document around them.
+#[derive(Default)]
+struct Suite {
+    name: String,
+    runner: Runner,
+    claimed: Option<u64>,
+    /// How many tests ran at most, from a runner that writes some which did not as passes.
+    admitted: Option<u64>,
+    elements: u64,
+    tally: Tally,
+    /// pytest's latest test, held back because it writes a rerun or a failed teardown as one more case.
+    attempt: Option<(String, String, Outcome)>,
+    family: Family,
+}
+
+#[derive(Default)]
+struct Reader {
+    suite: Suite,
+    outer: Vec<Suite>,
+    case: Case,
+    in_case: bool,
+    disagreement: Option<(u64, u64)>,
+}
+
+fn read(input: &mut Input) -> Result<Tally> {
+    let mut reader = Reader::default();
+    xml::walk(input, &["testsuites", "testsuite", "testrun"], |node| {
+        reader.visit(node);
+        Ok(())
+    })?;
+    let mut tally = reader.suite.finish();
+    if let Some((claimed, counted)) = reader.disagreement {
+        tally.compare("a header", Some(claimed), counted);
+    }
+    Ok(tally)
+}
+
+impl Reader {
+    fn visit(&mut self, node: Node) {
+        match node {
+            Node::Open("testsuites" | "testsuite", element) => {
+                let inner = Suite::open(&element, self.suite.runner);
+                self.outer.push(mem::replace(&mut self.suite, inner));
+            }
+            Node::Close("testsuites" | "testsuite") => {
+                let inner = mem::replace(&mut self.suite, self.outer.pop().unwrap_or_default());
+                let wrong = inner.claimed.filter(|&claimed| claimed != inner.elements);
+                self.disagreement = self.disagreement.or(wrong.map(|claimed| (claimed, inner.elements)));
+                self.suite.elements += inner.elements;
+                self.suite.tally.absorb(inner.finish());
+            }
+            Node::Open("testcase", element) => {
+                self.case.open(&element);
+                self.in_case = true;
+            }
+            // A case around other cases is closed after them, and so is not counted.
+            Node::Close("testcase") if mem::take(&mut self.in_case) => self.suite.add(&self.case),
+            Node::Open(name, element) => self.case.mark(name, &element),
+            Node::Comment(text) => self.suite.admit(text),
+            Node::Close(_) => {}
+        }
+    }
+}
+
+impl Suite {
+    fn open(element: &Element, outer: Runner) -> Self {
+        let [name, tests, skipped] = element.attributes(["name", "tests", "skipped"]);
+        let runner = Runner::named(&name).unwrap_or(outer);
+        let claimed: Option<u64> = tests.parse().ok();
+        let unskipped = claimed.zip(skipped.parse().ok()).map(|(tests, skipped)| tests.saturating_sub(skipped));
+        let admitted = unskipped.filter(|_| matches!(runner, Runner::Pytest | Runner::Jest));
+        Self { name: name.into(), runner, claimed, admitted, ..Self::default() }
+    }
+
+    /// Node's summary is a row of comments, such as `<!-- pass 3 -->`.
+    fn admit(&mut self, comment: &str) {
+        if let Some(("pass" | "fail" | "cancelled", count)) = comment.trim().split_once(' ')
+            && let Ok(count) = count.parse::<u32>()
+        {
+            *self.admitted.get_or_insert_default() += u64::from(count);
+        }
+    }
+
+    fn add(&mut self, case: &Case) {
+        self.elements += 1;
+        let outcome = case.outcome(&self.name);
+        match (self.runner, &mut self.attempt) {
+            // `pytest.exit` leaves a case without a name.
+            (Runner::Pytest, _) if case.name.is_empty() => self.tally.add(Outcome::NotRun),
+            (Runner::Pytest, Some((class, name, held))) if *name == case.name && *class == case.class => {
+                *held = outcome.max(*held);
+            }
+            (Runner::Pytest, Some((class, name, held))) => {
+                self.tally.add(mem::replace(held, outcome));
+                class.clone_from(&case.class);
+                name.clone_from(&case.name);
+            }
+            (Runner::Pytest, None) => self.attempt = Some((case.class.clone(), case.name.clone(), outcome)),
+            (Runner::Vitest, _) => self.family.add(&case.class, case.name.split(" &gt; "), outcome),
+            _ if case.is_named_as_in_go() => self.family.add(&case.class, case.name.split('/'), outcome),
+            _ => self.tally.add(outcome),
+        }
+    }
+
+    fn finish(self) -> Tally {
+        let mut tally = self.tally;
+        tally.extend(self.attempt.map(|(.., outcome)| outcome));
+        if self.runner == Runner::Vitest {
+            // A `describe` block is listed only when its hook failed; a passing namesake is a real test.
+            tally.extend(self.family.members().map(|member| match member {
+                (Outcome::Failed, true) => Outcome::NotRun,
+                (outcome, _) => outcome,
+            }));
+        } else {
+            tally.extend(self.family.leaves());
+        }
+        if let Some(admitted) = self.admitted.filter(|&admitted| admitted < tally.executed) {
+            tally.note("the runner's own summary shows that some cases written as passes did not run");
+            (tally.executed, tally.failed) = (admitted, tally.failed.min(admitted));
+        }
+        tally
+    }
+}

@@ -1,0 +1,42 @@
+//! Failing entries that are not tests: runners report a file that did not load, or a broken hook, as if it were one.
+
+const NAMES: &[&str] = &[
+    "initializationError",     // JUnit 4, Gradle
+    "classMethod",             // Gradle
+    "executionError",          // Gradle
+    "failed to execute tests", // Gradle
+    "TestMain",                // gotestsum
+    "[build failed]",          // go-junit-report
+    "[setup failed]",          // go-junit-report
+    "setup_file failed",       // bats
+    "teardown_file failed",    // bats
+    "setup_suite",             // bats
+    "teardown_suite",          // bats
+    "bats-gather-tests",       // bats
+    "setUpClass",              // unittest
+    "setUpModule",             // unittest
+    "tearDownClass",           // unittest
+    "tearDownModule",          // unittest
+    "before hook",             // AVA
+];
+
+const PHRASES: &[&str] = &[
+    "\"before all\" hook",                // Mocha
+    "\"before each\" hook",               // Mocha
+    "\"after all\" hook",                 // Mocha
+    "\"after each\" hook",                // Mocha
+    "Uncaught error outside test suite",  // Mocha
+    "could be caused by test hooks like", // Jest
+    "Uncaught exception in ",             // AVA
+    "No tests found in ",                 // AVA
+    "No tests run for subtest ",          // Test::More
+    "exited with a non-zero exit code: ", // AVA
+    "find any files to test",             // AVA
+    "find any matching tests",            // AVA
+];
+
+pub fn is_named_like_one(name: &str) -> bool {
+    // unittest adds the class in brackets.
+    let bare = name.split_once(" (").map_or(name, |(bare, _)| bare);
+    NAMES.contains(&bare) || PHRASES.iter().any(|phrase| name.contains(phrase))
+}

@@ -1,0 +1,151 @@
+//! TAP 12 to 14: result lines without subtests. Subtests come before their parent, or after it inside braces.
+
+use anyhow::{Result, bail};
+
+use super::{Format, Outcome, Tally, stand_ins};
+use crate::syntax::{Input, lines};
+
+pub const FORMAT: Format = Format {
+    kind: "tap",
+    help: "TAP: results without subtests, less SKIP and TODO",
+    unit: "tests",
+    marks: &["\nTAP version ", "\n1..", "\nok 1", "\nnot ok 1"],
+    read,
+};
+
+/// A result line. It is counted only when the next one comes, because the lines between can change what it is.
+struct Point {
+    indent: usize,
+    outcome: Outcome,
+    is_parent: bool,
+    opens_brace: bool,
+}
+
+/// Lines that belong to the latest point, and are text whatever they look like.
+#[derive(Clone, Copy)]
+enum Quote {
+    Yaml {
+        indent: usize,
+    },
+    /// Mocha indents a failure's message under it, with no markers.
+    Message {
+        under: usize,
+    },
+}
+
+#[derive(Default)]
+struct Reader {
+    tally: Tally,
+    point: Option<Point>,
+    /// The indentation of the latest point or closing brace.
+    level: usize,
+    quote: Option<Quote>,
+    planned: Option<u64>,
+    top_level_points: u64,
+    is_tap: bool,
+}
+
+fn read(input: &mut Input) -> Result<Tally> {
+    let mut reader = Reader::default();
+    lines::each(input, |line| {
+        let text = line.trim_ascii_start();
+        let indent = line.len() - text.len();
+        if !text.is_empty() && !reader.is_quoted(indent, text.trim_ascii_end()) {
+            reader.visit(indent, text.trim_ascii_end());
+        }
+        Ok(())
+    })?;
+    if !reader.is_tap {
+        bail!("it holds no plan and no result line; see that the runner started, and prints TAP");
+    }
+    reader.count_point();
+    reader.tally.compare("the plan", reader.planned, reader.top_level_points);
+    Ok(reader.tally)
+}
+
+impl Reader {
+    fn is_quoted(&mut self, indent: usize, text: &str) -> bool {
+        match (self.quote, &mut self.point) {
+            (Some(Quote::Yaml { indent: own }), Some(point)) if indent == own => match text.split_once(": ") {
+                // Node's suite, its test that never began, and its file that did not load.
+                Some(("type", "'suite'")) => point.is_parent = true,
+                Some(("failureType", "'cancelledByParent'")) => point.outcome = Outcome::NotRun,
+                Some(("exitCode", _)) if point.outcome == Outcome::Failed => point.outcome = Outcome::NotRun,
+                _ => self.quote = self.quote.filter(|_| text != "..."),
+            },
+            (Some(Quote::Yaml { indent: outer } | Quote::Message { under: outer }), _) if indent > outer => {}
+            _ => {
+                self.quote = None;
+                return false;
+            }
+        }
+        true
+    }
+
+    fn visit(&mut self, indent: usize, text: &str) {
+        if let Some((outcome, description)) = result(text) {
+            let is_parent = indent < self.level;
+            // A point that opened a brace is the parent of this one.
+            self.point.take_if(|open| open.opens_brace && open.indent < indent);
+            self.count_point();
+            self.point = Some(Point { indent, outcome, is_parent, opens_brace: description.ends_with('{') });
+            self.top_level_points += u64::from(indent == 0);
+            (self.level, self.is_tap) = (indent, true);
+        } else if let Some(planned) = plan(text) {
+            self.is_tap = true;
+            if indent == 0 {
+                *self.planned.get_or_insert_default() += u64::from(planned);
+            }
+        } else if text.starts_with("Bail out!") {
+            self.is_tap = true;
+            self.tally.note("the run bailed out");
+        } else if let Some(point) = &mut self.point {
+            match text {
+                "{" => point.opens_brace = true,
+                "}" => self.level = indent,
+                _ if indent <= point.indent || text.starts_with('#') => {}
+                "---" => self.quote = Some(Quote::Yaml { indent }),
+                _ if point.outcome != Outcome::Passed => self.quote = Some(Quote::Message { under: point.indent }),
+                _ => {}
+            }
+        }
+    }
+
+    fn count_point(&mut self) {
+        self.tally.extend(self.point.as_ref().filter(|point| !point.is_parent).map(|point| point.outcome));
+    }
+}
+
+fn plan(text: &str) -> Option<u32> {
+    text.strip_prefix("1..")?.split([' ', '\t', '#']).next()?.parse().ok()
+}
+
+fn result(text: &str) -> Option<(Outcome, &str)> {
+    let failure = text.strip_prefix("not ");
+    let rest = failure.unwrap_or(text).strip_prefix("ok")?;
+    // The second shape is the line that plain `go test` prints for a package, even if no test ran.
+    if rest.starts_with(|next: char| !next.is_whitespace()) || rest.starts_with("  \t") {
+        return None;
+    }
+    let name = rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ' || c == '-');
+    let not_run = has_directive(rest) || (failure.is_some() && stands_in(name));
+    Some((if not_run { Outcome::NotRun } else { Outcome::of_run(failure.is_some()) }, rest))
+}
+
+/// `\#` is an escaped hash, and one with no space on either side is part of a word or an address.
+fn has_directive(description: &str) -> bool {
+    let description = description.replace("\\\\", "").replace("\\#", "").to_ascii_lowercase();
+    description.match_indices('#').any(|(at, hash)| {
+        let (before, after) = (&description[..at], &description[at + hash.len()..]);
+        let word = after.trim_start();
+        let is_todo = word.strip_prefix("todo").is_some_and(|rest| !rest.starts_with(char::is_alphanumeric));
+        (before.ends_with(char::is_whitespace) || word != after) && (is_todo || word.starts_with("skip"))
+    })
+}
+
+/// Vitest reports a test file that did not load under the file's bare name.
+fn stands_in(name: &str) -> bool {
+    let name = name.split_once(" # ").map_or(name, |(name, _)| name);
+    let is_test_file = !name.contains(' ') && [".test.", ".spec."].iter().any(|mark| name.contains(mark));
+    is_test_file || stand_ins::is_named_like_one(name)
+}

@@ -1,0 +1,36 @@
+//! Visual Studio's TRX: results without inner results.
+
+use anyhow::Result;
+
+use super::{Format, Outcome, Tally};
+use crate::syntax::Input;
+use crate::syntax::xml::{self, Node};
+
+pub const FORMAT: Format =
+    Format { kind: "trx", help: "TRX, from dotnet test: results that ran", unit: "tests", marks: &["<TestRun"], read };
+
+fn read(input: &mut Input) -> Result<Tally> {
+    let mut tally = Tally::default();
+    let (mut open, mut claimed) = (None, None);
+    xml::walk(input, &["TestRun"], |node| {
+        match node {
+            // An inner result takes the place of its parent, which is then not counted.
+            Node::Open("UnitTestResult" | "WebTestResult" | "GenericTestResult" | "TestResult", result) => {
+                let [outcome] = result.attributes(["outcome"]);
+                open = Some(match &*outcome {
+                    "Passed" | "PassedButRunAborted" | "Completed" | "Warning" => Outcome::Passed,
+                    "Failed" | "Error" | "Timeout" | "Aborted" => Outcome::Failed,
+                    _ => Outcome::NotRun,
+                });
+            }
+            Node::Close("UnitTestResult" | "WebTestResult" | "GenericTestResult" | "TestResult") => {
+                tally.extend(open.take());
+            }
+            Node::Open("Counters", counters) => [claimed] = counters.attributes(["total"]).map(|n| n.parse().ok()),
+            _ => {}
+        }
+        Ok(())
+    })?;
+    tally.compare("the summary", claimed, tally.total);
+    Ok(tally)
+}
