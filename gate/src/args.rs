@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, value_parser};
 
+use crate::census;
 use crate::command::Setup;
 use crate::evidence::Evidence;
 use crate::formats::{FORMATS, Format};
@@ -18,6 +19,7 @@ Exit: 0 ran and passed, 2 a report is unreadable or the gate could not run, 3 di
 pub enum Request {
     Wrap(Box<Wrap>),
     Read(Read),
+    Census(census::Request),
 }
 
 pub struct Wrap {
@@ -46,6 +48,7 @@ pub struct Read {
 pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Request> {
     let matches = interface().get_matches_from(attach_piped_json(words));
     Ok(match matches.subcommand() {
+        Some(("census", matches)) => Request::Census(census::Request::from_arg_matches(matches)?),
         Some((_, matches)) => Request::Read(read(matches)?),
         None => Request::Wrap(Box::new(wrap(&matches)?)),
     })
@@ -86,6 +89,7 @@ fn interface() -> Command {
         .args_override_self(true)
         .args_conflicts_with_subcommands(true)
         .subcommand(with_reports(Command::new("read")).about("Count one report, however old, and run nothing"))
+        .subcommand(census::Request::augment_args(Command::new("census")).about("Count tests that are never collected"))
 }
 
 fn with_reports(command: Command) -> Command {

@@ -2,9 +2,10 @@
 //!
 //! A run reads `args`, notes the `freshness` of the files it watches, runs the `command`, holds the `reports` and
 //! the other `evidence` against it, reaches a `verdict` and `print`s it. Reports are counted by `formats`, on top of
-//! the three kinds of `syntax`.
+//! the three kinds of `syntax`. The `census` of tests that are never collected stands apart.
 
 mod args;
+mod census;
 mod command;
 mod evidence;
 mod formats;
@@ -28,6 +29,7 @@ pub fn run(words: impl IntoIterator<Item = OsString>) -> ExitCode {
     let exit = args::parse(words).and_then(|request| match request {
         Request::Wrap(request) => wrap(&request),
         Request::Read(request) => read(&request),
+        Request::Census(request) => census(&request),
     });
     ExitCode::from(exit.unwrap_or_else(|error| {
         print::error(&error);
@@ -53,6 +55,12 @@ fn wrap(request: &Wrap) -> Result<u8> {
     let verdict = Verdict::new(&request.command, &run, checks, request.evidence.excuses_failure(&output));
     print::verdict(&verdict, request.json, request.quiet)?;
     Ok(verdict.exit())
+}
+
+fn census(request: &census::Request) -> Result<u8> {
+    let outcome = census::take(request);
+    print::census(&outcome, request.json_out)?;
+    Ok(outcome.exit())
 }
 
 fn read(request: &Read) -> Result<u8> {

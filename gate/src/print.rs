@@ -1,10 +1,12 @@
 //! All that the gate itself prints.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use anyhow::Result;
 use serde::Serialize;
 
+use crate::census::{Census, Outcome};
 use crate::verdict::{Check, Reading, State, Verdict};
 
 pub fn verdict(verdict: &Verdict, as_json: bool, quiet: bool) -> Result<()> {
@@ -33,6 +35,29 @@ pub fn reading(reading: &Reading, as_json: bool) -> Result<()> {
     Ok(())
 }
 
+pub fn census(outcome: &Outcome, as_json: bool) -> Result<()> {
+    match outcome {
+        _ if as_json => return json(outcome),
+        Outcome::NoCount { error } => lines(io::stderr(), &[format!("[gate] NO COUNT: {error}")]),
+        Outcome::Counted(census) => lines(io::stdout(), &census_lines("CENSUS", census)),
+        Outcome::PinDiffers(census) => lines(io::stdout(), &census_lines("THE PIN DIFFERS", census)),
+    }
+    Ok(())
+}
+
+fn census_lines(headline: &str, Census { collected, files, guarded, hidden, pin, warnings }: &Census) -> Vec<String> {
+    let mut text = vec![format!(
+        "[gate] {headline}: {hidden} hidden in this environment, {guarded} guarded, {collected} collected"
+    )];
+    for file in files.iter().filter(|file| file.hidden != 0) {
+        let causes: BTreeSet<&str> = file.tests.iter().map(|test| test.cause.as_str()).collect();
+        text.push(format!("{:6}  {}: {}", file.hidden, file.path, Vec::from_iter(causes).join("; ")));
+    }
+    text.extend(warnings.iter().map(|warning| format!("  warning: {warning}")));
+    text.extend(pin.iter().map(|objection| format!("  --  {objection}")));
+    text
+}
+
 pub fn error(error: &anyhow::Error) {
     lines(io::stderr(), &[format!("gate: {error:#}")]);
 }
@@ -53,12 +78,12 @@ fn check(check: &Check) -> String {
     format!("  {mark}  {}: {}{}", check.name, check.detail, if check.weak { " (weak evidence)" } else { "" })
 }
 
-pub fn json(value: &impl Serialize) -> Result<()> {
+fn json(value: &impl Serialize) -> Result<()> {
     Ok(writeln!(io::stdout(), "{}", serde_json::to_string_pretty(value)?)?)
 }
 
 /// Control characters are spelled out, so that a name cannot restyle the terminal or forge a line.
-pub fn lines(mut stream: impl Write, lines: &[String]) {
+fn lines(mut stream: impl Write, lines: &[String]) {
     let spelled = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
     let text: String = lines.iter().map(|line| line.chars().map(spelled).collect::<String>() + "\n").collect();
     // A closed stream must not change the exit code, which carries the verdict.

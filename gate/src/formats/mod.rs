@@ -17,6 +17,8 @@ mod covered_lines;
 mod family;
 mod stand_ins;
 mod tally;
+#[cfg(test)]
+mod tests;
 
 use std::io::{BufReader, Read};
 

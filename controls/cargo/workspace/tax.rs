@@ -1,0 +1,3 @@
+#[cfg(off)]
+#[test]
+fn in_tax() {}

@@ -1,0 +1,16 @@
+//! Gives each input to every reader. The readers are private to the gate, so their source is included.
+#![no_main]
+#![allow(dead_code)]
+
+#[path = "../src/formats/mod.rs"]
+mod formats;
+#[path = "../src/syntax/mod.rs"]
+mod syntax;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    for format in formats::FORMATS {
+        if let Ok(tally) = format.count(bytes, "a.0", 1 << 16) {
+            assert!(tally.failed <= tally.executed && tally.executed <= tally.total);
+        }
+    }
+});

@@ -1,0 +1,192 @@
+//! Finds the test functions in a tree of modules, whatever `cfg` says of them.
+//!
+//! It reads tokens, not syntax, so it also sees the modules and tests inside a call such as `cfg_if!`.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow};
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+
+use crate::syntax::check_depth;
+
+const TEST_ATTRIBUTES: &[&str] = &["test", "rstest", "test_case", "test_matrix", "quickcheck", "proptest"];
+
+pub struct TestFunction {
+    pub file: PathBuf,
+    pub line: usize,
+    /// As libtest would give it: the modules, then the function.
+    pub name: String,
+    /// The conditions that it stands under, from the outside in.
+    pub gates: Vec<String>,
+    /// The macro call around it, which may have moved it to another module.
+    pub in_macro: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Tree {
+    pub tests: Vec<TestFunction>,
+    pub files: HashSet<PathBuf>,
+}
+
+#[derive(Clone, Default)]
+struct Scope {
+    file: PathBuf,
+    /// Where `mod name;` looks, and where `#[path]` starts from.
+    modules_in: PathBuf,
+    paths_from: PathBuf,
+    prefix: String,
+    gates: Vec<String>,
+    in_macro: Option<String>,
+    depth: usize,
+}
+
+#[derive(Default)]
+struct Attributes {
+    is_test: bool,
+    gates: Vec<String>,
+    paths: Vec<String>,
+    has_conditional_path: bool,
+}
+
+pub fn read(root: &Path) -> Result<Tree> {
+    let mut tree = Tree::default();
+    tree.file(root, None, Scope::default())?;
+    Ok(tree)
+}
+
+impl Tree {
+    /// `own_folder` is that of a file such as `a.rs`, whose modules lie in `a/` and not beside it.
+    fn file(&mut self, path: &Path, own_folder: Option<PathBuf>, outer: Scope) -> Result<()> {
+        // A module that `cfg` turns off need not exist.
+        let Ok(file) = path.canonicalize() else { return Ok(()) };
+        let text = fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
+        let tokens: TokenStream =
+            (String::from_utf8_lossy(&text).parse()).map_err(|error: proc_macro2::LexError| {
+                anyhow!("{}:{}: this is not Rust", file.display(), error.span().start().line)
+            })?;
+        self.files.insert(file.clone());
+        let paths_from = path.with_file_name("");
+        self.items(tokens, Scope { file, modules_in: own_folder.unwrap_or(paths_from.clone()), paths_from, ..outer })
+    }
+
+    fn items(&mut self, tokens: TokenStream, mut scope: Scope) -> Result<()> {
+        scope.depth += 1;
+        check_depth(scope.depth).with_context(|| scope.file.display().to_string())?;
+        let mut attributes = Attributes::default();
+        // The item so far, without its groups.
+        let mut words: Vec<String> = Vec::new();
+        for token in tokens {
+            let tail: Vec<&str> = words.iter().map(String::as_str).collect();
+            match (&tail[..], &token) {
+                ([.., "#"], TokenTree::Group(group)) => {
+                    attributes.add(group.stream(), None);
+                    words.clear();
+                    continue;
+                }
+                ([.., "#", "!"], TokenTree::Group(group)) => {
+                    attributes.add(group.stream(), None);
+                    scope.gates.append(&mut attributes.gates);
+                }
+                ([.., "fn"], TokenTree::Ident(name)) if attributes.is_test => {
+                    self.test(name, scope.inside(&attributes))
+                }
+                ([.., "mod", name], _) if !tail.contains(&"$") => self.module(name, &token, &attributes, &scope)?,
+                ([.., "include", "!"], TokenTree::Group(group)) => {
+                    let path = scope.file.with_file_name(unquote(&group.stream().to_string()));
+                    self.file(&path, None, scope.inside(&attributes))?;
+                }
+                ([.., name, "!"] | [.., name @ "macro_rules", "!", _], TokenTree::Group(group)) => {
+                    self.items(group.stream(), Scope { in_macro: Some((*name).into()), ..scope.inside(&attributes) })?;
+                }
+                // Inside a macro, any block that is not a function's body may hold items.
+                (_, TokenTree::Group(group))
+                    if scope.in_macro.is_some() && is_block(group) && !tail.contains(&"fn") =>
+                {
+                    self.items(group.stream(), scope.inside(&attributes))?;
+                }
+                (_, TokenTree::Group(group)) if !is_block(group) => continue,
+                (_, TokenTree::Group(_)) => {}
+                (_, TokenTree::Punct(end)) if end.as_char() == ';' => {}
+                _ => {
+                    words.push(token.to_string());
+                    continue;
+                }
+            }
+            (attributes, words) = Default::default();
+        }
+        Ok(())
+    }
+
+    fn test(&mut self, name: &proc_macro2::Ident, Scope { file, prefix, gates, in_macro, .. }: Scope) {
+        // A template is no test until it is used, and there it is not written out.
+        if in_macro.as_deref() != Some("macro_rules") {
+            let line = name.span().start().line;
+            self.tests.push(TestFunction { file, line, name: format!("{prefix}{name}"), gates, in_macro });
+        }
+    }
+
+    fn module(&mut self, name: &str, body: &TokenTree, attributes: &Attributes, outer: &Scope) -> Result<()> {
+        let scope = Scope { prefix: format!("{}{name}::", outer.prefix), ..outer.inside(attributes) };
+        let folder = outer.modules_in.join(name.trim_start_matches("r#"));
+        let mut paths = attributes.paths.iter().map(|path| outer.paths_from.join(path));
+        if let TokenTree::Group(body) = body {
+            let folder = paths.next().unwrap_or(folder);
+            return self.items(body.stream(), Scope { modules_in: folder.clone(), paths_from: folder, ..scope });
+        }
+        let scope = Scope { in_macro: None, ..scope };
+        if attributes.paths.is_empty() || attributes.has_conditional_path {
+            self.file(&folder.join("mod.rs"), None, scope.clone())?;
+            self.file(&folder.with_extension("rs"), Some(folder), scope.clone())?;
+        }
+        paths.try_for_each(|path| self.file(&path, None, scope.clone()))
+    }
+}
+
+impl Scope {
+    fn inside(&self, attributes: &Attributes) -> Self {
+        Self { gates: [&self.gates[..], &attributes.gates].concat(), ..self.clone() }
+    }
+}
+
+impl Attributes {
+    /// `condition` is the `cfg_attr` that the attribute stands in.
+    fn add(&mut self, attribute: TokenStream, condition: Option<&str>) {
+        let tokens: Vec<TokenTree> = attribute.into_iter().collect();
+        let path = tokens.iter().take_while(|token| !matches!(token, TokenTree::Group(_)));
+        let name = path.filter(|token| matches!(token, TokenTree::Ident(_))).last().map(ToString::to_string);
+        match (name.as_deref().unwrap_or_default(), tokens.last()) {
+            ("cfg", Some(TokenTree::Group(test))) if test.stream().to_string() != "test" => {
+                self.gates.push(format!("cfg{}", written(test)));
+            }
+            ("cfg_attr", Some(TokenTree::Group(list))) => {
+                let parts: Vec<TokenTree> = list.stream().into_iter().collect();
+                for part in parts.split(|token| token.to_string() == ",").skip(1) {
+                    self.add(part.iter().cloned().collect(), Some(&format!("cfg_attr{}", written(list))));
+                }
+            }
+            ("path", Some(path)) => {
+                self.paths.push(unquote(&path.to_string()).into());
+                self.has_conditional_path = condition.is_some();
+            }
+            (name, _) if TEST_ATTRIBUTES.contains(&name) => {
+                self.is_test = true;
+                self.gates.extend(condition.map(String::from));
+            }
+            _ => {}
+        }
+    }
+}
+
+fn is_block(group: &Group) -> bool {
+    group.delimiter() == Delimiter::Brace
+}
+
+fn written(group: &Group) -> String {
+    group.span().source_text().unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn unquote(literal: &str) -> &str {
+    literal.split('"').nth(1).unwrap_or("\0")
+}
