@@ -4,6 +4,7 @@
 mod controls;
 mod edit;
 mod error;
+mod prove;
 mod sandbox;
 mod toml_file;
 

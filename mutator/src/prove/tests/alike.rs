@@ -1,0 +1,35 @@
+//! Mutants that behave as one, and values that tell a mutant from the original.
+
+use super::ask;
+use crate::prove::{Finding, by_reasoning, witnesses};
+
+fn twins(marked: &str) -> Vec<Option<usize>> {
+    let twin = |finding| if let Finding::Alike(earlier, _) = finding { Some(earlier) } else { None };
+    ask(marked, by_reasoning).into_iter().map(twin).collect()
+}
+
+#[test]
+fn mutants_of_one_site_that_agree_are_alike() {
+    let template = "fn f(n: §) { if «n > 0→n == 0→n < 0→false» { work(); } }";
+    assert_eq!(twins(&template.replace('§', "u8")), [None, None, Some(1)]);
+    assert_eq!(twins(&template.replace('§', "i8")), [None, None, None]);
+    assert_eq!(twins(&template.replace('§', "Odd")), [None, None, None]);
+}
+
+#[test]
+fn mutants_that_part_alike_but_go_on_differently_are_not() {
+    let template = "fn f(a: u8) { let x = «a→a & 1→a & §»; show(x & 1 == x % 2 && a == x); show(x); }";
+    assert_eq!(twins(&template.replace('§', "1 & 3")), [None, Some(0)]);
+    assert_eq!(twins("fn f(a: u8) { let x = «0→a & 1→a & 3»; show(x & 1); show(x); }"), [None, None]);
+}
+
+#[test]
+fn a_witness_gives_the_operands_values() {
+    let witness = |marked: &str| ask(marked, witnesses).remove(0);
+    assert_eq!(witness("fn f(a: u8) -> bool { a «>→>=» 100 }").unwrap(), "`a` = 100");
+    assert_eq!(witness("fn f(a: i8, b: i8) -> bool { b == -7 && a «<→<=» b }").unwrap(), "`a` = -7 and `b` = -7");
+    assert_eq!(witness("fn f(v: &[u8]) { if v.len() «>→>=» 2 { work(); } done(); }").unwrap(), "`v.len()` = 2");
+    assert_eq!(witness("fn f(p: bool, q: bool) -> bool { «p && q→p» }").unwrap(), "`p` = true and `q` = false");
+    assert_eq!(witness("fn f(a: Odd) -> bool { a «>→>=» 100 }"), None);
+    assert_eq!(witness("fn f(a: u8) -> u8 { a «*→/» 1 }"), None);
+}

@@ -1,0 +1,197 @@
+//! Small random functions over `u8`, `i8` and `bool`, and their mutants.
+
+use std::ops::Range;
+
+use syn::visit::{self, Visit};
+
+use crate::edit::Edit;
+use crate::prove::execute::range_of;
+
+const COMPARISONS: &[&str] = &["==", "!=", "!=", "<", "<=", ">", ">="];
+const ARITHMETIC: &[&str] = &["+", "-", "*", "/", "%", "&", "&", "|", "|", "^", "<<", ">>"];
+
+pub struct Generator {
+    dice: fastrand::Rng,
+    ty: &'static str,
+    in_loop: bool,
+}
+
+impl Generator {
+    /// A function `f(a, b, out)` that needs `note` and `Memory` from the harness.
+    pub fn function(seed: u64) -> String {
+        let mut dice = fastrand::Rng::with_seed(seed);
+        let mut this = Generator { ty: if dice.bool() { "u8" } else { "i8" }, dice, in_loop: false };
+        let (ty, body, result) = (this.ty, this.statements(2, 3), this.integer(1));
+        format!(
+            "pub fn f(a: u8, b: u8, out: &mut Memory) -> u8 {{ let mut a = a as {ty}; let mut b = b as {ty}; \
+             let mut p: bool = a < b; let mut o: Option<{ty}> = None; {body} ({result}) as u8 }}"
+        )
+    }
+
+    fn pick(&mut self, choices: &[&str]) -> String {
+        choices[self.dice.usize(..choices.len())].to_owned()
+    }
+
+    fn variable(&mut self) -> String {
+        self.pick(&["a", "b"])
+    }
+
+    fn operand(&mut self, depth: u32) -> String {
+        let edges: &[&str] = if self.ty == "u8" { &["128", "240", "255"] } else { &["127", "(-1)", "(-128)"] };
+        match self.dice.u32(..6) {
+            0 | 1 => self.pick(&["0", "0", "1", "1", "2", "7", "15"]),
+            2 => self.pick(edges),
+            _ => self.integer(depth),
+        }
+    }
+
+    fn integer(&mut self, depth: u32) -> String {
+        let (ty, Some(depth)) = (self.ty, depth.checked_sub(1)) else { return self.variable() };
+        match self.dice.u32(..12) {
+            0..=3 => format!("({} {} {})", self.integer(depth), self.pick(ARITHMETIC), self.operand(depth)),
+            4 => format!("(a {} b {} {})", self.pick(&ARITHMETIC[..10]), self.pick(&ARITHMETIC[..10]), self.operand(0)),
+            5 => format!("(if {} {{ {} }} else {{ {} }})", self.condition(0), self.integer(depth), self.integer(depth)),
+            6 => {
+                let method = self.pick(&["min", "max", "wrapping_add", "saturating_sub"]);
+                format!("{}.{method}({})", self.integer(depth), self.operand(depth))
+            }
+            7 => format!("o.unwrap_or({})", self.variable()),
+            8 => format!("(out.{} as {ty})", self.pick(&["x", "y"])),
+            9 => format!("({}{})", self.pick(if ty == "u8" { &["!"] } else { &["!", "-"] }), self.integer(depth)),
+            _ => self.variable(),
+        }
+    }
+
+    fn condition(&mut self, depth: u32) -> String {
+        match (self.dice.u32(..10), depth.checked_sub(1)) {
+            (0 | 1, Some(depth)) => {
+                format!("{} {} {}", self.condition(depth), self.pick(&["&&", "||"]), self.condition(depth))
+            }
+            (2, _) => self.pick(&["p", "!p", "o.is_some()", "o.is_none()", "out.x > out.y", "out.x != out.y"]),
+            (3..=6, _) => format!("a {} b", self.pick(COMPARISONS)),
+            _ => format!("{} {} {}", self.integer(depth), self.pick(COMPARISONS), self.operand(0)),
+        }
+    }
+
+    fn statements(&mut self, depth: u32, most: u32) -> String {
+        (0..self.dice.u32(1..=most)).map(|_| self.statement(depth)).collect::<Vec<_>>().join(" ")
+    }
+
+    fn statement(&mut self, depth: u32) -> String {
+        let (variable, inner) = (self.variable(), depth.saturating_sub(1));
+        match self.dice.u32(if depth == 0 { 0..12 } else { 4..24 }) {
+            0 | 4 => format!("{variable} = {};", self.integer(1)),
+            1 => format!("{variable} {}= {};", self.pick(ARITHMETIC), self.operand(0)),
+            2 => format!("return {} as u8;", self.integer(1)),
+            3 if self.in_loop => self.pick(&["break;", "continue;"]),
+            3 | 5 => format!("p = {};", self.condition(1)),
+            6 => format!("let mut {variable} = {};", self.integer(1)),
+            7 => format!("note(out, ({}) as u8);", self.condition(0)),
+            8 => format!("out.{} = {} as u8;", self.pick(&["x", "y"]), self.integer(1)),
+            9 => format!("o = {};", self.pick(&["o.or(Some(a))", "None", "Some(b)", "a.checked_sub(b)"])),
+            10 => self.pick(&["{ let r = &mut a; *r = b; }", "{ let mut set = || b = a; set(); }", "(a, b) = (b, a);"]),
+            11 => format!("if {} {{ return {variable} as u8; }}", self.condition(1)),
+            12..=16 => format!("if {} {{ {} }}", self.condition(1), self.statements(inner, 2)),
+            17..=19 => {
+                format!(
+                    "if {} {{ {} }} else {{ {} }}",
+                    self.condition(1),
+                    self.statements(inner, 2),
+                    self.statement(inner)
+                )
+            }
+            20 => format!("if let Some(mut {variable}) = o {{ {} }}", self.statements(inner, 2)),
+            21 => {
+                let (pattern, guard) = (self.pick(&["0", "0..=7", "1 | 2"]), self.condition(0));
+                let [first, second, third] = [(); 3].map(|()| self.statement(inner));
+                format!(
+                    "match {variable} {{ {pattern} => {{ {first} }} _ if {guard} => {{ {second} }} _ => {{ {third} }} }}"
+                )
+            }
+            _ => {
+                let outer = std::mem::replace(&mut self.in_loop, true);
+                let body = self.statements(inner, 3);
+                self.in_loop = outer;
+                format!("for _ in [(); 2] {{ {body} }}")
+            }
+        }
+    }
+}
+
+/// The edits of a file, each with its site.
+pub fn mutants(text: &str) -> Vec<(Range<usize>, Edit)> {
+    let mut mutants = Mutants { text, found: Vec::new() };
+    mutants.visit_file(&syn::parse_file(text).unwrap());
+    mutants.found
+}
+
+struct Mutants<'a> {
+    text: &'a str,
+    found: Vec<(Range<usize>, Edit)>,
+}
+
+impl Mutants<'_> {
+    fn add(&mut self, site: Range<usize>, range: Range<usize>, replacements: &[&str]) {
+        let edit = |new: &&str| (site.clone(), Edit { range: range.clone(), replacement: (*new).into() });
+        self.found.extend(replacements.iter().map(edit));
+    }
+
+    fn replace(&mut self, node: Range<usize>, replacements: &[&str]) {
+        self.add(node.clone(), node, replacements);
+    }
+}
+
+impl Visit<'_> for Mutants<'_> {
+    fn visit_expr(&mut self, expr: &syn::Expr) {
+        let (node, text) = (range_of(expr), self.text);
+        match expr {
+            syn::Expr::Binary(it) => {
+                let swaps: &[&str] = match &text[range_of(&it.op)] {
+                    "<" => &["<=", "==", ">"],
+                    ">" => &[">=", "==", "<"],
+                    "<=" => &["<"],
+                    ">=" => &[">"],
+                    "==" => &["!="],
+                    "!=" => &[">"],
+                    "+" => &["-", "*"],
+                    "-" => &["+"],
+                    "*" | "%" => &["/"],
+                    "/" => &["%", "*"],
+                    "&" | "^" => &["|"],
+                    "|" => &["^", "&"],
+                    "<<" => &[">>"],
+                    ">>" => &["<<"],
+                    "+=" => &["-="],
+                    "|=" => &["^="],
+                    "&&" => &["||"],
+                    "||" => &["&&"],
+                    _ => &[],
+                };
+                self.add(node.clone(), range_of(&it.op), swaps);
+                if matches!(it.op, syn::BinOp::And(_) | syn::BinOp::Or(_)) {
+                    self.replace(node, &[&text[range_of(&it.left)], &text[range_of(&it.right)]]);
+                }
+            }
+            syn::Expr::Unary(it) if matches!(*it.expr, syn::Expr::Path(_)) && !matches!(it.op, syn::UnOp::Deref(_)) => {
+                self.add(node, range_of(&it.op), &[""]);
+            }
+            syn::Expr::If(it) if !matches!(*it.cond, syn::Expr::Let(_)) => {
+                self.replace(range_of(&it.cond), &["true", "false"])
+            }
+            syn::Expr::MethodCall(it) if it.method == "min" => self.add(node, range_of(&it.method), &["max"]),
+            syn::Expr::MethodCall(it) if it.method == "or" || it.method == "unwrap_or" => {
+                self.replace(node, &[&text[range_of(&it.args)]]);
+            }
+            syn::Expr::Match(it) => self.replace(range_of(&it.arms[0]), &[""]),
+            _ => {}
+        }
+        visit::visit_expr(self, expr);
+    }
+
+    fn visit_stmt(&mut self, statement: &syn::Stmt) {
+        if let syn::Stmt::Expr(_, Some(_)) = statement {
+            self.replace(range_of(statement), &[""]);
+        }
+        visit::visit_stmt(self, statement);
+    }
+}
