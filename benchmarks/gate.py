@@ -63,9 +63,10 @@ def line(program: Path, report: Path) -> list[str]:
 
 
 def run(command: list[str]) -> Cost:
+    os.utime(command[-1], (0, 0))  # The file system's clock may be too coarse to show two touches in a row.
     silence = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
     started = time.perf_counter()
-    _, status, usage = os.wait4(os.posix_spawn(command[0], command, os.environ, file_actions=silence), 0)
+    _, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ, file_actions=silence), 0)
     if status:
         sys.exit(f"{' '.join(command)} failed")
     return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime)
@@ -73,17 +74,12 @@ def run(command: list[str]) -> Cost:
 
 def race(commands: list[list[str]], rounds: int) -> list[Cost]:
     """Median costs. The commands take turns, so that a busy spell slows them all."""
-
-    def rested(command: list[str]) -> Cost:
-        time.sleep(0.02)  # `touch` must move the report's time, and the file system's clock is coarse.
-        return run(command)
-
-    runs = zip(*([rested(command) for command in commands] for _ in range(rounds)), strict=True)
+    runs = zip(*([run(command) for command in commands] for _ in range(rounds)), strict=True)
     return [Cost(statistics.median(c.wall for c in costs), statistics.median(c.cpu for c in costs)) for costs in runs]
 
 
 def counts_and_peak(command: list[str]) -> tuple[list[int], float]:
-    time.sleep(0.02)
+    os.utime(command[-1], (0, 0))
     done = subprocess.run(["time", "-f", "%M", *command], capture_output=True, text=True, check=True)
     report = json.loads(done.stdout)["reports"][0]
     return [report[count] for count in ("total", "executed", "failed")], int(done.stderr) * 1024 / MB
@@ -104,6 +100,23 @@ def compare(title: str, report: Path, rounds: int, target: int) -> tuple[bool, f
     return theirs.wall / ours.wall >= target, our_peak
 
 
+def starts_fast(rounds: int) -> bool:
+    """The target is on each tool's own time: the wrapped command costs both the same, and as much as the gate does."""
+    report = WORK / "tiny.junit"
+    report.write_text('<testsuite><testcase name="a"/><testcase name="b"/></testsuite>')
+    reads = [[str(program), "read", "--junit", str(report)] for program in (GATE, ZEROCASE)]
+    costs = race([line(GATE, report), line(ZEROCASE, report), *reads, ["touch", str(report)]], rounds)
+    ours, theirs, our_read, their_read, bare = (cost.wall * 1000 for cost in costs)
+    rows = [
+        ("read", our_read, their_read),
+        ("wrapping", ours, theirs),
+        ("less the command", ours - bare, theirs - bare),
+    ]
+    for title, gate, zerocase in rows:
+        print(f"start, {title}: {gate:.1f} ms against {zerocase:.1f} ms: {zerocase / gate:.1f}x by wall time")
+    return (theirs - bare) / (ours - bare) >= 20
+
+
 def main(rounds: int) -> int:
     subprocess.run(["cargo", "build", "--quiet", "--release", "-p", "ran-gate"], cwd=ROOT, check=True)
     if not ZEROCASE.exists():
@@ -120,9 +133,7 @@ def main(rounds: int) -> int:
         met[f"{kind} growth"] = whole.wall / tenth.wall <= 11
         small.unlink()
         large.unlink()
-    tiny = WORK / "tiny.junit"
-    tiny.write_text('<testsuite><testcase name="a"/><testcase name="b"/></testsuite>')
-    met["start"], _ = compare("start, two cases", tiny, rounds * 10, 20)
+    met["start"] = starts_fast(rounds * 10)
 
     missed = [target for target, ok in met.items() if not ok]
     print(f"missed: {', '.join(missed)}" if missed else "every target is met")

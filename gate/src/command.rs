@@ -16,6 +16,8 @@ use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SI
 use signal_hook::iterator::Signals;
 use tempfile::{NamedTempFile, TempPath};
 
+use crate::syntax::BUFFER;
+
 pub struct Setup {
     /// Without this the command writes straight to our own streams, so it can tell that they are a terminal.
     pub keep_output: bool,
@@ -100,7 +102,7 @@ fn route(sink: File, setup: &Setup, events: &Sender<Event>) -> Result<(Stdio, Op
 }
 
 fn relay(mut pipe: impl Read, mut copy: File, mut sink: File) -> io::Result<()> {
-    let mut buffer = vec![u8::default(); usize::from(u16::MAX)];
+    let mut buffer = vec![0; BUFFER];
     loop {
         let length = pipe.read(&mut buffer)?;
         copy.write_all(&buffer[..length])?;

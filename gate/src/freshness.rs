@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use xxhash_rust::xxh3::Xxh3Default;
+
+use crate::syntax::BUFFER;
 
 /// The watched files as they were before the run, by real path, so that a new link to an old file is not new.
 pub struct Snapshot(HashMap<PathBuf, Stamp>);
@@ -37,7 +39,7 @@ fn modified(path: &Path) -> Option<SystemTime> {
 
 fn content(path: &Path) -> Option<u128> {
     // Opening a named pipe would block.
-    let mut file = File::open(path.is_file().then_some(path)?).ok()?;
+    let mut file = BufReader::with_capacity(BUFFER, File::open(path.is_file().then_some(path)?).ok()?);
     let mut hasher = Xxh3Default::new();
     io::copy(&mut file, &mut hasher).ok()?;
     Some(hasher.digest128())

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::covered_lines::CoveredLines;
+use super::covered_lines::{CoveredLines, is_hit, line_number};
 use super::{Format, Tally};
 use crate::syntax::Input;
 use crate::syntax::xml::{self, Node};
@@ -30,14 +30,14 @@ fn read(input: &mut Input) -> Result<Tally> {
             Node::Open("class", class) => {
                 let [file, name] = class.attributes(["filename", "name"]);
                 let file = if file.is_empty() { name } else { file };
-                of_classes.enter(&file);
-                of_methods.enter(&file);
+                of_classes.enter(file);
+                of_methods.enter(file);
             }
             Node::Open("methods", _) => in_methods = true,
             Node::Close("methods") => in_methods = false,
             Node::Open("line", line) => {
                 let [number, hits] = line.attributes(["number", "hits"]);
-                if in_methods { &mut of_methods } else { &mut of_classes }.add(&number, &hits)?;
+                if in_methods { &mut of_methods } else { &mut of_classes }.add(line_number(number)?, is_hit(hits)?);
             }
             _ => {}
         }

@@ -28,15 +28,13 @@ impl CoveredLines {
     }
 
     #[inline]
-    pub fn add(&mut self, line: &str, hits: &str) -> Result<()> {
-        let line: u32 = line.parse().ok().with_context(|| format!("`{line:.40}` is not a line number"))?;
+    pub fn add(&mut self, line: u32, is_hit: bool) {
         let (place, listed) = ((self.file, line / u64::BITS), 1 << (line % u64::BITS));
-        let hit = listed * u64::from(is_hit(hits)?);
+        let hit = listed * u64::from(is_hit);
         match self.blocks.last_mut() {
             Some(last) if last.place == place => (last.listed, last.hit) = (last.listed | listed, last.hit | hit),
             _ => self.blocks.push(Block { place, listed, hit }),
         }
-        Ok(())
     }
 
     pub fn tally(mut self) -> Tally {
@@ -50,9 +48,11 @@ impl CoveredLines {
     }
 }
 
+pub fn line_number(text: &str) -> Result<u32> {
+    text.parse().ok().with_context(|| format!("`{text:.40}` is not a line number"))
+}
+
 /// Counters overflow, turn negative or come out as `1.2e+07`, so any number is taken.
-#[inline]
 pub fn is_hit(hits: &str) -> Result<bool> {
-    let number = hits.parse::<u32>().map(f64::from).or_else(|_| hits.parse::<f64>());
-    Ok(number.ok().with_context(|| format!("`{hits:.40}` is not a number of hits"))? > 0.0)
+    Ok(hits.parse::<f64>().ok().with_context(|| format!("`{hits:.40}` is not a number of hits"))? > 0.0)
 }

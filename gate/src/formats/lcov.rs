@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 
-use super::covered_lines::CoveredLines;
+use super::covered_lines::{CoveredLines, is_hit, line_number};
 use super::{Format, Tally};
 use crate::syntax::{Input, lines};
 
@@ -21,7 +21,7 @@ struct Reader {
 
 fn read(input: &mut Input) -> Result<Tally> {
     let mut reader = Reader::default();
-    lines::each(input, |line| reader.visit(line.trim_ascii()))?;
+    lines::each_with_shortcut(input, &mut reader, Reader::add_plain, Reader::visit)?;
     if reader.in_record {
         bail!("it is cut off before end_of_record; see that the runner finished");
     }
@@ -35,38 +35,52 @@ fn read(input: &mut Input) -> Result<Tally> {
 }
 
 impl Reader {
-    #[inline]
     fn visit(&mut self, line: &str) -> Result<()> {
-        if let Some(entry) = line.strip_prefix("DA:") {
-            return self.add(entry);
-        }
-        match line.split_at_checked("SF:".len()) {
-            Some(("SF:", file)) => {
+        match line.trim_ascii().split_once(':') {
+            Some(("DA", _)) if !self.in_record => bail!("a DA: entry has no SF: line before it to name its file"),
+            Some(("DA", entry)) => {
+                let mut fields = entry.split(',');
+                let (line, hits) = fields.next().zip(fields.next()).context("a DA: entry has no number of hits")?;
+                self.add(line_number(line)?, is_hit(hits)?);
+            }
+            Some(("SF", file)) => {
                 self.lines.enter(file);
                 (self.in_record, self.is_lcov) = (true, true);
             }
-            Some(("TN:", _)) => self.is_lcov = true,
-            Some(("LF:", found)) => *self.claimed.get_or_insert_default() += found.parse::<u32>().map_or(0, u64::from),
-            _ if line == "end_of_record" => self.in_record = false,
-            _ => self.has_other_text |= !line.is_empty(),
+            Some(("TN", _)) => self.is_lcov = true,
+            Some(("LF", found)) => *self.claimed.get_or_insert_default() += found.parse::<u32>().map_or(0, u64::from),
+            _ if line.trim_ascii() == "end_of_record" => self.in_record = false,
+            _ => self.has_other_text |= !line.trim_ascii().is_empty(),
         }
         Ok(())
     }
 
+    /// Nearly every line is `DA:` and two small numbers. Any other is left to `visit`.
     #[inline]
-    fn add(&mut self, entry: &str) -> Result<()> {
-        if !self.in_record {
-            bail!("a DA: entry has no SF: line before it to name its file");
-        }
-        let (line, rest) = at_comma(entry).context("a DA: entry has no number of hits; it may be cut off")?;
+    fn add_plain<'a>(&mut self, text: &'a [u8]) -> Option<&'a [u8]> {
+        let (line, rest) = number_before(b',', text.strip_prefix(b"DA:").filter(|_| self.in_record)?)?;
+        let (hits, rest) = number_before(b'\n', rest)?;
+        self.add(line, hits != 0);
+        Some(rest)
+    }
+
+    #[inline]
+    fn add(&mut self, line: u32, is_hit: bool) {
         self.entries += 1;
-        self.lines.add(line, at_comma(rest).map_or(rest, |(hits, _checksum)| hits))
+        self.lines.add(line, is_hit);
     }
 }
 
-/// The fields are a few bytes long, and on those a plain scan is much faster than `split_once`.
+/// A window of fixed size lets the loop be unrolled, and is too short for an overflow.
 #[inline]
-fn at_comma(text: &str) -> Option<(&str, &str)> {
-    let comma = text.bytes().position(|byte| byte == b',')?;
-    Some((&text[..comma], &text[comma + 1..]))
+fn number_before(end: u8, text: &[u8]) -> Option<(u32, &[u8])> {
+    let [first, window @ ..] = text.first_chunk::<8>()?;
+    let mut number = char::from(*first).to_digit(10)?;
+    for (index, &byte) in window.iter().enumerate() {
+        if byte == end {
+            return Some((number, &text[index + 2..]));
+        }
+        number = number * 10 + char::from(byte).to_digit(10)?;
+    }
+    None
 }

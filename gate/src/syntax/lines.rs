@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
 use fancy_regex::Regex;
-use memchr::{memchr_iter, memchr2};
+use memchr::memchr2;
 
 use super::{Input, check_token, too_long};
 
@@ -14,22 +14,38 @@ static COLOUR: LazyLock<Regex> =
 
 /// Visits each line, without its ending or its colours. An error gains the number of the line.
 pub fn each(input: &mut Input, mut visit: impl FnMut(&str) -> Result<()>) -> Result<()> {
+    each_with_shortcut(input, &mut visit, |_, _| None, |visit, line| visit(line))
+}
+
+/// Like `each`, but `shortcut` may deal with a line first. It gets all the text at hand, and returns what follows
+/// the line. For very short lines that is much faster than finding the end first.
+pub fn each_with_shortcut<S>(
+    input: &mut Input,
+    state: &mut S,
+    shortcut: impl for<'a> Fn(&mut S, &'a [u8]) -> Option<&'a [u8]>,
+    visit: impl Fn(&mut S, &str) -> Result<()>,
+) -> Result<()> {
     let mut number = 0_u64;
     while let Some(block) = next_block(input)? {
-        let mut start = 0;
-        for end in memchr_iter(b'\n', block.as_bytes()) {
+        let mut rest = block.as_bytes();
+        while !rest.is_empty() {
             number += 1;
-            let line = &block[start..end];
+            if let Some(after) = shortcut(state, rest) {
+                rest = after;
+                continue;
+            }
+            let text = &block[block.len() - rest.len()..];
+            let (line, after) = text.split_once('\n').unwrap_or((text, ""));
             check_token(line.len(), input.max_token)
-                .and_then(|()| visit(line))
+                .and_then(|()| visit(state, line))
                 .with_context(|| format!("line {number}"))?;
-            start = end + 1;
+            rest = after.as_bytes();
         }
     }
     Ok(())
 }
 
-/// A buffer's worth of whole lines, each ending in `\n`. Working by the block keeps the cost of a short line low.
+/// A buffer's worth of whole lines. Working by the block keeps the cost of a short line low.
 fn next_block(input: &mut Input) -> Result<Option<String>> {
     let mut block = input.text.fill_buf()?.to_vec();
     if block.is_empty() {
@@ -44,9 +60,6 @@ fn next_block(input: &mut Input) -> Result<Option<String>> {
     let mut block = String::from_utf8(block)?;
     if memchr2(b'\r', b'\x1b', block.as_bytes()).is_some() {
         block = unify_line_ends(&COLOUR.replace_all(&block, ""));
-    }
-    if !block.ends_with('\n') {
-        block.push('\n');
     }
     Ok(Some(block))
 }

@@ -1,13 +1,12 @@
 //! XML as a stream of tags. Entities are never expanded and a DOCTYPE is passed over, so nothing is fetched.
 
-use std::borrow::Cow;
 use std::io::{BufRead, Read};
 
 use anyhow::{Context, Result, bail};
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
-use super::{Input, check_depth, too_long};
+use super::{Input, check_depth, split_at_byte, too_long};
 
 pub enum Node<'a> {
     Open(&'a str, Element<'a>),
@@ -15,19 +14,36 @@ pub enum Node<'a> {
     Comment(&'a str),
 }
 
-pub struct Element<'a>(&'a BytesStart<'a>);
+/// The attributes of a tag, as they are written.
+pub struct Element<'a>(&'a str);
 
-impl Element<'_> {
-    /// The values of the named attributes as they are written, empty for those that are absent.
-    pub fn attributes<const N: usize>(&self, names: [&str; N]) -> [Cow<'_, str>; N] {
-        let mut values = [const { Cow::Borrowed("") }; N];
-        for attribute in self.0.attributes().with_checks(false).flatten() {
-            if let Some(index) = names.iter().position(|name| *name == attribute.key.into_inner()) {
-                values[index] = attribute.value;
+impl<'a> Element<'a> {
+    /// The values of the named attributes, with no entity expanded, and empty for those that are absent.
+    #[inline]
+    pub fn attributes<const N: usize>(&self, names: [&str; N]) -> [&'a str; N] {
+        let (mut values, mut rest) = ([""; N], self.0);
+        while let Some((key, value, after)) = first_attribute(rest) {
+            if let Some(index) = names.iter().position(|name| *name == key) {
+                values[index] = value;
             }
+            rest = after;
         }
         values
     }
+}
+
+/// quick-xml's own iterator checks far more, and took a quarter of the time on a large report.
+#[inline]
+fn first_attribute(text: &str) -> Option<(&str, &str, &str)> {
+    let (key, rest) = split_at_byte(text, b'=')?;
+    let (quote, rest) = rest.trim_ascii_start().split_at_checked(1)?;
+    let end = memchr::memchr(*quote.as_bytes().first()?, rest.as_bytes())?;
+    Some((key.trim_ascii(), &rest[..end], &rest[end + 1..]))
+}
+
+#[inline]
+fn local(name: &str) -> &str {
+    split_at_byte(name, b':').map_or(name, |(_prefix, local)| local)
 }
 
 /// Visits a whole document, whose root must have one of the names in `roots`.
@@ -73,22 +89,22 @@ impl Document<'_> {
     fn step(&mut self, event: &Event, visit: &mut impl FnMut(Node) -> Result<()>) -> Result<()> {
         match event {
             Event::Start(tag) => self.open(tag, visit),
-            Event::Empty(tag) => self.open(tag, visit).and_then(|()| self.close(tag.local_name().into_inner(), visit)),
-            Event::End(tag) => self.close(tag.local_name().into_inner(), visit),
+            Event::Empty(tag) => self.open(tag, visit).and_then(|()| self.close(local(tag.name().into_inner()), visit)),
+            Event::End(tag) => self.close(local(tag.name().into_inner()), visit),
             Event::Comment(text) => visit(Node::Comment(text)),
             _ => Ok(()),
         }
     }
 
     fn open(&mut self, tag: &BytesStart, visit: &mut impl FnMut(Node) -> Result<()>) -> Result<()> {
-        let name = tag.local_name().into_inner();
+        let name = local(tag.name().into_inner());
         if self.depth == 0 && !self.roots.contains(&name) {
             bail!("its root is <{name:.40}>, not <{}>", self.roots.join("> or <"));
         }
         self.has_root = true;
         self.depth += 1;
         check_depth(self.depth)?;
-        visit(Node::Open(name, Element(tag)))
+        visit(Node::Open(name, Element(tag.attributes_raw())))
     }
 
     fn close(&mut self, name: &str, visit: &mut impl FnMut(Node) -> Result<()>) -> Result<()> {

@@ -37,13 +37,13 @@ impl Case {
     pub fn open(&mut self, element: &Element) {
         let [name, class, status, result] = element.attributes(["name", "classname", "status", "result"]);
         let says = |words: &[&str]| {
-            words.iter().any(|word| word.eq_ignore_ascii_case(&status) || word.eq_ignore_ascii_case(&result))
+            words.iter().any(|word| word.eq_ignore_ascii_case(status) || word.eq_ignore_ascii_case(result))
         };
         let starts = |text: &str, starts: &[&str]| starts.iter().any(|start| text.starts_with(start));
         self.failed = says(FAILED);
-        self.not_run = says(NOT_RUN) || starts(&name, SCAFFOLD_NAMES) || starts(&class, SCAFFOLD_CLASSES);
-        (*name).clone_into(&mut self.name);
-        (*class).clone_into(&mut self.class);
+        self.not_run = says(NOT_RUN) || starts(name, SCAFFOLD_NAMES) || starts(class, SCAFFOLD_CLASSES);
+        name.clone_into(&mut self.name);
+        class.clone_into(&mut self.class);
     }
 
     /// Takes in an element inside the case. Earlier attempts, such as `<flakyFailure>`, say nothing of its end.
@@ -54,7 +54,7 @@ impl Case {
                 let [kind, message] = element.attributes(["type", "message"]);
                 self.failed = true;
                 self.not_run |= matches!(
-                    (&*kind, &*message),
+                    (kind, message),
                     // pytest's module that did not import, and Node's file that did not load or test that never began.
                     (_, "collection failure" | "internal error")
                         | ("testCodeFailure", "test failed")

@@ -108,7 +108,7 @@ impl Reader {
 impl Suite {
     fn open(element: &Element, outer: Runner) -> Self {
         let [name, tests, skipped] = element.attributes(["name", "tests", "skipped"]);
-        let runner = Runner::named(&name).unwrap_or(outer);
+        let runner = Runner::named(name).unwrap_or(outer);
         let claimed: Option<u64> = tests.parse().ok();
         let unskipped = claimed.zip(skipped.parse().ok()).map(|(tests, skipped)| tests.saturating_sub(skipped));
         let admitted = unskipped.filter(|_| matches!(runner, Runner::Pytest | Runner::Jest));
