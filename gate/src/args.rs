@@ -12,6 +12,10 @@ use crate::evidence::Evidence;
 use crate::formats::{FORMATS, Format};
 use crate::reports::Report;
 
+const USAGE: &str = "\
+gate [REPORTS] [EVIDENCE] [OPTIONS] -- COMMAND...
+       gate read --KIND PATH
+       gate census [--pin FILE] -- COMMAND...";
 const EXITS: &str = "\
 Exit: 0 ran and passed, 2 a report is unreadable or the gate could not run, 3 did not run,
       4 failed in the wrong way, 124 timed out, otherwise the command's own code.";
@@ -85,7 +89,9 @@ fn interface() -> Command {
     Evidence::augment_args(wrap)
         .about(env!("CARGO_PKG_DESCRIPTION"))
         .version(env!("CARGO_PKG_VERSION"))
+        .override_usage(USAGE)
         .after_help(EXITS)
+        .disable_help_subcommand(true)
         .args_override_self(true)
         .args_conflicts_with_subcommands(true)
         .subcommand(with_reports(Command::new("read")).about("Count one report, however old, and run nothing"))

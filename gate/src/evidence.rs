@@ -3,30 +3,31 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use clap::Args;
-use fancy_regex::{Regex, RegexBuilder};
+use fancy_regex::Regex;
 
 use crate::command::Run;
 use crate::freshness::Snapshot;
+use crate::pattern::Pattern;
 use crate::syntax::lines::unify_line_ends;
 use crate::verdict::Check;
 
 #[derive(Args)]
-#[command(next_help_heading = "Evidence (repeatable; all must hold)")]
+#[command(next_help_heading = "Evidence (all must hold)")]
 pub struct Evidence {
     /// Standard output followed by standard error must match
-    #[arg(long, value_name = "REGEX", value_parser = pattern, allow_hyphen_values = true)]
-    pub expect: Vec<Regex>,
+    #[arg(long, value_name = "REGEX", value_parser = Pattern::new, allow_hyphen_values = true)]
+    pub expect: Vec<Pattern>,
     /// Standard output must match
-    #[arg(long, value_name = "REGEX", value_parser = pattern, allow_hyphen_values = true)]
-    pub expect_stdout: Vec<Regex>,
+    #[arg(long, value_name = "REGEX", value_parser = Pattern::new, allow_hyphen_values = true)]
+    pub expect_stdout: Vec<Pattern>,
     /// Standard error must match
-    #[arg(long, value_name = "REGEX", value_parser = pattern, allow_hyphen_values = true)]
-    pub expect_stderr: Vec<Regex>,
+    #[arg(long, value_name = "REGEX", value_parser = Pattern::new, allow_hyphen_values = true)]
+    pub expect_stderr: Vec<Pattern>,
     /// The first group of the first match is a count, which must reach --min
-    #[arg(long, value_name = "REGEX", value_parser = pattern, allow_hyphen_values = true)]
-    pub expect_count: Vec<Regex>,
+    #[arg(long, value_name = "REGEX", value_parser = Pattern::new, allow_hyphen_values = true)]
+    pub expect_count: Vec<Pattern>,
     /// The file must be written during the run
     #[arg(long, value_name = "PATH")]
     pub wrote: Vec<PathBuf>,
@@ -34,8 +35,9 @@ pub struct Evidence {
     #[arg(long, value_name = "MS")]
     pub took_at_least: Vec<u128>,
     /// If the command fails, its output must match, or the exit code is 4
-    #[arg(long, value_name = "REGEX", value_parser = pattern, allow_hyphen_values = true, help_heading = "Options")]
-    pub expect_failure: Option<Regex>,
+    #[arg(long, value_name = "REGEX", value_parser = Pattern::new, allow_hyphen_values = true)]
+    pub expect_failure: Option<Pattern>,
+    /// The floor for `--expect-count`, which reports share.
     #[arg(skip)]
     pub minimum: i64,
 }
@@ -56,7 +58,7 @@ impl Evidence {
         self.patterns().chain(&self.expect_failure).next().is_some()
     }
 
-    fn patterns(&self) -> impl Iterator<Item = &Regex> {
+    fn patterns(&self) -> impl Iterator<Item = &Pattern> {
         [&self.expect, &self.expect_stdout, &self.expect_stderr, &self.expect_count].into_iter().flatten()
     }
 
@@ -86,30 +88,24 @@ impl Evidence {
     }
 }
 
-fn pattern(source: &str) -> Result<Regex> {
-    // In Oniguruma's dialect `\<` and `\>` are plain characters, as they are in Python and JavaScript.
-    let built = RegexBuilder::new(source).multi_line(true).oniguruma_mode(true).seek(true).build();
-    built.map_err(|error| anyhow!("{:#}", anyhow!(error)))
-}
-
 fn text(path: &Path) -> Result<String> {
     let bytes = fs::read(path)?;
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     Ok(unify_line_ends(&text))
 }
 
-fn matches(stream: &str, pattern: &Regex, text: &str) -> Check {
-    let name = format!("{stream} matches {pattern}");
-    match pattern.is_match(text) {
+fn matches(stream: &str, pattern: &Pattern, text: &str) -> Check {
+    let name = format!("{stream} matches {}", pattern.source);
+    match pattern.regex.is_match(text) {
         Ok(true) => Check::new(name, true, "matched"),
         Ok(false) => Check::new(name, false, format!("no match in {} bytes: compare it with the output", text.len())),
         Err(error) => gave_up(name, &error),
     }
 }
 
-fn counts(pattern: &Regex, text: &str, minimum: i64) -> Check {
-    let name = format!("output reports at least {minimum} via {pattern}");
-    let found = match pattern.captures(text) {
+fn counts(pattern: &Pattern, text: &str, minimum: i64) -> Check {
+    let name = format!("output reports at least {minimum} via {}", pattern.source);
+    let found = match pattern.regex.captures(text) {
         Ok(found) => found.and_then(|groups| groups.get(1).or(groups.get(0))),
         Err(error) => return gave_up(name, &error),
     };

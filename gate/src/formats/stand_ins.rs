@@ -17,6 +17,7 @@ const NAMES: &[&str] = &[
     "setUpModule",             // unittest
     "tearDownClass",           // unittest
     "tearDownModule",          // unittest
+    "global failure",          // QUnit
     "before hook",             // AVA
 ];
 

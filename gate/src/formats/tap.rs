@@ -59,6 +59,10 @@ fn read(input: &mut Input) -> Result<Tally> {
         bail!("it holds no plan and no result line; see that the runner started, and prints TAP");
     }
     reader.count_point();
+    // AVA plans no test, and then lists the errors that kept a file from loading.
+    if reader.planned == Some(0) {
+        reader.tally = Tally { executed: reader.tally.executed - reader.tally.failed, failed: 0, ..reader.tally };
+    }
     reader.tally.compare("the plan", reader.planned, reader.top_level_points);
     Ok(reader.tally)
 }
@@ -83,7 +87,7 @@ impl Reader {
     }
 
     fn visit(&mut self, indent: usize, text: &str) {
-        if let Some((outcome, description)) = result(text) {
+        if let Some((outcome, description)) = result(text).filter(|_| !self.starts_message(indent)) {
             let is_parent = indent < self.level;
             // A point that opened a brace is the parent of this one.
             self.point.take_if(|open| open.opens_brace && open.indent < indent);
@@ -109,6 +113,13 @@ impl Reader {
                 _ => {}
             }
         }
+    }
+
+    /// Subtests are indented by four, and Mocha's message by two, even if it begins with "ok".
+    fn starts_message(&self, indent: usize) -> bool {
+        self.point
+            .as_ref()
+            .is_some_and(|it| it.outcome == Outcome::Failed && !it.opens_brace && indent == it.indent + 2)
     }
 
     fn count_point(&mut self) {

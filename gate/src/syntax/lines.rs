@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
 use fancy_regex::Regex;
-use memchr::memchr2;
+use memchr::memchr3;
 
 use super::{Input, check_token, too_long};
 
@@ -58,8 +58,9 @@ fn next_block(input: &mut Input) -> Result<Option<String>> {
         return Err(too_long(input.max_token));
     }
     let mut block = String::from_utf8(block)?;
-    if memchr2(b'\r', b'\x1b', block.as_bytes()).is_some() {
-        block = unify_line_ends(&COLOUR.replace_all(&block, ""));
+    // The last is the first byte of a no-break space, which a log gains when it is pasted from a web page.
+    if memchr3(b'\r', b'\x1b', b'\xc2', block.as_bytes()).is_some() {
+        block = unify_line_ends(&COLOUR.replace_all(&block, "")).replace('\u{a0}', " ");
     }
     Ok(Some(block))
 }
