@@ -29,12 +29,10 @@ class Survey:
         if report.failed:
             last_line = report.longreprtext.strip().rpartition("\n")[2]
             self.errors.append(f"{collector.nodeid or 'the session'}: {last_line}")
-        # A module that does not hold Python tests may be skipped too, for its doctests.
-        elif type(collector).__name__ == "DoctestModule":
-            pass
         elif isinstance(report.longrepr, tuple):
             self.skipped.append((collector, self.guards.cause(report.longrepr[2])))
-        elif isinstance(collector, pytest.Module) and not isinstance(collector, pytest.Package):
+        # pytest 7's packages are modules too, as are the collectors of doctests.
+        elif isinstance(collector, pytest.Module) and not type(collector).__name__.startswith(("Package", "Doctest")):
             self.loaded[collector.path] = collector
 
     def result(self, session: pytest.Session) -> dict[str, Any]:

@@ -144,6 +144,13 @@ fn what_the_user_leaves_out_is_not_hidden() {
 }
 
 #[test]
+fn collecting_doctests_too_changes_nothing() {
+    let guarded = format!("{GUARD}{ONE_TEST}");
+    let project = Project::new(&[("test_a.py", &guarded), ("plot.py", &guarded), ("test_b.txt", ">>> 1\n1")]);
+    assert_eq!(hidden(&census(&project, &["--doctest-modules", "--import-mode=importlib"])), ["test_one"]);
+}
+
+#[test]
 fn no_test_is_run_and_a_lost_namesake_is_a_warning() {
     let project = Project::new(&[("test_a.py", "def test_a(): pass\ndef test_a(): open('ran', 'w')\n")]);
     let pytest = PYTHON.replace("/bin/python", "/bin/pytest");

@@ -29,13 +29,15 @@ const SCAFFOLD_CLASSES: &[&str] = &[
 pub struct Case {
     pub name: String,
     pub class: String,
+    pub is_bare: bool,
     failed: bool,
     not_run: bool,
 }
 
 impl Case {
     pub fn open(&mut self, element: &Element) {
-        let [name, class, status, result] = element.attributes(["name", "classname", "status", "result"]);
+        let [name, class, status, result, time] = element.attributes(["name", "classname", "status", "result", "time"]);
+        self.is_bare = class.is_empty() && time.is_empty();
         let says = |words: &[&str]| {
             words.iter().any(|word| word.eq_ignore_ascii_case(status) || word.eq_ignore_ascii_case(result))
         };
@@ -50,6 +52,8 @@ impl Case {
     pub fn mark(&mut self, child: &str, element: &Element) {
         match child {
             "skipped" | "ignored" => self.not_run = true,
+            // PHPUnit's class without tests.
+            "warning" if self.name == "Warning" => self.not_run = true,
             "failure" | "error" => {
                 let [kind, message] = element.attributes(["type", "message"]);
                 self.failed = true;

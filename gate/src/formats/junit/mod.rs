@@ -26,6 +26,7 @@ enum Runner {
     Pytest,
     Jest,
     Vitest,
+    GoogleTest,
     #[default]
     Other,
 }
@@ -36,6 +37,7 @@ impl Runner {
             "pytest" | "pytest tests" => Some(Self::Pytest),
             "jest tests" => Some(Self::Jest),
             "vitest tests" => Some(Self::Vitest),
+            "AllTests" => Some(Self::GoogleTest),
             _ => None,
         }
     }
@@ -139,6 +141,8 @@ impl Suite {
                 name.clone_from(&case.name);
             }
             (Runner::Pytest, None) => self.attempt = Some((case.class.clone(), case.name.clone(), outcome)),
+            // `--gtest_list_tests` writes every test as a bare case.
+            (Runner::GoogleTest, _) if case.is_bare => self.tally.add(Outcome::NotRun),
             (Runner::Vitest, _) => self.family.add(&case.class, case.name.split(" &gt; "), outcome),
             _ if case.is_named_as_in_go() => self.family.add(&case.class, case.name.split('/'), outcome),
             _ => self.tally.add(outcome),
