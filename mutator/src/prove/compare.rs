@@ -25,7 +25,7 @@ struct Unproven<'a> {
 
 impl<'a> Comparison<'a> {
     pub fn new(subject: Subject<'a>, text: &'a str) -> Option<Self> {
-        let mut terms = Terms::new();
+        let mut terms = Terms::new(subject.budget);
         let original = subject.record(&mut terms, None, None)?;
         Some(Comparison {
             subject,
@@ -89,12 +89,19 @@ impl<'a> Comparison<'a> {
             && self.confirms(Some(&earlier.patch), &later.patch)
     }
 
+    fn infers_the_same_types(&self, patch: &Patch) -> bool {
+        let inferred = &self.original.facts.types;
+        let alone = || self.subject.record(&mut Terms::new(self.subject.budget), Some(patch), None);
+        inferred.is_empty() || alone().is_some_and(|run| run.facts.types == *inferred)
+    }
+
     /// The rest of a proof, once two versions have been seen to end alike.
     fn confirms(&self, reference: Option<&Patch>, patch: &Patch) -> bool {
         let Subject { names, body, .. } = self.subject;
         let is_understood = |patch: &Patch| {
             unread::alters_only_what_is_run(names, body, patch)
                 && !unread::may_change_inference(&self.original.notes, patch, self.text)
+                && self.infers_the_same_types(patch)
         };
         let is_portable = !self.original.notes.uses_pointer_width && reference.is_none();
         *self.runs_as_written.get_or_init(|| unread::runs_as_written(names, body))
@@ -104,7 +111,7 @@ impl<'a> Comparison<'a> {
 }
 
 fn agree(subject: Subject, reference: Option<&Patch>, patch: &Patch) -> bool {
-    let mut terms = Terms::new();
+    let mut terms = Terms::new(subject.budget);
     let Some(run) = subject.record(&mut terms, reference, None) else { return false };
     let Ok(endings) = subject.follow(&mut terms, patch, &run) else { return false };
     let differences = Ending::differences(&run.endings, &endings, &mut terms);

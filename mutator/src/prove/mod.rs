@@ -4,6 +4,7 @@
 //! asks whether they can end differently, and `rules` says why not. Plain data goes in and out.
 
 mod attributes;
+mod budget;
 mod compare;
 mod execute;
 mod names;
@@ -20,14 +21,13 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use budget::Budget;
 use compare::Comparison;
 use execute::{Hints, Subject};
 use names::Names;
 
 use crate::edit::Edit;
 
-/// How many expressions and patterns one run of a function may take. Every mutant pays for its function's size.
-const MAX_STEPS: usize = 3_000;
 /// Syntax trees are walked by recursion. The pages of a stack cost nothing until they are used.
 const STACK_BYTES: usize = 512 << 20;
 
@@ -62,7 +62,7 @@ pub enum Finding {
 
 /// The rungs that need no compiler. A finding holds for any profile, any cfg, and pointers of 32 or 64 bits.
 pub fn by_reasoning(sources: &[Source], candidates: &[Candidate]) -> Vec<Finding> {
-    let mut findings = for_each_body(sources, candidates, MAX_STEPS, |subject, text, mutants| {
+    let mut findings = for_each_body(sources, candidates, Budget::QUICK, |subject, text, mutants| {
         let Some(mut comparison) = Comparison::new(subject, text) else { return Vec::new() };
         let sites = mutants.chunk_by(|(_, a), (_, b)| a.site == b.site);
         sites.flat_map(|site| comparison.site(site)).collect()
@@ -77,7 +77,7 @@ pub fn by_reasoning(sources: &[Source], candidates: &[Candidate]) -> Vec<Finding
 
 /// Values at each site that tell the two versions apart, such as "`a` = 3 and `b` = 3".
 pub fn witnesses(sources: &[Source], candidates: &[Candidate]) -> Vec<Option<String>> {
-    for_each_body(sources, candidates, MAX_STEPS, |subject, text, mutants| {
+    for_each_body(sources, candidates, Budget::QUICK, |subject, text, mutants| {
         let Some(mut comparison) = Comparison::new(subject, text) else { return Vec::new() };
         mutants.iter().map(|(index, candidate)| (*index, witness::find(&mut comparison, candidate.edit))).collect()
     })
@@ -89,7 +89,7 @@ type Mutants<'a> = [(usize, &'a Candidate<'a>)];
 fn for_each_body<T: Default + Send>(
     sources: &[Source],
     candidates: &[Candidate],
-    max_steps: usize,
+    budget: Budget,
     work: impl for<'a> Fn(Subject<'a>, &'a str, &Mutants<'a>) -> Vec<(usize, T)> + Sync,
 ) -> Vec<T> {
     let mut answers: Vec<T> = candidates.iter().map(|_| T::default()).collect();
@@ -98,7 +98,7 @@ fn for_each_body<T: Default + Send>(
         let (names, hints) = (Names::collect(sources, &files), Hints::None);
         for (body, mutants) in by_body(&names, candidates) {
             let body = &names.bodies[body];
-            let subject = Subject { names: &names, body, pointer_bits: 64, max_steps, hints: &hints };
+            let subject = Subject { names: &names, body, pointer_bits: 64, budget, hints: &hints };
             // A fault of ours must cost a proof, not the user's run.
             let found = catch_unwind(AssertUnwindSafe(|| work(subject, sources[body.source].text, &mutants)));
             debug_assert!(found.is_ok());

@@ -39,7 +39,7 @@ pub fn alike(text: &str, site: &Range<usize>, earlier: &Edit, later: &Edit) -> P
 
 /// `ends_in_same_terms` says that the two runs' endings needed no solver.
 pub fn no_op(subject: Subject, text: &str, patch: &Patch, ends_in_same_terms: bool) -> Proof {
-    let (site, mut terms) = (Site::of(patch, text), Terms::new());
+    let (site, mut terms) = (Site::of(patch, text), Terms::new(subject.budget));
     let run = subject.record(&mut terms, None, Some(Trace::of(site.range.clone())));
     let focus = Trace::of(patch.image(&site.range).unwrap_or_default());
     let mutated = run.as_ref().and_then(|run| subject.watch(&mut terms, patch, run, focus));

@@ -14,7 +14,7 @@ const PLEASANT: [u128; 2] = [10, 300];
 pub fn find<'a>(comparison: &mut Comparison<'a>, edit: &'a Edit) -> Option<String> {
     let (text, patch) = (comparison.text, comparison.outline.patch(comparison.text, edit)?);
     let site = Site::of(&patch, text);
-    comparison.terms = Terms::new();
+    comparison.terms = Terms::new(comparison.subject.budget);
     let run = comparison.subject.record(&mut comparison.terms, None, Some(Trace::of(site.range)))?;
     let seen = run.trace.as_ref()?.sighting.as_ref()?;
     let differences = comparison.differences(&patch, &run)?;

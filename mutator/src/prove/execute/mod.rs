@@ -29,6 +29,7 @@ pub use macros::arguments as macro_arguments;
 pub use trace::{Guard, Sighting, Source as GuardSource, Trace, range_of};
 pub use value::Value;
 
+use super::budget::Budget;
 use super::names::{Body, Code, Context, Names, Scalar, Ty};
 use super::patch::Patch;
 use super::terms::{TRUE, Term, Terms};
@@ -52,7 +53,7 @@ pub struct Subject<'a> {
     pub names: &'a Names<'a>,
     pub body: &'a Body<'a>,
     pub pointer_bits: u32,
-    pub max_steps: usize,
+    pub budget: Budget,
     pub hints: &'a Hints,
 }
 
@@ -73,7 +74,8 @@ pub struct Facts {
     exposed: BTreeSet<usize>,
     /// Pairs of a loop and an outer variable that it assigns.
     carried: BTreeSet<(usize, usize)>,
-    types: BTreeMap<usize, Scalar>,
+    /// Integer types that inference gives to variables that start as a bare literal.
+    pub types: BTreeMap<usize, Scalar>,
     /// Compound assignments that may be overloaded, which changes the order of their two sides.
     unordered: BTreeSet<usize>,
 }
@@ -238,7 +240,7 @@ impl<'a> Machine<'a> {
     /// Runs `step` one level deeper, if the budgets allow.
     fn nested<T>(&mut self, step: impl FnOnce(&mut Self) -> Step<T>) -> Step<T> {
         self.steps += 1;
-        if self.steps > self.subject.max_steps || self.depth >= MAX_DEPTH || self.terms.count() > self.max_terms {
+        if self.steps > self.subject.budget.steps || self.depth >= MAX_DEPTH || self.terms.count() > self.max_terms {
             return Err(Stop::GaveUp);
         }
         self.depth += 1;

@@ -230,7 +230,11 @@ impl<'a> Names<'a> {
         for glob in &scope.globs {
             let meaning = match glob {
                 Meaning::Module(module) if visited.contains(module) => Meaning::Absent,
-                Meaning::Module(module) => self.search(*module, name, space, visited, absent),
+                Meaning::Module(module) => match self.search(*module, name, space, visited, absent) {
+                    // In a pattern, the name of a constant that is out of sight is a new variable.
+                    Meaning::Item(item) if self.is_hidden_constant(item, id) => Meaning::Unknown,
+                    meaning => meaning,
+                },
                 Meaning::Item(item) => self.variant(*item, name).unwrap_or(Meaning::Absent),
                 Meaning::Std(_) if name != "Result" && prelude(name, space) != Meaning::Absent => Meaning::Absent,
                 Meaning::Std(_) if space == Space::Macros => Meaning::Absent,
@@ -239,6 +243,10 @@ impl<'a> Names<'a> {
             found = either(found, meaning);
         }
         either(either(found, if scope.is_open { Meaning::Foreign } else { Meaning::Absent }), beyond())
+    }
+
+    fn is_hidden_constant(&self, id: ItemId, from: ScopeId) -> bool {
+        matches!(self.items[id], (scope, Item::Const(item)) if !self.is_visible(&item.vis, scope, from))
     }
 
     fn module_of(&self, scope: ScopeId) -> ScopeId {

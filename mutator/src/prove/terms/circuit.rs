@@ -3,34 +3,29 @@
 use batsat::{Callbacks, ClauseKind, Lit, Solver, SolverInterface};
 use rustc_hash::FxHashMap;
 
-/// The solver's budget is a count and never a time, so that every machine gives the same answer.
-const MAX_CONFLICTS: u32 = 2_000;
+/// Stops the solver once it has met so many conflicts.
+pub struct Countdown(u32);
 
-#[derive(Default)]
-pub struct Budget {
-    conflicts: u32,
-}
-
-impl Callbacks for Budget {
+impl Callbacks for Countdown {
     fn on_new_clause(&mut self, _: &[Lit], kind: ClauseKind) {
-        self.conflicts += u32::from(matches!(kind, ClauseKind::Learnt));
+        self.0 = self.0.saturating_sub(matches!(kind, ClauseKind::Learnt).into());
     }
 
     fn stop(&self) -> bool {
-        self.conflicts > MAX_CONFLICTS
+        self.0 == 0
     }
 }
 
 pub struct Circuit {
-    pub solver: Solver<Budget>,
+    pub solver: Solver<Countdown>,
     pub one: Lit,
     gates: FxHashMap<(Lit, Lit, Lit), Lit>,
     clause: Vec<Lit>,
 }
 
 impl Circuit {
-    pub fn new() -> Self {
-        let mut solver = Solver::new(Default::default(), Budget::default());
+    pub fn new(max_conflicts: u32) -> Self {
+        let mut solver = Solver::new(Default::default(), Countdown(max_conflicts));
         let one = Lit::new(solver.new_var_default(), true);
         let mut circuit = Circuit { solver, one, gates: Default::default(), clause: Vec::new() };
         circuit.require(&[one]);
@@ -79,10 +74,12 @@ impl Circuit {
     }
 
     pub fn xor(&mut self, a: Lit, b: Lit) -> Lit {
-        if a == b {
-            return !self.one;
+        match (a.sign(), b.sign()) {
+            _ if a == b => !self.one,
+            (false, _) => !self.xor(!a, b),
+            (_, false) => !self.xor(a, !b),
+            _ => self.select(a.min(b), !a.max(b), a.max(b)),
         }
-        self.select(a.min(b), !a.max(b), a.max(b))
     }
 
     pub fn any(&mut self, bits: &[Lit]) -> Lit {

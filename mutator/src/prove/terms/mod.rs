@@ -12,6 +12,8 @@ use rustc_hash::FxHashMap;
 pub use search::Model;
 pub use solve::Answer;
 
+use super::budget::Budget;
+
 /// An index into [`Terms`]. A term's operands always have smaller indices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Term(u32);
@@ -60,6 +62,7 @@ pub enum Node {
 }
 
 pub struct Terms {
+    budget: Budget,
     nodes: Vec<(Node, u32)>,
     index: FxHashMap<(Node, u32), Term>,
     words: FxHashMap<Box<str>, usize>,
@@ -75,9 +78,14 @@ pub enum Memo {
 }
 
 impl Terms {
-    pub fn new() -> Self {
-        let mut terms =
-            Terms { nodes: Vec::new(), index: Default::default(), words: Default::default(), memo: Default::default() };
+    pub fn new(budget: Budget) -> Self {
+        let mut terms = Terms {
+            budget,
+            nodes: Vec::new(),
+            index: Default::default(),
+            words: Default::default(),
+            memo: Default::default(),
+        };
         terms.constant(0, 1);
         terms.constant(1, 1);
         terms
@@ -278,11 +286,23 @@ impl Terms {
             (And | Or, ..) if a == b => a,
             (Xor | Sub | Below, ..) if a == b => self.constant(0, result_width),
             (Equal, ..) if a == b => TRUE,
+            (Equal, ..) if let Some(equal) = self.equal_choices(a, b) => equal,
             (And, ..) if self.opposite(a, b) => self.constant(0, width),
             (Or, ..) if self.opposite(a, b) => self.constant(u128::MAX, width),
             (Or, ..) if let Some(shared) = self.rejoined(a, b) => shared,
             _ => self.intern(Node::Binary(op, a, b), result_width),
         }
+    }
+
+    /// Two picks from the same two values are equal if they pick alike, or if the values tie.
+    fn equal_choices(&mut self, a: Term, b: Term) -> Option<Term> {
+        let (picks_alike, x, y) = match (self.node(a), self.node(b)) {
+            (Node::Choose(c, x, y), Node::Choose(d, p, q)) if (x, y) == (p, q) => (self.equal(c, d), x, y),
+            (Node::Choose(c, x, y), Node::Choose(d, p, q)) if (x, y) == (q, p) => (self.binary(Op::Xor, c, d), x, y),
+            _ => return None,
+        };
+        let tie = self.equal(x, y);
+        Some(self.or(picks_alike, tie))
     }
 
     fn opposite(&self, a: Term, b: Term) -> bool {

@@ -6,8 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::{Node, Op, Term, Terms, apply, ones, to_signed};
 
-const RESTARTS: usize = 4;
-const MOVES: usize = 40;
+const RESTARTS: usize = 8;
+const MOVES: usize = 24;
+const MAX_CONJUNCTS: usize = 200;
 
 /// Values of the free terms. One that is not listed is zero.
 #[derive(Default)]
@@ -42,7 +43,7 @@ impl Terms {
                 if trial.get(goal) == 1 {
                     return Some(Model(inputs.iter().map(|&input| (input, trial.get(input))).collect()));
                 }
-                trial.steer(goal, 1);
+                trial.steer_all(goal);
             }
         }
         None
@@ -86,6 +87,23 @@ impl<'a> Trial<'a> {
                 _ => continue,
             };
             self.set(term, value);
+        }
+    }
+
+    /// One move for each part of a conjunction that fails.
+    fn steer_all(&mut self, goal: Term) {
+        let mut waiting = vec![(goal, 1)];
+        for _ in 0..MAX_CONJUNCTS {
+            let Some((term, wanted)) = waiting.pop() else { return };
+            match (self.terms.node(term), wanted) {
+                _ if self.get(term) == wanted => {}
+                (Node::Not(a), _) => waiting.push((a, wanted ^ 1)),
+                (Node::Binary(Op::And, a, b), 1) | (Node::Binary(Op::Or, a, b), 0) => {
+                    waiting.extend([(a, wanted), (b, wanted)]);
+                }
+                (Node::Binary(op @ (Op::And | Op::Or), a, b), _) => waiting.push(self.blame(op, a, b, wanted)),
+                _ => self.steer(term, wanted),
+            }
         }
     }
 

@@ -6,8 +6,6 @@ use rustc_hash::FxHashMap;
 use super::circuit::Circuit;
 use super::{FALSE, Model, Node, Op, Term, Terms};
 
-const MAX_GATES: usize = 20_000;
-
 pub enum Answer {
     Never,
     Sometimes(Model),
@@ -45,14 +43,15 @@ impl Terms {
 
     fn ask_solver(&self, condition: Term, products: Products) -> Answer {
         let cone = self.cone(&[condition]);
-        if cone.iter().map(|&term| self.gates_for(term, products)).sum::<usize>() > MAX_GATES {
+        if cone.iter().map(|&term| self.gates_for(term, products)).sum::<usize>() > self.budget.gates {
             return Answer::Undecided;
         }
-        let mut circuit = Circuit::new();
+        let mut circuit = Circuit::new(self.budget.conflicts);
         let mut words: FxHashMap<Term, Vec<Lit>> = FxHashMap::default();
         for &term in &cone {
             let word = self.encode(term, &words, &mut circuit, products);
             words.insert(term, word);
+            self.order(term, &words, &mut circuit);
         }
         circuit.require(&words[&condition]);
         let result = circuit.solver.solve_limited(&[]);
@@ -68,6 +67,20 @@ impl Terms {
         };
         let inputs = cone.iter().filter(|&&term| matches!(self.node(term), Node::Free(_)));
         Answer::Sometimes(Model(inputs.map(|term| (*term, read(&words[term]))).collect()))
+    }
+
+    /// Tells the solver that one of `a < b`, `b < a` and `a == b` holds, which it would have to learn bit by bit.
+    fn order(&self, term: Term, words: &FxHashMap<Term, Vec<Lit>>, circuit: &mut Circuit) {
+        if let Node::Binary(Op::Below, a, b) = self.node(term)
+            && let Some(above) = self.index.get(&(Node::Binary(Op::Below, b, a), 1)).and_then(|above| words.get(above))
+        {
+            let (below, above, equal) =
+                (words[&term][0], above[0], exact(circuit, Op::Equal, &words[&a], &words[&b])[0]);
+            circuit.require(&[below, above, equal]);
+            for (one, other) in [(below, above), (below, equal), (above, equal)] {
+                circuit.require(&[!one, !other]);
+            }
+        }
     }
 
     /// A rough count, taken first so that a circuit which is too large is never built.

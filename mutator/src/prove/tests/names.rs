@@ -86,6 +86,8 @@ fn constants_in_patterns_and_derives() {
         "",
         &["const zero: u8 = 0;", "#[cfg(a)] const zero: u8 = 0; #[cfg(b)] const zero: u8 = 1;"],
     );
+    let hidden = "mod m { § const K: u8 = 1; } use m::*; fn f(a: u8) -> u8 { match a { K => «a→1», _ => 0 } }";
+    pair("guard", hidden, "pub", &[""]);
     let compared = "#[derive(Clone, Copy§)] enum K { A, B } fn f(k: K) -> bool { k != K::A && «k == K::B→true» }";
     pair("guard", compared, ", PartialEq", &[""]);
     pair(

@@ -1,5 +1,6 @@
 //! The terms and their circuits, held against the machine's own arithmetic.
 
+use crate::prove::budget::Budget;
 use crate::prove::terms::{Answer, Op, TRUE, Term, Terms};
 
 type Symbolic = fn(&mut Terms, Term, Term, bool) -> (Term, Term);
@@ -30,7 +31,7 @@ const OPERATIONS: [(Symbolic, Unsigned, Signed); 7] = [
 fn circuits_compute_what_the_machine_does() {
     let inputs = EDGES.iter().flat_map(|&a| EDGES[1..].iter().map(move |&b| (a, b)));
     for ((a, b), signed) in inputs.flat_map(|input| [(input, false), (input, true)]) {
-        let mut terms = Terms::new();
+        let mut terms = Terms::new(Budget::THOROUGH);
         let [x, y] = ["x", "y"].map(|name| {
             let handle = terms.word(name);
             terms.free(handle, 8)
@@ -56,7 +57,7 @@ fn circuits_compute_what_the_machine_does() {
 #[test]
 fn a_hard_question_is_left_undecided() {
     let distributes = |width| {
-        let mut terms = Terms::new();
+        let mut terms = Terms::new(Budget::THOROUGH);
         let [x, y] = ["x", "y"].map(|name| {
             let handle = terms.word(name);
             terms.free(handle, width)

@@ -87,6 +87,8 @@ fn moves_and_drops() {
 fn inference() {
     let template = "fn f(a: u8) { let k§ = 200; if a < 0 { «show(k + a);→» } println!(\"{}\", !k); }";
     pair("unreachable", template, ": u8", &[""]);
+    let copied = "fn f(a: u8) -> bool { let mut i§ = 0; let j = i; if a < 0 { «show(j == a);→» } i < 0 }";
+    pair("unreachable", copied, ": u8", &[""]);
     let counter = "fn f(n: §) -> bool { let mut i = 0; while i < n { i = next(); } i «>→!=» 0 }";
     pair("range", counter, "u8", &["i8"]);
 }
