@@ -14,6 +14,7 @@ use anyhow::{Context, Result};
 use process_wrap::std::{ChildWrapper, CommandWrap, ProcessGroup};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use signal_hook::iterator::Signals;
+use signal_hook::low_level::emulate_default_handler;
 use tempfile::{NamedTempFile, TempPath};
 
 use crate::syntax::BUFFER;
@@ -65,11 +66,16 @@ pub fn run(words: &[OsString], setup: &Setup) -> Result<Run> {
     thread::spawn(move || {
         // The terminal has sent these two to the command already.
         let unsent = |signal: &i32| !(shares_terminal && [SIGINT, SIGQUIT].contains(signal));
-        signals.forever().filter(unsent).try_for_each(|signal| events.send(Event::Signal(signal)))
+        for signal in signals.forever().filter(unsent) {
+            // Once the command is over, a signal is the gate's own again.
+            if events.send(Event::Signal(signal)).is_err() {
+                emulate_default_handler(signal).ok();
+            }
+        }
     });
 
     let streams = stdout_copy.iter().chain(&stderr_copy).count();
-    let status = wait(child.as_mut(), &inbox, streams, setup.timeout.unwrap_or(Duration::MAX))?;
+    let status = wait(child.as_mut(), inbox, streams, setup.timeout.unwrap_or(Duration::MAX))?;
     let (code, killed) = (status.map_or(124, shell_code), status.is_none());
     Ok(Run { code, killed, duration: started.elapsed(), stdout: stdout_copy, stderr: stderr_copy })
 }
@@ -116,7 +122,7 @@ fn relay(mut pipe: impl Read, mut copy: File, mut sink: File) -> io::Result<()> 
 /// Waits, as a shell pipeline does, for the command and for its streams to end. `None` is a timeout.
 fn wait(
     child: &mut dyn ChildWrapper,
-    inbox: &Receiver<Event>,
+    inbox: Receiver<Event>,
     mut streams: usize,
     timeout: Duration,
 ) -> Result<Option<ExitStatus>> {
@@ -135,7 +141,7 @@ fn wait(
             Err(_) => {
                 // This fails only if the group is gone already.
                 child.kill().ok();
-                drain(inbox, streams);
+                drain(&inbox, streams);
                 return Ok(None);
             }
         }

@@ -75,46 +75,54 @@ impl Tree {
         scope.depth += 1;
         check_depth(scope.depth).with_context(|| scope.file.display().to_string())?;
         let mut attributes = Attributes::default();
-        // The item so far, without its groups.
-        let mut words: Vec<String> = Vec::new();
+        // The last words of the item so far, and whether it is a function.
+        let (mut words, mut is_function) = (<[String; 3]>::default(), false);
         for token in tokens {
-            let tail: Vec<&str> = words.iter().map(String::as_str).collect();
-            match (&tail[..], &token) {
+            let word = if let TokenTree::Group(_) = token { String::new() } else { token.to_string() };
+            let ends_item = match (words.each_ref().map(String::as_str), &token) {
                 ([.., "#"], TokenTree::Group(group)) => {
                     attributes.add(group.stream(), None);
-                    words.clear();
-                    continue;
+                    false
                 }
-                ([.., "#", "!"], TokenTree::Group(group)) => {
+                ([_, "#", "!"], TokenTree::Group(group)) => {
                     attributes.add(group.stream(), None);
                     scope.gates.append(&mut attributes.gates);
+                    false
                 }
-                ([.., "fn"], TokenTree::Ident(name)) if attributes.is_test => {
-                    self.test(name, scope.inside(&attributes))
+                ([.., "fn"], TokenTree::Ident(name)) => {
+                    if attributes.is_test {
+                        self.test(name, scope.inside(&attributes));
+                    }
+                    is_function = true;
+                    false
                 }
-                ([.., "mod", name], _) if !tail.contains(&"$") => self.module(name, &token, &attributes, &scope)?,
-                ([.., "include", "!"], TokenTree::Group(group)) => {
+                ([_, "mod", name], _) => {
+                    self.module(name, &token, &attributes, &scope)?;
+                    true
+                }
+                ([_, "include", "!"], TokenTree::Group(group)) => {
                     let path = scope.file.with_file_name(unquote(&group.stream().to_string()));
                     self.file(&path, None, scope.inside(&attributes))?;
+                    true
                 }
-                ([.., name, "!"] | [.., name @ "macro_rules", "!", _], TokenTree::Group(group)) => {
-                    self.items(group.stream(), Scope { in_macro: Some((*name).into()), ..scope.inside(&attributes) })?;
+                ([name @ "macro_rules", "!", _] | [_, name, "!"], TokenTree::Group(group)) if !is_function => {
+                    self.items(group.stream(), Scope { in_macro: Some(name.into()), ..scope.inside(&attributes) })?;
+                    true
                 }
-                // Inside a macro, any block that is not a function's body may hold items.
-                (_, TokenTree::Group(group))
-                    if scope.in_macro.is_some() && is_block(group) && !tail.contains(&"fn") =>
-                {
-                    self.items(group.stream(), scope.inside(&attributes))?;
+                (_, TokenTree::Group(group)) if group.delimiter() == Delimiter::Brace => {
+                    // Inside a macro, any block but a function's body may hold items.
+                    if scope.in_macro.is_some() && !is_function {
+                        self.items(group.stream(), scope.inside(&attributes))?;
+                    }
+                    true
                 }
-                (_, TokenTree::Group(group)) if !is_block(group) => continue,
-                (_, TokenTree::Group(_)) => {}
-                (_, TokenTree::Punct(end)) if end.as_char() == ';' => {}
-                _ => {
-                    words.push(token.to_string());
-                    continue;
-                }
+                _ => word == ";",
+            };
+            if ends_item {
+                (attributes, is_function) = Default::default();
             }
-            (attributes, words) = Default::default();
+            let [_, older, newer] = words;
+            words = [older, newer, word];
         }
         Ok(())
     }
@@ -177,10 +185,6 @@ impl Attributes {
             _ => {}
         }
     }
-}
-
-fn is_block(group: &Group) -> bool {
-    group.delimiter() == Delimiter::Brace
 }
 
 fn written(group: &Group) -> String {
