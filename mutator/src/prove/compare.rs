@@ -5,7 +5,8 @@ use std::cell::OnceCell;
 use super::execute::{Ending, Run, Stop, Subject};
 use super::patch::{Outline, Patch};
 use super::terms::{FALSE, Term, Terms};
-use super::{Candidate, Finding, rules, unread};
+use super::{Candidate, Finding, Proof, rules, unread};
+use crate::edit::Edit;
 
 pub struct Comparison<'a> {
     pub subject: Subject<'a>,
@@ -16,7 +17,6 @@ pub struct Comparison<'a> {
     runs_as_written: OnceCell<bool>,
 }
 
-/// A mutant that is not proven, and how it ended or where it parted from the original.
 struct Unproven<'a> {
     index: usize,
     patch: Patch<'a>,
@@ -42,20 +42,13 @@ impl<'a> Comparison<'a> {
         let (start, mut findings, mut unproven) = (self.terms.count(), Vec::new(), Vec::<Unproven>::new());
         for &(index, candidate) in candidates {
             let Some(patch) = self.outline.patch(self.text, candidate.edit) else { continue };
-            let endings = match self.subject.follow(&mut self.terms, &patch, &self.original) {
-                Err(Stop::GaveUp) => continue,
-                Err(Stop::Parted(step)) => vec![step],
-                Ok(endings) => {
-                    let differences = Ending::differences(&self.original.endings, &endings, &mut self.terms);
-                    if self.terms.never(differences) && self.confirms(None, &patch) {
-                        findings.push((
-                            index,
-                            Finding::NoOp(rules::no_op(self.subject, self.text, &patch, differences == FALSE)),
-                        ));
-                        continue;
-                    }
-                    endings
+            let endings = match self.attempt(&patch) {
+                Some(Ok(proof)) => {
+                    findings.push((index, Finding::NoOp(proof)));
+                    continue;
                 }
+                Some(Err(endings)) => endings,
+                None => continue,
             };
             let mutant = Unproven { index, patch, endings };
             match unproven.iter().find(|earlier| self.are_alike(earlier, &mutant)) {
@@ -68,6 +61,25 @@ impl<'a> Comparison<'a> {
         }
         self.terms.truncate(start);
         findings
+    }
+
+    pub fn proof(&mut self, edit: &Edit) -> Option<Proof> {
+        let (start, patch) = (self.terms.count(), self.outline.patch(self.text, edit)?);
+        let attempt = self.attempt(&patch);
+        self.terms.truncate(start);
+        attempt?.ok()
+    }
+
+    /// A proof, or else how the mutant ended or where it parted from the original.
+    fn attempt(&mut self, patch: &Patch) -> Option<Result<Proof, Vec<Ending>>> {
+        let endings = match self.subject.follow(&mut self.terms, patch, &self.original) {
+            Ok(endings) => endings,
+            Err(Stop::Parted(step)) => return Some(Err(vec![step])),
+            Err(Stop::GaveUp) => return None,
+        };
+        let differences = Ending::differences(&self.original.endings, &endings, &mut self.terms);
+        let is_proven = self.terms.never(differences) && self.confirms(None, patch);
+        Some(is_proven.then(|| rules::no_op(self.subject, self.text, patch, differences == FALSE)).ok_or(endings))
     }
 
     /// When a mutant does something that the original does not, where that can be put as a condition on values.

@@ -6,6 +6,7 @@
 mod attributes;
 mod budget;
 mod compare;
+mod compiler;
 mod execute;
 mod names;
 mod patch;
@@ -23,6 +24,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use budget::Budget;
 use compare::Comparison;
+pub use compiler::{Compiler, Output, Rungs, of_survivors};
 use execute::{Hints, Subject};
 use names::Names;
 
@@ -38,6 +40,7 @@ pub struct Source<'a> {
     pub text: &'a str,
 }
 
+#[derive(Clone)]
 pub struct Candidate<'a> {
     pub source: usize,
     pub edit: &'a Edit,

@@ -9,6 +9,7 @@ use syn::visit::{self, Visit};
 
 use super::execute::{holds_let, range_of};
 use super::names::{Body, Code};
+use super::site::edited;
 use crate::edit::Edit;
 
 /// Positions from here on stand for text that the original does not have.
@@ -63,7 +64,7 @@ impl<'a> Outline<'a> {
         let holds_edit = |range: &Range<usize>| range.start <= edit.range.start && edit.range.end <= range.end;
         let (range, piece) =
             self.pieces.iter().filter(|(range, _)| holds_edit(range)).min_by_key(|(range, _)| range.len())?;
-        let edited = |range: &Range<usize>| {
+        let new_text = |range: &Range<usize>| {
             let (before, after) = (text.get(range.start..edit.range.start)?, text.get(edit.range.end..range.end)?);
             let new = [before, &edit.replacement, after].concat();
             // A comment that the edit opens would run on past the piece.
@@ -72,7 +73,7 @@ impl<'a> Outline<'a> {
         };
         let (start, change) = match piece {
             Piece::Expression(old) => {
-                let new: syn::Expr = syn::parse_str(&edited(range)?).ok()?;
+                let new: syn::Expr = syn::parse_str(&new_text(range)?).ok()?;
                 let parses_alike = holds_let(old) == holds_let(&new) && !starts_with_block(&new);
                 (range.start, parses_alike.then(|| Change::Expression { old, new: new.into() })?)
             }
@@ -81,7 +82,7 @@ impl<'a> Outline<'a> {
                 let replaced = first..statements.partition_point(|range| range.start < edit.range.end).max(first);
                 let hull = |hull: Range<usize>, next: &Range<usize>| hull.start.min(next.start)..hull.end.max(next.end);
                 let range = statements[replaced.clone()].iter().fold(edit.range.clone(), hull);
-                let new = syn::Block::parse_within.parse_str(&edited(&range)?).ok()?;
+                let new = syn::Block::parse_within.parse_str(&new_text(&range)?).ok()?;
                 let runs_on = replaced.end < statements.len() && !new.last().is_none_or(is_complete);
                 (range.start, (!runs_on).then_some(Change::Statements { block, replaced, new })?)
             }
@@ -148,16 +149,10 @@ impl Patch<'_> {
     }
 
     /// Where a node that holds the edit lies in the piece.
-    pub fn image(&self, node: &Range<usize>) -> Option<Range<usize>> {
-        let replacement = &self.edit.replacement;
-        let mut range = node.start..(node.end + replacement.len()).checked_sub(self.edit.range.len())?;
-        if node.start == self.edit.range.start {
-            range.start += replacement.len() - replacement.trim_start().len();
-        }
-        if node.end == self.edit.range.end {
-            range.end -= replacement.len() - replacement.trim_end().len();
-        }
-        Some(range.start.checked_sub(self.start)?..range.end.checked_sub(self.start)?)
+    pub fn image(&self, text: &str, node: &Range<usize>) -> Option<Range<usize>> {
+        let new = edited(text, node, self.edit);
+        let start = node.start.checked_sub(self.start)?;
+        Some(start + new.len() - new.trim_start().len()..start + new.trim_end().len())
     }
 
     pub fn lies_within(&self, range: &Range<usize>) -> bool {

@@ -41,7 +41,7 @@ pub fn alike(text: &str, site: &Range<usize>, earlier: &Edit, later: &Edit) -> P
 pub fn no_op(subject: Subject, text: &str, patch: &Patch, ends_in_same_terms: bool) -> Proof {
     let (site, mut terms) = (Site::of(patch, text), Terms::new(subject.budget));
     let run = subject.record(&mut terms, None, Some(Trace::of(site.range.clone())));
-    let focus = Trace::of(patch.image(&site.range).unwrap_or_default());
+    let focus = Trace::of(patch.image(text, &site.range).unwrap_or_default());
     let mutated = run.as_ref().and_then(|run| subject.watch(&mut terms, patch, run, focus));
     let seen = run.and_then(|run| run.trace?.sighting);
     let is_unused = ends_in_same_terms && mutated.as_ref().is_some_and(|trace| !trace.needed_solver);

@@ -8,6 +8,7 @@ mod calls;
 mod control;
 mod events;
 mod expressions;
+mod hints;
 mod loops;
 mod macros;
 mod memory;
@@ -25,6 +26,7 @@ use rustc_hash::FxHashMap;
 
 pub use control::holds_let;
 pub use events::{Ending, Record};
+pub use hints::{Hints, Operand};
 pub use macros::arguments as macro_arguments;
 pub use trace::{Guard, Sighting, Source as GuardSource, Trace, range_of};
 pub use value::Value;
@@ -57,16 +59,6 @@ pub struct Subject<'a> {
     pub hints: &'a Hints,
 }
 
-/// Types of operands that no declaration gives, by the byte range of the operand.
-#[derive(Default)]
-pub enum Hints {
-    #[default]
-    None,
-    /// Take every such operand for an integer, to learn whether a proof hangs on their types. Proves nothing.
-    Guess,
-    Known(BTreeMap<(usize, usize), Scalar>),
-}
-
 /// What a run learns late and needs early, so it runs again until it learns no more. Keys are source positions.
 #[derive(Clone, Default, PartialEq)]
 pub struct Facts {
@@ -95,8 +87,9 @@ pub struct Notes {
     /// Variables whose types are left to inference, which removing a use of them could change.
     pub loosely_typed: BTreeSet<String>,
     pub has_untyped_literal: bool,
-    /// The byte ranges of the operands that were given a guessed type.
-    pub guessed: BTreeSet<(usize, usize)>,
+    /// The operands that were given a guessed type, and the known types that those were used with.
+    pub guessed: BTreeSet<Operand>,
+    pub better_guesses: Vec<Scalar>,
 }
 
 /// What is true on one path.

@@ -2,9 +2,9 @@
 
 use super::control::holds_let;
 use super::places::Place;
-use super::trace::{Source, range_of};
+use super::trace::Source;
 use super::value::{LITERAL_BITS, same_variant};
-use super::{Hints, Machine, Step, Stop, Value};
+use super::{Machine, Step, Stop, Value};
 use crate::prove::names::{Integer, Scalar, Ty};
 use crate::prove::terms::{FALSE, Op, TRUE, Term};
 
@@ -17,7 +17,7 @@ impl Machine<'_> {
         let position = self.at(span);
         let value = match symbol {
             "&&" | "||" => return self.lazy(expr, symbol == "&&"),
-            "==" | "!=" | "<" | "<=" | ">" | ">=" => {
+            _ if is_comparison(symbol) => {
                 let (left, right) = self.operands(expr, symbol, &Ty::Unknown)?;
                 self.comparison(symbol, position, left, right)?
             }
@@ -43,14 +43,15 @@ impl Machine<'_> {
     /// A side made of literals alone takes its type from the other side.
     fn operands(&mut self, expr: &syn::ExprBinary, symbol: &str, wanted: &Ty) -> Step<(Value, Value)> {
         let is_shift = matches!(symbol, "<<" | ">>");
+        let operand = if is_comparison(symbol) { Self::compared_operand } else { Self::operand };
         let (left_is_literal, right_is_literal) = (is_literal(&expr.left), is_literal(&expr.right));
         if left_is_literal && !right_is_literal && !is_shift && !is_single_literal(&expr.left) {
-            let right = self.operand(&expr.right, &Ty::Unknown)?;
+            let right = operand(self, &expr.right, &Ty::Unknown)?;
             return Ok((self.literal_operand(&expr.left, &right.peeled().ty())?, right));
         }
-        let left = self.operand(&expr.left, if left_is_literal && right_is_literal { wanted } else { &Ty::Unknown })?;
+        let left = operand(self, &expr.left, if left_is_literal && right_is_literal { wanted } else { &Ty::Unknown })?;
         let ty = if right_is_literal && !is_shift { left.peeled().ty() } else { Ty::Unknown };
-        Ok((left, self.operand(&expr.right, &ty)?))
+        Ok((left, operand(self, &expr.right, &ty)?))
     }
 
     /// Evaluates literals out of turn, which is sound only if they cannot panic.
@@ -60,44 +61,13 @@ impl Machine<'_> {
         if self.state.path == path { Ok(value) } else { Err(Stop::GaveUp) }
     }
 
-    /// An operand, with the type that the compiler gave it if no declaration does.
-    pub(super) fn operand(&mut self, expr: &syn::Expr, wanted: &Ty) -> Step<Value> {
-        if matches!(self.subject.hints, Hints::None) || self.in_constant {
-            return self.expr(expr, wanted);
-        }
-        let place = self.as_place(expr)?;
-        let value = match &place {
-            Some(place) => self.peek(place),
-            None => self.expr(expr, wanted)?,
-        };
-        match (self.hinted(expr, &value), place) {
-            (Some(typed), _) => Ok(typed),
-            (None, Some(place)) => self.take(&place),
-            (None, None) => Ok(value),
-        }
-    }
-
-    fn hinted(&mut self, expr: &syn::Expr, value: &Value) -> Option<Value> {
-        if !matches!(value, Value::Opaque(_, Ty::Unknown | Ty::Pending(_))) {
-            return None;
-        }
-        let range = range_of(expr);
-        let key = match self.patch.filter(|_| self.in_patch) {
-            Some(patch) => (patch.origin(range.start), patch.origin(range.end.checked_sub(1)?).checked_add(1)?),
-            None => (range.start, range.end),
-        };
-        let scalar = match self.subject.hints {
-            Hints::Known(types) => *types.get(&key)?,
-            _ => {
-                self.notes.guessed.insert(key);
-                Scalar::USIZE
-            }
-        };
-        self.refine(value, &Ty::Scalar(scalar))
-    }
-
     /// The two as primitives of one type, if that is what they are.
     fn primitives(&mut self, left: &Value, right: &Value) -> Option<(Term, Term, Scalar)> {
+        if let (Value::Scalar(_, s), Value::Scalar(_, t)) = (left, right)
+            && s != t
+        {
+            self.note_mismatch([*s, *t]);
+        }
         let mut typed_as = |value: &Value, scalar: Scalar| match value {
             Value::Scalar(term, own) => (*own == scalar).then_some(*term),
             Value::Literal(_) | Value::Opaque(_, Ty::Pending(_)) => match self.refine(value, &Ty::Scalar(scalar))? {
@@ -344,6 +314,10 @@ impl Machine<'_> {
         let bits = self.bits(to);
         Some(Value::Scalar(self.terms.resize(term, signed, bits), to))
     }
+}
+
+fn is_comparison(symbol: &str) -> bool {
+    matches!(symbol, "==" | "!=" | "<" | "<=" | ">" | ">=")
 }
 
 /// Integer literals and arithmetic on them, which all have one type but for the amounts of shifts.

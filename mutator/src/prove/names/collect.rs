@@ -17,6 +17,8 @@ pub struct Body<'a> {
     pub source: usize,
     pub range: Range<usize>,
     pub code: Code<'a>,
+    /// Where a function starts, attributes and all, if it can be given a symbol of our choice.
+    pub start: Option<usize>,
     /// An attribute macro on it or around it may compile something other than what we read.
     pub may_be_rewritten: bool,
     pub scope: ScopeId,
@@ -126,7 +128,7 @@ impl<'a> Collector<'a, '_> {
         }
     }
 
-    fn body(&mut self, code: Code<'a>) {
+    fn body(&mut self, code: Code<'a>, start: Option<usize>) {
         let scope = self.enter(Scope { outer: Some(self.here.scope), ..Scope::default() });
         let owner = std::mem::replace(&mut self.here.owner, Owner::None);
         self.here.folder = None;
@@ -135,7 +137,7 @@ impl<'a> Collector<'a, '_> {
             Code::Constant(_, value) => value.span().byte_range(),
         };
         let may_be_rewritten = self.here.rewritten;
-        self.names.bodies.push(Body { source: self.source, range, code, may_be_rewritten, scope, owner });
+        self.names.bodies.push(Body { source: self.source, range, code, start, may_be_rewritten, scope, owner });
         match code {
             Code::Function(_, block) => self.visit_block(block),
             Code::Constant(_, value) => {
@@ -206,15 +208,15 @@ impl<'a> Collector<'a, '_> {
             syn::Item::Union(it) => self.declare(&it.ident, Types, Meaning::Unknown),
             syn::Item::Const(it) => {
                 self.declare_item(&it.ident, &[Values], Item::Const(it));
-                self.body(Code::Constant(&it.ty, &it.expr));
+                self.body(Code::Constant(&it.ty, &it.expr), None);
             }
             syn::Item::Static(it) => {
                 self.declare(&it.ident, Values, Meaning::Unknown);
-                self.body(Code::Constant(&it.ty, &it.expr));
+                self.body(Code::Constant(&it.ty, &it.expr), None);
             }
             syn::Item::Fn(it) => {
                 self.declare_item(&it.sig.ident, &[Values], Item::Function(&it.sig));
-                self.body(Code::Function(&it.sig, &it.block));
+                self.body(Code::Function(&it.sig, &it.block), start_of(&it.attrs, &it.vis, &it.sig));
             }
             syn::Item::Impl(it) => {
                 self.names.impls.push((self.here.scope, it));
@@ -259,17 +261,19 @@ impl<'a> Visit<'a> for Collector<'a, '_> {
     }
 
     fn visit_impl_item_fn(&mut self, it: &'a syn::ImplItemFn) {
-        self.within(&it.attrs, |this| this.body(Code::Function(&it.sig, &it.block)));
+        self.within(&it.attrs, |this| {
+            this.body(Code::Function(&it.sig, &it.block), start_of(&it.attrs, &it.vis, &it.sig))
+        });
     }
 
     fn visit_impl_item_const(&mut self, it: &'a syn::ImplItemConst) {
-        self.within(&it.attrs, |this| this.body(Code::Constant(&it.ty, &it.expr)));
+        self.within(&it.attrs, |this| this.body(Code::Constant(&it.ty, &it.expr), None));
     }
 
     fn visit_trait_item_fn(&mut self, it: &'a syn::TraitItemFn) {
         self.names.trait_methods.insert(spelled(&it.sig.ident));
         if let Some(block) = &it.default {
-            self.within(&it.attrs, |this| this.body(Code::Function(&it.sig, block)));
+            self.within(&it.attrs, |this| this.body(Code::Function(&it.sig, block), None));
         }
     }
 
@@ -291,6 +295,17 @@ impl<'a> Visit<'a> for Collector<'a, '_> {
         visit::visit_block(self, block);
         self.here.depth -= 1;
     }
+}
+
+fn start_of(attributes: &[syn::Attribute], visibility: &syn::Visibility, signature: &syn::Signature) -> Option<usize> {
+    let has_symbol =
+        |it: &syn::Attribute| ["no_mangle", "export_name", "unsafe"].iter().any(|name| it.path().is_ident(name));
+    let first = match (attributes.iter().find(|it| matches!(it.style, syn::AttrStyle::Outer)), visibility) {
+        (Some(attribute), _) => attribute.pound_token.span,
+        (None, syn::Visibility::Inherited) => signature.constness.map_or(signature.fn_token.span, |it| it.span),
+        (None, visibility) => visibility.span(),
+    };
+    (!attributes.iter().any(has_symbol)).then(|| first.byte_range().start)
 }
 
 /// The files that a `#[path]` names, also from within a `cfg_attr`.

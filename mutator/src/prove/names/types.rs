@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::collect::{Body, Code, Owner};
-use super::{Item, ItemId, Meaning, Names, ScopeId, Space, spelled};
+use super::{Entry, Item, ItemId, Meaning, Names, ScopeId, Space, Target, spelled};
 use crate::prove::attributes::{derives, is_conditional, may_rewrite};
 
 const MAX_DEPTH: usize = 8;
@@ -162,6 +162,17 @@ impl<'a> Names<'a> {
         };
         let context = Context { scope: body.scope, ..outer };
         if let Code::Function(signature, _) = body.code { context.with(&signature.generics) } else { context }
+    }
+
+    pub fn is_generic(&self, body: &Body) -> bool {
+        matches!(body.owner, Owner::Trait(_)) || !self.context_of(body).parameters.is_empty()
+    }
+
+    /// Something in the workspace may be a type with this name.
+    pub fn may_be_declared(&self, body: &Body, name: &str) -> bool {
+        let is_declared = |entry: &Entry| matches!(entry.target, Target::Declared(Space::Types, ref it) if !matches!(it, Meaning::Module(_)));
+        self.context_of(body).parameters.iter().any(|(parameter, _)| parameter == name)
+            || self.scopes.iter().filter_map(|scope| scope.entries.get(name)).flatten().any(is_declared)
     }
 
     /// A signature does not see the items that its body declares.

@@ -1,6 +1,7 @@
 //! Text in, findings out. An edit is written in place as `«old→new»`.
 
 mod alike;
+mod compiler;
 mod generator;
 mod names;
 mod property;

@@ -1,0 +1,99 @@
+//! The proofs that need the compiler, with the real one.
+
+use std::collections::BTreeMap;
+use std::process::Command;
+
+use super::unmark;
+use crate::prove::{Candidate, Compiler, Output, Proof, Rungs, Source, of_survivors};
+
+#[derive(Default)]
+struct Rustc {
+    calls: Vec<Output>,
+}
+
+impl Compiler for Rustc {
+    fn units_of(&self, _: usize) -> Vec<usize> {
+        vec![0]
+    }
+
+    fn emit(&mut self, _: usize, texts: BTreeMap<usize, String>, output: Output) -> Option<String> {
+        self.calls.push(output);
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("lib.rs"), &texts[&0]).unwrap();
+        let mut command = Command::new("rustc");
+        command.args(["--edition=2021", "--crate-type=lib", "lib.rs"]).args(output.arguments(&[], "out".as_ref()));
+        let compiled = command.current_dir(&folder).output().unwrap();
+        assert!(compiled.status.success(), "{}", String::from_utf8_lossy(&compiled.stderr));
+        std::fs::read_to_string(folder.path().join("out")).ok()
+    }
+}
+
+/// The proof for each line, all of which make up one crate.
+fn proofs(lines: &[&str], rungs: Rungs) -> (Vec<Option<Proof>>, Vec<Output>) {
+    let (mut text, mut edits, mut rustc) = (String::new(), Vec::new(), Rustc::default());
+    for (line, own) in lines.iter().map(|line| unmark(line)) {
+        let moved = |edit: crate::edit::Edit| crate::edit::Edit {
+            range: text.len() + edit.range.start..text.len() + edit.range.end,
+            ..edit
+        };
+        edits.extend(own.into_iter().map(moved));
+        text += &(line + "\n");
+    }
+    let survivors: Vec<_> = edits.iter().map(|edit| Candidate { source: 0, edit, site: edit.range.clone() }).collect();
+    let sources = [Source { path: "src/lib.rs", package: "case", text: &text }];
+    (of_survivors(&sources, &survivors, &mut rustc, rungs), rustc.calls)
+}
+
+fn rules(proofs: &[Option<Proof>]) -> Vec<&str> {
+    proofs.iter().map(|proof| proof.as_ref().map_or("", |proof| &proof.rule)).collect()
+}
+
+#[test]
+fn one_compile_gives_the_types_that_proofs_hang_on() {
+    let (proofs, calls) = proofs(
+        &[
+            "pub fn a(v: &[u16]) -> usize { v.iter().zip(v).filter(|(a, b)| a != b && a «>→>=» b).count() }",
+            "pub fn b(v: &[f32]) -> usize { v.iter().zip(v).filter(|(a, b)| a != b && a «>→>=» b).count() }",
+            "pub fn c(s: &str) -> u16 { let n = s.bytes().max().unwrap(); (n as u16) «|→^» 256 }",
+            "pub fn d(s: &str) -> u16 { let n = s.chars().count(); (n as u16) «|→^» 256 }",
+            "pub fn e(s: &str) -> u64 { s.parse::<u64>().unwrap() «+→-» 0 }",
+            "pub fn f<T: Ord>(v: Vec<T>) -> bool { let (a, b) = (v.first(), v.last()); a != b && a «>→>=» b }",
+            "pub fn g(s: &str) -> bool { let mut n = s.chars().count(); n != 3 && { n += 1; n «>→>=» 3 } }",
+        ],
+        Rungs::Reasoning,
+    );
+    assert_eq!(rules(&proofs), ["guard", "", "disjoint-bits", "", "identity", "", ""]);
+    assert!(proofs[0].as_ref().unwrap().says.ends_with("the compiler gives `a` the type `&&u16`"));
+    assert_eq!(calls, [Output::Types]);
+}
+
+#[test]
+fn the_compiler_is_not_asked_when_no_type_would_help() {
+    let (proofs, calls) = proofs(&["pub fn f(s: &str) -> bool { s.chars().count() «>→>=» 3 }"], Rungs::Reasoning);
+    assert_eq!((rules(&proofs), calls), (vec![""], vec![]));
+}
+
+#[test]
+fn a_type_that_only_has_a_primitives_name_is_refused() {
+    let odd = "#[derive(PartialEq, PartialOrd, Default)] pub struct u8(f32);";
+    let compared = "pub fn f() -> bool { let (a, b) = (<u8>::default(), <u8>::default()); a != b && a «>→>=» b }";
+    assert_eq!(rules(&proofs(&[compared], Rungs::Reasoning).0), ["guard"]);
+    assert_eq!(rules(&proofs(&[odd, compared], Rungs::Reasoning).0), [""]);
+}
+
+#[test]
+fn same_code_is_a_proof_only_for_code_that_is_emitted_whole() {
+    let lines = [
+        "#[derive(Default)] pub struct S { pub a: u8, pub b: u8 }",
+        "pub fn a(b: u8) -> S { S { «a: 0,→» b, ..Default::default() } }",
+        "pub fn b(b: u8) -> S { S { «a: 1,→» b, ..Default::default() } }",
+        "#[inline] pub fn c(x: f64) -> f64 { x «*→/» 1.0 }",
+        "#[inline] pub fn inlined(a: u16, b: u16) -> bool { a «<→<=» b } pub fn d(a: u8) -> bool { inlined(a.into(), 300) }",
+        "pub fn generic<T: PartialOrd>(a: T, b: T) -> bool { a «>→>=» b } pub fn e(a: u8) -> bool { generic(a as u16, 300) }",
+        "pub fn returned(b: u8) -> impl Fn(u8) -> bool { move |a| a «>→>=» b }",
+        "pub fn only_overflow_differs(a: u8) -> u8 { a «+→-» 128 }",
+        "pub fn left_out(x: f64) -> bool { #[cfg(any())] if x «>→>=» 1.0 { return true; } x > 2.0 }",
+    ];
+    assert_eq!(rules(&proofs(&lines, Rungs::Full).0), ["same-code", "", "same-code", "", "", "", "", ""]);
+    assert_eq!(rules(&proofs(&lines, Rungs::Reasoning).0), [""; 8]);
+}
