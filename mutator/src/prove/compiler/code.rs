@@ -81,7 +81,7 @@ pub(super) fn prove(sources: &[Source], compiler: &mut dyn Compiler, found: &mut
     let says = "with the function compiled for any caller, the crate's optimised code is the same, \
         and a blatant change at this site does alter it";
     for (index, _) in is_same.into_iter().filter(|(_, is_same)| *is_same) {
-        found[index].proof = Some(Proof { rule: "same-code".into(), says: says.into() });
+        found[index].proof = Some(Proof { rule: "compiler".into(), says: says.into() });
     }
 }
 

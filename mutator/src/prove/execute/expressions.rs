@@ -69,6 +69,7 @@ impl Machine<'_> {
             }
             Expr::Reference(it) => {
                 let place = self.place(&it.expr)?;
+                self.expose(place.variable.filter(|_| self.subject.body.may_use_pointers));
                 if it.mutability.is_some() { self.borrow_uniquely(&place) } else { Ok(self.borrow(&place)) }
             }
             Expr::Tuple(it) => {
@@ -86,7 +87,12 @@ impl Machine<'_> {
         use syn::Expr;
         let (kind, span, parts) = match expr {
             Expr::Struct(it) => return self.struct_literal(it),
-            Expr::Array(it) => ("array", it.bracket_token.span.open(), self.each(&it.elems)?),
+            Expr::Array(it) => {
+                let elements = self.each(&it.elems)?;
+                let element = elements.iter().map(Value::ty).find(|ty| matches!(ty, Ty::Scalar(_))).unwrap_or_default();
+                let ty = Ty::Sequence(Sequence::Array(Some(elements.len() as u64)), element.into());
+                return self.event("array", self.at(it.bracket_token.span.open()), elements, &ty);
+            }
             Expr::Repeat(it) => ("repeat", it.bracket_token.span.open(), self.each([&*it.expr])?),
             Expr::Await(it) => ("await", it.await_token.span, self.each([&*it.base])?),
             Expr::Const(it) => ("const", it.const_token.span, Vec::new()),
@@ -120,7 +126,11 @@ impl Machine<'_> {
             Meaning::Item(id) | Meaning::Variant(id, _) if expr.qself.is_none() => self.names.declared(id),
             _ => Ty::Unknown,
         };
-        self.event("struct", self.at(expr.brace_token.span.open()), parts, &ty)
+        let names = expr.fields.iter().map(|field| member_name(&field.member));
+        let fields = names.zip(parts.iter().skip(1).step_by(2).cloned()).collect();
+        let object = self.event("struct", self.at(expr.brace_token.span.open()), parts, &ty)?;
+        self.remember_fields(&object, fields);
+        Ok(object)
     }
 
     fn value_or_unit(&mut self, expr: Option<&syn::Expr>, wanted: &Ty) -> Step<Value> {

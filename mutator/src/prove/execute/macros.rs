@@ -8,7 +8,7 @@ use syn::punctuated::Punctuated;
 use super::trace::Source;
 use super::variables::{Home, Local};
 use super::{Machine, Step, Stop, Value};
-use crate::prove::names::{Ty, identifiers, spelled};
+use crate::prove::names::{Sequence, Ty, identifiers, spelled};
 use crate::prove::terms::{TRUE, Term};
 
 /// The arguments of a standard macro as expressions. Those of `matches!` become the `match` that it stands for.
@@ -101,7 +101,7 @@ impl Machine<'_> {
             ("matches", [syn::Expr::Match(expr)]) => self.matches(expr)?,
             ("vec", elements) => {
                 let elements = self.each(elements)?;
-                self.event("vec", position, elements, &Ty::Unknown)?
+                self.event("vec", position, elements, &Ty::Sequence(Sequence::Vec, Ty::Unknown.into()))?
             }
             ("write" | "writeln", [sink, rest @ ..]) => {
                 let sink = self.place(sink)?;

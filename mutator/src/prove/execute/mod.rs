@@ -125,6 +125,7 @@ struct Machine<'a> {
     /// Where the last event stands whose temporaries are not yet dropped.
     temporaries: Option<usize>,
     loads: FxHashMap<(Term, Term), (Ty, Value)>,
+    fields: FxHashMap<Term, Value>,
     trace: Option<Trace>,
     events: usize,
     steps: usize,
@@ -194,6 +195,7 @@ impl<'a> Machine<'a> {
             endings: Vec::new(),
             temporaries: None,
             loads: FxHashMap::default(),
+            fields: FxHashMap::default(),
             trace: None,
             events: 0,
             steps: 0,

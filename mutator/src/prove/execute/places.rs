@@ -172,10 +172,19 @@ impl Machine<'_> {
                 let whole = self.peek(base);
                 let whole = self.seal(&whole);
                 let handle = self.terms.part(whole, key);
-                Content::Held(self.value_of(handle, &ty))
+                let given = self.fields.get(&handle).filter(|value| value.ty() == ty).cloned();
+                Content::Held(given.unwrap_or_else(|| self.value_of(handle, &ty)))
             }
         };
         Place { address: self.terms.part(base.address, key), content, ..base.clone() }
+    }
+
+    /// Notes the plain fields of a struct that was just built. Its handle stands for that value and no later one.
+    pub(super) fn remember_fields(&mut self, object: &Value, fields: Vec<(String, Value)>) {
+        let &Value::Opaque(handle, Ty::Declared(_)) = object else { return };
+        for (name, value) in fields.into_iter().filter(|(_, value)| matches!(value, Value::Scalar(..))) {
+            self.fields.insert(self.terms.named_part(handle, &name), value);
+        }
     }
 
     pub(super) fn length(&mut self, sequence: &Place, kind: Sequence) -> Value {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Machine, Step};
-use crate::prove::names::{Integer, Scalar, Ty};
+use crate::prove::names::{Integer, Scalar, Sequence, Ty};
 use crate::prove::terms::{FALSE, Op, TRUE, Term, Terms};
 
 pub const LITERAL_BITS: u32 = 128;
@@ -148,7 +148,7 @@ impl Machine<'_> {
                 let (ok, error) = (part("Ok", ok).into(), part("Err", error).into());
                 Value::Result(self.terms.free(handle, 1), ok, error)
             }
-            Ty::Shared(target) => Value::Shared(handle, { part("*", target) }.into()),
+            Ty::Shared(target) => Value::Shared(handle, part("*", target).into()),
             _ => Value::Opaque(handle, ty.clone()),
         }
     }
@@ -233,6 +233,10 @@ impl Machine<'_> {
                 self.facts.types.insert(*variable, *scalar);
                 Some(self.value_of(*handle, ty))
             }
+            (Value::Scalar(_, scalar @ Scalar::Integer(_)), Ty::Pending(variable)) => {
+                self.facts.types.insert(*variable, *scalar);
+                None
+            }
             (_, Ty::Unknown | Ty::Inert | Ty::Shared(_) | Ty::Unique(_)) => None,
             (Value::Opaque(handle, Ty::Unknown), _) | (Value::Opaque(handle, Ty::Inert), Ty::Scalar(_)) => {
                 Some(self.value_of(*handle, ty))
@@ -293,7 +297,6 @@ impl Machine<'_> {
     }
 
     pub(super) fn may_drop(&self, ty: &Ty) -> bool {
-        use crate::prove::names::Sequence;
         match ty {
             Ty::Inert | Ty::Pending(_) | Ty::Scalar(_) | Ty::Shared(_) | Ty::Unique(_) => false,
             Ty::Tuple(parts) => parts.iter().any(|part| self.may_drop(part)),

@@ -21,6 +21,8 @@ pub struct Body<'a> {
     pub start: Option<usize>,
     /// An attribute macro on it or around it may compile something other than what we read.
     pub may_be_rewritten: bool,
+    /// A shared borrow may outlive its lifetime here, as a raw pointer.
+    pub may_use_pointers: bool,
     pub scope: ScopeId,
     pub(super) owner: Owner<'a>,
 }
@@ -63,7 +65,8 @@ impl<'a> Names<'a> {
             let folder = Some(folder_of(Path::new(sources[source].path)));
             let here =
                 Here { scope: source, folder, owner: Owner::None, depth: 0, conditional: false, rewritten: false };
-            let mut collector = Collector { names: &mut names, loose: &mut loose, source, here };
+            let mut collector =
+                Collector { names: &mut names, loose: &mut loose, source, text: sources[source].text, here };
             file.iter().flat_map(|file| &file.items).for_each(|item| collector.visit_item(item));
         }
         names.link(sources, loose);
@@ -86,6 +89,7 @@ struct Collector<'a, 'n> {
     names: &'n mut Names<'a>,
     loose: &'n mut Loose<'a>,
     source: usize,
+    text: &'n str,
     here: Here<'a>,
 }
 
@@ -136,8 +140,18 @@ impl<'a> Collector<'a, '_> {
             Code::Function(_, block) => block.brace_token.span.join().byte_range(),
             Code::Constant(_, value) => value.span().byte_range(),
         };
-        let may_be_rewritten = self.here.rewritten;
-        self.names.bodies.push(Body { source: self.source, range, code, start, may_be_rewritten, scope, owner });
+        let (may_be_rewritten, text) = (self.here.rewritten, self.text.get(range.clone()).unwrap_or_default());
+        let may_use_pointers = ["unsafe", "*const", "*mut"].iter().any(|sign| text.contains(sign));
+        self.names.bodies.push(Body {
+            source: self.source,
+            range,
+            code,
+            start,
+            may_be_rewritten,
+            may_use_pointers,
+            scope,
+            owner,
+        });
         match code {
             Code::Function(_, block) => self.visit_block(block),
             Code::Constant(_, value) => {

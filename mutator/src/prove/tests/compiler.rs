@@ -94,6 +94,6 @@ fn same_code_is_a_proof_only_for_code_that_is_emitted_whole() {
         "pub fn only_overflow_differs(a: u8) -> u8 { a «+→-» 128 }",
         "pub fn left_out(x: f64) -> bool { #[cfg(any())] if x «>→>=» 1.0 { return true; } x > 2.0 }",
     ];
-    assert_eq!(rules(&proofs(&lines, Rungs::Full).0), ["same-code", "", "same-code", "", "", "", "", ""]);
+    assert_eq!(rules(&proofs(&lines, Rungs::Full).0), ["compiler", "", "compiler", "", "", "", "", ""]);
     assert_eq!(rules(&proofs(&lines, Rungs::Reasoning).0), [""; 8]);
 }

@@ -39,6 +39,10 @@ fn memory() {
         impl S { fn f(&mut self, other: &mut u8) -> bool { if self.a != self.b { § return self.a «>→>=» self.b; } false } }";
     let traps = ["self.a = 1;", "self.reset();", "*self = new();", "let p = &mut self.b; *p = 1;", "self.b -= 1;"];
     pair("guard", template, "self.n += 1;", &traps);
+    let built = "struct P { x: u8 } fn f(a: u8, b: u8) -> bool { let mut p = P { x: a }; § a != b && p.x «>→>=» b }";
+    pair("guard", built, "show(&p);", &["p.x /= 2;", "p = P { x: 1 };", "p.halve();"]);
+    let peeked = "fn f(a: u8, b: u8) -> u8 { let mut x = a; let p = §; x = a «&→|» b; read(p) }";
+    pair("dead-store", peeked, "x", &["&x as *const u8", "&raw const x"]);
     let elements = "fn f(v: &mut [u8], i: usize, j: usize) -> bool { if v[i] != 7 { § return v[i] «>→>=» 7; } false }";
     pair("guard", elements, "", &["v[j] = 7;", "let i = j;", "v.reverse();"]);
     let shared = "struct S { a: § } fn f(s: &S, b: u8) -> bool { if s.a != b { work(s); return s.a «>→>=» b; } false }";
