@@ -8,7 +8,7 @@ use super::Proof;
 use super::execute::{Guard, GuardSource, Sighting, Subject, Trace, Value};
 use super::patch::Patch;
 use super::site::{Kind, Site, edited, quoted};
-use super::terms::{FALSE, TRUE, Term, Terms};
+use super::terms::{TRUE, Term, Terms};
 use crate::edit::Edit;
 
 /// Only so many of the nearest guards are tried for a sentence.
@@ -95,7 +95,7 @@ impl Reasons<'_> {
 
     /// The two versions of the site give the same value.
     fn agreement(&mut self, seen: &Sighting, mutated: &Sighting) -> Option<Proof> {
-        let differs = self.difference(seen, mutated)?;
+        let differs = seen.difference(mutated, &mut self.terms)?;
         let premise = self.premise(seen, differs)?;
         let (old, new, (token, replacement)) = (&self.old, &self.new, self.tokens);
         let conclusion = match self.kind {
@@ -145,17 +145,6 @@ impl Reasons<'_> {
             _ => format!("wherever {old} and {new} differ, the function still ends the same way"),
         };
         proof("same-outcome", says)
-    }
-
-    /// When the two versions of the site give different values, or only one of them panics.
-    fn difference(&mut self, seen: &Sighting, mutated: &Sighting) -> Option<Term> {
-        let same = seen.value.same(&mutated.value, &mut self.terms);
-        if same == FALSE || matches!(seen.value, Value::Never) || seen.value == Value::unit() {
-            return None;
-        }
-        let end_alike = self.terms.equal(seen.ends, mutated.ends);
-        let agree = self.terms.and(same, end_alike);
-        Some(self.terms.not(agree))
     }
 
     /// If `condition` cannot hold at the site: the start of a sentence that says why, where a guard is needed.

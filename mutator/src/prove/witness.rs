@@ -3,8 +3,8 @@
 use super::compare::Comparison;
 use super::execute::{Trace, Value};
 use super::names::Scalar;
-use super::site::{Site, quoted};
-use super::terms::{Answer, Model, Op, Term, Terms, to_signed};
+use super::site::{Kind, Site, quoted};
+use super::terms::{Answer, Model, Op, TRUE, Term, Terms, to_signed};
 use crate::edit::Edit;
 
 const MAX_OPERANDS: usize = 4;
@@ -15,10 +15,19 @@ pub fn find<'a>(comparison: &mut Comparison<'a>, edit: &'a Edit) -> Option<Strin
     let (text, patch) = (comparison.text, comparison.outline.patch(comparison.text, edit)?);
     let site = Site::of(&patch, text);
     comparison.terms = Terms::new(comparison.subject.budget);
-    let run = comparison.subject.record(&mut comparison.terms, None, Some(Trace::of(site.range)))?;
+    let run = comparison.subject.record(&mut comparison.terms, None, Some(Trace::of(site.range.clone())))?;
     let seen = run.trace.as_ref()?.sighting.as_ref()?;
     let differences = comparison.differences(&patch, &run)?;
     let terms = &mut comparison.terms;
+    let mutated = comparison.subject.watch(terms, &patch, &run, Trace::of(patch.image(text, &site.range)?))?.sighting;
+    // A call that is no longer made is a difference too, but not one that these values would show.
+    let differs_here = match mutated {
+        Some(mutated) => seen.difference(&mutated, terms)?,
+        // The new operator has regrouped the expression, so no node matches the site.
+        None if site.kind == Kind::Operator && !matches!(edit.replacement.trim(), "&&" | "||") => TRUE,
+        None => return None,
+    };
+    let differences = terms.and(differences, differs_here);
     let mut operands: Vec<(String, &Value)> = Vec::new();
     for (range, value) in &seen.atoms {
         let (name, value) = (quoted(text.get(range.clone())?), value.peeled());
@@ -28,7 +37,9 @@ pub fn find<'a>(comparison: &mut Comparison<'a>, edit: &'a Edit) -> Option<Strin
             operands.push((name, value));
         }
     }
-    if operands.is_empty() || operands.len() > MAX_OPERANDS {
+    // A test cannot choose the value of a constant.
+    let is_constant = |(name, _): &(String, &Value)| !name.contains(char::is_lowercase);
+    if operands.is_empty() || operands.iter().any(is_constant) || operands.len() > MAX_OPERANDS {
         return None;
     }
     let goal = terms.and(seen.before, differences);

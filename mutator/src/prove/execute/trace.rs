@@ -5,7 +5,7 @@ use std::ops::Range;
 use syn::spanned::Spanned;
 
 use super::{Machine, Step, Value};
-use crate::prove::terms::{FALSE, Term};
+use crate::prove::terms::{FALSE, Term, Terms};
 
 #[derive(Clone)]
 pub struct Trace {
@@ -69,6 +69,18 @@ impl Trace {
             sighting: None,
             needed_solver: false,
         }
+    }
+}
+
+impl Sighting {
+    /// When two versions of the node give different values, or only one of them panics.
+    pub fn difference(&self, other: &Sighting, terms: &mut Terms) -> Option<Term> {
+        if self.value == Value::Never || self.value == Value::unit() {
+            return None;
+        }
+        let (same, end_alike) = (self.value.same(&other.value, terms), terms.equal(self.ends, other.ends));
+        let agree = terms.and(same, end_alike);
+        Some(terms.not(agree))
     }
 }
 

@@ -30,6 +30,8 @@ fn a_witness_gives_the_operands_values() {
     assert_eq!(witness("fn f(a: i8, b: i8) -> bool { b == -7 && a «<→<=» b }").unwrap(), "`a` = -7 and `b` = -7");
     assert_eq!(witness("fn f(v: &[u8]) { if v.len() «>→>=» 2 { work(); } done(); }").unwrap(), "`v.len()` = 2");
     assert_eq!(witness("fn f(p: bool, q: bool) -> bool { «p && q→p» }").unwrap(), "`p` = true and `q` = false");
+    assert_eq!(witness("fn p() -> bool {} fn q() -> bool {} fn f() -> bool { «p() || →»q() }"), None);
+    assert_eq!(witness("const K: u8 = size(); fn f() -> bool { K «>→>=» 8 }"), None);
     assert_eq!(witness("fn f(a: Odd) -> bool { a «>→>=» 100 }"), None);
     assert_eq!(witness("fn f(a: u8) -> u8 { a «*→/» 1 }"), None);
 }
