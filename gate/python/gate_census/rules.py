@@ -12,7 +12,7 @@ import pytest
 from .source import Class, Function, Module, Unknown, lineage, resolve
 
 NOT_TESTS = {"fixture", "yield_fixture", "property", "cached_property", "overload", "nottest"}
-HARMLESS_BASES = {"", "object", "ABC", "Generic", "TestCase"}
+HARMLESS_BASES = {"", "object", "ABC", "Generic", "TestCase", "IsolatedAsyncioTestCase"}
 
 
 @dataclass

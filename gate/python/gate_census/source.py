@@ -37,6 +37,7 @@ class Function:
     members: dict[str, object] = field(default_factory=dict)
     home: Module | None = None
     condition: str = ""
+    returns_function: bool = False
 
 
 @dataclass(eq=False)
@@ -97,8 +98,11 @@ class _Scope:
         decorators = {self.original_name(decorator) for decorator in node.decorator_list}
         marks = {mark for decorator in node.decorator_list for mark in marks_in(decorator)}
         if not isinstance(node, ast.ClassDef):
-            return Function(decorators, marks, {}, self.module, condition)
-        defined = Class(decorators, marks, {}, self.module, condition, [self.value(base) for base in node.bases])
+            inner = {it.name for it in node.body if isinstance(it, (ast.FunctionDef, ast.AsyncFunctionDef))}
+            last = node.body[-1]
+            is_factory = isinstance(last, ast.Return) and isinstance(last.value, ast.Name) and last.value.id in inner
+            return Function(decorators, marks, {}, self.module, condition, is_factory)
+        defined = Class(decorators, marks, {}, self.module, condition, bases=[self.value(it) for it in node.bases])
         if any(keyword.arg == "metaclass" and _last_name(keyword.value) == "ABCMeta" for keyword in node.keywords):
             defined.decorators.add("ABCMeta")
         _Scope(self.module, defined.members).run(node.body, "")
@@ -142,11 +146,17 @@ class _Scope:
             return _attribute(resolve(self.value(node.value)), node.attr)
         if isinstance(node, ast.Subscript):
             return self.value(node.value)
-        if isinstance(node, ast.Lambda):
+        if isinstance(node, ast.Lambda) or (isinstance(node, ast.Call) and self.makes_function(node)):
             return Function(set(), set(), {}, self.module)
         if isinstance(node, (ast.List, ast.Tuple)):
             return [item.value for item in node.elts if isinstance(item, ast.Constant)]
         return node.value if isinstance(node, ast.Constant) else Unknown()
+
+    def makes_function(self, call: ast.Call) -> bool:
+        """Whether it calls a factory of this file, or wraps a function as `partial` or a decorator does."""
+        callee, *arguments = (self.value(part) for part in (call.func, *call.args[:1]))
+        wraps = any(type(argument) is Function for argument in arguments) and _last_name(call) != "fixture"
+        return wraps or (type(callee) is Function and callee.returns_function)
 
 
 def _blocks(statement: ast.stmt) -> Iterator[tuple[list[ast.stmt], str]]:
@@ -164,6 +174,10 @@ def _blocks(statement: ast.stmt) -> Iterator[tuple[list[ast.stmt], str]]:
         yield from ((statement.body, "try"), (statement.orelse, "try"), (statement.finalbody, ""))
     elif isinstance(statement, ast.With):
         yield statement.body, "with"
+    elif isinstance(statement, ast.For):
+        yield statement.body, "for"
+    else:
+        yield from ((case.body, "match") for case in getattr(statement, "cases", []))
 
 
 def _never_holds(test: ast.expr) -> bool:

@@ -31,7 +31,14 @@ from helpers import Abstract, SharedCase, test_imported
 def test_plain():
     def test_nested(): pass
 test_alias = test_plain
-test_data = [1]
+test_data = list([1])
+def make():
+    def made(): pass
+    return made
+test_made = make()
+test_wrapped = pytest.mark.skip(make())
+for n in [1]:
+    def test_in_loop(): pass
 @pytest.mark.parametrize('n', [1, 2])
 def test_many(n): pass
 @fx
@@ -76,7 +83,7 @@ fn what_is_counted_in_a_skipped_file_is_what_pytest_would_collect() {
         listing.lines().filter_map(|id| id.strip_prefix("test_a.py::")?.split('[').next()).collect();
     real.sort();
     real.dedup();
-    assert_eq!(real.len(), 11, "{listing}");
+    assert_eq!(real.len(), 14, "{listing}");
     assert_eq!(census(&open, &[])["hidden"], 0);
 
     // Helpers are read from their source, or taken from memory if something has imported them.
