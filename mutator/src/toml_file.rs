@@ -40,3 +40,26 @@ impl TomlFile {
         Error::bad_input(format!("{}:{}: {message}", self.name, self.line(span)))
     }
 }
+
+/// One string, or a list of them.
+#[derive(serde::Deserialize)]
+#[serde(untagged, expecting = "expected a string or a list of strings")]
+pub enum Words {
+    One(String),
+    Many(Vec<String>),
+}
+
+impl Words {
+    pub fn all(&self) -> &[String] {
+        match self {
+            Self::One(word) => std::slice::from_ref(word),
+            Self::Many(words) => words,
+        }
+    }
+}
+
+impl Default for Words {
+    fn default() -> Self {
+        Self::Many(Vec::new())
+    }
+}

@@ -10,7 +10,7 @@ use super::Control;
 use super::expectation::{Expectation, Texts};
 use crate::error::Result;
 use crate::sandbox::{Content, Job};
-use crate::toml_file::TomlFile;
+use crate::toml_file::{TomlFile, Words};
 
 /// Finds a file or folder beside the controls by its relative name.
 type FindFixture<'a> = &'a dyn Fn(&str) -> Option<Utf8PathBuf>;
@@ -77,10 +77,14 @@ struct Side {
     #[serde(default)]
     files: BTreeMap<String, File>,
     exit: i32,
-    stdout: Option<Words>,
-    stderr: Option<Words>,
-    stdout_lacks: Option<Words>,
-    stderr_lacks: Option<Words>,
+    #[serde(default)]
+    stdout: Words,
+    #[serde(default)]
+    stderr: Words,
+    #[serde(default)]
+    stdout_lacks: Words,
+    #[serde(default)]
+    stderr_lacks: Words,
     #[serde(flatten)]
     placeholders: BTreeMap<String, toml::Value>,
 }
@@ -92,25 +96,9 @@ enum File {
     Fixture { from: String },
 }
 
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "expected a string or a list of strings")]
-enum Words {
-    One(String),
-    Many(Vec<String>),
-}
-
-impl Words {
-    fn all(&self) -> &[String] {
-        match self {
-            Self::One(word) => std::slice::from_ref(word),
-            Self::Many(words) => words,
-        }
-    }
-}
-
 impl Side {
     fn expectation(&self) -> Expectation {
-        let list = |words: &Option<Words>| words.as_ref().map_or_else(Vec::new, |words| words.all().to_vec());
+        let list = |words: &Words| words.all().to_vec();
         Expectation {
             exit: self.exit,
             stdout: Texts { holds: list(&self.stdout), lacks: list(&self.stdout_lacks) },

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::os::fd::OwnedFd;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub fn isolate(_: &mut Command) -> io::Result<()> {
@@ -23,4 +24,29 @@ pub struct Look {
 
 pub fn look_at(_: u32) -> Look {
     Look { memory: 0, stuck_at: None }
+}
+
+pub fn own_program() -> io::Result<PathBuf> {
+    std::env::current_exe()
+}
+
+/// There is none, so the tree is scanned instead.
+pub enum Alarm {}
+
+impl Alarm {
+    pub fn new() -> io::Result<Self> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn cover(&self, _: &Path) -> io::Result<()> {
+        match *self {}
+    }
+
+    pub fn has_rung(&self) -> bool {
+        match *self {}
+    }
+
+    pub fn reset(&self) {
+        match *self {}
+    }
 }

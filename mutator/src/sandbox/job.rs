@@ -76,6 +76,17 @@ pub struct Outcome {
     pub left_strays: bool,
 }
 
+impl Outcome {
+    pub fn of(ending: Ending) -> Self {
+        let (stdout, stderr) = Default::default();
+        Self { ending, stdout, stderr, wall: Duration::ZERO, memory: 0, wrote: true, left_strays: false }
+    }
+
+    pub fn succeeded(&self) -> bool {
+        self.ending == Ending::Exit(0)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Ending {
     Exit(i32),

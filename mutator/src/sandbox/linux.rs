@@ -7,6 +7,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use rustix::fs::inotify;
 use rustix::mount::{MountFlags, MountPropagationFlags, mount, mount_change};
 use rustix::process::{Pid, PidfdFlags, getegid, geteuid, pidfd_open};
 use rustix::thread::{UnshareFlags, unshare_unsafe};
@@ -94,4 +95,32 @@ fn word_after<'a>(label: &str, text: &'a str) -> Option<&'a str> {
 
 fn number_after(label: &str, text: &str) -> Option<u64> {
     word_after(label, text)?.parse().ok()
+}
+
+/// This very program, even if its file has been replaced since it started.
+pub fn own_program() -> io::Result<PathBuf> {
+    Ok("/proc/self/exe".into())
+}
+
+/// Rings when anything in some folders changes. The kernel queues the event within the call that makes the change.
+pub struct Alarm(OwnedFd);
+
+impl Alarm {
+    pub fn new() -> io::Result<Self> {
+        Ok(Self(inotify::init(inotify::CreateFlags::NONBLOCK | inotify::CreateFlags::CLOEXEC)?))
+    }
+
+    pub fn cover(&self, folder: &Path) -> io::Result<()> {
+        use inotify::WatchFlags as On;
+        let changes = On::MODIFY | On::ATTRIB | On::CREATE | On::DELETE | On::DELETE_SELF | On::MOVE | On::MOVE_SELF;
+        Ok(inotify::add_watch(&self.0, folder, changes).map(drop)?)
+    }
+
+    pub fn has_rung(&self) -> bool {
+        rustix::io::ioctl_fionread(&self.0) != Ok(0)
+    }
+
+    pub fn reset(&self) {
+        while rustix::io::read(&self.0, &mut [0; 4096]).is_ok() {}
+    }
 }

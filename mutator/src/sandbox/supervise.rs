@@ -35,7 +35,10 @@ pub fn supervise(job: &Job, limits: Limits, scratch: &Scratch, lifeline: Option<
         Err(cause) => (Ending::NotStarted(format!("{}: {cause}", job.program)), false),
         Ok(mut child) => {
             let ending = watch(child.as_mut(), &mut streams, limits, lifeline, &mut memory);
-            // Signalling the group succeeds only while something is left in it.
+            // Once its dead are reaped, signalling the group succeeds only if something still lives in it.
+            if !matches!(ending, Ok(Ending::Stopped(_)) | Err(_)) {
+                child.try_wait()?;
+            }
             let group_lived_on = child.start_kill().is_ok();
             child.wait()?;
             let ending = ending?;

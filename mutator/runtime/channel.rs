@@ -1,0 +1,113 @@
+//! The memory that a worker shares with every process of its job. The mutator and the runtime both compile this file.
+
+use core::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, Ordering::Relaxed};
+
+/// A process finds its channel by its limit on file size, which is a multiple of this plus the channel's number.
+/// Unlike a variable or a session, that limit survives a cleared environment and a daemon's fork.
+pub const SLOTS: u64 = 4096;
+/// For a process that has set its own limit.
+pub const SLOT_VARIABLE: &core::ffi::CStr = c"MUTATOR_SLOT";
+pub const LOG_LENGTH: usize = 16384;
+
+pub const RECORD_REACH: u32 = 1;
+pub const RECORD_VALUES: u32 = 2;
+pub const RECORD_LOG: u32 = 4;
+
+#[repr(C)]
+pub struct Header {
+    pub probes: AtomicU32,
+    /// The probe that switches the mutant that is on.
+    pub site: AtomicU32,
+    /// The number of that mutant, or 0 for the original.
+    pub mutant: AtomicU32,
+    pub record: AtomicU32,
+    pub step_limit: AtomicU64,
+    pub cpu_floor_micros: AtomicU64,
+    pub steps: AtomicU64,
+    pub ran_away: AtomicU32,
+    pub reached: AtomicU32,
+    pub logged: AtomicU32,
+}
+
+/// What one observer has seen.
+#[repr(C)]
+pub struct Watch {
+    pub is_on: AtomicU32,
+    /// Set once a value was met that cannot be read in full.
+    pub is_partial: AtomicU32,
+    /// Set once there were too many values to go on reading.
+    pub is_cut_short: AtomicU32,
+    /// How often the site was entered, and how often it gave a value.
+    pub entries: AtomicU64,
+    pub values: AtomicU64,
+    /// Of all values in order, of the first, and whether any differed from the first.
+    pub sequence: AtomicU64,
+    pub first: AtomicU64,
+    pub varies: AtomicU32,
+    /// The first few different operands or values.
+    pub samples: [Text; 3],
+}
+
+#[repr(C)]
+pub struct Event {
+    pub probe: AtomicU32,
+    /// Of the value, or 0 for a branch.
+    pub hash: AtomicU64,
+    pub text: Text,
+}
+
+/// The start of a text, padded with zeros.
+#[repr(C)]
+pub struct Text(pub [AtomicU8; TEXT_LENGTH]);
+pub const TEXT_LENGTH: usize = 48;
+
+impl Text {
+    pub fn get(&self) -> [u8; TEXT_LENGTH] {
+        core::array::from_fn(|at| self.0[at].load(Relaxed))
+    }
+
+    pub fn set(&self, bytes: &[u8; TEXT_LENGTH]) {
+        self.0.iter().zip(bytes).for_each(|(cell, byte)| cell.store(*byte, Relaxed));
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Channel<'a> {
+    pub header: &'a Header,
+    pub watches: &'a [Watch],
+    pub log: &'a [Event],
+    /// The probes that were reached, in the order of their first time.
+    pub reached: &'a [AtomicU32],
+    pub was_reached: &'a [AtomicU8],
+}
+
+impl Channel<'_> {
+    pub const fn size(probes: usize) -> usize {
+        Self::offsets(probes)[4]
+    }
+
+    const fn offsets(probes: usize) -> [usize; 5] {
+        let watches = size_of::<Header>();
+        let log = watches + probes * size_of::<Watch>();
+        let reached = log + LOG_LENGTH * size_of::<Event>();
+        let was_reached = reached + probes * size_of::<AtomicU32>();
+        [watches, log, reached, was_reached, was_reached + probes]
+    }
+
+    /// # Safety
+    /// `base` is aligned to 8 and stays valid for `size(probes)` bytes, which are only ever accessed atomically.
+    pub unsafe fn at(base: *const u8, probes: usize) -> Self {
+        use core::slice::from_raw_parts;
+        let [watches, log, reached, was_reached, _] = Self::offsets(probes);
+        // SAFETY: the parts do not overlap, each is aligned by those before it, and any bytes are valid atomics.
+        unsafe {
+            Self {
+                header: &*base.cast(),
+                watches: from_raw_parts(base.add(watches).cast(), probes),
+                log: from_raw_parts(base.add(log).cast(), LOG_LENGTH),
+                reached: from_raw_parts(base.add(reached).cast(), probes),
+                was_reached: from_raw_parts(base.add(was_reached).cast(), probes),
+            }
+        }
+    }
+}

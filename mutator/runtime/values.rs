@@ -1,0 +1,203 @@
+//! Reads the values that pass a watched site.
+//!
+//! Types are told by their names, so no bound or impl is needed and inference is as it was. Only types of the standard
+//! library are read, so none of the user's code runs.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::any::type_name;
+use core::fmt::{Debug, Write};
+use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::Ordering::Relaxed;
+
+use crate::channel::{Channel, RECORD_LOG, RECORD_VALUES, TEXT_LENGTH, Watch};
+use crate::{RECORD, at, log, process};
+
+/// A process reads no more than this, so that watching does not slow a hot loop for long.
+const MOST_BYTES: usize = 4 << 20;
+static BYTES_READ: AtomicUsize = AtomicUsize::new(0);
+
+/// A value of any type, for as long as the reference that it was made from.
+#[derive(Clone, Copy)]
+struct Any {
+    type_name: &'static str,
+    address: *const u8,
+    size: usize,
+}
+
+fn any<T: ?Sized>(value: &T) -> Any {
+    Any { type_name: type_name::<T>(), address: value as *const T as *const u8, size: size_of_val(value) }
+}
+
+pub fn seen<T>(probe: u32, value: T) -> T {
+    seen_place(probe, &value);
+    value
+}
+
+pub fn seen_place<T>(probe: u32, value: &T) {
+    if is_watched(probe) {
+        note(probe, "", Some(any(value)), "");
+    }
+}
+
+pub fn seen_option<T>(probe: u32, value: Option<T>) -> Option<T> {
+    if is_watched(probe) {
+        match &value {
+            Some(inner) => note(probe, "Some(", Some(any(inner)), ")"),
+            None => note(probe, "None", None, ""),
+        }
+    }
+    value
+}
+
+pub fn seen_result<T, E>(probe: u32, value: Result<T, E>) -> Result<T, E> {
+    if is_watched(probe) {
+        match &value {
+            Ok(inner) => note(probe, "Ok(", Some(any(inner)), ")"),
+            Err(inner) => note(probe, "Err(", Some(any(inner)), ")"),
+        }
+    }
+    value
+}
+
+pub fn seen_vec<T>(probe: u32, value: Vec<T>) -> Vec<T> {
+    if is_watched(probe) {
+        match &value[..] {
+            [] => note(probe, "[]", None, ""),
+            [only] => note(probe, "[", Some(any(only)), "]"),
+            [first, ..] => note(probe, "[", Some(any(first)), ", ..]"),
+        }
+    }
+    value
+}
+
+/// `at`, for a site whose operands are worth showing.
+pub fn at_pair<L: ?Sized, R: ?Sized>(probe: u32, left: &L, right: &R) -> u32 {
+    let mutant = at(probe);
+    if mutant == 0 && is_watched(probe) {
+        note_pair(probe, any(left), any(right));
+    }
+    mutant
+}
+
+#[inline(never)]
+fn is_watched(probe: u32) -> bool {
+    RECORD.load(Relaxed) & RECORD_VALUES != 0 && watch_of(probe).is_some()
+}
+
+fn watch_of(probe: u32) -> Option<(Channel<'static>, &'static Watch)> {
+    let channel = process::channel()?;
+    let watch = channel.watches.get(probe as usize).filter(|watch| watch.is_on.load(Relaxed) != 0)?;
+    Some((channel, watch))
+}
+
+#[inline(never)]
+fn note(probe: u32, before: &str, value: Option<Any>, after: &str) {
+    let Some((channel, watch)) = watch_of(probe) else { return };
+    let mut reading = Reading::new();
+    if BYTES_READ.load(Relaxed) > MOST_BYTES {
+        return watch.is_cut_short.store(1, Relaxed);
+    }
+    reading.add(before);
+    if value.is_some_and(|value| !reading.add_value(value)) {
+        watch.is_partial.store(1, Relaxed);
+    }
+    reading.add(after);
+    if watch.values.fetch_add(1, Relaxed) == 0 {
+        watch.first.store(reading.hash, Relaxed);
+    } else if watch.first.load(Relaxed) != reading.hash {
+        watch.varies.store(1, Relaxed);
+    }
+    watch.sequence.store(mixed(watch.sequence.load(Relaxed).rotate_left(5), reading.hash), Relaxed);
+    if RECORD.load(Relaxed) & RECORD_LOG != 0 {
+        log(channel, probe, reading.hash, &reading.start);
+    }
+    BYTES_READ.fetch_add(reading.length + 4, Relaxed);
+}
+
+#[inline(never)]
+fn note_pair(probe: u32, left: Any, right: Any) {
+    let Some((_, watch)) = watch_of(probe) else { return };
+    // Different operands come early if they come at all.
+    if watch.entries.load(Relaxed) > 64 {
+        return;
+    }
+    let mut reading = Reading::new();
+    let left_is_known = reading.add_value(left);
+    reading.add(" and ");
+    if left_is_known && reading.add_value(right) {
+        let free = watch.samples.iter().find(|sample| sample.get()[0] == 0 || sample.get() == reading.start);
+        free.iter().for_each(|sample| sample.set(&reading.start));
+    }
+}
+
+/// The hash and the start of a value's text.
+struct Reading {
+    hash: u64,
+    start: [u8; TEXT_LENGTH],
+    length: usize,
+}
+
+impl Reading {
+    fn new() -> Self {
+        Self { hash: 0xcbf2_9ce4_8422_2325, start: [0; TEXT_LENGTH], length: 0 }
+    }
+
+    #[inline(never)]
+    fn add(&mut self, text: &str) {
+        for byte in text.bytes() {
+            self.hash = mixed(self.hash, byte.into());
+            if let Some(kept) = self.start.get_mut(self.length) {
+                *kept = byte;
+            }
+            self.length += 1;
+        }
+    }
+
+    /// Says whether the type is one that can be read.
+    #[inline(never)]
+    fn add_value(&mut self, value: Any) -> bool {
+        // SAFETY: an `Any` is used only while its reference lives, and is read as the type that it is named as.
+        unsafe {
+            match value.type_name.strip_prefix('&') {
+                Some("str") => self.add_debug(&*value.address.cast::<&str>()),
+                Some(type_name) if value.size == size_of::<usize>() => {
+                    self.add_value(Any { type_name, address: *value.address.cast(), size: 0 })
+                }
+                _ => match READERS.iter().find(|reader| reader.0() == value.type_name) {
+                    Some(reader) => self.add_debug(&*reader.1(value.address)),
+                    None => {
+                        self.add("..");
+                        false
+                    }
+                },
+            }
+        }
+    }
+
+    fn add_debug(&mut self, value: &dyn Debug) -> bool {
+        write!(self, "{value:?}").is_ok()
+    }
+}
+
+impl Write for Reading {
+    fn write_str(&mut self, text: &str) -> core::fmt::Result {
+        self.add(text);
+        Ok(())
+    }
+}
+
+type Reader = (fn() -> &'static str, fn(*const u8) -> *const dyn Debug);
+
+macro_rules! readers {
+    ($($known:ty),*) => { &[$((type_name::<$known>, |address| address.cast::<$known>() as *const dyn Debug)),*] };
+}
+
+const READERS: &[Reader] = readers![
+    bool, usize, u8, u32, i32, u64, i64, f64, (), char, String, u16, i16, i8, isize, u128, i128, f32,
+    core::cmp::Ordering, core::time::Duration
+];
+
+fn mixed(hash: u64, more: u64) -> u64 {
+    (hash ^ more).wrapping_mul(0x100_0000_01b3)
+}

@@ -1,0 +1,286 @@
+//! Step 5: runs each judge with no mutant on, to learn what it reaches, what it costs, and how far to trust it.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use crate::error::{Error, Exit, Result};
+use crate::judge::{Arena, Real};
+use crate::mutate::ProbeId;
+use crate::sandbox::{Job, Limits, Order, Run};
+use crate::suite::{Judge, Kind, Ruling, Suite};
+
+/// Two copies of a test may wait for each other for ever.
+const LONGEST_BESIDE_ITSELF: Duration = Duration::from_secs(120);
+const RUNS_ALONE: usize = 3;
+
+#[derive(Default)]
+pub struct Baseline {
+    pub judges: Vec<Witness>,
+    pub left_out: Vec<(String, String)>,
+    /// By probe, the judges that reach it.
+    reaching: Vec<Vec<u32>>,
+}
+
+/// A judge, with what is known of it.
+pub struct Witness {
+    pub judge: Judge,
+    /// In the switched lane. `None` for one that only a real build will do for.
+    pub job: Option<Job>,
+    pub steps: u64,
+    pub wall: Duration,
+    pub memory: u64,
+    pub wrote: bool,
+    pub trust: Trust,
+    /// What a user should know about it.
+    pub remark: Option<&'static str>,
+    reached: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Trust {
+    /// It fails at times with no mutant on, so it can kill nothing.
+    Flaky,
+    /// It may share a file or a port, so it runs with nothing beside it.
+    Exclusive,
+    Steady,
+}
+
+/// A judge that failed every time.
+struct Failing {
+    judge: Judge,
+    why: String,
+    reached_code: bool,
+}
+
+impl Baseline {
+    pub fn reaching(&self, probe: ProbeId) -> impl Iterator<Item = usize> {
+        self.reaching[probe].iter().map(|&judge| judge as usize)
+    }
+
+    pub fn is_reached(&self, probe: ProbeId) -> bool {
+        !self.reaching[probe].is_empty()
+    }
+
+    pub fn measure(suite: Suite, arena: &Arena, tick: &(dyn Fn() + Sync)) -> Result<Self> {
+        let mut baseline = Self { left_out: suite.left_out, ..Self::default() };
+        let mut failing: Vec<Failing> = Vec::new();
+        // Each measurement takes two workers.
+        let threads =
+            rayon::ThreadPoolBuilder::new().num_threads(arena.jobs.div_ceil(2)).build().map_err(Error::own_fault)?;
+        let measured = threads.install(|| {
+            suite
+                .judges
+                .into_par_iter()
+                .map(|judge| measure(judge, arena))
+                .inspect(|_| tick())
+                .collect::<Result<Vec<_>>>()
+        })?;
+        for result in measured {
+            match result {
+                Ok(witness) => baseline.judges.push(witness),
+                Err(failure) => failing.push(*failure),
+            }
+        }
+        let failing = baseline.join_neighbours(failing, arena)?;
+        baseline.try_unswitched(failing, arena)?;
+        baseline.index(arena.catalog.probes.len());
+        baseline.check_something_ran(arena)?;
+        Ok(baseline)
+    }
+
+    /// A test that fails alone may need the others of its binary to have run before it, or beside it.
+    fn join_neighbours(&mut self, failing: Vec<Failing>, arena: &Arena) -> Result<Vec<Failing>> {
+        let target_of = |judge: &Judge| match &judge.kind {
+            Kind::Tests { target, names, .. } => Some((target.clone(), names.clone())),
+            _ => None,
+        };
+        let mut by_target: BTreeMap<_, Vec<Failing>> = BTreeMap::new();
+        failing.into_iter().for_each(|failure| {
+            by_target.entry(target_of(&failure.judge).map(|test| test.0)).or_default().push(failure)
+        });
+        let mut unexplained = by_target.remove(&None).unwrap_or_default();
+        'targets: for (target, failures) in
+            by_target.into_iter().filter_map(|(target, failures)| Some((target?, failures)))
+        {
+            let judges =
+                self.judges.iter().map(|witness| &witness.judge).chain(failures.iter().map(|failure| &failure.judge));
+            let names: Vec<_> =
+                judges.filter_map(target_of).filter(|test| test.0 == target).flat_map(|test| test.1).sorted().collect();
+            for in_parallel in [false, true].into_iter().filter(|_| names.len() > 1) {
+                let kind = Kind::Tests { target: target.clone(), names: names.clone(), in_parallel };
+                if let Ok(mut witness) = measure(Judge { name: format!("all tests together ({target})"), kind }, arena)?
+                {
+                    witness.remark.get_or_insert("runs in one process, since some of its tests fail alone");
+                    self.judges.push(witness);
+                    let why = "it needs its neighbours, and judges only together with them";
+                    self.left_out.extend(failures.into_iter().map(|failure| (failure.judge.name, why.to_owned())));
+                    continue 'targets;
+                }
+            }
+            unexplained.extend(failures);
+        }
+        Ok(unexplained)
+    }
+
+    /// What fails in a plain build too ends the run. What fails only beside the switches judges by real builds.
+    fn try_unswitched(&mut self, failing: Vec<Failing>, arena: &Arena) -> Result<()> {
+        if failing.is_empty() && arena.switched.doctests.broken.is_empty() {
+            return Ok(());
+        }
+        let mut real = Real::unmutated(arena)?;
+        let mut broken = Vec::new();
+        let mut failing = failing;
+        for (name, _) in &arena.switched.doctests.broken {
+            match real.doctest(name)? {
+                Ok(judge) => failing.push(Failing { judge, why: String::new(), reached_code: true }),
+                Err(why) => broken.push(format!("{name} does not build:\n{why}")),
+            }
+        }
+        for Failing { judge, why, reached_code } in failing {
+            let run = real.run_alone(&judge, arena.baseline_limits())?;
+            match run.filter(|run| judge.ruling(&run.outcome) == Ruling::Pass) {
+                Some(run) if reached_code => {
+                    let remark =
+                        Some("fails beside the switches and passes without, so each survivor needs a real build");
+                    self.judges.push(Witness {
+                        remark,
+                        reached: Vec::new(),
+                        ..Witness::of(judge, None, &[run], Trust::Exclusive)
+                    });
+                }
+                Some(_) => {
+                    self.left_out.push((judge.name, "it runs none of the code, and depends on its text".to_owned()))
+                }
+                None => broken.push(format!("{} {why}", judge.name)),
+            }
+        }
+        if broken.is_empty() {
+            return Ok(());
+        }
+        let (count, list) = (broken.len(), broken.iter().take(10).format("\n\n"));
+        let advice = "They fail alone, with the rest of their binary, and in a build without switches. \
+                      Mend them, or leave a test out with `-- --skip NAME`.";
+        Err(Error::new(
+            Exit::BaselineFails,
+            format!("with no mutant on, {count} of the judges fail\n\n{list}\n\n{advice}"),
+        ))
+    }
+
+    fn index(&mut self, probes: usize) {
+        self.reaching = vec![Vec::new(); probes];
+        for (index, witness) in (0..).zip(&mut self.judges) {
+            std::mem::take(&mut witness.reached)
+                .into_iter()
+                .for_each(|probe| self.reaching[probe as usize].push(index));
+        }
+    }
+
+    fn check_something_ran(&self, arena: &Arena) -> Result<()> {
+        let refuse = |message: &str| Err(Error::new(Exit::NothingJudged, message));
+        let none_reaches = |is_meant: fn(&Judge) -> bool| {
+            let is_meant = |judge: usize| is_meant(&self.judges[judge].judge);
+            let has_probes = (0..arena.catalog.bodies.len()).any(|body| arena.switched.plan.is_probed(body));
+            has_probes
+                && (0..self.judges.len()).any(is_meant)
+                && (0..self.judges.len()).all(|judge| !is_meant(judge) || self.judges[judge].job.is_some())
+                && !self.reaching.iter().flatten().any(|&judge| is_meant(judge as usize))
+        };
+        match self.left_out.len() {
+            _ if none_reaches(Judge::is_control) => {
+                refuse("no control runs the mutated code; let `run` start one of the workspace's programs, by its name")
+            }
+            _ if none_reaches(Judge::is_tool) => refuse("the test command passes, but runs none of the mutated code"),
+            0 if self.judges.is_empty() => refuse("no test or control was executed: there is none. Write one first"),
+            count if self.judges.is_empty() => {
+                let (name, why) = &self.left_out[0];
+                refuse(&format!("no test or control was executed: all {count} were left out, such as {name}: {why}"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn measure(judge: Judge, arena: &Arena) -> Result<std::result::Result<Witness, Box<Failing>>> {
+    let job = arena.switched_job(&judge)?;
+    let (limits, order) = (arena.baseline_limits(), Order { records_reach: true, ..Order::default() });
+    let passes = |run: &Run| judge.ruling(&run.outcome) == Ruling::Pass;
+    // With one job the user may mean that nothing can run side by side.
+    let has_company = arena.jobs > 1;
+    let mut in_company = None;
+    if has_company {
+        let limits = Limits { wall: limits.wall.min(LONGEST_BESIDE_ITSELF), ..limits };
+        in_company = arena.stage.run_in_company::<2>(&job, limits, &order)?;
+        if let Some(runs) = in_company.as_ref().filter(|runs| runs.iter().all(passes)) {
+            return Ok(Ok(Witness::of(judge, Some(job), runs, Trust::Steady)));
+        }
+    }
+    let (mut runs, mut changes_the_copy) = (Vec::new(), false);
+    for _ in 0..RUNS_ALONE {
+        let (run, changed) = arena.stage.run_alone(&job, limits, &order)?;
+        changes_the_copy |= changed;
+        runs.push(run);
+    }
+    let (passed, failed): (Vec<_>, Vec<_>) = runs.into_iter().partition(passes);
+    let (trust, remark) = match (failed.first(), passed.is_empty()) {
+        (Some(run), true) => {
+            let (why, reached_code) = (account_of(&judge, run), !run.trace.reached.is_empty() || judge.is_tool());
+            return Ok(Err(Box::new(Failing { judge, why, reached_code })));
+        }
+        (Some(_), false) => (Trust::Flaky, Some(FLAKY)),
+        (None, _) if !has_company => (Trust::Steady, None),
+        (None, _) if changes_the_copy => (Trust::Exclusive, Some("runs alone, since it writes into the working copy")),
+        (None, _) if in_company.is_some() => {
+            (Trust::Exclusive, Some("runs alone, since it fails beside a copy of itself"))
+        }
+        // A neighbour changed the copy, so this one has yet to be tried in company.
+        (None, _) => return measure(judge, arena),
+    };
+    let witness = Witness::of(judge, Some(job), &passed, trust);
+    Ok(Ok(Witness { remark: remark.or(witness.remark), ..witness }))
+}
+
+pub const FLAKY: &str = "is flaky: it fails at times with no mutant on, so it kills nothing";
+
+fn account_of(judge: &Judge, run: &Run) -> String {
+    let why = match judge.ruling(&run.outcome) {
+        Ruling::Fail(why) => why,
+        _ => run.outcome.ending.to_string(),
+    };
+    let output: Vec<_> =
+        run.outcome.stdout.lines().chain(run.outcome.stderr.lines()).filter(|line| !line.is_empty()).collect();
+    format!(
+        "{why}\n{}",
+        output[output.len().saturating_sub(30)..]
+            .iter()
+            .format_with("\n", |line, add| add(&format_args!("    {line}")))
+    )
+}
+
+impl Witness {
+    fn of(judge: Judge, job: Option<Job>, runs: &[Run], trust: Trust) -> Self {
+        let reached: Vec<_> =
+            runs.iter().flat_map(|run| &run.trace.reached).copied().sorted_unstable().dedup().collect();
+        let calls_cargo = runs.iter().any(|run| run.trace.called_cargo);
+        let remark = if calls_cargo {
+            Some("has Cargo build something, so each survivor needs a real build")
+        } else if runs.iter().any(|run| run.trace.reached.len() != reached.len()) {
+            Some("takes another path each time, so a verdict that rests on it may vary")
+        } else {
+            runs.iter().any(|run| run.outcome.left_strays).then_some("leaves a process behind, which is ended")
+        };
+        Self {
+            judge,
+            job: job.filter(|_| !calls_cargo),
+            steps: runs.iter().map(|run| run.trace.steps).max().unwrap_or_default(),
+            wall: runs.iter().map(|run| run.outcome.wall).max().unwrap_or_default(),
+            memory: runs.iter().map(|run| run.outcome.memory).max().unwrap_or_default(),
+            wrote: runs.iter().any(|run| run.outcome.wrote),
+            trust,
+            remark,
+            reached,
+        }
+    }
+}

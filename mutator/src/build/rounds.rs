@@ -1,0 +1,207 @@
+//! Builds the switched copy: weave, build, give way to the compiler's errors, and build again.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fs;
+use std::time::{Duration, Instant};
+
+use camino::Utf8PathBuf;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::cargo::{Built, Failure, Request};
+use super::diagnostics::{faults, source_path};
+use super::doctests::{Doctest, Doctests};
+use super::lane::{Lane, Workshop};
+use super::runtime;
+use super::unit::Unit;
+use crate::error::{Error, Result};
+use crate::mutate::Catalog;
+use crate::sandbox::{Limits, Pool};
+use crate::weave::{Plan, Progress, Woven, weave};
+
+pub struct Switched {
+    pub plan: Plan,
+    pub built: Built,
+    pub doctests: Doctests,
+    pub units: Vec<Unit>,
+    /// Every file of the workspace that the compiler read.
+    pub files: HashSet<Utf8PathBuf>,
+    /// Those of them that went into a library or a program with woven code in it.
+    pub product_files: BTreeSet<Utf8PathBuf>,
+    /// How often Cargo had something to compile.
+    pub rounds: usize,
+    pub longest_build: Duration,
+}
+
+/// What an earlier run arrived at. It holds for as long as Cargo finds nothing to compile.
+#[derive(Serialize, Deserialize)]
+struct Memo {
+    key: String,
+    plan: Plan,
+    doctests: BTreeMap<String, Doctest>,
+    longest_build: Duration,
+}
+
+struct Builder<'a> {
+    catalog: &'a Catalog,
+    request: &'a Request,
+    lane: &'a mut Lane,
+    pool: &'a Pool,
+    test_args: &'a [String],
+    runtime_version: String,
+    rounds: usize,
+    longest_build: Duration,
+}
+
+pub fn build_switched(
+    catalog: &Catalog,
+    first_plan: Plan,
+    request: &Request,
+    test_args: &[String],
+    (workshop, lane): (&Workshop, &mut Lane),
+    pool: &Pool,
+) -> Result<Switched> {
+    let memo_file = lane.folder.join("memo.json");
+    let memo = fs::read(&memo_file).ok().and_then(|bytes| serde_json::from_slice::<Memo>(&bytes).ok());
+    // Neither failure matters: without a memo the next run merely builds again.
+    let _ = fs::remove_file(&memo_file);
+    let runtime_version = runtime::version(&workshop.slots_folder());
+    let mut builder =
+        Builder { catalog, request, lane, pool, test_args, runtime_version, rounds: 0, longest_build: Duration::ZERO };
+    let key = builder.key(&first_plan);
+    let remembered = memo.filter(|memo| memo.key == key).map(|memo| builder.resume(memo)).transpose()?.flatten();
+    let mut switched = remembered.map_or_else(|| builder.build(first_plan), Ok)?;
+    if switched.doctests.broken.is_empty() {
+        let memo = Memo {
+            key,
+            plan: switched.plan.clone(),
+            doctests: switched.doctests.runnable.clone(),
+            longest_build: switched.longest_build,
+        };
+        let _ = fs::write(&memo_file, serde_json::to_vec(&memo).unwrap_or_default());
+    }
+    // Not in the memo, whose plan must weave to the text that was built. Cargo repeats its warnings.
+    if !switched.built.lints.is_empty() {
+        let lints = faults(&switched.built.lints, builder.lane.root(), catalog);
+        switched.plan.answer_lints(&weave(catalog, &switched.plan), &lints);
+    }
+    Ok(switched)
+}
+
+impl Builder<'_> {
+    fn key(&self, plan: &Plan) -> String {
+        let mut hasher = blake3::Hasher::new();
+        for woven in weave(self.catalog, plan) {
+            hasher.update(woven.text.as_bytes());
+        }
+        let settings = format!("{plan:?} {:?} {:?} {}", self.request, self.test_args, self.runtime_version);
+        hasher.update(settings.as_bytes()).finalize().to_string()
+    }
+
+    fn resume(&mut self, memo: Memo) -> Result<Option<Switched>> {
+        self.longest_build = memo.longest_build;
+        let Ok(built) = self.attempt(&memo.plan)?.1 else { return Ok(None) };
+        // A changed dependency can make a withdrawn mutant viable. A changed test cannot.
+        if Unit::that_made(&self.lane.folder, &built.compiled).iter().any(|unit| !unit.conditions.is_empty()) {
+            return Ok(None);
+        }
+        let doctests = match built.compiled.is_empty() {
+            true => Doctests { runnable: memo.doctests, broken: Vec::new() },
+            false => self.doctests()?,
+        };
+        Ok(Some(self.finish(memo.plan, built, doctests)))
+    }
+
+    fn build(&mut self, mut plan: Plan) -> Result<Switched> {
+        loop {
+            let (woven, attempt) = self.attempt(&plan)?;
+            match attempt {
+                Ok(built) => {
+                    let doctests = self.doctests()?;
+                    if !plan
+                        .answer_const_calls(self.catalog, doctests.broken.iter().flat_map(|broken| broken.1.lines()))
+                    {
+                        return Ok(self.finish(plan, built, doctests));
+                    }
+                }
+                Err(failure) => {
+                    let errors = faults(&failure.errors, self.lane.root(), self.catalog);
+                    if plan.answer(self.catalog, &woven, &errors) == Progress::None {
+                        self.bisect(&mut plan)?;
+                    }
+                }
+            }
+        }
+    }
+
+    /// For an error that points at nothing woven. Finds one body whose weaving brings it on, and leaves that untouched.
+    fn bisect(&mut self, plan: &mut Plan) -> Result<()> {
+        let bodies = self.catalog.bodies.len();
+        let mut builds_with_first = |count: usize| {
+            let mut trial = plan.clone();
+            trial.leave_untouched(self.catalog, &(count..bodies).collect());
+            self.attempt(&trial).map(|attempt| attempt.1.map(drop))
+        };
+        if let Err(failure) = builds_with_first(0)? {
+            return Err(failure.of_the_original());
+        }
+        let (mut good, mut bad) = (0, bodies);
+        while bad - good > 1 {
+            let middle = good.midpoint(bad);
+            *if builds_with_first(middle)?.is_ok() { &mut good } else { &mut bad } = middle;
+        }
+        let before = plan.clone();
+        plan.leave_untouched(self.catalog, &BTreeSet::from_iter((good < bodies).then_some(good)));
+        if *plan == before {
+            Err(Error::own_fault("the same source builds one time and fails the next"))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn attempt(&mut self, plan: &Plan) -> Result<(Vec<Woven>, std::result::Result<Built, Failure>)> {
+        let woven = weave(self.catalog, plan);
+        let changed = self.catalog.files.iter().zip(&woven).filter(|(file, woven)| file.text != woven.text);
+        let stamped = |text: &str| format!("{text} // runtime {}", self.runtime_version);
+        self.lane.show(changed.map(|(file, woven)| (file.path.clone(), stamped(&woven.text))).collect())?;
+        let started = Instant::now();
+        let attempt = self.request.build(self.lane, self.pool, Limits::NONE)?;
+        self.longest_build = self.longest_build.max(started.elapsed());
+        self.rounds += usize::from(!attempt.as_ref().is_ok_and(|built| built.compiled.is_empty()));
+        Ok((woven, attempt))
+    }
+
+    fn doctests(&mut self) -> Result<Doctests> {
+        if !self.request.targets.doctests {
+            return Ok(Doctests::default());
+        }
+        // Rustdoc reads the source itself, and does not know the runtime.
+        self.lane.set_shown(false)?;
+        self.request.doctests(self.lane, self.pool, self.test_args, Limits::NONE)
+    }
+
+    fn finish(&self, plan: Plan, built: Built, doctests: Doctests) -> Switched {
+        let units = Unit::that_made(&self.lane.folder, &built.artifacts);
+        let files_of = |is_meant: fn(&&Unit) -> bool| {
+            units
+                .iter()
+                .filter(is_meant)
+                .flat_map(|unit| &unit.files)
+                .unique()
+                .map(|path| source_path(self.lane.root(), path))
+        };
+        let files = files_of(|_| true).collect();
+        let product_files =
+            files_of(|unit| !unit.is_test() && !unit.is_build_script() && !unit.conditions.is_empty()).collect();
+        Switched {
+            plan,
+            built,
+            doctests,
+            units,
+            files,
+            product_files,
+            rounds: self.rounds,
+            longest_build: self.longest_build,
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! Compiles the runtime with the user's own compiler.
+
+use std::fs::{self, File};
+use std::io;
+use std::process::Command;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+const FILES: [(&str, &str); 5] = [
+    ("lib.rs", include_str!("../../runtime/lib.rs")),
+    ("channel.rs", include_str!("../../runtime/channel.rs")),
+    ("items.rs", include_str!("../../runtime/items.rs")),
+    ("process.rs", include_str!("../../runtime/process.rs")),
+    ("values.rs", include_str!("../../runtime/values.rs")),
+];
+pub const CRATE: &str = "__mutator";
+
+/// Changes whenever woven code would have to be linked again.
+pub fn version(slots_folder: &Utf8Path) -> String {
+    let mut hasher = blake3::Hasher::new();
+    for text in FILES.iter().map(|file| file.1).chain([slots_folder.as_str()]) {
+        hasher.update(text.as_bytes());
+    }
+    hasher.finalize().to_hex()[..16].to_owned()
+}
+
+/// The library for this compiler and target, built unless it is there.
+pub fn library(workshop: &Utf8Path, rustc: &str, target: Option<&str>) -> io::Result<Utf8PathBuf> {
+    let slots_folder = super::lane::slots_folder(workshop);
+    let compiler = Command::new(rustc).arg("-vV").output()?.stdout;
+    let host =
+        String::from_utf8_lossy(&compiler).lines().find_map(|line| Some(line.strip_prefix("host: ")?.to_owned()));
+    let target = target.filter(|target| Some(*target) != host.as_deref());
+    let key = [&compiler[..], target.unwrap_or_default().as_bytes(), version(&slots_folder).as_bytes()].concat();
+    let key = blake3::hash(&key).to_hex()[..16].to_owned();
+    let folder = workshop.join("runtime").join(&key);
+    let library = folder.join(format!("lib{CRATE}-{key}.rlib"));
+    fs::create_dir_all(&folder)?;
+    let lock = File::create(folder.join("lock"))?;
+    lock.lock()?;
+    if !library.exists() {
+        FILES.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?;
+        let mut command = Command::new(rustc);
+        command.args(["--edition=2021", "--crate-type=rlib", "--crate-name", CRATE, "--cap-lints=allow"]);
+        command.args([
+            "-Copt-level=2",
+            "-Ccodegen-units=1",
+            "-Cembed-bitcode=yes",
+            &format!("-Cextra-filename=-{key}"),
+        ]);
+        command.arg(folder.join("lib.rs")).arg("--out-dir").arg(&folder).env("MUTATOR_SLOTS_FOLDER", slots_folder);
+        let compiled = command.args(target.map(|target| format!("--target={target}"))).output()?;
+        if !compiled.status.success() {
+            return Err(io::Error::other(String::from_utf8_lossy(&compiled.stderr).into_owned()));
+        }
+    }
+    Ok(library)
+}

@@ -1,0 +1,93 @@
+//! One run of rustc on a crate of the workspace, as the stand-in for rustc recorded it.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::time::SystemTime;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::{Deserialize, Serialize};
+
+use crate::weave::BUILT_MARKER;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Unit {
+    pub program: String,
+    /// As Cargo gave them, without the runtime or the cap on lints.
+    pub args: Vec<String>,
+    /// All that Cargo set for it.
+    pub env: BTreeMap<String, String>,
+    /// The copy of the workspace root, to which the crate's paths are relative.
+    pub folder: Utf8PathBuf,
+    /// The conditions of the catalog that held.
+    pub conditions: Vec<usize>,
+    /// The files that it read.
+    pub files: Vec<Utf8PathBuf>,
+}
+
+impl Unit {
+    /// The values of `--name VALUE` and `--name=VALUE`, or of `-C name=VALUE` given `-C` and `name=`.
+    pub fn values<'a>(&'a self, flag: &'a str, prefix: &'a str) -> impl Iterator<Item = &'a str> {
+        let after_flag = self.args.windows(2).filter(move |pair| pair[0] == flag).map(|pair| pair[1].as_str());
+        let joined = self.args.iter().filter_map(move |arg| Some(arg.strip_prefix(flag)?.trim_start_matches('=')));
+        after_flag.chain(joined.filter(|value| !value.is_empty())).filter_map(move |value| value.strip_prefix(prefix))
+    }
+
+    pub fn is_test(&self) -> bool {
+        self.args.iter().any(|arg| arg == "--test") || self.values("--cfg", "").any(|cfg| cfg == "test")
+    }
+
+    /// A procedural macro or a build script.
+    pub fn runs_in_the_compiler(&self) -> bool {
+        self.values("--crate-type", "").any(|kind| kind == "proc-macro") || self.is_build_script()
+    }
+
+    pub fn is_build_script(&self) -> bool {
+        self.stem().starts_with("build_script_")
+    }
+
+    /// What its output files are named after.
+    pub fn stem(&self) -> String {
+        self.values("--crate-name", "").chain(self.values("-C", "extra-filename=")).collect()
+    }
+
+    pub fn output_folder(&self) -> &Utf8Path {
+        self.values("--out-dir", "").next().unwrap_or_default().into()
+    }
+
+    /// Takes `files` and `conditions` from rustc's list of what it depended on.
+    pub fn read_dep_info(&mut self, text: &str) {
+        let marker = format!("# env-dep:{BUILT_MARKER}");
+        self.conditions = text.lines().filter_map(|line| line.strip_prefix(&marker)?.parse().ok()).collect();
+        // Each input is also a rule of its own, with nothing after the colon.
+        let inputs = text.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.strip_suffix(':'));
+        self.files = inputs.map(|path| path.replace("\\ ", " ").into()).collect();
+    }
+
+    pub fn records_folder(lane: &Utf8Path) -> Utf8PathBuf {
+        lane.join("units")
+    }
+
+    /// The recorded units that made any of these files. Cargo links or clones a program to its final name, which keeps
+    /// its size and time.
+    pub fn that_made(lane: &Utf8Path, artifacts: &[Utf8PathBuf]) -> Vec<Self> {
+        let wanted: HashSet<_> = artifacts.iter().filter_map(|path| likeness(path)).collect();
+        let records = Self::records_folder(lane).read_dir_utf8().into_iter().flatten().flatten();
+        let units = records.filter_map(|record| serde_json::from_slice::<Self>(&fs::read(record.path()).ok()?).ok());
+        let mut units: Vec<_> = units
+            .filter(|unit| unit.outputs().filter_map(|path| likeness(&path)).any(|made| wanted.contains(&made)))
+            .collect();
+        units.sort_by_key(Self::stem);
+        units
+    }
+
+    pub fn outputs(&self) -> impl Iterator<Item = Utf8PathBuf> {
+        let stem = self.stem();
+        let libraries = ["rlib", "so", "dylib", "a"].map(|ending| format!("lib{stem}.{ending}"));
+        libraries.into_iter().chain([stem]).map(|name| self.output_folder().join(name))
+    }
+}
+
+fn likeness(path: &Utf8Path) -> Option<(u64, SystemTime)> {
+    let file = path.metadata().ok()?;
+    Some((file.len(), file.modified().ok()?))
+}

@@ -1,0 +1,117 @@
+//! Step 8: says why each survivor lived, and what would kill it.
+
+mod branches;
+mod values;
+
+use rayon::prelude::*;
+
+use crate::baseline::Baseline;
+use crate::error::Result;
+use crate::judge::Court;
+use crate::mutate::{Catalog, Difference};
+use crate::report::{Kind, Survival};
+use crate::sandbox::Seen;
+use crate::weave::Plan;
+use branches::Map;
+use values::{Comparison, Originals};
+
+/// How many judges a survivor names. The rest are counted.
+const NAMED_JUDGES: usize = 3;
+
+pub struct Survivor<'a> {
+    pub mutant: usize,
+    /// Each judge that was run, and what the mutant's observer saw there.
+    pub passes: &'a [(usize, Option<Seen>)],
+    /// Values at the site that tell the two versions apart.
+    pub witness: Option<String>,
+}
+
+pub fn explain(
+    catalog: &Catalog,
+    plan: &Plan,
+    baseline: &Baseline,
+    court: &Court,
+    survivors: &[Survivor],
+) -> Result<Vec<Survival>> {
+    let map = Map::new(catalog, plan, baseline);
+    let originals = Originals::record(catalog, plan, court, survivors)?;
+    let explain = |survivor: &Survivor| match map.turned_away(survivor.mutant) {
+        Some(turn) => Ok(never_reached(&map, survivor, turn)),
+        None => Ok(reached(&map, survivor, originals.compare(survivor)?)),
+    };
+    survivors.par_iter().map(explain).collect()
+}
+
+fn never_reached(map: &Map, survivor: &Survivor, turn: branches::Turn) -> Survival {
+    let unseen = map.baseline.judges.iter().any(|witness| witness.job.is_none());
+    let caveat = if unseen { ", as far as can be seen: some tests build the code themselves" } else { "" };
+    Survival {
+        kind: Kind::NeverReached,
+        says: format!("nothing ran this{caveat}; {}", turn.branch.arm),
+        path: map.path_to(survivor.mutant),
+        to_kill: turn.advice,
+        values: None,
+        first_parting: None,
+        ..with_judges(map, turn.branch, turn.nearest)
+    }
+}
+
+fn reached(map: &Map, survivor: &Survivor, comparison: Comparison) -> Survival {
+    let mutant = &map.catalog.mutants[survivor.mutant];
+    let body = &map.catalog.bodies[map.catalog.body_of(mutant)];
+    let subject = match (body.is_function, body.name.as_str()) {
+        (true, name) => format!("what `{name}` returns or does"),
+        (false, "") => "something that depends on this constant".to_owned(),
+        (false, name) => format!("something that depends on `{name}`"),
+    };
+    let example = survivor.witness.as_ref().map(|values| format!(", such as {values}")).unwrap_or_default();
+    let new_case = match &mutant.difference {
+        Difference::Always => format!("assert on {subject}, in a case in which this decides it"),
+        Difference::When(case) => format!("add a case in which {case}{example}, and assert on {subject}"),
+        Difference::Effect(effect) => format!("assert on {effect}"),
+    };
+    let everyone = || survivor.passes.iter().map(|pass| pass.0).collect();
+    let branch = map.arm_of(survivor.mutant);
+    let base = |judges| Survival { path: map.path_to(survivor.mutant), ..with_judges(map, branch.clone(), judges) };
+    match comparison {
+        Comparison::Same { times, operands } => Survival {
+            kind: Kind::NeverDiffered,
+            says: match times {
+                1 => "it ran once, and the mutant gave the same value".to_owned(),
+                _ => format!("it ran {times} times, and the mutant gave the same value every time"),
+            },
+            values: (!operands.is_empty()).then(|| operands.join("; ")),
+            to_kill: new_case,
+            ..base(everyone())
+        },
+        Comparison::Differs { judges, change, parting } => {
+            let name = judges.first().map_or("a test", |&judge| &map.baseline.judges[judge].judge.name);
+            Survival {
+                kind: Kind::Unnoticed,
+                says: format!("{}, and every check still passed", change.as_deref().unwrap_or("the value changed")),
+                first_parting: parting.and_then(|(original, mutated)| map.parting(original, mutated)),
+                to_kill: match &mutant.difference {
+                    Difference::When(case) => format!("assert on {subject} when {case}; {name} has such a case"),
+                    _ => format!("assert on {subject} where this value decides it; {name} comes this way"),
+                },
+                ..base(judges)
+            }
+        }
+        Comparison::Unknown(why) => Survival { says: why.to_owned(), to_kill: new_case, ..base(everyone()) },
+    }
+}
+
+fn with_judges(map: &Map, branch: crate::report::Branch, mut judges: Vec<usize>) -> Survival {
+    judges.sort_unstable();
+    Survival {
+        kind: Kind::Reached,
+        says: String::new(),
+        branch,
+        path: Vec::new(),
+        judges: judges.iter().take(NAMED_JUDGES).map(|&judge| map.baseline.judges[judge].judge.name.clone()).collect(),
+        judge_count: judges.len(),
+        values: None,
+        first_parting: None,
+        to_kill: String::new(),
+    }
+}

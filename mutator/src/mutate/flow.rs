@@ -1,0 +1,338 @@
+//! Walks inside a body: offers each node to the operators, and notes every branch on the way to it.
+
+use std::ops::Range;
+
+use syn::visit::{self, Visit};
+use syn::{BinOp, Block, Expr, Pat, Stmt};
+
+use super::model::{Arm, ArmForm, Call, Leaving, ProbeKind};
+use super::operators::{Parent, Role, changes_to, deleted_arm, deleted_statement, forced_condition, forced_guard};
+use super::syntax::*;
+use super::walker::Walker;
+use crate::discover::attributes::Standing;
+use crate::discover::macros;
+
+/// An array with more items is a table of data.
+const LONGEST_LIST: usize = 8;
+
+impl Walker<'_> {
+    /// `may_fall_through` says that the block need not give a value or leave.
+    pub fn block(&mut self, statements: &[Stmt], may_fall_through: bool) {
+        let outer_block = self.scope().block;
+        let mut leaver: Option<Range<usize>> = None;
+        for statement in statements {
+            let range = statement_range(statement);
+            if let Some(leaver) = leaver.take().filter(|_| !self.scope().in_constant) {
+                self.scope().block = self.add_probe(leaver, ProbeKind::After { next: range.start });
+            }
+            let exits = self.scope().exits;
+            self.statement(range.clone(), |walker| {
+                walker.inside(range.clone(), Role::Scope, |walker| walker.one_statement(statement, may_fall_through));
+            });
+            leaver = (self.scope().exits > exits).then_some(range);
+        }
+        self.scope().block = outer_block;
+    }
+
+    fn one_statement(&mut self, statement: &Stmt, may_fall_through: bool) {
+        let attributes = match statement {
+            Stmt::Item(item) => return self.visit_item(item),
+            Stmt::Local(local) => &local.attrs[..],
+            Stmt::Macro(call) => &call.attrs,
+            Stmt::Expr(expr, _) => statement_attributes(expr),
+        };
+        self.under(attributes, |walker| {
+            walker.offer(|around| deleted_statement(statement, may_fall_through, around));
+            match statement {
+                Stmt::Local(local) => walker.local(local),
+                Stmt::Macro(call) => walker.macro_call(&call.mac),
+                Stmt::Expr(expr, _) => walker.expression(expr),
+                Stmt::Item(_) => {}
+            }
+        });
+    }
+
+    fn local(&mut self, local: &syn::Local) {
+        let file = self.file;
+        self.scope().locals.declare(local, file);
+        self.visit_pat(&local.pat);
+        let Some(init) = &local.init else { return };
+        self.expression(&init.expr);
+        if let Some((_, otherwise)) = &init.diverge {
+            let decider = span_of(&local.pat).start..range_of(&init.expr).end;
+            let (value, pattern) = (file.quote(&range_of(&init.expr)), file.quote(&span_of(&local.pat)));
+            let cases = [format!("{value} does not match {pattern}"), format!("{value} matches {pattern}")];
+            self.arm_with(Some(span_of(&local.let_token).start), decider, cases, otherwise);
+        }
+    }
+
+    pub fn expression(&mut self, expr: &Expr) {
+        let attributes = attributes_of(expr);
+        self.under(attributes, |walker| {
+            let mut standing = None;
+            if !attributes.is_empty()
+                && matches!(expr, Expr::Call(_) | Expr::MethodCall(_) | Expr::Match(_) | Expr::Struct(_))
+            {
+                standing = Some(walker.standing.under_item(attributes));
+            }
+            if let Some(name) = called_name(expr).filter(|name| walker.options.skipped_calls.contains(name)) {
+                standing =
+                    Some(Standing { skipped: Some(format!("in a call to `{name}`")), ..walker.standing.clone() });
+            }
+            match standing {
+                Some(standing) => walker.standing(standing, |walker| walker.bare_expression(expr)),
+                None => walker.bare_expression(expr),
+            }
+        });
+    }
+
+    fn bare_expression(&mut self, expr: &Expr) {
+        self.offer(|around| changes_to(expr, around));
+        let range = range_of(expr);
+        let role = role_of(expr, self.scope().in_constant);
+        self.inside(range.clone(), role, |walker| match expr {
+            Expr::If(branch) => walker.branch(range, branch),
+            Expr::Match(choice) => walker.choice(range, choice),
+            Expr::While(turns) => {
+                let keyword = span_of(&turns.while_token).start;
+                // Forced to true, nearly every loop is a runaway, which is slow and teaches nothing.
+                walker.condition(keyword, &turns.cond, &[false]);
+                walker.loop_body(keyword, range_of(&turns.cond), walker.cases_of(&turns.cond), &turns.body);
+            }
+            Expr::ForLoop(turns) => {
+                walker.expression(&turns.expr);
+                let items = walker.file.quote(&range_of(&turns.expr));
+                let cases = [format!("{items} has an item"), format!("{items} is empty")];
+                walker.loop_body(span_of(&turns.for_token).start, range_of(&turns.expr), cases, &turns.body);
+            }
+            Expr::Loop(turns) => {
+                let keyword = span_of(&turns.loop_token);
+                let cases = ["the loop is entered".to_owned(), "the loop is not entered".to_owned()];
+                walker.loop_body(keyword.start, keyword, cases, &turns.body);
+            }
+            Expr::Binary(node) if matches!(node.op, BinOp::And(_) | BinOp::Or(_)) => walker.short_circuit(node),
+            Expr::Closure(closure) => {
+                closure.inputs.iter().for_each(|input| walker.visit_pat(input));
+                let header = span_of(&closure.inputs_begin).start..span_of(&closure.inputs_end).end;
+                let cases = ["the closure is called".to_owned(), "the closure is not called".to_owned()];
+                let exits = walker.scope().exits;
+                walker.arm_with(None, header, cases, &closure.body);
+                walker.scope().exits = exits;
+            }
+            Expr::Try(question) => {
+                walker.expression(&question.expr);
+                walker.scope().exits += 1;
+                if !walker.scope().in_constant {
+                    walker.add_probe(range_of(&question.expr), ProbeKind::Try);
+                }
+            }
+            Expr::Repeat(repeat) => {
+                walker.expression(&repeat.expr);
+                walker.at_compile_time(Role::Type, |walker| walker.expression(&repeat.len));
+            }
+            Expr::Const(block) => walker.at_compile_time(Role::Other, |walker| walker.visit_block(&block.block)),
+            other => {
+                walker.note_call(other);
+                walker.scope().exits +=
+                    usize::from(matches!(other, Expr::Return(_) | Expr::Break(_) | Expr::Continue(_)));
+                visit::visit_expr(walker, other);
+            }
+        });
+    }
+
+    fn branch(&mut self, whole: Range<usize>, branch: &syn::ExprIf) {
+        let (keyword, decider) = (whole.start, range_of(&branch.cond));
+        let [holds, fails] = self.cases_of(&branch.cond);
+        self.condition(keyword, &branch.cond, &[true, false]);
+        let then = arm(Some(keyword), decider.clone(), [holds.clone(), fails.clone()], ArmForm::Block);
+        let then = Arm { leaves: block_leaving(&branch.then_branch), ..then };
+        let may_fall_through = ends_without_else(branch);
+        self.arm(inside_of(&branch.then_branch), then, |walker| {
+            walker.block(&branch.then_branch.stmts, may_fall_through)
+        });
+        match &branch.else_branch {
+            None => self.arm(whole, arm(Some(keyword), decider, [fails, holds], ArmForm::MissingElse), |_| {}),
+            Some((word, other)) => self.statement(span_of(word).start..whole.end, |walker| {
+                walker.arm_with(Some(keyword), decider, [fails, holds], other);
+            }),
+        }
+    }
+
+    fn choice(&mut self, whole: Range<usize>, choice: &syn::ExprMatch) {
+        self.expression(&choice.expr);
+        let decider = range_of(&choice.expr);
+        let subject = self.file.quote(&decider);
+        for branch in &choice.arms {
+            let head = span_of(&branch.pat);
+            let walk = |walker: &mut Self| {
+                walker.offer(|around| deleted_arm(&whole, choice, branch, around));
+                if let Pat::Guard(guarded) = &branch.pat {
+                    walker.inside(range_of(&guarded.guard), Role::Scope, |walker| {
+                        walker.offer(|around| forced_guard(&guarded.guard, around));
+                        let pattern = walker.file.quote(&span_of(&guarded.pat));
+                        let cases =
+                            [format!("{subject} matches {pattern}"), format!("{subject} does not match {pattern}")];
+                        let guard = arm(Some(whole.start), decider.clone(), cases, ArmForm::Operand);
+                        walker.arm(range_of(&guarded.guard), guard, |walker| walker.expression(&guarded.guard));
+                    });
+                }
+                let pattern = walker.file.quote(&head);
+                let cases = match branch.pat {
+                    Pat::Wild(_) => {
+                        [format!("{subject} matches no earlier arm"), format!("{subject} matches an earlier arm")]
+                    }
+                    _ => [format!("{subject} matches {pattern}"), format!("{subject} does not match {pattern}")],
+                };
+                walker.arm_with(Some(whole.start), decider.clone(), cases, &branch.body);
+            };
+            self.statement(head.start..range_of(&branch.body).end, |walker| walker.under(&branch.attrs, walk));
+        }
+    }
+
+    fn condition(&mut self, keyword: usize, condition: &Expr, forced: &[bool]) {
+        let outer = self.scope().keyword.replace(keyword);
+        self.inside(range_of(condition), Role::Scope, |walker| {
+            walker.offer(|around| forced_condition(condition, forced, around));
+            walker.expression(condition);
+        });
+        self.scope().keyword = outer;
+    }
+
+    fn short_circuit(&mut self, node: &syn::ExprBinary) {
+        self.expression(&node.left);
+        let mut cases = self.cases_of(&node.left);
+        if matches!(node.op, BinOp::Or(_)) {
+            cases.reverse();
+        }
+        let right = arm(self.scope().keyword, range_of(&node.left), cases, ArmForm::Operand);
+        self.arm(range_of(&node.right), right, |walker| walker.expression(&node.right));
+    }
+
+    fn loop_body(&mut self, keyword: usize, decider: Range<usize>, cases: [String; 2], body: &Block) {
+        let turn = arm(Some(keyword), decider, cases, ArmForm::LoopBody);
+        self.scope().loops += 1;
+        self.arm(inside_of(body), turn, |walker| walker.block(&body.stmts, true));
+        self.scope().loops -= 1;
+    }
+
+    /// An arm whose content is one expression, which may be a block.
+    fn arm_with(&mut self, keyword: Option<usize>, decider: Range<usize>, cases: [String; 2], content: &Expr) {
+        let (range, form) = match content {
+            Expr::Block(block) if block.label.is_none() => (inside_of(&block.block), ArmForm::Block),
+            other => (range_of(other), ArmForm::Expression),
+        };
+        let arm = Arm { leaves: leaving(content).filter(|_| keyword.is_some()), ..arm(keyword, decider, cases, form) };
+        self.arm(range, arm, |walker| {
+            let whole = range_of(content);
+            walker.statement(whole.clone(), |walker| {
+                walker.inside(whole, Role::Scope, |walker| walker.expression(content))
+            });
+        });
+    }
+
+    fn arm(&mut self, range: Range<usize>, arm: Arm, walk: impl FnOnce(&mut Self)) {
+        let outer_block = self.scope().block;
+        if !self.scope().in_constant {
+            self.scope().block = self.add_probe(range, ProbeKind::Arm(arm));
+        }
+        walk(self);
+        self.scope().block = outer_block;
+    }
+
+    /// The words for a condition that holds, and for one that does not.
+    fn cases_of(&self, condition: &Expr) -> [String; 2] {
+        match condition {
+            Expr::Let(test) => {
+                let (value, pattern) = (self.file.quote(&range_of(&test.expr)), self.file.quote(&span_of(&test.pat)));
+                [format!("{value} matches {pattern}"), format!("{value} does not match {pattern}")]
+            }
+            other => [true, false].map(|value| format!("{} is {value}", self.file.quote(&range_of(other)))),
+        }
+    }
+
+    pub fn macro_call(&mut self, call: &syn::Macro) {
+        if self.scope.is_none() {
+            return;
+        }
+        let may_leave = matches!(macros::name(call).as_str(), "try" | "ensure" | "ready");
+        self.scope().exits +=
+            usize::from(may_leave || matches!(macro_leaving(call), Some(Leaving::Return | Leaving::Panic)));
+        self.standing(Standing { peer_passes_over: true, ..self.standing.clone() }, |walker| {
+            let arguments = macros::expressions(call);
+            let role = if arguments.len() > LONGEST_LIST { Role::Table } else { Role::Other };
+            walker.inside(0..0, role, |walker| arguments.iter().for_each(|argument| walker.expression(argument)));
+            for branch in macros::statements(call).iter().filter(|branch| !branch.is_empty()) {
+                let outside = walker.scope().condition;
+                walker.start_condition(String::new(), Some(statement_range(&branch[0]).start));
+                walker.block(branch, false);
+                walker.scope().condition = outside;
+            }
+        });
+    }
+
+    fn note_call(&mut self, expr: &Expr) {
+        let (name, owner, range) = match expr {
+            Expr::MethodCall(call) => (call.method.to_string(), None, span_of(&call.method)),
+            Expr::Call(syn::ExprCall { func, .. }) => match &**func {
+                Expr::Path(function) => {
+                    let owner = function.path.segments.iter().rev().nth(1).map(|segment| segment.ident.to_string());
+                    (last_name(&function.path), owner, range_of(func))
+                }
+                _ => return,
+            },
+            _ => return,
+        };
+        let (block, in_constant) = (self.scope().block, self.scope().in_constant);
+        self.catalog.calls.push(Call { name, owner, block, range, in_constant });
+    }
+
+    fn inside(&mut self, range: Range<usize>, role: Role, walk: impl FnOnce(&mut Self)) {
+        self.scope().parents.push(Parent { range, role });
+        walk(self);
+        self.scope().parents.pop();
+    }
+
+    pub fn at_compile_time(&mut self, role: Role, walk: impl FnOnce(&mut Self)) {
+        let Some(scope) = &mut self.scope else { return walk(self) };
+        let outside = std::mem::replace(&mut scope.in_constant, true);
+        self.inside(0..0, role, walk);
+        self.scope().in_constant = outside;
+    }
+}
+
+fn arm(keyword: Option<usize>, decider: Range<usize>, [taken_when, passed_when]: [String; 2], form: ArmForm) -> Arm {
+    Arm { keyword, decider, taken_when, passed_when, leaves: None, form }
+}
+
+fn role_of(expr: &Expr, in_constant: bool) -> Role {
+    match expr {
+        Expr::Binary(node) => match precedence(&spelling_of(&node.op)) {
+            Some(precedence) => Role::Binary { precedence, binds: binds(expr) },
+            None => Role::Other,
+        },
+        Expr::Cast(_) => Role::Cast,
+        Expr::Paren(_) | Expr::Unary(syn::ExprUnary { op: syn::UnOp::Neg(_) | syn::UnOp::Not(_), .. }) => Role::Sign,
+        Expr::Reference(to) if to.mutability.is_none() && looks_constant(&to.expr) => Role::Promotion,
+        Expr::Index(_) => Role::Index,
+        Expr::Array(array) if in_constant || array.elems.len() > LONGEST_LIST => Role::Table,
+        _ => Role::Other,
+    }
+}
+
+fn ends_without_else(branch: &syn::ExprIf) -> bool {
+    branch.else_branch.as_ref().is_none_or(|(_, other)| matches!(&**other, Expr::If(next) if ends_without_else(next)))
+}
+
+fn called_name(expr: &Expr) -> Option<String> {
+    match expr {
+        Expr::MethodCall(call) => Some(call.method.to_string()),
+        Expr::Call(call) => {
+            if let Expr::Path(function) = &*call.func {
+                Some(last_name(&function.path))
+            } else {
+                None
+            }
+        }
+        _ => None,
+    }
+}

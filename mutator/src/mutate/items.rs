@@ -1,0 +1,217 @@
+//! Walks down through modules, impls and traits to each function and constant.
+
+use std::ops::Range;
+
+use syn::ext::IdentExt;
+use syn::visit::{self, Visit};
+use syn::{Attribute, Block, Expr, Signature, Type};
+
+use super::model::{Body, ProbeKind};
+use super::operators::{Role, replaced_body};
+use super::spelling::spelled;
+use super::syntax::{Exits, inside_of, is_opaque, last_name, range_of, span_of};
+use super::walker::{Scope, Walker};
+use crate::discover::attributes::Standing;
+use crate::discover::macros;
+
+impl<'ast> Visit<'ast> for Walker<'_> {
+    fn visit_item_mod(&mut self, module: &'ast syn::ItemMod) {
+        let standing = self.standing.under_item(&module.attrs);
+        self.item(Some(module.ident.unraw().to_string()), &module.attrs, standing, |walker| {
+            module.content.iter().flat_map(|content| &content.1).for_each(|item| walker.visit_item(item));
+        });
+    }
+
+    fn visit_item_impl(&mut self, item: &'ast syn::ItemImpl) {
+        let mut standing = self.standing.under_item(&item.attrs);
+        let mut name = spelled(&item.self_ty);
+        if let Some((implemented, _)) = &item.trait_ {
+            standing.peer_passes_over |= last_name(implemented) == "Default";
+            name = format!("<impl {} for {name}>", spelled(implemented));
+        }
+        self.item(Some(name), &item.attrs, standing, |walker| visit::visit_item_impl(walker, item));
+    }
+
+    fn visit_item_trait(&mut self, item: &'ast syn::ItemTrait) {
+        let standing = self.standing.under_item(&item.attrs);
+        self.item(Some(item.ident.to_string()), &item.attrs, standing, |walker| visit::visit_item_trait(walker, item));
+    }
+
+    fn visit_item_fn(&mut self, item: &'ast syn::ItemFn) {
+        self.function(&item.attrs, &item.sig, &item.block, self.standing.under_item(&item.attrs));
+    }
+
+    fn visit_impl_item_fn(&mut self, item: &'ast syn::ImplItemFn) {
+        self.method(&item.attrs, &item.sig, &item.block);
+    }
+
+    fn visit_trait_item_fn(&mut self, item: &'ast syn::TraitItemFn) {
+        item.default.iter().for_each(|block| self.method(&item.attrs, &item.sig, block));
+    }
+
+    fn visit_item_const(&mut self, item: &'ast syn::ItemConst) {
+        self.named_constant(&item.attrs, &item.ident, &item.ty, &item.expr);
+    }
+
+    fn visit_item_static(&mut self, item: &'ast syn::ItemStatic) {
+        self.named_constant(&item.attrs, &item.ident, &item.ty, &item.expr);
+    }
+
+    fn visit_impl_item_const(&mut self, item: &'ast syn::ImplItemConst) {
+        self.named_constant(&item.attrs, &item.ident, &item.ty, &item.expr);
+    }
+
+    fn visit_trait_item_const(&mut self, item: &'ast syn::TraitItemConst) {
+        item.default.iter().for_each(|(_, value)| self.named_constant(&item.attrs, &item.ident, &item.ty, value));
+    }
+
+    fn visit_item(&mut self, item: &'ast syn::Item) {
+        use syn::Item::{Enum, Macro, Struct, Type, Union};
+        let attributes = match item {
+            Enum(syn::ItemEnum { attrs, .. })
+            | Macro(syn::ItemMacro { attrs, .. })
+            | Struct(syn::ItemStruct { attrs, .. })
+            | Type(syn::ItemType { attrs, .. })
+            | Union(syn::ItemUnion { attrs, .. }) => &attrs[..],
+            _ => &[],
+        };
+        self.item(None, attributes, self.standing.under(attributes), |walker| visit::visit_item(walker, item));
+    }
+
+    fn visit_item_macro(&mut self, item: &'ast syn::ItemMacro) {
+        let standing = Standing { peer_passes_over: true, ..self.standing.clone() };
+        self.standing(standing, |walker| macros::items(&item.mac).iter().for_each(|item| walker.visit_item(item)));
+    }
+
+    fn visit_attribute(&mut self, _: &'ast Attribute) {}
+
+    fn visit_field_value(&mut self, field: &'ast syn::FieldValue) {
+        self.under(&field.attrs, |walker| walker.visit_expr(&field.expr));
+    }
+
+    fn visit_pat(&mut self, pattern: &'ast syn::Pat) {
+        if let syn::Pat::Type(typed) = pattern {
+            self.visit_type(&typed.ty);
+        }
+    }
+
+    fn visit_type(&mut self, ty: &'ast Type) {
+        self.at_compile_time(Role::Type, |walker| visit::visit_type(walker, ty));
+    }
+
+    fn visit_generic_argument(&mut self, argument: &'ast syn::GenericArgument) {
+        self.at_compile_time(Role::Type, |walker| visit::visit_generic_argument(walker, argument));
+    }
+
+    fn visit_block(&mut self, block: &'ast Block) {
+        self.block(&block.stmts, false);
+    }
+
+    fn visit_macro(&mut self, call: &'ast syn::Macro) {
+        self.macro_call(call);
+    }
+
+    fn visit_expr(&mut self, expr: &'ast Expr) {
+        match self.scope {
+            Some(_) => self.expression(expr),
+            // An array length, a generic argument or a discriminant.
+            None if matches!(expr, Expr::Lit(_) | Expr::Path(_)) => {}
+            None => self.constant(String::new(), range_of(expr), expr, Role::Type),
+        }
+    }
+}
+
+impl Walker<'_> {
+    fn item(
+        &mut self,
+        name: Option<String>,
+        attributes: &[Attribute],
+        standing: Standing,
+        walk: impl FnOnce(&mut Self),
+    ) {
+        let (depth, conditions, scope) = (self.names.len(), self.item_conditions.len(), self.scope.take());
+        self.names.extend(name);
+        self.item_conditions += &self.conditions_in(attributes);
+        self.standing(standing, walk);
+        self.names.truncate(depth);
+        self.item_conditions.truncate(conditions);
+        self.scope = scope;
+    }
+
+    fn method(&mut self, attributes: &[Attribute], signature: &Signature, block: &Block) {
+        let mut standing = self.standing.under_item(attributes);
+        standing.peer_passes_over |= signature.ident == "new";
+        self.function(attributes, signature, block, standing);
+    }
+
+    fn function(&mut self, attributes: &[Attribute], signature: &Signature, block: &Block, mut standing: Standing) {
+        if block.stmts.is_empty() {
+            return;
+        }
+        if matches!(signature.safety, syn::Safety::Unsafe(_)) {
+            standing.skipped.get_or_insert_with(|| "in an unsafe fn".to_owned());
+        }
+        self.item(Some(signature.ident.to_string()), attributes, standing, |walker| {
+            let full_name = walker.names.join("::");
+            let outer_function = walker.function.replace(full_name.clone());
+            walker.visit_signature(signature);
+            let exits = Exits::of(block);
+            walker.start_body(Body {
+                file: walker.catalog.files.len(),
+                name: signature.ident.to_string(),
+                full_name: full_name.clone(),
+                name_range: span_of(&signature.ident),
+                range: span_of(signature).start..block.brace_token.span.close().byte_range().end,
+                inside: inside_of(block),
+                entry: walker.catalog.probes.len(),
+                is_function: true,
+                const_token: signature.constness.as_ref().map(span_of),
+                conditions: walker.conditions_in(attributes),
+                can_be_copied: !is_opaque(&signature.output) && !exits.has_impl,
+            });
+            // `Default::default()` as the body of a constructor would most likely call itself.
+            let is_constructor = signature.ident == "new" || signature.ident == "default";
+            if !(is_constructor && walker.standing.peer_passes_over) {
+                let changes = replaced_body(&full_name, signature, block, &exits, &walker.error_values);
+                walker.offer(|_| changes);
+                walker.forget_observers();
+            }
+            walker.block(&block.stmts, false);
+            walker.function = outer_function;
+        });
+    }
+
+    fn named_constant(&mut self, attributes: &[Attribute], name: &syn::Ident, ty: &Type, value: &Expr) {
+        self.item(None, attributes, self.standing.under(attributes), |walker| {
+            walker.item_conditions += &name.to_string();
+            walker.visit_type(ty);
+            walker.constant(name.to_string(), span_of(name), value, Role::Other);
+        });
+    }
+
+    fn constant(&mut self, name: String, name_range: Range<usize>, value: &Expr, role: Role) {
+        let range = range_of(value);
+        self.start_body(Body {
+            file: self.catalog.files.len(),
+            full_name: name.clone(),
+            name,
+            range: name_range.start..range.end,
+            name_range,
+            inside: range.clone(),
+            entry: self.catalog.probes.len(),
+            is_function: false,
+            const_token: None,
+            conditions: String::new(),
+            can_be_copied: false,
+        });
+        self.statement(range, |walker| walker.at_compile_time(role, |walker| walker.expression(value)));
+        self.scope = None;
+    }
+
+    fn start_body(&mut self, body: Body) {
+        self.scope = Some(Scope { body: self.catalog.bodies.len(), block: body.entry, ..Scope::default() });
+        self.add_probe(body.inside.clone(), ProbeKind::Entry);
+        self.catalog.bodies.push(body);
+        self.start_condition(String::new(), None);
+    }
+}

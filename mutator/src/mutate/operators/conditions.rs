@@ -1,0 +1,49 @@
+//! Forces a condition, or drops one side of `&&` or `||`.
+
+use syn::{BinOp, Expr, ExprBinary};
+
+use super::{Change, Surroundings, replace};
+use crate::mutate::syntax::{binds, range_of, span_of};
+
+pub fn forced_condition(condition: &Expr, values: &[bool], around: &Surroundings) -> Vec<Change> {
+    let is_fixed =
+        matches!(condition, Expr::Lit(_)) || matches!(condition, Expr::Macro(call) if call.mac.path.is_ident("cfg"));
+    if is_fixed || binds(condition) {
+        return Vec::new();
+    }
+    let (range, quoted) = (range_of(condition), around.quote(condition));
+    let is_spaced = around.file.text[..range.start].ends_with(char::is_whitespace);
+    let force = |&value: &bool| {
+        let edit = replace(range.clone(), if is_spaced { value.to_string() } else { format!(" {value}") });
+        Change::new("condition", format!("replace condition {quoted} with {value}"), range.clone(), edit)
+            .differing_when(format!("{quoted} is {}", !value))
+    };
+    values.iter().map(force).collect()
+}
+
+pub fn dropped_side(expr: &Expr, node: &ExprBinary, around: &Surroundings) -> Vec<Change> {
+    let (operator, neutral) = match node.op {
+        BinOp::And(_) => ("&&", true),
+        BinOp::Or(_) => ("||", false),
+        _ => return Vec::new(),
+    };
+    let (left, right) = (range_of(&node.left), range_of(&node.right));
+    let drop = |dropped: &Expr, kept: &Expr, cut| {
+        let description = format!("drop {} from {operator}", around.quote(dropped));
+        let case = format!("{} is {neutral} and {} is {}", around.quote(kept), around.quote(dropped), !neutral);
+        let change = Change::new("side", description, range_of(expr), replace(cut, "")).differing_when(case);
+        // A `let` cannot stand inside a switch, so beside one the dropped side alone is switched off.
+        if binds(expr) { as_forced(change, dropped, neutral) } else { change }
+    };
+    // In a chain each operand is dropped once, by the operator next to it.
+    let left_is_chain = matches!(&*node.left, Expr::Binary(inner) if inner.op == node.op);
+    let without_left =
+        (!left_is_chain && !binds(&node.left)).then(|| drop(&node.left, &node.right, left.start..right.start));
+    let without_right =
+        (!binds(&node.right)).then(|| drop(&node.right, &node.left, span_of(&node.op).start..right.end));
+    without_left.into_iter().chain(without_right).collect()
+}
+
+fn as_forced(change: Change, side: &Expr, value: bool) -> Change {
+    Change { edit: replace(range_of(side), format!(" {value}")), ..change }.hosted_by(range_of(side))
+}

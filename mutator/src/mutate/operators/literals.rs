@@ -1,0 +1,37 @@
+//! Moves an integer literal by one.
+
+use syn::{ExprLit, Lit};
+
+use super::{Change, Role, Surroundings, replace};
+use crate::mutate::syntax::span_of;
+
+pub fn moved_by_one(node: &ExprLit, around: &Surroundings) -> Vec<Change> {
+    let Lit::Int(literal) = &node.lit else { return Vec::new() };
+    let Ok(value) = literal.base10_parse::<u128>() else { return Vec::new() };
+    if around.outwards().any(|parent| matches!(parent.role, Role::Table | Role::Type)) {
+        return Vec::new();
+    }
+    let range = span_of(literal);
+    let old = &around.file.text[range.clone()];
+    // The compiler rejects an index past an array, a division by 0 and a shift past the width.
+    let before = around.file.text[..range.start].trim_end().trim_end_matches('=');
+    let is_index = around.outwards().next().is_some_and(|parent| parent.role == Role::Index);
+    let is_checked = |value: u128| {
+        is_index
+            || value == 0 && before.ends_with(['/', '%'])
+            || value >= 8 && value.is_power_of_two() && (before.ends_with("<<") || before.ends_with(">>"))
+    };
+    let moved = |value: u128| {
+        let new = match old.get(..2) {
+            Some("0x") => format!("{value:#x}"),
+            Some("0o") => format!("{value:#o}"),
+            Some("0b") => format!("{value:#b}"),
+            _ => value.to_string(),
+        } + literal.suffix();
+        let change =
+            Change::new("literal", format!("replace {old} with {new}"), range.clone(), replace(range.clone(), new));
+        let host = around.host_of_constant(range.clone());
+        Change { host, observed: None, ..change }.doubtful_if(is_checked(value))
+    };
+    [value.checked_add(1), value.checked_sub(1)].into_iter().flatten().map(moved).collect()
+}

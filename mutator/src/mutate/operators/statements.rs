@@ -1,0 +1,77 @@
+//! Deletes a statement or an early exit.
+
+use std::collections::HashSet;
+
+use syn::{Expr, Local, Pat, Stmt};
+
+use super::{Change, Surroundings, replace, words_in};
+use crate::discover::{SourceFile, macros};
+use crate::mutate::model::{Difference, Shape};
+use crate::mutate::syntax::{
+    last_name, leaving, macro_leaving, precedence, range_of, span_of, spelling_of, statement_range,
+};
+
+/// The variables of a function that lean on a later statement.
+#[derive(Default)]
+pub struct Locals {
+    /// Declared without a value.
+    unset: HashSet<String>,
+    /// Declared with a value whose type may be left open, such as `Vec::new()`.
+    untyped: HashSet<String>,
+}
+
+impl Locals {
+    pub fn declare(&mut self, local: &Local, file: &SourceFile) {
+        let names = || words_in(file, &span_of(&local.pat));
+        match (&local.pat, local.init.as_ref().map(|init| &*init.expr)) {
+            (_, None) => self.unset.extend(names()),
+            (Pat::Ident(_), Some(value)) if leaves_type_open(value) => self.untyped.extend(names()),
+            _ => {}
+        }
+    }
+}
+
+fn leaves_type_open(value: &Expr) -> bool {
+    match value {
+        Expr::Path(path) => path.path.is_ident("None"),
+        Expr::Macro(call) => call.mac.tokens.is_empty(),
+        Expr::Call(call) => matches!(&*call.func, Expr::Path(function) if {
+            let is_string = function.path.segments.first().is_some_and(|owner| owner.ident == "String");
+            !is_string && (call.args.is_empty() || last_name(&function.path) == "with_capacity")
+        }),
+        _ => false,
+    }
+}
+
+/// `may_fall_through` says that the block around the statement need not give a value.
+pub fn deleted_statement(statement: &Stmt, may_fall_through: bool, around: &Surroundings) -> Option<Change> {
+    let (leaves, assigns) = match statement {
+        Stmt::Expr(expr @ (Expr::Return(_) | Expr::Break(_) | Expr::Continue(_)), _) => (leaving(expr), false),
+        Stmt::Expr(Expr::Call(_) | Expr::MethodCall(_) | Expr::Try(_) | Expr::Await(_), Some(_)) => (None, false),
+        Stmt::Expr(Expr::Binary(node), Some(_)) if precedence(&spelling_of(&node.op)).is_none() => (None, false),
+        Stmt::Expr(Expr::Assign(node), Some(_)) => {
+            words_in(around.file, &range_of(&node.left)).is_disjoint(&around.locals.unset).then_some((None, true))?
+        }
+        // Other macros may declare names, which a switch around them would hide.
+        Stmt::Macro(call) if call.semi_token.is_some() => match macros::name(&call.mac).as_str() {
+            "print" | "println" | "eprint" | "eprintln" | "bail" | "ensure" => (macro_leaving(&call.mac), false),
+            _ => return None,
+        },
+        _ => return None,
+    };
+    if leaves.is_some() && !may_fall_through {
+        return None;
+    }
+    let range = statement_range(statement);
+    let quoted = around.file.quote(&range);
+    let (operator, description, effect) = match leaves {
+        Some(_) => ("exit", format!("delete early exit {quoted}"), format!("what must not happen after {quoted}")),
+        None => ("statement", format!("delete statement {quoted}"), format!("the effect of {quoted}")),
+    };
+    let may_give_a_type = !words_in(around.file, &range).is_disjoint(&around.locals.untyped);
+    let change = Change::new(operator, description, range.clone(), replace(range, ""));
+    let shape = Shape::Statement { leaves_or_assigns: leaves.is_some() || assigns };
+    Some(
+        Change { shape, observed: None, difference: Difference::Effect(effect), ..change }.doubtful_if(may_give_a_type),
+    )
+}

@@ -1,0 +1,210 @@
+//! The state of a walk over one file, and how a change becomes a mutant.
+//! `items.rs` walks down to each function, and `flow.rs` walks inside it.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use proc_macro2::TokenStream;
+use syn::Attribute;
+use syn::visit::Visit;
+
+use super::identity::{Claim, Statements};
+use super::model::*;
+use super::operators::{Change, Locals, Parent, SHARED_WITH_PEER, Surroundings};
+use super::syntax::span_of;
+use super::{OperatorSet, Options};
+use crate::discover::SourceFile;
+use crate::discover::attributes::{Standing, conditions};
+
+pub struct Walker<'a> {
+    pub catalog: &'a mut Catalog,
+    pub file: &'a SourceFile,
+    pub options: &'a Options,
+    pub error_values: Vec<TokenStream>,
+    pub standing: Standing,
+    /// The inline modules, impls and functions around this place.
+    pub names: Vec<String>,
+    /// The innermost function, as mutants are named after it.
+    pub function: Option<String>,
+    /// The `cfg` attributes of the items around this place, which tell twins apart.
+    pub item_conditions: String,
+    pub scope: Option<Scope>,
+    pub statements: Statements,
+    claims: Vec<Claim>,
+    sites: HashMap<(Range<usize>, Shape), ProbeId>,
+    observers: HashMap<(Range<usize>, Reading), ProbeId>,
+}
+
+/// The state inside one body.
+#[derive(Default)]
+pub struct Scope {
+    pub body: usize,
+    /// The innermost block that must have run.
+    pub block: ProbeId,
+    pub condition: usize,
+    pub parents: Vec<Parent>,
+    pub locals: Locals,
+    pub in_constant: bool,
+    pub loops: usize,
+    /// How many ways out of a block have been passed so far.
+    pub exits: usize,
+    /// The start of the `if` or `while` whose condition this is.
+    pub keyword: Option<usize>,
+}
+
+impl<'a> Walker<'a> {
+    pub fn new(catalog: &'a mut Catalog, file: &'a SourceFile, standing: Standing, options: &'a Options) -> Self {
+        Self {
+            catalog,
+            file,
+            options,
+            error_values: options.error_values.iter().filter_map(|value| value.parse().ok()).collect(),
+            standing,
+            names: Vec::new(),
+            function: None,
+            item_conditions: String::new(),
+            scope: None,
+            statements: Statements::default(),
+            claims: Vec::new(),
+            sites: HashMap::new(),
+            observers: HashMap::new(),
+        }
+    }
+
+    pub fn walk(mut self, tree: &syn::File) {
+        let first = self.catalog.mutants.len();
+        if !self.is_out_of_sight() {
+            tree.items.iter().for_each(|item| self.visit_item(item));
+        }
+        let ours = &mut self.catalog.mutants[first..];
+        for (mutant, id) in ours.iter_mut().zip(self.statements.ids(self.file, &self.claims)) {
+            mutant.id = id;
+        }
+        ours.sort_by_key(|mutant| mutant.edit.range.start);
+    }
+
+    /// Test code, as far as the chosen operators can tell.
+    pub fn is_out_of_sight(&self) -> bool {
+        self.standing.is_test && (self.standing.peer_passes_over || self.options.operators == OperatorSet::All)
+    }
+
+    pub fn scope(&mut self) -> &mut Scope {
+        self.scope.get_or_insert_default()
+    }
+
+    /// Walks with another standing, unless that puts the code out of sight.
+    pub fn standing(&mut self, standing: Standing, walk: impl FnOnce(&mut Self)) {
+        let outside = std::mem::replace(&mut self.standing, standing);
+        if !self.is_out_of_sight() {
+            walk(self);
+        }
+        self.standing = outside;
+    }
+
+    /// Walks code inside a body under its attributes.
+    pub fn under(&mut self, attributes: &[Attribute], walk: impl FnOnce(&mut Self)) {
+        if attributes.is_empty() {
+            return walk(self);
+        }
+        let outside = self.scope.as_ref().map(|scope| scope.condition);
+        let added = self.conditions_in(attributes);
+        if let Some(outer) = outside.filter(|_| !added.is_empty()).map(|outside| &self.catalog.conditions[outside]) {
+            self.start_condition(outer.attributes.clone() + &added, outer.place);
+        }
+        self.standing(self.standing.under(attributes), walk);
+        if let Some(outside) = outside {
+            self.scope().condition = outside;
+        }
+    }
+
+    /// The `cfg` attributes among these, as outer attributes.
+    pub fn conditions_in(&self, attributes: &[Attribute]) -> String {
+        conditions(attributes).map(|cfg| format!("#[{}]", self.file.one_line(&span_of(&cfg.meta)))).collect()
+    }
+
+    pub fn start_condition(&mut self, attributes: String, place: Option<usize>) {
+        let body = self.scope().body;
+        self.scope().condition = self.catalog.conditions.len();
+        self.catalog.conditions.push(Condition { body, attributes, place });
+    }
+
+    pub fn statement(&mut self, range: Range<usize>, walk: impl FnOnce(&mut Self)) {
+        self.statements.open(range);
+        walk(self);
+        self.statements.close();
+    }
+
+    pub fn add_probe(&mut self, range: Range<usize>, kind: ProbeKind) -> ProbeId {
+        let &mut Scope { body, block, loops, .. } = self.scope();
+        let parent = (!matches!(kind, ProbeKind::Entry)).then_some(block);
+        self.catalog.probes.push(Probe { body, parent, range, loops, kind });
+        self.catalog.probes.len() - 1
+    }
+
+    /// Lets an operator look at the place that the walk has come to.
+    pub fn offer<Changes: IntoIterator<Item = Change>>(&mut self, operator: impl FnOnce(&Surroundings) -> Changes) {
+        let Some(Scope { parents, locals, .. }) = &self.scope else { return };
+        let changes = operator(&Surroundings { file: self.file, parents, locals });
+        changes.into_iter().for_each(|change| self.add_mutant(change));
+    }
+
+    fn add_mutant(&mut self, mut change: Change) {
+        let (file, start) = (self.file, change.edit.range.start);
+        let mut name = format!("{}:{}:{}: {}", file.path, file.line(start), file.column(start), change.description);
+        if let Some(function) = self.function.as_ref().filter(|_| change.operator != "body") {
+            name += &format!(" in {function}");
+        }
+        let is_excluded = |pattern: &&String| regex::Regex::new(pattern).is_ok_and(|pattern| pattern.is_match(&name));
+        let excluded = self.standing.excluded_names.iter().find(is_excluded);
+        let skipped =
+            self.standing.skipped.clone().or(excluded.map(|by| format!("marked #[mutants::exclude_re({by:?})]")));
+        let peer_lists_it =
+            SHARED_WITH_PEER.contains(&change.operator) && !self.standing.peer_passes_over && skipped.is_none();
+        if self.options.operators == OperatorSet::CargoMutants && !peer_lists_it {
+            return;
+        }
+        if self.scope().in_constant {
+            (change.shape, change.observed) = (Shape::Constant, None);
+        }
+        let label =
+            [&self.item_conditions, &self.names.join("::"), change.operator, &change.edit.replacement].join("/");
+        // Two sides dropped from one chain differ only in where their cuts end.
+        let offset = if change.operator == "side" { change.edit.range.end } else { start };
+        self.claims.push(Claim { statement: self.statements.current(), offset, label });
+        let mutant = Mutant {
+            id: String::new(),
+            name,
+            operator: change.operator,
+            file: self.catalog.files.len(),
+            site: self.site(change.host, change.shape),
+            observer: change.observed.map(|(reading, ranges)| self.observer(reading, ranges)),
+            condition: self.scope().condition,
+            edit: change.edit,
+            node: change.node,
+            difference: change.difference,
+            viability: change.viability,
+            skipped,
+        };
+        self.catalog.mutants.push(mutant);
+    }
+
+    fn site(&mut self, host: Range<usize>, shape: Shape) -> ProbeId {
+        let key = (host.clone(), shape.clone());
+        let known = self.sites.get(&key).copied();
+        let site = known.unwrap_or_else(|| self.add_probe(host, ProbeKind::Site(shape)));
+        *self.sites.entry(key).or_insert(site)
+    }
+
+    fn observer(&mut self, reading: Reading, ranges: Vec<Range<usize>>) -> ProbeId {
+        let key = (ranges[0].clone(), reading.clone());
+        let known = self.observers.get(&key).copied();
+        let observer =
+            known.unwrap_or_else(|| self.add_probe(key.0.clone(), ProbeKind::Observer(Observer { reading, ranges })));
+        *self.observers.entry(key).or_insert(observer)
+    }
+
+    /// Lets the next mutants have observers of their own, even on a range that has one.
+    pub fn forget_observers(&mut self) {
+        self.observers.clear();
+    }
+}

@@ -1,0 +1,268 @@
+//! `mutants.json`. Every other output is a view of this value, so it holds all that they need.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::edit::Edit;
+use crate::error::Exit;
+use crate::mutate::{Catalog, OperatorSet};
+use crate::sandbox::Limit;
+use crate::settings::{Acceptance, Engine, ProofDepth};
+
+pub const FORMAT: u32 = 1;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Report {
+    pub format: u32,
+    /// Of the mutator that wrote it.
+    pub version: String,
+    pub packages: Vec<String>,
+    pub operators: OperatorSet,
+    pub engine: Engine,
+    pub prove: ProofDepth,
+    /// The command line chose only some of the mutants.
+    pub partial: bool,
+    /// Why the run ended early, if it did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stopped: Option<String>,
+    /// How many mutants have each verdict.
+    pub counts: BTreeMap<Verdict, usize>,
+    /// From 0 to 1, and `null` if nothing was killed and nothing survived.
+    pub score: Option<f64>,
+    pub judges: Judges,
+    /// Files that were built, and in which no mutant was looked for.
+    pub not_examined: Vec<Remark>,
+    pub notes: Vec<String>,
+    /// Accepted survivors that no longer survive.
+    pub stale_acceptances: Vec<Acceptance>,
+    /// Proofs that a run has shown to be wrong.
+    pub false_proofs: Vec<String>,
+    pub steps: Vec<Step>,
+    pub findings: Vec<Finding>,
+    pub mutants: Vec<Mutant>,
+    /// By path, the text that all spans count bytes of.
+    pub sources: BTreeMap<String, String>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Judges {
+    pub tests: usize,
+    pub doctests: usize,
+    pub controls: usize,
+    pub left_out: Vec<Remark>,
+    /// Judges that are flaky, run alone, or are otherwise special.
+    pub remarks: Vec<Remark>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Remark {
+    pub name: String,
+    pub says: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Step {
+    pub name: String,
+    pub seconds: f64,
+    /// Mutants, judges or builds, as the step has it.
+    pub count: usize,
+}
+
+/// Survivors that one new test could kill.
+#[derive(Serialize, Deserialize)]
+pub struct Finding {
+    pub ids: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Mutant {
+    pub id: String,
+    pub name: String,
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+    pub function: String,
+    pub operator: String,
+    /// What the edit takes out.
+    pub span: Span,
+    pub replacement: String,
+    pub verdict: Verdict,
+    /// It had a build of its own.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub rebuilt: bool,
+    /// The judge that objected to it, or that it ran away in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub killed_by: Option<String>,
+    /// How it was killed, or why it is unviable, skipped or flaky.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The limit that a runaway hit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Limit>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proof: Option<Proof>,
+    /// The mutant that was run in its place, since they provably behave alike.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub same_as: Option<SameAs>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub survival: Option<Survival>,
+    /// The reason that `mutants.toml` gives for letting it live.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub accepted: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    Killed,
+    Runaway,
+    Survived,
+    NoOp,
+    Unviable,
+    NotBuilt,
+    Skipped,
+    Flaky,
+    Pending,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Proof {
+    pub rule: String,
+    pub says: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SameAs {
+    pub id: String,
+    #[serde(flatten)]
+    pub proof: Proof,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Survival {
+    pub kind: Kind,
+    pub says: String,
+    /// The arm that it reached, or the branch that turned the nearest judges away.
+    pub branch: Branch,
+    /// From the start of its function down to it.
+    pub path: Vec<Branch>,
+    /// The first few of the judges that ran it, or that came nearest.
+    pub judges: Vec<String>,
+    pub judge_count: usize,
+    /// Some operands that were seen.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub values: Option<String>,
+    /// The first branch that only one of the two versions took.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_parting: Option<Branch>,
+    pub to_kill: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    NeverReached,
+    NeverDiffered,
+    Unnoticed,
+    Reached,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Branch {
+    pub file: String,
+    /// Of the deciding `if`, `match`, loop or `?`, else of the function.
+    pub line: usize,
+    pub arm: String,
+    /// What decides.
+    pub span: Span,
+}
+
+/// Bytes of a file in `sources`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Span {
+    pub start: usize,
+    pub end: usize,
+}
+
+impl From<&Range<usize>> for Span {
+    fn from(range: &Range<usize>) -> Self {
+        Self { start: range.start, end: range.end }
+    }
+}
+
+impl Mutant {
+    pub fn pending(catalog: &Catalog, mutant: &crate::mutate::Mutant) -> Self {
+        let (file, start) = (&catalog.files[mutant.file], mutant.edit.range.start);
+        Self {
+            id: mutant.id.clone(),
+            name: mutant.name.clone(),
+            file: file.path.to_string(),
+            line: file.line(start),
+            column: file.column(start),
+            function: catalog.bodies[catalog.body_of(mutant)].full_name.clone(),
+            operator: mutant.operator.to_owned(),
+            span: Span::from(&mutant.edit.range),
+            replacement: mutant.edit.replacement.clone(),
+            verdict: if mutant.skipped.is_some() { Verdict::Skipped } else { Verdict::Pending },
+            rebuilt: false,
+            killed_by: None,
+            reason: mutant.skipped.clone(),
+            cause: None,
+            proof: None,
+            same_as: None,
+            survival: None,
+            accepted: None,
+        }
+    }
+
+    /// `None` if the span does not fit the text.
+    pub fn diff(&self, source: &str) -> Option<String> {
+        let range = self.span.start..self.span.end;
+        source.get(range.clone())?;
+        let mutated = Edit { range, replacement: self.replacement.clone() }.apply(source);
+        let mut options = diffy::DiffOptions::new();
+        options.set_original_filename(format!("a/{}", self.file)).set_modified_filename(format!("b/{}", self.file));
+        Some(options.create_patch(source, &mutated).to_string())
+    }
+
+    pub fn is_new_survivor(&self) -> bool {
+        self.verdict == Verdict::Survived && self.accepted.is_none()
+    }
+}
+
+impl Report {
+    pub fn count(&self, verdict: Verdict) -> usize {
+        self.counts.get(&verdict).copied().unwrap_or_default()
+    }
+
+    pub fn tally(&mut self) {
+        self.counts.clear();
+        self.mutants.iter().for_each(|mutant| *self.counts.entry(mutant.verdict).or_default() += 1);
+        let caught = self.count(Verdict::Killed) + self.count(Verdict::Runaway);
+        let judged = caught + self.count(Verdict::Survived);
+        self.score = (judged > 0).then(|| caught as f64 / judged as f64);
+    }
+
+    pub fn exit(&self) -> Exit {
+        if !self.false_proofs.is_empty() {
+            Exit::OwnFault
+        } else if self.mutants.iter().any(Mutant::is_new_survivor) || !self.stale_acceptances.is_empty() {
+            Exit::Survivors
+        } else if self.count(Verdict::Flaky) + self.count(Verdict::Pending) > 0 {
+            Exit::Undecided
+        } else if self.score.is_none() && self.count(Verdict::NoOp) == 0 {
+            Exit::NothingJudged
+        } else {
+            Exit::Clean
+        }
+    }
+}
+
+/// The word that JSON has for a verdict or a kind.
+pub fn word(value: &impl Serialize) -> String {
+    serde_json::to_value(value).ok().and_then(|value| value.as_str().map(str::to_owned)).unwrap_or_default()
+}

@@ -1,0 +1,179 @@
+//! The report as a person reads it. The caller's stream strips the colours where they are not wanted.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+
+use anstyle::{AnsiColor, Style};
+use itertools::Itertools;
+
+use super::{Kind, Mutant, Remark, Report, Survival, Verdict, snippet, word};
+
+const BAD: Style = AnsiColor::Red.on_default().bold();
+const NOTABLE: Style = AnsiColor::Yellow.on_default().bold();
+const STRONG: Style = Style::new().bold();
+const FAINT: Style = Style::new().dimmed();
+/// A longer list is cut short; `mutants.json` has it whole.
+const LISTED: usize = 10;
+
+pub fn render(report: &Report) -> String {
+    let by_id: HashMap<_, _> = report.mutants.iter().map(|mutant| (&mutant.id, mutant)).collect();
+    let mut out = String::new();
+    for finding in &report.findings {
+        let mutants: Vec<_> = finding.ids.iter().filter_map(|id| by_id.get(id).copied()).collect();
+        for mutant in &mutants {
+            line(&mut out, BAD, "SURVIVED", &named(mutant));
+        }
+        if let Some((mutant, Some(survival))) = mutants.first().map(|mutant| (mutant, &mutant.survival)) {
+            out += &account(report, mutant, survival);
+        }
+        out.push('\n');
+    }
+    let with = |verdict| report.mutants.iter().filter(move |mutant| mutant.verdict == verdict);
+    let unexplained = with(Verdict::Survived).filter(|mutant| mutant.is_new_survivor() && mutant.survival.is_none());
+    unexplained.for_each(|mutant| line(&mut out, BAD, "SURVIVED", &named(mutant)));
+    let with_reason =
+        |mutant: &Mutant| format!("{}: {}", named(mutant), plain(mutant.reason.as_deref().unwrap_or_default()));
+    list(&mut out, FAINT, "RUNAWAY", with(Verdict::Runaway).map(with_reason));
+    list(&mut out, NOTABLE, "FLAKY", with(Verdict::Flaky).map(with_reason));
+    for stale in &report.stale_acceptances {
+        let now =
+            by_id.get(&stale.id).map_or("is gone".to_owned(), |mutant| format!("is now {}", word(&mutant.verdict)));
+        let name = plain(stale.name.as_deref().unwrap_or(&stale.reason));
+        line(
+            &mut out,
+            BAD,
+            "STALE",
+            &format!("accepted survivor {} ({name}) {now}; remove it from mutants.toml", plain(&stale.id)),
+        );
+    }
+    report.false_proofs.iter().for_each(|proof| line(&mut out, BAD, "WRONG", &plain(proof)));
+    list(&mut out, NOTABLE, "note:", notes(report));
+    out + &summary(report)
+}
+
+/// All that is known of one mutant.
+pub fn render_one(report: &Report, mutant: &Mutant) -> String {
+    let mut out = String::new();
+    line(&mut out, STRONG, &word(&mutant.verdict).to_uppercase(), &named(mutant));
+    out += &report
+        .sources
+        .get(&mutant.file)
+        .and_then(|source| mutant.diff(source))
+        .map(|diff| format!("\n{}\n", plain_lines(&diff)))
+        .unwrap_or_default();
+    let fields = [
+        ("killed by", mutant.killed_by.clone()),
+        ("reason", mutant.reason.clone()),
+        ("proof", mutant.proof.as_ref().map(|proof| format!("{} ({})", proof.says, proof.rule))),
+        (
+            "same as",
+            mutant.same_as.as_ref().map(|same| format!("{}, which ran in its place: {}", same.id, same.proof.says)),
+        ),
+        ("accepted", mutant.accepted.clone()),
+        ("built", mutant.rebuilt.then(|| "by itself, from its diff".to_owned())),
+    ];
+    fields.iter().for_each(|(label, value)| out += &field(label, value.as_deref()));
+    out + &mutant.survival.as_ref().map(|survival| account(report, mutant, survival)).unwrap_or_default()
+}
+
+fn account(report: &Report, mutant: &Mutant, survival: &Survival) -> String {
+    let path =
+        survival.path.iter().skip(1).map(|branch| format!("{} (line {})", branch.arm, branch.line)).join(", then ");
+    let more = survival.judge_count.saturating_sub(survival.judges.len());
+    let judges = survival.judges.iter().cloned().chain((more > 0).then(|| format!("and {more} more"))).join(", ");
+    let role = match survival.kind {
+        Kind::NeverReached => "nearest",
+        Kind::Unnoticed => "should have objected",
+        Kind::NeverDiffered | Kind::Reached => "run by",
+    };
+    [
+        snippet::draw(report, mutant, survival) + "\n",
+        field("path", Some(&*path).filter(|_| survival.path.len() > 2)),
+        field("values seen", survival.values.as_deref()),
+        field(role, Some(&*judges).filter(|judges| !judges.is_empty())),
+        field("to kill it", Some(&survival.to_kill)),
+    ]
+    .concat()
+}
+
+fn notes(report: &Report) -> impl Iterator<Item = String> {
+    fn grouped(remarks: &[Remark]) -> impl Iterator<Item = (String, &String)> {
+        remarks.iter().into_group_map_by(|remark| &remark.says).into_iter().sorted_by_key(|group| group.0).map(
+            |(says, group)| {
+                let names = group.iter().take(3).map(|remark| &remark.name).join(", ");
+                (if group.len() > 3 { format!("{names} and {} more", group.len() - 3) } else { names }, says)
+            },
+        )
+    }
+    let not_examined = grouped(&report.not_examined).map(|(names, says)| format!("not examined: {names}: {says}"));
+    let left_out = grouped(&report.judges.left_out).map(|(names, says)| format!("left out: {names}: {says}"));
+    let remarks = grouped(&report.judges.remarks).map(|(names, says)| format!("{names}: {says}"));
+    not_examined.chain(report.notes.iter().cloned()).chain(left_out).chain(remarks).map(|note| plain(&note))
+}
+
+fn summary(report: &Report) -> String {
+    let accepted =
+        report.mutants.iter().filter(|mutant| mutant.verdict == Verdict::Survived && mutant.accepted.is_some()).count();
+    let counts = report.counts.iter().map(|(verdict, count)| match verdict {
+        Verdict::Survived if accepted > 0 => format!("{count} survived ({accepted} accepted)"),
+        verdict => format!("{count} {}", word(verdict)),
+    });
+    let judges =
+        [(report.judges.tests, "test"), (report.judges.doctests, "doctest"), (report.judges.controls, "control")];
+    let judges = judges.iter().filter(|kind| kind.0 > 0).map(|&(count, noun)| counted(count, noun)).join(", ");
+    // Rounded down, so that only a clean run shows 100%.
+    let score =
+        report.score.map_or("No score".to_owned(), |score| format!("Score {:.1}%", (score * 1000.0).floor() / 10.0));
+    let score = [
+        Some(score),
+        (!report.findings.is_empty()).then(|| counted(report.findings.len(), "finding")),
+        (!judges.is_empty()).then(|| format!("judged by {judges}")),
+        report.partial.then(|| "a selection of the mutants".to_owned()),
+    ];
+    let steps = report
+        .steps
+        .iter()
+        .filter(|step| step.seconds >= 0.05)
+        .map(|step| format!("{} {:.1}", step.name, step.seconds));
+    let seconds: f64 = report.steps.iter().map(|step| step.seconds).sum();
+    format!(
+        "\n{STRONG}{}{STRONG:#}: {}\n{}\n{FAINT}{seconds:.1} s: {}{FAINT:#}\n",
+        counted(report.mutants.len(), "mutant"),
+        counts.format(", "),
+        score.into_iter().flatten().format("; "),
+        steps.format(", "),
+    )
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn list(out: &mut String, style: Style, label: &str, items: impl Iterator<Item = String>) {
+    let items: Vec<_> = items.collect();
+    items.iter().take(LISTED).for_each(|item| line(out, style, label, item));
+    if items.len() > LISTED {
+        line(out, style, label, &format!("and {} more in mutants.json", items.len() - LISTED));
+    }
+}
+
+fn line(out: &mut String, style: Style, label: &str, text: &str) {
+    let _ = writeln!(out, "{style}{label:<9}{style:#} {text}");
+}
+
+fn field(label: &str, value: Option<&str>) -> String {
+    value.map(|value| format!("   = {STRONG}{label}{STRONG:#}: {}\n", plain(value))).unwrap_or_default()
+}
+
+fn named(mutant: &Mutant) -> String {
+    format!("{} {FAINT}[{}]{FAINT:#}", plain(&mutant.name), plain(&mutant.id))
+}
+
+/// A user's text must not move the cursor or start a line of its own.
+pub fn plain(text: &str) -> String {
+    text.chars().map(|mark| if mark.is_control() { mark.escape_default().to_string() } else { mark.into() }).collect()
+}
+
+pub fn plain_lines(text: &str) -> String {
+    text.lines().map(|line| line.split('\t').map(plain).join("\t") + "\n").collect()
+}

@@ -1,0 +1,237 @@
+//! The command line. Flags that Cargo or cargo-mutants has are spelled as it spells them.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use camino::Utf8PathBuf;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use serde::{Deserialize, Serialize};
+
+use crate::mutate::OperatorSet;
+
+/// Breaks a Cargo workspace one operator at a time, and says what no test noticed, and why.
+#[derive(Parser)]
+#[command(name = "mutator", version, args_conflicts_with_subcommands = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub run: RunArguments,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Judge every mutant (the default)
+    Run(RunArguments),
+    /// List the mutants without building anything
+    List {
+        /// Print JSON instead of names
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        run: RunArguments,
+    },
+    /// Print one mutant of the last run in full
+    Show {
+        /// Its id, or the start of it
+        id: String,
+        #[command(flatten)]
+        place: PlaceArguments,
+    },
+    /// Apply one mutant's diff to a copy, and run the judges in view
+    Replay {
+        /// Its id, or the start of it
+        id: String,
+        #[command(flatten)]
+        run: RunArguments,
+    },
+    /// Run every control against every mutant that it reaches, and list the controls that never object
+    Controls(RunArguments),
+}
+
+#[derive(Args, Default)]
+pub struct PlaceArguments {
+    /// A folder of the workspace
+    #[arg(short, long, default_value = ".")]
+    pub dir: Utf8PathBuf,
+    /// The folder for mutants.json [default: target/mutator]
+    #[arg(short, long, value_name = "DIR")]
+    pub output: Option<Utf8PathBuf>,
+}
+
+#[derive(Args, Default)]
+pub struct RunArguments {
+    #[command(flatten)]
+    pub place: PlaceArguments,
+    /// How many mutants to judge at once [default: the number of cores]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// How mutants are built
+    #[arg(long, value_enum, default_value_t)]
+    pub engine: Engine,
+    /// How hard to try to prove no-ops
+    #[arg(long, value_enum, default_value_t)]
+    pub prove: ProofDepth,
+    /// Run proven no-ops anyway, and exit 70 if one is killed
+    #[arg(long)]
+    pub verify_proofs: bool,
+    #[command(flatten, next_help_heading = "Which mutants")]
+    pub mutants: MutantArguments,
+    #[command(flatten, next_help_heading = "Which judges")]
+    pub judges: JudgeArguments,
+    #[command(flatten, next_help_heading = "How to build")]
+    pub build: BuildArguments,
+}
+
+#[derive(Args, Default)]
+pub struct MutantArguments {
+    /// Mutate this package; may be a glob
+    #[arg(short, long, value_name = "NAME")]
+    pub package: Vec<String>,
+    /// Mutate every package
+    #[arg(long)]
+    pub workspace: bool,
+    /// Only files that match; a glob without a slash matches at any depth
+    #[arg(short, long, value_name = "GLOB")]
+    pub file: Vec<String>,
+    /// No files that match
+    #[arg(short, long, value_name = "GLOB")]
+    pub exclude: Vec<String>,
+    /// Only mutants whose name matches
+    #[arg(short = 'F', long, alias = "regex", alias = "examine-re", value_name = "REGEX")]
+    pub re: Vec<String>,
+    /// No mutants whose name matches
+    #[arg(short = 'E', long, alias = "exclude-regex", value_name = "REGEX")]
+    pub exclude_re: Vec<String>,
+    /// Which operators make mutants [default: all]
+    #[arg(long, value_enum)]
+    pub operators: Option<OperatorSet>,
+    /// Only this many, drawn by --seed
+    #[arg(long, value_name = "N")]
+    pub sample: Option<NonZeroUsize>,
+    /// The same seed draws the same sample
+    #[arg(long, value_name = "N", default_value_t = 0, requires = "sample")]
+    pub seed: u64,
+}
+
+#[derive(Args, Default)]
+pub struct JudgeArguments {
+    /// Judge by this package's tests [default: the mutated packages, and the members that depend on them]
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub test_package: Vec<String>,
+    /// Judge by the tests of every package
+    #[arg(long)]
+    pub test_workspace: bool,
+    /// The library's unit tests
+    #[arg(long)]
+    pub lib: bool,
+    /// The unit tests of every program
+    #[arg(long)]
+    pub bins: bool,
+    /// The unit tests of this program
+    #[arg(long, value_name = "NAME")]
+    pub bin: Vec<String>,
+    /// All unit and integration tests
+    #[arg(long)]
+    pub tests: bool,
+    /// This integration test
+    #[arg(long, value_name = "NAME")]
+    pub test: Vec<String>,
+    /// Examples and benchmarks too
+    #[arg(long)]
+    pub all_targets: bool,
+    /// Doctests, which are the default only if no target is named
+    #[arg(long)]
+    pub doc: bool,
+    /// Leave out doctests
+    #[arg(long, conflicts_with = "doc")]
+    pub no_doctests: bool,
+    /// Judge by controls alone
+    #[arg(long)]
+    pub no_tests: bool,
+    /// A folder of paired controls
+    #[arg(long, value_name = "DIR")]
+    pub controls: Option<Utf8PathBuf>,
+    /// What runs the tests; nextest is much slower, and cannot name the killer
+    #[arg(long, value_enum)]
+    pub test_tool: Option<TestTool>,
+    /// A shell command that is the whole suite, and fails to kill a mutant
+    #[arg(long, value_name = "COMMAND", conflicts_with = "test_tool")]
+    pub test_command: Option<String>,
+    /// Let each test run this long, in place of the budget of steps
+    #[arg(short, long, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
+    /// As after `cargo test --`: a filter, `--skip NAME`, `--include-ignored`
+    #[arg(last = true)]
+    pub test_args: Vec<String>,
+}
+
+#[derive(Args, Default)]
+pub struct BuildArguments {
+    /// Features to turn on
+    #[arg(long, value_name = "LIST")]
+    pub features: Vec<String>,
+    /// Turn on every feature
+    #[arg(long)]
+    pub all_features: bool,
+    /// Leave the default features off
+    #[arg(long)]
+    pub no_default_features: bool,
+    /// The Cargo profile
+    #[arg(long, value_name = "NAME")]
+    pub profile: Option<String>,
+    /// The target triple
+    #[arg(long, value_name = "TRIPLE")]
+    pub target: Option<String>,
+    /// Another argument for each Cargo command, such as --locked
+    #[arg(short = 'C', long, value_name = "ARG", allow_hyphen_values = true)]
+    pub cargo_arg: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Engine {
+    /// One build, with mutants switched on at run time
+    #[default]
+    Switched,
+    /// A real build and every judge for each mutant: slow, and the reference
+    Rebuild,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ProofDepth {
+    /// By identities, guards and bits
+    #[default]
+    Quick,
+    /// Also by comparing each survivor's optimised code
+    Full,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TestTool {
+    Cargo,
+    Nextest,
+}
+
+impl JudgeArguments {
+    pub fn target_flags(&self) -> Vec<String> {
+        let plain =
+            [(self.lib, "--lib"), (self.bins, "--bins"), (self.tests, "--tests"), (self.all_targets, "--all-targets")];
+        let named = self
+            .bin
+            .iter()
+            .map(|name| format!("--bin={name}"))
+            .chain(self.test.iter().map(|name| format!("--test={name}")));
+        plain.iter().filter(|flag| flag.0).map(|flag| flag.1.to_owned()).chain(named).collect()
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    text.parse().ok().and_then(positive_seconds).ok_or_else(|| "expected a number of seconds above 0".to_owned())
+}
+
+pub fn positive_seconds(seconds: f64) -> Option<Duration> {
+    Duration::try_from_secs_f64(seconds).ok().filter(|duration| !duration.is_zero())
+}

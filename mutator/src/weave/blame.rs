@@ -1,0 +1,222 @@
+//! Turns the compiler's errors in woven code into a more careful plan.
+//!
+//! A mutant is called unviable only on an error that its plain diff must have too. Any other suspect moves to a copy of
+//! its function, where that holds for every error.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use super::plan::{Depth, Plan, Route};
+use super::splice::{Origin, Owner, Woven};
+use crate::mutate::{Catalog, ProbeKind, Shape};
+
+/// An error, or a lint that a plain build denies.
+#[derive(Clone, Debug, Default)]
+pub struct Fault {
+    pub code: String,
+    pub message: String,
+    /// Where it is, in files of the catalog.
+    pub primary: Vec<Place>,
+    /// Where else it points.
+    pub related: Vec<Place>,
+}
+
+/// Bytes of a woven file.
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub file: usize,
+    pub range: Range<usize>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Progress {
+    Made,
+    /// No error points at anything that could be taken back.
+    None,
+}
+
+/// An operator or a method that does not exist for these types.
+const NO_SUCH_OPERATION: [&str; 5] = ["E0277", "E0368", "E0369", "E0599", "E0600"];
+const MISMATCH: &str = "E0308";
+const NOT_EXHAUSTIVE: &str = "E0004";
+const NOT_CONST: &str = "E0015";
+
+/// What one round of errors says about one body.
+#[derive(Default)]
+struct Charges<'a> {
+    in_copies: Vec<(usize, &'a Fault)>,
+    in_own_text: Vec<(usize, &'a Fault, bool)>,
+    control_fails: bool,
+    /// Errors in the source or the scaffold, with all the places that they point at.
+    elsewhere: Vec<(&'a Fault, Origin, bool)>,
+}
+
+impl Plan {
+    pub fn answer(&mut self, catalog: &Catalog, woven: &[Woven], errors: &[Fault]) -> Progress {
+        let before = self.clone();
+        if self.answer_const_calls(
+            catalog,
+            errors.iter().filter(|error| error.code == NOT_CONST).map(|error| &*error.message),
+        ) {
+            return Progress::Made;
+        }
+        let mut mutants: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        catalog
+            .mutants
+            .iter()
+            .enumerate()
+            .for_each(|(id, mutant)| mutants.entry(catalog.body_of(mutant)).or_default().push(id));
+        for (body, charges) in sort_by_body(catalog, woven, errors) {
+            self.answer_for(catalog, body, mutants.get(&body).map_or(&[], Vec::as_slice), charges);
+        }
+        if *self == before { Progress::None } else { Progress::Made }
+    }
+
+    /// The woven build only warns of these lints. Where one lies in a mutant, a plain build would stop.
+    pub fn answer_lints(&mut self, woven: &[Woven], lints: &[Fault]) {
+        for lint in lints {
+            for origin in lint.primary.iter().filter_map(|place| woven[place.file].origin(&place.range)) {
+                if let (Owner::Inline(id) | Owner::Copy(id), true) = (origin.first, origin.first == origin.last) {
+                    self.routes[id] = Route::Unviable(lint.message.clone());
+                }
+            }
+        }
+    }
+
+    /// Gives `const` back to each function that such a message names. Says whether there was one.
+    pub fn answer_const_calls<'a>(&mut self, catalog: &'a Catalog, messages: impl Iterator<Item = &'a str>) -> bool {
+        let function_in = |message: &'a str| {
+            let path = message.split_once("cannot call non-const")?.1.split('`').nth(1)?;
+            let is_name = |part: &&str| part.chars().all(|mark| mark.is_alphanumeric() || mark == '_');
+            let mut names = path.rsplit("::").filter(is_name);
+            Some((names.next()?, names.next()))
+        };
+        let called: Vec<_> = messages.filter_map(function_in).collect();
+        !called.is_empty() && self.keep_const(catalog, called)
+    }
+
+    fn answer_for(&mut self, catalog: &Catalog, body: usize, mutants: &[usize], charges: Charges) {
+        if charges.control_fails {
+            self.uncopyable.insert(body);
+            let copied: Vec<_> = mutants.iter().copied().filter(|&id| self.routes[id] == Route::Copied).collect();
+            copied.into_iter().for_each(|id| self.step_back(body, id));
+        } else {
+            charges.in_copies.iter().for_each(|(id, fault)| self.routes[*id] = Route::Unviable(fault.message.clone()));
+        }
+        let is_settled = !charges.in_copies.is_empty() || !charges.in_own_text.is_empty() || charges.control_fails;
+        let mut gave_way = false;
+        for (fault, origin, is_primary) in &charges.elsewhere {
+            gave_way |= self.suspect_around(catalog, body, mutants, fault, origin, *is_primary);
+        }
+        for (id, fault, is_whole) in charges.in_own_text {
+            let is_sure = match catalog.shape_of(&catalog.mutants[id]) {
+                // A broken scaffold may break the mutants in it.
+                _ if !charges.elsewhere.is_empty() => continue,
+                Shape::Return | Shape::Iterator => true,
+                _ => NO_SUCH_OPERATION.contains(&&*fault.code) || fault.code == MISMATCH && !is_whole,
+            };
+            match self.routes[id] {
+                Route::Inline | Route::Copied if is_sure => self.routes[id] = Route::Unviable(fault.message.clone()),
+                Route::Inline => self.step_back(body, id),
+                _ => {}
+            }
+        }
+        if !gave_way && charges.elsewhere.iter().any(|charge| charge.2) || !gave_way && !is_settled {
+            self.suspect_all(catalog, body, mutants);
+        }
+    }
+
+    /// Says whether anything was taken back.
+    fn suspect_around(
+        &mut self,
+        catalog: &Catalog,
+        body: usize,
+        mutants: &[usize],
+        fault: &Fault,
+        origin: &Origin,
+        is_primary: bool,
+    ) -> bool {
+        let owners = [origin.first, origin.last];
+        let mut gave_way = false;
+        for owner in owners {
+            if let Owner::Scaffold(probe) = owner
+                && matches!(catalog.probes[probe].kind, ProbeKind::Observer(_))
+            {
+                gave_way |= self.refused_observers.insert(probe);
+            }
+        }
+        for &id in mutants {
+            let mutant = &catalog.mutants[id];
+            let host = &catalog.probes[mutant.site].range;
+            let overlaps = host.start <= origin.in_source.end && origin.in_source.start <= host.end;
+            let is_suspect = match catalog.shape_of(mutant) {
+                _ if owners.contains(&Owner::Inline(id)) || owners.contains(&Owner::Scaffold(mutant.site)) => true,
+                Shape::Statement { leaves_or_assigns } => {
+                    is_primary && (*leaves_or_assigns || overlaps && fault.code == MISMATCH)
+                }
+                Shape::Pattern => fault.code == NOT_EXHAUSTIVE,
+                Shape::Return | Shape::Iterator | Shape::Constant => false,
+                _ => overlaps,
+            };
+            if is_suspect && self.routes[id] == Route::Inline {
+                self.step_back(body, id);
+                gave_way = true;
+            }
+        }
+        gave_way
+    }
+
+    /// First every mutant of the body moves to a copy, then its probes go, then its marks.
+    fn suspect_all(&mut self, catalog: &Catalog, body: usize, mutants: &[usize]) {
+        let inline: Vec<_> = mutants.iter().copied().filter(|&id| self.routes[id] == Route::Inline).collect();
+        match self.depths[body] {
+            Depth::Probed if !inline.is_empty() => inline.into_iter().for_each(|id| self.step_back(body, id)),
+            Depth::Probed => {
+                self.withdraw(catalog, &BTreeSet::from([body]), Depth::Marked, "the compiler rejects its switch")
+            }
+            _ => self.depths[body] = Depth::Untouched,
+        }
+    }
+
+    fn step_back(&mut self, body: usize, mutant: usize) {
+        let rebuild = || Route::Rebuild("the compiler rejects its switch".to_owned());
+        self.routes[mutant] = if self.can_copy(body) { Route::Copied } else { rebuild() };
+    }
+}
+
+fn sort_by_body<'a>(catalog: &Catalog, woven: &[Woven], errors: &'a [Fault]) -> BTreeMap<usize, Charges<'a>> {
+    let mut charges: BTreeMap<usize, Charges> = BTreeMap::new();
+    let body_of = |mutant: usize| catalog.body_of(&catalog.mutants[mutant]);
+    for fault in errors {
+        let origins = |places: &'a [Place]| {
+            places.iter().filter_map(|place| Some((place.file, woven[place.file].origin(&place.range)?)))
+        };
+        let is_inserted = |origin: &Origin| {
+            origin.first == origin.last && matches!(origin.first, Owner::Inline(_) | Owner::Copy(_) | Owner::Control(_))
+        };
+        match origins(&fault.primary).map(|(_, origin)| origin).find(is_inserted) {
+            Some(Origin { first: Owner::Copy(id), .. }) => {
+                charges.entry(body_of(id)).or_default().in_copies.push((id, fault))
+            }
+            Some(Origin { first: Owner::Control(body), .. }) => charges.entry(body).or_default().control_fails = true,
+            Some(Origin { first: Owner::Inline(id), is_whole, .. }) => {
+                charges.entry(body_of(id)).or_default().in_own_text.push((id, fault, is_whole));
+            }
+            _ => {
+                let primary = origins(&fault.primary).map(|place| (place, true));
+                for ((file, origin), is_primary) in primary.chain(origins(&fault.related).map(|place| (place, false))) {
+                    // A note that merely shows where a function is declared says nothing against its body.
+                    let is_in = |body: &usize| {
+                        let body = &catalog.bodies[*body];
+                        let range = if is_primary { &body.range } else { &body.inside };
+                        body.file == file && range.start <= origin.in_source.start && origin.in_source.end <= range.end
+                    };
+                    if let Some(body) = (0..catalog.bodies.len()).rev().find(is_in) {
+                        charges.entry(body).or_default().elsewhere.push((fault, origin, is_primary));
+                    }
+                }
+            }
+        }
+    }
+    charges
+}

@@ -1,0 +1,144 @@
+//! How each mutant will be judged. It starts from the fastest way, and gives ground where the compiler objects.
+
+use std::collections::{BTreeSet, HashMap};
+
+use serde::{Deserialize, Serialize};
+
+use crate::mutate::{Body, Call, Catalog, ProbeId, Shape, Viability};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    /// By mutant.
+    pub routes: Vec<Route>,
+    /// By body.
+    pub depths: Vec<Depth>,
+    pub(super) refused_observers: BTreeSet<ProbeId>,
+    /// Bodies of which even an unchanged copy does not compile.
+    pub(super) uncopyable: BTreeSet<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Route {
+    /// Not selected, or skipped.
+    Off,
+    /// Switched at its site.
+    Inline,
+    /// Switched at the start of its function, to a copy of the whole body with the edit made. That copy compiles if and
+    /// only if the diff does.
+    Copied,
+    /// Needs a build of its own, for this reason.
+    Rebuild(String),
+    /// The compiler rejects it, with this message.
+    Unviable(String),
+}
+
+/// How much is woven into a body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Depth {
+    /// Nothing, so it is taken to be built if its file is.
+    Untouched,
+    /// Only marks that say whether it was built.
+    Marked,
+    /// Also probes, switches and copies.
+    Probed,
+}
+
+impl Plan {
+    pub fn new(catalog: &Catalog, chosen: &[bool]) -> Self {
+        let depths = catalog.bodies.iter().map(|body| if body.is_function { Depth::Probed } else { Depth::Marked });
+        let route = |(mutant, &is_chosen): (&crate::mutate::Mutant, &bool)| match &mutant.viability {
+            _ if !is_chosen || mutant.skipped.is_some() => Route::Off,
+            Viability::Never(why) => Route::Unviable((*why).to_owned()),
+            _ if *catalog.shape_of(mutant) == Shape::Constant => {
+                Route::Rebuild("it cannot be switched at run time".to_owned())
+            }
+            _ => Route::Inline,
+        };
+        let mut plan = Self {
+            routes: catalog.mutants.iter().zip(chosen).map(route).collect(),
+            depths: depths.collect(),
+            refused_observers: BTreeSet::new(),
+            uncopyable: (0..catalog.bodies.len()).filter(|&body| !catalog.bodies[body].can_be_copied).collect(),
+        };
+        let in_constants = catalog.calls.iter().filter(|call| call.in_constant);
+        plan.keep_const(catalog, in_constants.map(|call| (call.name.as_str(), call.owner.as_deref())).collect());
+        plan
+    }
+
+    /// The probe that turns the mutant on, if one does.
+    pub fn switch(&self, catalog: &Catalog, mutant: usize) -> Option<ProbeId> {
+        match self.routes[mutant] {
+            Route::Inline => Some(catalog.mutants[mutant].site),
+            Route::Copied => Some(catalog.bodies[catalog.body_of(&catalog.mutants[mutant])].entry),
+            _ => None,
+        }
+    }
+
+    /// Where the value of the mutant's expression can be read, if anywhere.
+    pub fn observer(&self, catalog: &Catalog, mutant: usize) -> Option<ProbeId> {
+        let is_woven =
+            |observer: &ProbeId| self.routes[mutant] == Route::Inline && !self.refused_observers.contains(observer);
+        catalog.mutants[mutant].observer.filter(is_woven)
+    }
+
+    pub fn is_marked(&self, body: usize) -> bool {
+        self.depths[body] >= Depth::Marked
+    }
+
+    pub fn is_probed(&self, body: usize) -> bool {
+        self.depths[body] == Depth::Probed
+    }
+
+    /// A `const fn` is woven as a plain one unless the compiler may run it. Says whether any was newly held back.
+    pub(crate) fn keep_const<'a>(&mut self, catalog: &'a Catalog, mut called: Vec<(&'a str, Option<&'a str>)>) -> bool {
+        let mut const_functions: HashMap<&str, Vec<usize>> = HashMap::new();
+        for (at, body) in catalog.bodies.iter().enumerate().filter(|(_, body)| body.const_token.is_some()) {
+            const_functions.entry(&body.name).or_default().push(at);
+        }
+        let mut calls: HashMap<usize, Vec<&Call>> = HashMap::new();
+        catalog.calls.iter().for_each(|call| calls.entry(catalog.probes[call.block].body).or_default().push(call));
+        let mut held = BTreeSet::new();
+        while let Some((name, owner)) = called.pop() {
+            for &body in const_functions.get(name).into_iter().flatten() {
+                if self.is_probed(body) && catalog.bodies[body].may_belong_to(owner) && held.insert(body) {
+                    let inner = calls.get(&body).into_iter().flatten();
+                    called.extend(inner.map(|call| (call.name.as_str(), call.owner.as_deref())));
+                }
+            }
+        }
+        self.withdraw(catalog, &held, Depth::Marked, "the compiler may run this `const fn`");
+        !held.is_empty()
+    }
+
+    /// Weaves less into these bodies, so that their mutants need a build each.
+    pub(crate) fn withdraw(&mut self, catalog: &Catalog, bodies: &BTreeSet<usize>, depth: Depth, why: &str) {
+        bodies.iter().for_each(|&body| self.depths[body] = depth.min(self.depths[body]));
+        for (mutant, route) in catalog.mutants.iter().zip(&mut self.routes) {
+            if matches!(route, Route::Inline | Route::Copied) && bodies.contains(&catalog.body_of(mutant)) {
+                *route = Route::Rebuild(why.to_owned());
+            }
+        }
+    }
+
+    pub fn leave_untouched(&mut self, catalog: &Catalog, bodies: &BTreeSet<usize>) {
+        self.withdraw(catalog, bodies, Depth::Untouched, "the compiler rejects any switch in its function");
+    }
+
+    pub(super) fn can_copy(&self, body: usize) -> bool {
+        !self.uncopyable.contains(&body)
+    }
+}
+
+impl Body {
+    /// False only if a call through this path segment surely means a function of another type.
+    pub fn may_belong_to(&self, owner: Option<&str>) -> bool {
+        let is_another_type = |owner: &str| {
+            let mut words = self.full_name.split(|mark: char| !mark.is_alphanumeric() && mark != '_');
+            owner != "Self"
+                && owner.len() > 1
+                && owner.starts_with(char::is_uppercase)
+                && words.all(|word| word != owner)
+        };
+        !owner.is_some_and(is_another_type)
+    }
+}

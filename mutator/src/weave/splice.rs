@@ -1,0 +1,126 @@
+//! Puts text around ranges of a source file, and remembers whose each byte of the result is.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use crate::mutate::ProbeId;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Owner {
+    Source,
+    /// What a probe, a switch or an observer needs around the source.
+    Scaffold(ProbeId),
+    /// A mutant's version of its site.
+    Inline(usize),
+    /// A mutant's version of its whole function.
+    Copy(usize),
+    /// An unchanged copy of a body, without which an error in a mutant's copy would prove nothing.
+    Control(usize),
+}
+
+pub type Text = Vec<(Owner, String)>;
+
+/// Of the things that cover one range, an earlier layer lies outside a later one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Layer {
+    Marker,
+    Entry,
+    Return,
+    Branch,
+    BodyObserver,
+    Statement,
+    Question,
+    Observer,
+    Switch,
+    Operands,
+    Else,
+}
+
+/// At one offset, what ends there comes first and what is cut out comes last.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Order {
+    Close(Reverse<usize>, Reverse<Layer>, Reverse<usize>),
+    Point(Layer),
+    Open(Reverse<usize>, Layer, usize),
+    Cut(usize),
+}
+
+#[derive(Default)]
+pub struct Splices(Vec<(usize, Order, Text)>);
+
+impl Splices {
+    pub fn insert(&mut self, at: usize, layer: Layer, text: Text) {
+        self.0.push((at, Order::Point(layer), text));
+    }
+
+    pub fn wrap(&mut self, range: &Range<usize>, layer: Layer, before: Text, after: Text) {
+        let turn = self.0.len();
+        self.0.push((range.start, Order::Open(Reverse(range.end), layer, turn), before));
+        self.0.push((range.end, Order::Close(Reverse(range.start), Reverse(layer), Reverse(turn)), after));
+    }
+
+    /// Nothing else may lie inside `range`.
+    pub fn replace(&mut self, range: &Range<usize>, text: Text) {
+        self.0.push((range.start, Order::Cut(range.end), text));
+    }
+
+    pub fn apply(mut self, source: &str) -> Woven {
+        self.0.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
+        let mut woven = Woven::default();
+        let mut copied = 0;
+        for (at, order, text) in self.0 {
+            woven.push(Owner::Source, copied, &source[copied..at]);
+            text.iter().for_each(|(owner, text)| woven.push(*owner, at, text));
+            copied = if let Order::Cut(end) = order { end } else { at };
+        }
+        woven.push(Owner::Source, copied, &source[copied..]);
+        woven
+    }
+}
+
+#[derive(Default)]
+pub struct Woven {
+    pub text: String,
+    pieces: Vec<Piece>,
+}
+
+struct Piece {
+    start: usize,
+    owner: Owner,
+    in_source: usize,
+}
+
+/// Where some woven bytes came from.
+pub struct Origin {
+    pub first: Owner,
+    pub last: Owner,
+    pub in_source: Range<usize>,
+    /// They are all of one inserted text.
+    pub is_whole: bool,
+}
+
+impl Woven {
+    fn push(&mut self, owner: Owner, in_source: usize, text: &str) {
+        if !text.is_empty() {
+            self.pieces.push(Piece { start: self.text.len(), owner, in_source });
+            self.text += text;
+        }
+    }
+
+    pub(super) fn origin(&self, range: &Range<usize>) -> Option<Origin> {
+        let index = |offset| self.pieces.partition_point(|piece| piece.start <= offset).checked_sub(1);
+        let (first, last) = (index(range.start)?, index(range.end.saturating_sub(1).max(range.start))?);
+        let in_source = |piece: &Piece, offset| match piece.owner {
+            Owner::Source => piece.in_source + offset - piece.start,
+            _ => piece.in_source,
+        };
+        let end_of_first = self.pieces.get(first + 1).map_or(self.text.len(), |next| next.start);
+        let (first, last) = (&self.pieces[first], &self.pieces[last]);
+        Some(Origin {
+            first: first.owner,
+            last: last.owner,
+            in_source: in_source(first, range.start)..in_source(last, range.end),
+            is_whole: *range == (first.start..end_of_first),
+        })
+    }
+}

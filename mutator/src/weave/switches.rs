@@ -1,0 +1,301 @@
+//! The text of each probe, switch and copy. None of it holds a line break, so line numbers stay.
+//! The original comes first in every switch: it then decides the types, and an error lands in the mutant.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use super::plan::{Depth, Plan, Route};
+use super::splice::{Layer, Owner, Splices, Text, Woven};
+use crate::discover::SourceFile;
+use crate::mutate::{ArmForm, Body, Catalog, Probe, ProbeId, ProbeKind, Reading, Shape, Viability};
+
+/// Woven code reads the variable of this name and a condition's number. rustc then lists it in its dep-info, unless
+/// `cfg` took the code out.
+pub const BUILT_MARKER: &str = "MUTATOR_BUILT_";
+/// The most bytes of copies that one function gets merely to settle doubts.
+const VETTING_BUDGET: usize = 40_000;
+
+/// One text for each file of the catalog.
+pub fn weave(catalog: &Catalog, plan: &Plan) -> Vec<Woven> {
+    let mut splices: Vec<_> = catalog.files.iter().map(|_| Splices::default()).collect();
+    let mut parts: Vec<_> = catalog.bodies.iter().map(|_| Parts::default()).collect();
+    catalog.probes.iter().enumerate().for_each(|(id, probe)| parts[probe.body].probes.push(id));
+    catalog.conditions.iter().enumerate().for_each(|(id, condition)| parts[condition.body].conditions.push(id));
+    catalog.mutants.iter().enumerate().for_each(|(id, mutant)| parts[catalog.body_of(mutant)].mutants.push(id));
+    for (index, (body, parts)) in catalog.bodies.iter().zip(&parts).enumerate() {
+        let file = &catalog.files[body.file];
+        let runtime = if file.is_2015 { "__mutator" } else { "::__mutator" };
+        Loom { catalog, plan, file, index, body, parts, runtime, splices: &mut splices[body.file] }.weave();
+    }
+    splices.into_iter().zip(&catalog.files).map(|(splices, file)| splices.apply(&file.text)).collect()
+}
+
+#[derive(Default)]
+struct Parts {
+    probes: Vec<ProbeId>,
+    conditions: Vec<usize>,
+    mutants: Vec<usize>,
+}
+
+/// Weaves one body.
+struct Loom<'a> {
+    catalog: &'a Catalog,
+    plan: &'a Plan,
+    file: &'a SourceFile,
+    index: usize,
+    body: &'a Body,
+    parts: &'a Parts,
+    runtime: &'static str,
+    splices: &'a mut Splices,
+}
+
+impl Loom<'_> {
+    fn weave(&mut self) {
+        if self.plan.depths[self.index] == Depth::Untouched {
+            return;
+        }
+        self.markers();
+        self.const_twins();
+        if !self.plan.is_probed(self.index) {
+            return;
+        }
+        if let Some(token) = &self.body.const_token {
+            self.splices.replace(token, Vec::new());
+        }
+        self.entry();
+        self.parts.probes.iter().for_each(|&id| self.branch(id, &self.catalog.probes[id]));
+        let mut sites: BTreeMap<ProbeId, Vec<usize>> = BTreeMap::new();
+        let mut observers = BTreeSet::new();
+        for &mutant in self.parts.mutants.iter().filter(|&&mutant| self.plan.routes[mutant] == Route::Inline) {
+            let is_of_body = *self.catalog.shape_of(&self.catalog.mutants[mutant]) == Shape::Return;
+            sites.entry(self.catalog.mutants[mutant].site).or_default().push(mutant);
+            observers.extend(self.plan.observer(self.catalog, mutant).map(|observer| (observer, is_of_body)));
+        }
+        sites.iter().for_each(|(&site, mutants)| self.switch(site, mutants));
+        observers.iter().for_each(|&(observer, is_of_body)| self.observer(observer, is_of_body));
+    }
+
+    fn markers(&mut self) {
+        let entry = self.body.entry;
+        let mut at_start = String::new();
+        for &id in &self.parts.conditions {
+            let condition = &self.catalog.conditions[id];
+            let marker =
+                format!("{} let _ = {}::option_env!(\"{BUILT_MARKER}{id}\"); ", condition.attributes, self.runtime);
+            match condition.place {
+                Some(place) => self.splices.insert(place, Layer::Marker, scaffold(entry, marker)),
+                None => at_start += &marker,
+            }
+        }
+        if self.body.is_function {
+            self.splices.insert(self.body.inside.start, Layer::Marker, scaffold(entry, at_start));
+        } else {
+            self.wrap(entry, &self.body.inside, Layer::Marker, format!("{{ {at_start}"), " }");
+        }
+    }
+
+    /// Only as a `const fn` does the compiler hold a mutant to the rules of one, so each gets an unused twin that is.
+    fn const_twins(&mut self) {
+        if self.body.const_token.is_none() || !self.plan.can_copy(self.index) {
+            return;
+        }
+        let twin = |name: String, range: &Range<usize>, replacement: &str| {
+            let edits = vec![(self.body.name_range.clone(), name), (range.clone(), replacement.to_owned())];
+            format!(" {} {}", self.body.conditions, self.edited(&self.body.range, edits))
+        };
+        let is_worth_a_twin = |&&id: &&usize| match self.plan.routes[id] {
+            Route::Off | Route::Unviable(_) => false,
+            _ => !self.plan.is_probed(self.index) || self.catalog.mutants[id].operator == "body",
+        };
+        let mut text: Text = Vec::new();
+        for &id in self.parts.mutants.iter().filter(is_worth_a_twin) {
+            let edit = &self.catalog.mutants[id].edit;
+            text.push((Owner::Copy(id), twin(format!("__mutant_{id}"), &edit.range, &edit.replacement)));
+        }
+        if !text.is_empty() {
+            text.push((
+                Owner::Control(self.index),
+                twin(format!("__control_{}", self.index), &self.body.inside, "loop {}"),
+            ));
+            self.splices.wrap(&self.body.range, Layer::Marker, Vec::new(), text);
+        }
+    }
+
+    /// A doubtful inline mutant gets a copy too. It is compiled, and never switched to.
+    fn entry(&mut self) {
+        let entry = self.body.entry;
+        let mut budget =
+            if self.plan.can_copy(self.index) { VETTING_BUDGET / self.body.inside.len().max(1) } else { 0 };
+        let mut text = scaffold(entry, format!("match {} {{ ", self.at(entry)));
+        for &id in &self.parts.mutants {
+            let mutant = &self.catalog.mutants[id];
+            match self.plan.routes[id] {
+                Route::Copied => {}
+                Route::Inline if mutant.viability == Viability::Doubtful && budget > 0 => budget -= 1,
+                _ => continue,
+            }
+            text.push((Owner::Copy(id), format!("{} => return {{ {} }}, ", id + 1, self.copy(Some(id)))));
+        }
+        if text.len() > 1 {
+            text.push((Owner::Control(self.index), format!("{} => return {{ {} }}, ", u32::MAX, self.copy(None))));
+        }
+        text.extend(scaffold(entry, "_ => {} } "));
+        self.splices.insert(self.body.inside.start, Layer::Entry, text);
+    }
+
+    /// The body with a mutant's edit, and with a step in each loop so that it can be found to run away.
+    fn copy(&self, mutant: Option<usize>) -> String {
+        let edit = mutant.map(|id| &self.catalog.mutants[id].edit);
+        let loops = self.parts.probes.iter().filter_map(|&id| match &self.catalog.probes[id] {
+            Probe { kind: ProbeKind::Arm(arm), range, .. } if arm.form == ArmForm::LoopBody => Some((id, range.start)),
+            _ => None,
+        });
+        let kept =
+            loops.filter(|(_, start)| edit.is_none_or(|edit| *start <= edit.range.start || *start >= edit.range.end));
+        let steps = kept.map(|(id, start)| (start..start, format!("{};", self.at(id))));
+        self.edited(
+            &self.body.inside,
+            steps.chain(edit.map(|edit| (edit.range.clone(), edit.replacement.clone()))).collect(),
+        )
+    }
+
+    fn edited(&self, range: &Range<usize>, mut edits: Vec<(Range<usize>, String)>) -> String {
+        edits.sort_by_key(|(range, _)| (range.start, range.end));
+        let (mut parts, mut from) = (Vec::new(), range.start);
+        for (cut, replacement) in edits {
+            parts.extend([self.file.one_line(&(from..cut.start)), replacement]);
+            from = cut.end;
+        }
+        parts.push(self.file.one_line(&(from..range.end)));
+        parts.retain(|part| !part.is_empty());
+        parts.join(" ")
+    }
+
+    fn branch(&mut self, id: ProbeId, probe: &Probe) {
+        let step = format!("{}; ", self.at(id));
+        match &probe.kind {
+            ProbeKind::After { next } => self.splices.insert(*next, Layer::Branch, scaffold(id, step)),
+            ProbeKind::Try => {
+                self.wrap(id, &probe.range, Layer::Question, format!(" {}::passing({id}, ", self.runtime), ")")
+            }
+            ProbeKind::Arm(arm) => match arm.form {
+                ArmForm::Block | ArmForm::LoopBody => {
+                    self.splices.insert(probe.range.start, Layer::Branch, scaffold(id, step))
+                }
+                ArmForm::Expression => self.wrap(id, &probe.range, Layer::Branch, format!("{{ {step}"), " }"),
+                ArmForm::MissingElse => self.wrap(id, &probe.range, Layer::Else, "", format!(" else {{ {step}}}")),
+                ArmForm::Operand => {}
+            },
+            ProbeKind::Entry | ProbeKind::Site(_) | ProbeKind::Observer(_) => {}
+        }
+    }
+
+    fn switch(&mut self, site: ProbeId, mutants: &[usize]) {
+        let Probe { range, kind: ProbeKind::Site(shape), .. } = &self.catalog.probes[site] else { return };
+        let (at, runtime) = (self.at(site), self.runtime);
+        let replacement = |id: usize| self.catalog.mutants[id].edit.replacement.trim();
+        // The arms after the original's, of which the last takes every other number.
+        let arms = |original_end: &str, version: &dyn Fn(usize) -> String, end: &str| {
+            let mut text = scaffold(site, original_end);
+            for &id in mutants {
+                let number = if Some(&id) == mutants.last() { "_".to_owned() } else { (id + 1).to_string() };
+                text.extend([(Owner::Scaffold(site), format!(", {number} => ")), (Owner::Inline(id), version(id))]);
+            }
+            [text, scaffold(site, end)].concat()
+        };
+        match shape {
+            Shape::Expression => {
+                let version = |id: usize| {
+                    let edit = &self.catalog.mutants[id].edit;
+                    self.edited(range, vec![(edit.range.clone(), edit.replacement.clone())])
+                };
+                let after = arms("", &version, " })");
+                self.splices.wrap(range, Layer::Switch, scaffold(site, format!("(match {at} {{ 0 => ")), after);
+            }
+            Shape::Operands { operator, by_reference } => {
+                let (borrow, read, at) = match by_reference {
+                    true => ("&", "*", format!("{runtime}::at_pair({site}, __l, __r)")),
+                    false => ("", "", at),
+                };
+                let joined = |operator: &str| format!("{read}__l {operator} {read}__r");
+                let original =
+                    format!(")) {{ (__l, __r) => match {at} {{ 0 => {}", joined(&self.file.text[operator.clone()]));
+                let after = arms(&original, &|id| joined(replacement(id)), " } })");
+                self.splices.wrap(range, Layer::Operands, scaffold(site, format!("(match ({borrow}(")), after);
+                self.splices.replace(operator, scaffold(site, format!("), {borrow}(")));
+            }
+            Shape::Operand { operator } => {
+                let original = format!(",) {{ (__v,) => match {at} {{ 0 => {}__v", &self.file.text[operator.clone()]);
+                let after = arms(&original, &|_| "__v".to_owned(), " } })");
+                self.splices.wrap(range, Layer::Operands, scaffold(site, "(match ("), after);
+                self.splices.replace(operator, Vec::new());
+            }
+            Shape::Statement { .. } => self.wrap(site, range, Layer::Statement, format!("if {at} == 0 {{ "), " }"),
+            Shape::Pattern => self.wrap(site, range, Layer::Switch, "", format!(" if {at} == 0")),
+            Shape::Return => {
+                let version = |id| match self.plan.observer(self.catalog, id) {
+                    Some(observer) => format!("return {}{})", self.reader(observer), replacement(id)),
+                    None => format!("return {}", replacement(id)),
+                };
+                let text = arms(&format!("match {at} {{ 0 => {{}}"), &version, " } ");
+                self.splices.insert(range.start, Layer::Return, text);
+            }
+            Shape::Iterator => {
+                let version = |id| format!("{runtime}::Items::Fixed(Iterator::next(&mut {}))", replacement(id));
+                let before = scaffold(site, format!("match {at} {{ 0 => {runtime}::Items::Real({{ "));
+                let after = arms(" })", &version, " }");
+                self.splices.wrap(range, Layer::Return, before, after);
+            }
+            Shape::Constant => {}
+        }
+    }
+
+    fn observer(&mut self, id: ProbeId, is_of_body: bool) {
+        let ProbeKind::Observer(observer) = &self.catalog.probes[id].kind else { return };
+        let reader = self.reader(id);
+        for (at, range) in observer.ranges.iter().enumerate() {
+            match &observer.reading {
+                Reading::Place(place) => {
+                    let after = format!("; {reader}&{}); }})", self.file.one_line(place));
+                    self.wrap(id, range, Layer::Observer, "({ ", after);
+                }
+                _ if is_of_body && at == 0 => self.wrap(id, range, Layer::BodyObserver, format!("{reader}{{ "), " })"),
+                _ => self.wrap(id, range, Layer::Observer, format!(" {reader}"), ")"),
+            }
+        }
+    }
+
+    /// The start of a call, up to the value.
+    fn reader(&self, id: ProbeId) -> String {
+        let function = match &self.catalog.probes[id].kind {
+            ProbeKind::Observer(observer) => match observer.reading {
+                Reading::Value => "seen",
+                Reading::Option => "seen_option",
+                Reading::Result => "seen_result",
+                Reading::Vec => "seen_vec",
+                Reading::Place(_) => "seen_place",
+            },
+            _ => "seen",
+        };
+        format!("{}::{function}({id}, ", self.runtime)
+    }
+
+    fn at(&self, probe: ProbeId) -> String {
+        format!("{}::at({probe})", self.runtime)
+    }
+
+    fn wrap(
+        &mut self,
+        probe: ProbeId,
+        range: &Range<usize>,
+        layer: Layer,
+        before: impl Into<String>,
+        after: impl Into<String>,
+    ) {
+        self.splices.wrap(range, layer, scaffold(probe, before), scaffold(probe, after));
+    }
+}
+
+fn scaffold(probe: ProbeId, text: impl Into<String>) -> Text {
+    vec![(Owner::Scaffold(probe), text.into())]
+}
