@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::error::{Error, Exit, Result};
-use crate::judge::{Arena, Real};
+use crate::judge::{Arena, Company, Real};
 use crate::mutate::ProbeId;
 use crate::sandbox::{Job, Limits, Order, Run};
 use crate::suite::{Judge, Kind, Ruling, Suite};
@@ -68,8 +68,7 @@ impl Baseline {
         let mut baseline = Self { left_out: suite.left_out, ..Self::default() };
         let mut failing: Vec<Failing> = Vec::new();
         // Each measurement takes two workers.
-        let threads =
-            rayon::ThreadPoolBuilder::new().num_threads(arena.jobs.div_ceil(2)).build().map_err(Error::own_fault)?;
+        let threads = arena.threads(arena.jobs.div_ceil(2))?;
         let measured = threads.install(|| {
             suite
                 .judges
@@ -212,7 +211,7 @@ fn measure(judge: Judge, arena: &Arena) -> Result<std::result::Result<Witness, B
     let mut in_company = None;
     if has_company {
         let limits = Limits { wall: limits.wall.min(LONGEST_BESIDE_ITSELF), ..limits };
-        in_company = arena.stage.run_in_company::<2>(&job, limits, &order)?;
+        in_company = arena.stage.run_in_company::<2>(&job, limits, &order, Company::Any(0))?;
         if let Some(runs) = in_company.as_ref().filter(|runs| runs.iter().all(passes)) {
             return Ok(Ok(Witness::of(judge, Some(job), runs, Trust::Steady)));
         }

@@ -36,7 +36,7 @@ pub fn replay(settings: &Settings, id: &str) -> Result<Exit> {
     let (wanted, request) = settings.judges()?;
     let workshop = docket.workshop(settings)?;
     let pool = Pool::new(&workshop.slots_folder(), 0);
-    let limits = Limits { wall: settings.timeout.unwrap_or(PATIENCE), memory: MEMORY, output: MEMORY };
+    let limits = Limits { wall: settings.timeout.unwrap_or(PATIENCE), memory: MEMORY, output: MEMORY, ..Limits::NONE };
     let (built, doctests) = Default::default();
     let mut bench = Bench {
         lane: workshop.plain_lane("plain-0")?,

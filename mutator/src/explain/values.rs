@@ -57,7 +57,7 @@ impl<'a> Originals<'a> {
         }
         let record = |(judge, probes): (usize, Vec<ProbeId>)| {
             let order = Order { watched: probes.into_iter().sorted_unstable().dedup().collect(), ..Order::default() };
-            let seen = court.run_switched(judge, &order, false)?.map(|run| run.trace.seen).unwrap_or_default();
+            let seen = court.rerun(judge, &order)?.map(|run| run.trace.seen).unwrap_or_default();
             Ok(order.watched.into_iter().map(|probe| (judge, probe)).zip(seen).collect::<Vec<_>>())
         };
         let seen = wanted.into_par_iter().map(record).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
@@ -162,7 +162,7 @@ impl<'a> Originals<'a> {
         let watched = self.plan.observer(self.catalog, mutant).map_or_else(Vec::new, |observer| vec![site, observer]);
         let trace = |mutant| {
             let order = Order { site: Some(site), mutant, watched: watched.clone(), logs: true, ..Order::default() };
-            Ok(self.court.run_switched(judge, &order, false)?.map(|run| run.trace))
+            Ok(self.court.rerun(judge, &order)?.map(|run| run.trace))
         };
         Ok(trace(None)?.zip(trace(Some(mutant))?).map(Into::into))
     }

@@ -4,6 +4,7 @@ mod ranking;
 mod real;
 mod stage;
 mod trial;
+mod turns;
 
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Mutex, PoisonError};
@@ -12,14 +13,18 @@ use std::time::Duration;
 use rayon::prelude::*;
 
 pub use real::Real;
-pub use stage::{Stage, Turns};
+pub use stage::Stage;
 pub use trial::{Court, Finding};
+pub use turns::{Company, Turns};
 
 use crate::build::{Request, Switched, Workshop};
-use crate::error::{Error, Result};
+use crate::error::{Doing, Error, Result};
 use crate::mutate::Catalog;
 use crate::sandbox::{Job, Limits, Pool};
 use crate::suite::{Executables, Judge};
+
+/// How many mutants may be waiting out their time limit beside those that run.
+const MOST_BLOCKED: usize = 30;
 
 /// All that it takes to run a judge.
 pub struct Arena<'a> {
@@ -48,6 +53,10 @@ impl Arena<'_> {
         job.ok_or_else(|| Error::own_fault(format!("{} was listed but not built", judge.name)))
     }
 
+    pub fn threads(&self, count: usize) -> Result<rayon::ThreadPool> {
+        rayon::ThreadPoolBuilder::new().num_threads(count).build().doing("start threads")
+    }
+
     pub fn baseline_limits(&self) -> Limits {
         // Any limit on memory has the job looked at, which tells its size and finds a deadlock.
         Limits { wall: self.timeout.unwrap_or(Duration::MAX), memory: u64::MAX / 2, ..Limits::NONE }
@@ -74,12 +83,15 @@ impl Findings {
 impl Court<'_> {
     /// Mutants that can be switched on. A survivor is left without a finding if some judge needs a real build.
     pub fn judge_switched(&self, mutants: &[usize], findings: &Findings, tick: &(dyn Fn() + Sync)) -> Result<()> {
+        let threads = self.arena.threads(self.arena.jobs + if self.arena.jobs > 1 { MOST_BLOCKED } else { 0 })?;
         self.until_settled(mutants, findings, |mutants| {
             // One at a time, since a few runaways in one thread's share would leave the others idle.
-            mutants.par_iter().with_max_len(1).try_for_each(|&mutant| {
-                findings.set(mutant, Some(self.try_switched(mutant)?));
-                tick();
-                Ok(())
+            threads.install(|| {
+                mutants.par_iter().with_max_len(1).try_for_each(|&mutant| {
+                    findings.set(mutant, Some(self.try_switched(mutant)?));
+                    tick();
+                    Ok(())
+                })
             })
         })
     }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use super::{Arena, Finding, Stage};
+use super::{Arena, Company, Finding, Stage};
 use crate::baseline::Witness;
 use crate::build::{Built, Doctests, Failure, Overlay};
 use crate::edit::Edit;
@@ -65,7 +65,7 @@ impl<'a> Real<'a> {
         Ok(Some(failure.limit.map_or_else(|| Finding::Unviable(failure.headline()), Finding::BuildRunaway)))
     }
 
-    pub fn run(&mut self, witness: &Witness, limits: Limits, alone: bool) -> Result<Option<Run>> {
+    pub fn run(&mut self, witness: &Witness, limits: Limits, company: Company) -> Result<Option<Run>> {
         if self.readers.contains(&(self.mutant.clone(), witness.judge.name.clone())) {
             return Ok(None);
         }
@@ -76,11 +76,11 @@ impl<'a> Real<'a> {
         } else {
             limits
         };
-        self.run_judge(&witness.judge, limits, alone, builds)
+        self.run_judge(&witness.judge, limits, company, builds)
     }
 
     pub fn run_alone(&mut self, judge: &Judge, limits: Limits) -> Result<Option<Run>> {
-        self.run_judge(judge, limits, true, false)
+        self.run_judge(judge, limits, Company::Nobody, false)
     }
 
     /// The judge for a doctest of the current build, or why it has none.
@@ -105,13 +105,22 @@ impl<'a> Real<'a> {
         }
         let range = mutant.edit.range.clone();
         let harmless = Edit { replacement: format!(" /**/ {} /**/ ", &file.text[range.clone()]), range };
-        let run =
-            if self.build_edit(mutant.file, &harmless)?.is_none() { self.run(witness, limits, true)? } else { None };
+        let run = if self.build_edit(mutant.file, &harmless)?.is_none() {
+            self.run(witness, limits, Company::Nobody)?
+        } else {
+            None
+        };
         let objects = run.is_some_and(|run| witness.judge.ruling(&run.outcome) != Ruling::Pass);
         Ok(objects && self.readers.insert((mutant.id.clone(), witness.judge.name.clone())))
     }
 
-    fn run_judge(&mut self, judge: &Judge, limits: Limits, alone: bool, shows_mutant: bool) -> Result<Option<Run>> {
+    fn run_judge(
+        &mut self,
+        judge: &Judge,
+        limits: Limits,
+        company: Company,
+        shows_mutant: bool,
+    ) -> Result<Option<Run>> {
         if judge.is_doctest() {
             self.doctests()?;
         }
@@ -133,9 +142,7 @@ impl<'a> Real<'a> {
         if shows_mutant {
             self.stage.lane().set_shown(true)?;
         }
-        let order = Order::default();
-        let run =
-            if alone { self.stage.run_alone(&job, limits, &order)?.0 } else { self.stage.run(&job, limits, &order)? };
+        let run = self.stage.run(&job, limits, &Order::default(), company)?;
         if shows_mutant {
             self.stage.lane().set_shown(false)?;
         }

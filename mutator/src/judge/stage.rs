@@ -1,56 +1,67 @@
-//! A lane in use: runs jobs in it so that none meets another's damage, and some meet no other job at all.
+//! A lane in use: runs jobs in it so that none meets another's damage.
 
-use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use super::turns::{Company, Turns};
 use crate::build::Lane;
 use crate::error::Result;
-use crate::sandbox::{Job, Limits, Order, Pool, Run};
-
-/// Shared by all lanes, since a port or a path outside the copy is too.
-#[derive(Default)]
-pub struct Turns(RwLock<()>);
+use crate::sandbox::{Ending, Job, Limit, Limits, Order, Pool, Run};
 
 pub struct Stage<'a> {
     lane: Mutex<Lane>,
+    repairs: AtomicUsize,
     pool: &'a Pool,
     turns: &'a Turns,
 }
 
 impl<'a> Stage<'a> {
     pub fn new(lane: Lane, pool: &'a Pool, turns: &'a Turns) -> Self {
-        Self { lane: Mutex::new(lane), pool, turns }
+        Self { lane: Mutex::new(lane), repairs: 0.into(), pool, turns }
     }
 
     pub fn lane(&self) -> MutexGuard<'_, Lane> {
         self.lane.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Beside other jobs if that leaves the copy whole, and else again alone.
-    pub fn run(&self, job: &Job, limits: Limits, order: &Order) -> Result<Run> {
-        match self.run_in_company(job, limits, order)? {
-            Some([run]) => Ok(run),
-            None => Ok(self.run_alone(job, limits, order)?.0),
+    /// A job that met damage beside others is run again alone.
+    pub fn run(&self, job: &Job, limits: Limits, order: &Order, company: Company) -> Result<Run> {
+        if company != Company::Nobody
+            && let Some([run]) = self.run_in_company(job, limits, order, company)?
+        {
+            return Ok(run);
         }
+        Ok(self.run_alone(job, limits, order)?.0)
     }
 
-    /// `None` if the copy changed meanwhile. Damage stays until no job runs, so each job that met it learns of it.
-    pub fn run_in_company<const N: usize>(&self, job: &Job, limits: Limits, order: &Order) -> Result<Option<[Run; N]>> {
-        let _turn = loop {
-            let turn = self.turns.0.read().unwrap_or_else(PoisonError::into_inner);
+    /// `None` if the copy changed meanwhile.
+    pub fn run_in_company<const N: usize>(
+        &self,
+        job: &Job,
+        limits: Limits,
+        order: &Order,
+        company: Company,
+    ) -> Result<Option<[Run; N]>> {
+        let mut turn = loop {
+            let turn = self.turns.take(company, N);
             if !self.lane().is_damaged() {
-                break turn;
+                break Some(turn);
             }
             drop(turn);
-            let _turn = self.turns.0.write().unwrap_or_else(PoisonError::into_inner);
+            let _turn = self.turns.take(Company::Nobody, 1);
             self.repair()?;
         };
-        let runs = self.pool.run_together(job, limits, order)?;
-        Ok((!self.lane().is_damaged()).then_some(runs))
+        let repairs = self.repairs.load(SeqCst);
+        // A job that has blocked needs no core, so it waits out its time while others run.
+        let runs = self.pool.run_together(job, limits, order, &mut || turn = None)?;
+        let is_whole = !self.lane().is_damaged() && self.repairs.load(SeqCst) == repairs;
+        let has_blocked = turn.is_none() && runs.iter().all(|run| run.outcome.ending == Ending::Stopped(Limit::Time));
+        Ok((is_whole || has_blocked).then_some(runs))
     }
 
     /// Also says whether the job changed the copy.
     pub fn run_alone(&self, job: &Job, limits: Limits, order: &Order) -> Result<(Run, bool)> {
-        let _turn = self.turns.0.write().unwrap_or_else(PoisonError::into_inner);
+        let _turn = self.turns.take(Company::Nobody, 1);
         self.repair()?;
         let run = self.pool.run(job, limits, order)?;
         Ok((run, self.repair()?))
@@ -58,6 +69,10 @@ impl<'a> Stage<'a> {
 
     fn repair(&self) -> Result<bool> {
         let mut lane = self.lane();
-        if lane.is_damaged() { lane.repair().map(|()| true) } else { Ok(false) }
+        if !lane.is_damaged() {
+            return Ok(false);
+        }
+        self.repairs.fetch_add(1, SeqCst);
+        lane.repair().map(|()| true)
     }
 }

@@ -1,11 +1,11 @@
 //! The trial of one mutant. One failure is never a kill: it must repeat, and the judge must pass without the mutant.
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::ranking::{Neighbourhood, Ranking};
-use super::{Arena, Real};
+use super::{Arena, Company, Real};
 use crate::baseline::{Baseline, Trust, Witness};
 use crate::error::{Error, Result};
 use crate::sandbox::{Budget, Ending, Limit, Limits, Order, Run, Seen};
@@ -60,8 +60,6 @@ struct Standing {
     trust: Mutex<Trust>,
     has_objected: AtomicBool,
     left_strays: AtomicBool,
-    /// Taken for writing to run the judge with no copy of itself beside it.
-    copies: RwLock<()>,
 }
 
 enum Hearing {
@@ -71,8 +69,8 @@ enum Hearing {
     Doubt(String),
 }
 
-/// Runs one judge against the mutant, alone or not. Gives `None` if the judge is no longer there to run.
-type Attempt<'a> = dyn FnMut(usize, bool) -> Result<Option<Run>> + 'a;
+/// Runs one judge against the mutant. Gives `None` if the judge is no longer there to run.
+type Attempt<'a> = dyn FnMut(usize, Company) -> Result<Option<Run>> + 'a;
 
 impl<'a> Court<'a> {
     pub fn new(arena: &'a Arena<'a>, baseline: &'a Baseline, is_exhaustive: bool) -> Self {
@@ -80,7 +78,6 @@ impl<'a> Court<'a> {
             trust: Mutex::new(witness.trust),
             has_objected: false.into(),
             left_strays: false.into(),
-            copies: RwLock::default(),
         };
         Self {
             arena,
@@ -119,7 +116,7 @@ impl<'a> Court<'a> {
             watched: plan.observer(catalog, mutant).into_iter().collect(),
             ..Order::default()
         };
-        self.try_with(mutant, &judges, &mut |judge, alone| self.run_switched(judge, &order, alone))
+        self.try_with(mutant, &judges, &mut |judge, company| self.run_switched(judge, &order, company))
     }
 
     /// `earlier` is what the switched judges found, if they have been heard.
@@ -143,7 +140,7 @@ impl<'a> Court<'a> {
         let mut judges = self.ranked(mutant, (0..witnesses.len()).filter(is_needed).collect());
         // Doctests have to be built again, all of them.
         judges.sort_by_key(|&judge| (witnesses[judge].judge.is_doctest(), !reaches[judge]));
-        let mut attempt = |judge: usize, alone| real.run(&witnesses[judge], self.limits(judge), alone);
+        let mut attempt = |judge: usize, company| real.run(&witnesses[judge], self.limits(judge), company);
         let finding = self.try_with(mutant, &judges, &mut attempt)?;
         if let Finding::Killed(kill) = &finding
             && real.objects_to_any_edit(&witnesses[kill.judge], &catalog.mutants[mutant], self.limits(kill.judge))?
@@ -153,21 +150,28 @@ impl<'a> Court<'a> {
         Ok(if matches!(finding, Finding::Survived(_)) { earlier.unwrap_or(finding) } else { finding })
     }
 
-    pub fn run_switched(&self, judge: usize, order: &Order, alone: bool) -> Result<Option<Run>> {
+    /// One more run, in the company that the judge is trusted with.
+    pub fn rerun(&self, judge: usize, order: &Order) -> Result<Option<Run>> {
+        self.run_switched(judge, order, company_for(judge, self.trust(judge)))
+    }
+
+    fn run_switched(&self, judge: usize, order: &Order, company: Company) -> Result<Option<Run>> {
         let witness = &self.baseline.judges[judge];
         let Some(job) = &witness.job else { return Ok(None) };
         let budget = Budget { steps: (witness.steps + 1024).saturating_mul(STEP_FACTOR), cpu: CPU_FLOOR };
         let order = Order { budget: self.arena.timeout.is_none().then_some(budget), ..order.clone() };
-        Ok(Some(match alone || self.trust(judge) < Trust::Steady {
-            true => self.arena.stage.run_alone(job, self.limits(judge), &order)?.0,
-            false => self.arena.stage.run(job, self.limits(judge), &order)?,
-        }))
+        self.arena.stage.run(job, self.limits(judge), &order, company).map(Some)
     }
 
     fn limits(&self, judge: usize) -> Limits {
         let witness = &self.baseline.judges[judge];
         let wall = self.arena.timeout.unwrap_or(WALL_FLOOR + witness.wall * WALL_FACTOR);
-        Limits { wall, memory: MEMORY_FLOOR + witness.memory * MEMORY_FACTOR, output: MOST_OUTPUT }
+        Limits {
+            wall,
+            memory: MEMORY_FLOOR + witness.memory * MEMORY_FACTOR,
+            output: MOST_OUTPUT,
+            idle_after: witness.wall,
+        }
     }
 
     fn ranked(&self, mutant: usize, mut judges: Vec<usize>) -> Vec<usize> {
@@ -209,9 +213,8 @@ impl<'a> Court<'a> {
 
     fn hear(&self, judge: usize, attempt: &mut Attempt) -> Result<Hearing> {
         let (witness, standing, trust) = (&self.baseline.judges[judge], &self.standings[judge], self.trust(judge));
-        let beside_itself = standing.copies.read().unwrap_or_else(PoisonError::into_inner);
-        let Some(mut run) = attempt(judge, trust < Trust::Steady)? else { return Ok(Hearing::Pass(None)) };
-        drop(beside_itself);
+        let company = company_for(judge, trust);
+        let Some(mut run) = attempt(judge, company)? else { return Ok(Hearing::Pass(None)) };
         if let Ending::NotStarted(cause) = &run.outcome.ending {
             return Err(Error::own_fault(format!("{} could not be started: {cause}", witness.judge.name)));
         }
@@ -235,15 +238,12 @@ impl<'a> Court<'a> {
             (_, Trust::Steady) => 1,
             _ => REPEATS_ALONE,
         };
-        let mut fails = |alone| {
-            attempt(judge, alone).map(|run| run.is_some_and(|run| witness.judge.ruling(&run.outcome) != Ruling::Pass))
-        };
-        let apart = may_be_a_neighbour.then(|| standing.copies.write().unwrap_or_else(PoisonError::into_inner));
+        let company = if may_be_a_neighbour && trust == Trust::Steady { Company::OtherJudges(judge) } else { company };
         let mut is_repeated = true;
         for _ in 0..repeats {
-            is_repeated = is_repeated && fails(trust < Trust::Steady)?;
+            is_repeated = is_repeated
+                && attempt(judge, company)?.is_some_and(|run| witness.judge.ruling(&run.outcome) != Ruling::Pass);
         }
-        drop(apart);
         if !is_repeated {
             self.lower_trust(judge, Trust::Exclusive);
             self.vet(judge, SUSPECT_VETTING)?;
@@ -264,7 +264,7 @@ impl<'a> Court<'a> {
     fn vet(&self, judge: usize, (times, longest): (usize, Duration)) -> Result<()> {
         let (started, trust) = (Instant::now(), self.trust(judge));
         for _ in (0..times).take_while(|_| started.elapsed() < longest) {
-            let run = self.run_switched(judge, &Order::default(), false)?;
+            let run = self.rerun(judge, &Order::default())?;
             if run.is_some_and(|run| self.baseline.judges[judge].judge.ruling(&run.outcome) != Ruling::Pass) {
                 self.lower_trust(judge, if trust == Trust::Steady { Trust::Exclusive } else { Trust::Flaky });
                 break;
@@ -277,6 +277,10 @@ impl<'a> Court<'a> {
         let mut trust = locked(&self.standings[judge].trust);
         *trust = to.min(*trust);
     }
+}
+
+fn company_for(judge: usize, trust: Trust) -> Company {
+    if trust == Trust::Steady { Company::Any(judge) } else { Company::Nobody }
 }
 
 fn names_os_error(output: &str) -> bool {

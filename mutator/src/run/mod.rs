@@ -61,7 +61,7 @@ fn judge_all(
     let (wanted, request) = settings.judges()?;
     docket.check_not_empty(settings)?;
     let workshop = docket.workshop(settings)?;
-    let (pool, turns) = (Pool::new(&workshop.slots_folder(), catalog.probes.len()), Turns::default());
+    let (pool, turns) = (Pool::new(&workshop.slots_folder(), catalog.probes.len()), Turns::new(settings.jobs));
 
     // Weave and build. Proofs need no build, so they run beside it.
     let plan = Plan::new(catalog, &docket.chosen);

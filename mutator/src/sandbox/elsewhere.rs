@@ -19,11 +19,12 @@ pub fn bytes_written() -> Option<u64> {
 
 pub struct Look {
     pub memory: u64,
+    pub is_idle: bool,
     pub stuck_at: Option<u64>,
 }
 
 pub fn look_at(_: u32) -> Look {
-    Look { memory: 0, stuck_at: None }
+    Look { memory: 0, is_idle: false, stuck_at: None }
 }
 
 pub fn own_program() -> io::Result<PathBuf> {

@@ -56,10 +56,12 @@ pub struct Limits {
     pub memory: u64,
     /// Bytes written to standard output and standard error.
     pub output: u64,
+    /// No limit: from then on, a job with no thread at work is reported as idle.
+    pub idle_after: Duration,
 }
 
 impl Limits {
-    pub const NONE: Self = Self { wall: Duration::MAX, memory: u64::MAX, output: u64::MAX };
+    pub const NONE: Self = Self { wall: Duration::MAX, memory: u64::MAX, output: u64::MAX, idle_after: Duration::MAX };
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -44,13 +44,15 @@ pub fn bytes_written() -> Option<u64> {
 
 pub struct Look {
     pub memory: u64,
+    /// Every thread is asleep.
+    pub is_idle: bool,
     /// If every thread waits for another with no timeout: how often they have been scheduled so far.
     pub stuck_at: Option<u64>,
 }
 
 /// Looks at the child and everything below it.
 pub fn look_at(child: u32) -> Look {
-    let mut look = Look { memory: 0, stuck_at: Some(0) };
+    let mut look = Look { memory: 0, is_idle: true, stuck_at: Some(0) };
     let mut processes = vec![PathBuf::from(format!("/proc/{child}"))];
     while let Some(process) = processes.pop() {
         look.memory += number_after("VmRSS:", &read(&process.join("status"))).unwrap_or(0) * 1024;
@@ -58,14 +60,19 @@ pub fn look_at(child: u32) -> Look {
             let thread = thread.path();
             let children = read(&thread.join("children"));
             processes.extend(children.split_whitespace().map(|id| Path::new("/proc").join(id)));
-            look.stuck_at = look.stuck_at.and_then(|switches| Some(switches + stuck_at(&thread)?));
+            let status = if look.is_idle { read(&thread.join("status")) } else { String::new() };
+            look.is_idle = matches!(word_after("State:", &status), Some("S" | "T" | "Z"));
+            look.stuck_at = look
+                .stuck_at
+                .filter(|_| look.is_idle)
+                .and_then(|switches| Some(switches + stuck_at(&thread, &status)?));
         }
     }
     look
 }
 
 /// Only a wait on a private futex counts: nothing outside the process can end that one, bar a signal.
-fn stuck_at(thread: &Path) -> Option<u64> {
+fn stuck_at(thread: &Path, status: &str) -> Option<u64> {
     const FUTEX: &str = if cfg!(target_arch = "x86_64") {
         "202"
     } else if cfg!(any(target_arch = "aarch64", target_arch = "riscv64")) {
@@ -78,9 +85,8 @@ fn stuck_at(thread: &Path) -> Option<u64> {
     const SIGALRM: u64 = 1 << 13;
     let call = read(&thread.join("syscall"));
     let [FUTEX, _, operation, _, "0x0", ..] = call.split(' ').collect::<Vec<_>>()[..] else { return None };
-    let status = read(&thread.join("status"));
-    let caught = u64::from_str_radix(word_after("SigCgt:", &status)?, 16).ok()?;
-    let switches = number_after("\nvoluntary_ctxt_switches:", &status)?;
+    let caught = u64::from_str_radix(word_after("SigCgt:", status)?, 16).ok()?;
+    let switches = number_after("\nvoluntary_ctxt_switches:", status)?;
     (WAITS.contains(&operation) && caught & SIGALRM == 0).then_some(switches)
 }
 

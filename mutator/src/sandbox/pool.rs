@@ -85,14 +85,21 @@ impl Pool {
     }
 
     pub fn run(&self, job: &Job, limits: Limits, order: &Order) -> Result<Run> {
-        self.run_together(job, limits, order).map(|[run]| run)
+        self.run_together(job, limits, order, &mut || {}).map(|[run]| run)
     }
 
     /// Starts `N` runs of the job at the same moment.
-    pub fn run_together<const N: usize>(&self, job: &Job, limits: Limits, order: &Order) -> Result<[Run; N]> {
+    pub fn run_together<const N: usize>(
+        &self,
+        job: &Job,
+        limits: Limits,
+        order: &Order,
+        on_idle: &mut dyn FnMut(),
+    ) -> Result<[Run; N]> {
         let mut workers = (0..N).map(|_| self.take()).collect::<Result<Vec<_>>>()?;
         workers.iter_mut().for_each(|worker| worker.send(job, limits, order));
-        let runs = workers.into_iter().map(|worker| self.receive(worker, order)).collect::<Result<Vec<_>>>()?;
+        let runs =
+            workers.into_iter().map(|worker| self.receive(worker, order, on_idle)).collect::<Result<Vec<_>>>()?;
         runs.try_into().map_err(|_| Error::own_fault("a worker's reply was lost"))
     }
 
@@ -118,10 +125,13 @@ impl Pool {
         Process::start(slot, &[]).doing(format!("start a worker with a folder in {}", std::env::temp_dir().display()))
     }
 
-    fn receive(&self, mut worker: Worker, order: &Order) -> Result<Run> {
+    fn receive(&self, mut worker: Worker, order: &Order, on_idle: &mut dyn FnMut()) -> Result<Run> {
         let mut line = String::new();
-        let reply = worker.process.replies.read_line(&mut line).ok().and_then(|_| serde_json::from_str(&line).ok());
-        let reply = match reply {
+        while worker.process.replies.read_line(&mut line).is_ok() && line == worker::IDLE {
+            on_idle();
+            line.clear();
+        }
+        let reply = match serde_json::from_str(&line).ok() {
             Some(reply) => reply,
             None if is_interrupted() => return Err(Error::interrupted()),
             // Outside a namespace, a mutant can end its worker.

@@ -20,8 +20,15 @@ const ASK_EVERY: Duration = Duration::from_millis(1);
 /// Of a stream longer than this only the end is kept.
 const KEPT_BYTES: usize = 64 << 20;
 
-/// Gives up with `Interrupted` as soon as `lifeline` is closed.
-pub fn supervise(job: &Job, limits: Limits, scratch: &Scratch, lifeline: Option<BorrowedFd>) -> io::Result<Outcome> {
+/// Whoever waits for a job from another process.
+#[derive(Clone, Copy)]
+pub struct Client<'a> {
+    /// Once this is closed, the job is given up with `Interrupted`.
+    pub lifeline: BorrowedFd<'a>,
+    pub on_idle: &'a dyn Fn(),
+}
+
+pub fn supervise(job: &Job, limits: Limits, scratch: &Scratch, client: Option<Client>) -> io::Result<Outcome> {
     let mut command = command_for(job, scratch)?;
     let ((stdout, stdout_end), (stderr, stderr_end)) = (io::pipe()?, io::pipe()?);
     command.stdout(stdout_end).stderr(stderr_end);
@@ -34,7 +41,7 @@ pub fn supervise(job: &Job, limits: Limits, scratch: &Scratch, lifeline: Option<
     let (ending, left_strays) = match spawned {
         Err(cause) => (Ending::NotStarted(format!("{}: {cause}", job.program)), false),
         Ok(mut child) => {
-            let ending = watch(child.as_mut(), &mut streams, limits, lifeline, &mut memory);
+            let ending = watch(child.as_mut(), &mut streams, limits, client, &mut memory);
             // Once its dead are reaped, signalling the group succeeds only if something still lives in it.
             if !matches!(ending, Ok(Ending::Stopped(_)) | Err(_)) {
                 child.try_wait()?;
@@ -76,7 +83,7 @@ fn watch(
     child: &mut dyn ChildWrapper,
     streams: &mut [Stream; 2],
     limits: Limits,
-    lifeline: Option<BorrowedFd>,
+    client: Option<Client>,
     most_memory: &mut u64,
 ) -> io::Result<Ending> {
     let started = Instant::now();
@@ -84,7 +91,8 @@ fn watch(
     let patience = if exit_notice.is_some() { LOOK_EVERY } else { ASK_EVERY };
     let patience = Timespec::try_from(patience).map_err(io::Error::other)?;
     let mut next_look = LOOK_EVERY;
-    let mut stuck_at = None;
+    let lifeline = client.map(|client| client.lifeline);
+    let (mut stuck_at, mut idle_looks) = (None, 0);
     loop {
         let open_streams = streams.iter().filter(|stream| stream.open).map(|stream| stream.pipe.as_fd());
         let sources = lifeline.into_iter().chain(exit_notice.as_ref().map(AsFd::as_fd)).chain(open_streams);
@@ -116,6 +124,8 @@ fn watch(
                 return Ok(Ending::Stopped(Limit::Deadlock));
             }
             stuck_at = look.stuck_at;
+            idle_looks = if look.is_idle && elapsed > limits.idle_after { idle_looks + 1 } else { 0 };
+            client.iter().filter(|_| idle_looks == 2).for_each(|client| (client.on_idle)());
         }
     }
 }

@@ -11,11 +11,14 @@ use serde::{Deserialize, Serialize};
 use super::channel::SLOTS;
 use super::job::{Job, Limits, Outcome};
 use super::scratch::Scratch;
-use super::{supervise, system};
+use super::supervise::{Client, supervise};
+use super::system;
 
 pub const COMMAND: &str = "__worker";
 pub const ISOLATE: &str = "isolate";
 pub const READY: &str = "ready\n";
+/// May come any number of times before a reply.
+pub const IDLE: &str = "idle\n";
 /// No job may write a larger file.
 const LARGEST_FILE: u64 = if cfg!(target_pointer_width = "64") { 16 << 30 } else { 1 << 30 };
 
@@ -49,9 +52,10 @@ fn serve(slot: u64) -> io::Result<()> {
     let scratch = Scratch::new()?;
     let (input, mut output) = (io::stdin(), io::stdout());
     output.write_all(READY.as_bytes())?;
+    let client = Client { lifeline: input.as_fd(), on_idle: &|| drop(io::stdout().write_all(IDLE.as_bytes())) };
     for line in input.lock().lines() {
         let (job, limits): (Job, Limits) = serde_json::from_str(&line?)?;
-        let mut outcome = match supervise(&job, limits, &scratch, Some(input.as_fd())) {
+        let mut outcome = match supervise(&job, limits, &scratch, Some(client)) {
             Err(cause) if cause.kind() == io::ErrorKind::Interrupted => break,
             outcome => outcome.map_err(|cause| cause.to_string()),
         };
