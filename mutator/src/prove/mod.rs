@@ -12,6 +12,7 @@ mod names;
 mod patch;
 mod rules;
 mod site;
+mod survivors;
 mod terms;
 #[cfg(test)]
 mod tests;
@@ -24,9 +25,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use budget::Budget;
 use compare::Comparison;
-pub use compiler::{Compiler, Output, Rungs, of_survivors};
+pub use compiler::Rungs;
 use execute::{Hints, Subject};
 use names::Names;
+pub use survivors::with_rustc;
 
 use crate::edit::Edit;
 

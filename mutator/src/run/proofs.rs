@@ -8,9 +8,9 @@ use crate::error::Result;
 use crate::explain::Survivor;
 use crate::judge::Arena;
 use crate::mutate::Catalog;
-use crate::prove::{self, Candidate, Finding, Proof, Source};
+use crate::prove::{self, Candidate, Finding, Proof, Rungs, Source};
 use crate::sandbox::Seen;
-use crate::settings::Settings;
+use crate::settings::{ProofDepth, Settings};
 
 /// By mutant. `Finding::Alike` names a mutant too.
 pub type Proofs = BTreeMap<usize, Finding>;
@@ -27,12 +27,9 @@ pub fn by_reasoning(docket: &Docket) -> Proofs {
 }
 
 /// The rungs that need the compiler. One answer for each survivor.
-///
-/// `arena.switched.units` has each rustc call; a unit compiled a mutant if `unit.conditions` holds `mutant.condition`.
-/// `arena.workshop.plain_lane(name)` gives a private copy of the tree, `Lane::show` edits it, and `arena.pool.run_tool`
-/// runs a command under limits. `settings.proof_depth` says whether `--prove full` was given.
-pub fn on_survivors(_settings: &Settings, _arena: &Arena, survivors: &[usize]) -> Result<Vec<Option<Proof>>> {
-    Ok(vec![None; survivors.len()])
+pub fn on_survivors(settings: &Settings, arena: &Arena, survivors: &[usize]) -> Result<Vec<Option<Proof>>> {
+    let rungs = if settings.proof_depth == ProofDepth::Full { Rungs::Full } else { Rungs::Reasoning };
+    prove::with_rustc(arena, &sources(arena.catalog), &candidates(arena.catalog, survivors), survivors, rungs)
 }
 
 pub fn with_witnesses<'a>(

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::process::Command;
 
 use super::unmark;
-use crate::prove::{Candidate, Compiler, Output, Proof, Rungs, Source, of_survivors};
+use crate::prove::compiler::{Compiler, Output, Rungs, of_survivors};
+use crate::prove::{Candidate, Proof, Source};
 
 #[derive(Default)]
 struct Rustc {
