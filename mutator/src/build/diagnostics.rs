@@ -7,10 +7,7 @@ use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
 
 use crate::discover::relative_to;
 use crate::mutate::Catalog;
-use crate::weave::{Fault, Place};
-
-/// Capped, this lint would let the compiler loop for ever.
-pub const ENDLESS_CONSTANT: &str = "long_running_const_eval";
+use crate::weave::{ENDLESS_CONSTANT, Fault, Place};
 
 /// Lints that are denied by default, say that code is wrong rather than untidy, and can follow from one edit.
 pub const DENIED_LINTS: [&str; 7] = [

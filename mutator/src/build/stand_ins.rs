@@ -11,10 +11,11 @@ use std::process::{Command, ExitCode, Stdio};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use super::diagnostics::{DENIED_LINTS, ENDLESS_CONSTANT};
+use super::diagnostics::DENIED_LINTS;
 use super::unit::Unit;
 use super::{doctests, lane, runtime};
 use crate::sandbox::{self, Job, scratch};
+use crate::weave::ENDLESS_CONSTANT;
 
 /// Wraps rustc for the workspace's own crates.
 pub const RUSTC: &str = "bin/mutator-rustc";
@@ -101,6 +102,7 @@ fn rustc(lane: &Utf8Path, args: &[String]) -> io::Result<ExitCode> {
     if is_switched {
         command.arg(format!("--extern={}={}", runtime::CRATE, runtime_for(&unit, lane)?));
     }
+    // Merely warned of, an endless constant would keep the compiler going for ever.
     if !compile(command, if is_switched { &[ENDLESS_CONSTANT] } else { &DENIED_LINTS })? {
         return Ok(ExitCode::FAILURE);
     }

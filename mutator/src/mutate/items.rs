@@ -116,7 +116,7 @@ impl<'ast> Visit<'ast> for Walker<'_> {
             Some(_) => self.expression(expr),
             // An array length, a generic argument or a discriminant.
             None if matches!(expr, Expr::Lit(_) | Expr::Path(_)) => {}
-            None => self.constant(String::new(), range_of(expr), expr, Role::Type),
+            None => self.constant(String::new(), range_of(expr), None, expr),
         }
     }
 }
@@ -166,6 +166,7 @@ impl Walker<'_> {
                 entry: walker.catalog.probes.len(),
                 is_function: true,
                 const_token: signature.constness.as_ref().map(span_of),
+                value_type: None,
                 conditions: walker.conditions_in(attributes),
                 can_be_copied: !is_opaque(&signature.output) && !exits.has_impl,
             });
@@ -185,12 +186,12 @@ impl Walker<'_> {
         self.item(None, attributes, self.standing.under(attributes), |walker| {
             walker.item_conditions += &name.to_string();
             walker.visit_type(ty);
-            walker.constant(name.to_string(), span_of(name), value, Role::Other);
+            walker.constant(name.to_string(), span_of(name), Some(ty), value);
         });
     }
 
-    fn constant(&mut self, name: String, name_range: Range<usize>, value: &Expr, role: Role) {
-        let range = range_of(value);
+    fn constant(&mut self, name: String, name_range: Range<usize>, ty: Option<&Type>, value: &Expr) {
+        let (range, role) = (range_of(value), if ty.is_some() { Role::Other } else { Role::Type });
         self.start_body(Body {
             file: self.catalog.files.len(),
             full_name: name.clone(),
@@ -201,8 +202,9 @@ impl Walker<'_> {
             entry: self.catalog.probes.len(),
             is_function: false,
             const_token: None,
+            value_type: ty.map(span_of),
             conditions: String::new(),
-            can_be_copied: false,
+            can_be_copied: ty.is_some(),
         });
         self.statement(range, |walker| walker.at_compile_time(role, |walker| walker.expression(value)));
         self.scope = None;

@@ -91,6 +91,8 @@ pub struct Body {
     pub entry: ProbeId,
     pub is_function: bool,
     pub const_token: Option<Range<usize>>,
+    /// The declared type of a `const` or `static`.
+    pub value_type: Option<Range<usize>>,
     /// Its own `cfg` attributes.
     pub conditions: String,
     /// A second copy of its statements would neither clash with the first nor have another type.

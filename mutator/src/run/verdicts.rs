@@ -79,6 +79,10 @@ impl<'a> Ledger<'a> {
                 true => built.contains(&mutant.condition),
                 false => switched.files.contains(&file.path),
             };
+            if *route == Route::SameValue {
+                let says = "the compiler gives this constant the same value with and without the change".to_owned();
+                self.proofs.insert(at, prove::Finding::NoOp(prove::Proof { rule: "same-constant".to_owned(), says }));
+            }
             let is_switched = self.settings.engine == Engine::Switched;
             let compiler_runs_it = file.is_proc_macro
                 || in_compiler.contains(&mutant.condition)
@@ -87,7 +91,7 @@ impl<'a> Ledger<'a> {
                 _ if !is_built => drop(self.not_built.insert(at)),
                 Route::Unviable(why) if is_switched => self.findings.set(at, Some(Finding::Unviable(why.clone()))),
                 // A proof says nothing of whether a mutant compiles, so one that is not switched is built all the same.
-                Route::Inline | Route::Copied if self.is_settled_by_proof(at, switched) => continue,
+                Route::Inline | Route::Copied | Route::SameValue if self.is_settled_by_proof(at, switched) => continue,
                 Route::Inline | Route::Copied if is_switched && !compiler_runs_it => queues.switched.push(at),
                 _ => queues.rebuilt.push(at),
             }

@@ -74,11 +74,21 @@ impl Plan {
 
     /// The woven build only warns of these lints. Where one lies in a mutant, a plain build would stop.
     pub fn answer_lints(&mut self, woven: &[Woven], lints: &[Fault]) {
+        // A file may be compiled more than once, under other conditions.
+        let mut is_same: BTreeMap<usize, bool> = BTreeMap::new();
         for lint in lints {
-            for origin in lint.primary.iter().filter_map(|place| woven[place.file].origin(&place.range)) {
-                if let (Owner::Inline(id) | Owner::Copy(id), true) = (origin.first, origin.first == origin.last) {
-                    self.routes[id] = Route::Unviable(lint.message.clone());
+            let origins = lint.primary.iter().filter_map(|place| woven[place.file].origin(&place.range));
+            for origin in origins.filter(|origin| origin.first == origin.last) {
+                match origin.first {
+                    Owner::Inline(id) | Owner::Copy(id) => self.routes[id] = Route::Unviable(lint.message.clone()),
+                    Owner::Question { mutant, are_equal } => *is_same.entry(mutant).or_insert(true) &= are_equal,
+                    _ => {}
                 }
+            }
+        }
+        for (mutant, _) in is_same.into_iter().filter(|answer| answer.1) {
+            if matches!(self.routes[mutant], Route::Rebuild(_)) {
+                self.routes[mutant] = Route::SameValue;
             }
         }
     }
@@ -192,11 +202,18 @@ fn sort_by_body<'a>(catalog: &Catalog, woven: &[Woven], errors: &'a [Fault]) -> 
             places.iter().filter_map(|place| Some((place.file, woven[place.file].origin(&place.range)?)))
         };
         let is_inserted = |origin: &Origin| {
-            origin.first == origin.last && matches!(origin.first, Owner::Inline(_) | Owner::Copy(_) | Owner::Control(_))
+            origin.first == origin.last
+                && matches!(
+                    origin.first,
+                    Owner::Inline(_) | Owner::Copy(_) | Owner::Control(_) | Owner::Question { .. }
+                )
         };
         match origins(&fault.primary).map(|(_, origin)| origin).find(is_inserted) {
             Some(Origin { first: Owner::Copy(id), .. }) => {
                 charges.entry(body_of(id)).or_default().in_copies.push((id, fault))
+            }
+            Some(Origin { first: Owner::Question { mutant, .. }, .. }) => {
+                charges.entry(body_of(mutant)).or_default().control_fails = true
             }
             Some(Origin { first: Owner::Control(body), .. }) => charges.entry(body).or_default().control_fails = true,
             Some(Origin { first: Owner::Inline(id), is_whole, .. }) => {

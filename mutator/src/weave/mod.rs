@@ -1,6 +1,7 @@
 //! Step 3: from mutants to a copy of the source in which each can be switched on at run time. No I/O.
 
 mod blame;
+mod copies;
 mod plan;
 mod splice;
 mod switches;
@@ -8,6 +9,6 @@ mod switches;
 mod tests;
 
 pub use blame::{Fault, Place, Progress};
-pub use plan::{Plan, Route};
+pub use plan::{ENDLESS_CONSTANT, Plan, Route};
 pub use splice::Woven;
 pub use switches::{BUILT_MARKER, weave};

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::mutate::{Body, Call, Catalog, ProbeId, Shape, Viability};
 
+pub const ENDLESS_CONSTANT: &str = "long_running_const_eval";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
     /// By mutant.
@@ -30,6 +32,8 @@ pub enum Route {
     Rebuild(String),
     /// The compiler rejects it, with this message.
     Unviable(String),
+    /// A mutant of a constant, which the compiler has found to have the value of the original.
+    SameValue,
 }
 
 /// How much is woven into a body.
@@ -54,11 +58,17 @@ impl Plan {
             }
             _ => Route::Inline,
         };
+        // Where this lint is allowed, nothing would stop the compiler in an endless mutant of a constant.
+        let may_never_end = catalog.files.iter().any(|file| file.text.contains(ENDLESS_CONSTANT));
         let mut plan = Self {
             routes: catalog.mutants.iter().zip(chosen).map(route).collect(),
             depths: depths.collect(),
             refused_observers: BTreeSet::new(),
-            uncopyable: (0..catalog.bodies.len()).filter(|&body| !catalog.bodies[body].can_be_copied).collect(),
+            uncopyable: (0..catalog.bodies.len())
+                .filter(|&body| {
+                    !catalog.bodies[body].can_be_copied || may_never_end && !catalog.bodies[body].is_function
+                })
+                .collect(),
         };
         let in_constants = catalog.calls.iter().filter(|call| call.in_constant);
         plan.keep_const(catalog, in_constants.map(|call| (call.name.as_str(), call.owner.as_deref())).collect());

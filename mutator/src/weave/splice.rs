@@ -16,6 +16,11 @@ pub enum Owner {
     Copy(usize),
     /// An unchanged copy of a body, without which an error in a mutant's copy would prove nothing.
     Control(usize),
+    /// Draws a lint if a mutant of a constant and the original compare as said.
+    Question {
+        mutant: usize,
+        are_equal: bool,
+    },
 }
 
 pub type Text = Vec<(Owner, String)>;

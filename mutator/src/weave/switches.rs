@@ -1,4 +1,4 @@
-//! The text of each probe, switch and copy. None of it holds a line break, so line numbers stay.
+//! The text of each probe and switch. None of it holds a line break, so line numbers stay.
 //! The original comes first in every switch: it then decides the types, and an error lands in the mutant.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -7,13 +7,11 @@ use std::ops::Range;
 use super::plan::{Depth, Plan, Route};
 use super::splice::{Layer, Owner, Splices, Text, Woven};
 use crate::discover::SourceFile;
-use crate::mutate::{ArmForm, Body, Catalog, Probe, ProbeId, ProbeKind, Reading, Shape, Viability};
+use crate::mutate::{ArmForm, Body, Catalog, Probe, ProbeId, ProbeKind, Reading, Shape};
 
 /// Woven code reads the variable of this name and a condition's number. rustc then lists it in its dep-info, unless
 /// `cfg` took the code out.
 pub const BUILT_MARKER: &str = "MUTATOR_BUILT_";
-/// The most bytes of copies that one function gets merely to settle doubts.
-const VETTING_BUDGET: usize = 40_000;
 
 /// One text for each file of the catalog.
 pub fn weave(catalog: &Catalog, plan: &Plan) -> Vec<Woven> {
@@ -31,22 +29,22 @@ pub fn weave(catalog: &Catalog, plan: &Plan) -> Vec<Woven> {
 }
 
 #[derive(Default)]
-struct Parts {
-    probes: Vec<ProbeId>,
+pub struct Parts {
+    pub probes: Vec<ProbeId>,
     conditions: Vec<usize>,
-    mutants: Vec<usize>,
+    pub mutants: Vec<usize>,
 }
 
 /// Weaves one body.
-struct Loom<'a> {
-    catalog: &'a Catalog,
-    plan: &'a Plan,
-    file: &'a SourceFile,
-    index: usize,
-    body: &'a Body,
-    parts: &'a Parts,
-    runtime: &'static str,
-    splices: &'a mut Splices,
+pub struct Loom<'a> {
+    pub catalog: &'a Catalog,
+    pub plan: &'a Plan,
+    pub file: &'a SourceFile,
+    pub index: usize,
+    pub body: &'a Body,
+    pub parts: &'a Parts,
+    pub runtime: &'static str,
+    pub splices: &'a mut Splices,
 }
 
 impl Loom<'_> {
@@ -90,85 +88,9 @@ impl Loom<'_> {
         if self.body.is_function {
             self.splices.insert(self.body.inside.start, Layer::Marker, scaffold(entry, at_start));
         } else {
-            self.wrap(entry, &self.body.inside, Layer::Marker, format!("{{ {at_start}"), " }");
+            let before = [scaffold(entry, format!("{{ {at_start}")), self.constant_twins()].concat();
+            self.splices.wrap(&self.body.inside, Layer::Marker, before, scaffold(entry, " }"));
         }
-    }
-
-    /// Only as a `const fn` does the compiler hold a mutant to the rules of one, so each gets an unused twin that is.
-    fn const_twins(&mut self) {
-        if self.body.const_token.is_none() || !self.plan.can_copy(self.index) {
-            return;
-        }
-        let twin = |name: String, range: &Range<usize>, replacement: &str| {
-            let edits = vec![(self.body.name_range.clone(), name), (range.clone(), replacement.to_owned())];
-            format!(" {} {}", self.body.conditions, self.edited(&self.body.range, edits))
-        };
-        let is_worth_a_twin = |&&id: &&usize| match self.plan.routes[id] {
-            Route::Off | Route::Unviable(_) => false,
-            _ => !self.plan.is_probed(self.index) || self.catalog.mutants[id].operator == "body",
-        };
-        let mut text: Text = Vec::new();
-        for &id in self.parts.mutants.iter().filter(is_worth_a_twin) {
-            let edit = &self.catalog.mutants[id].edit;
-            text.push((Owner::Copy(id), twin(format!("__mutant_{id}"), &edit.range, &edit.replacement)));
-        }
-        if !text.is_empty() {
-            text.push((
-                Owner::Control(self.index),
-                twin(format!("__control_{}", self.index), &self.body.inside, "loop {}"),
-            ));
-            self.splices.wrap(&self.body.range, Layer::Marker, Vec::new(), text);
-        }
-    }
-
-    /// A doubtful inline mutant gets a copy too. It is compiled, and never switched to.
-    fn entry(&mut self) {
-        let entry = self.body.entry;
-        let mut budget =
-            if self.plan.can_copy(self.index) { VETTING_BUDGET / self.body.inside.len().max(1) } else { 0 };
-        let mut text = scaffold(entry, format!("match {} {{ ", self.at(entry)));
-        for &id in &self.parts.mutants {
-            let mutant = &self.catalog.mutants[id];
-            match self.plan.routes[id] {
-                Route::Copied => {}
-                Route::Inline if mutant.viability == Viability::Doubtful && budget > 0 => budget -= 1,
-                _ => continue,
-            }
-            text.push((Owner::Copy(id), format!("{} => return {{ {} }}, ", id + 1, self.copy(Some(id)))));
-        }
-        if text.len() > 1 {
-            text.push((Owner::Control(self.index), format!("{} => return {{ {} }}, ", u32::MAX, self.copy(None))));
-        }
-        text.extend(scaffold(entry, "_ => {} } "));
-        self.splices.insert(self.body.inside.start, Layer::Entry, text);
-    }
-
-    /// The body with a mutant's edit, and with a step in each loop so that it can be found to run away.
-    fn copy(&self, mutant: Option<usize>) -> String {
-        let edit = mutant.map(|id| &self.catalog.mutants[id].edit);
-        let loops = self.parts.probes.iter().filter_map(|&id| match &self.catalog.probes[id] {
-            Probe { kind: ProbeKind::Arm(arm), range, .. } if arm.form == ArmForm::LoopBody => Some((id, range.start)),
-            _ => None,
-        });
-        let kept =
-            loops.filter(|(_, start)| edit.is_none_or(|edit| *start <= edit.range.start || *start >= edit.range.end));
-        let steps = kept.map(|(id, start)| (start..start, format!("{};", self.at(id))));
-        self.edited(
-            &self.body.inside,
-            steps.chain(edit.map(|edit| (edit.range.clone(), edit.replacement.clone()))).collect(),
-        )
-    }
-
-    fn edited(&self, range: &Range<usize>, mut edits: Vec<(Range<usize>, String)>) -> String {
-        edits.sort_by_key(|(range, _)| (range.start, range.end));
-        let (mut parts, mut from) = (Vec::new(), range.start);
-        for (cut, replacement) in edits {
-            parts.extend([self.file.one_line(&(from..cut.start)), replacement]);
-            from = cut.end;
-        }
-        parts.push(self.file.one_line(&(from..range.end)));
-        parts.retain(|part| !part.is_empty());
-        parts.join(" ")
     }
 
     fn branch(&mut self, id: ProbeId, probe: &Probe) {
@@ -280,7 +202,7 @@ impl Loom<'_> {
         format!("{}::{function}({id}, ", self.runtime)
     }
 
-    fn at(&self, probe: ProbeId) -> String {
+    pub fn at(&self, probe: ProbeId) -> String {
         format!("{}::at({probe})", self.runtime)
     }
 
@@ -296,6 +218,6 @@ impl Loom<'_> {
     }
 }
 
-fn scaffold(probe: ProbeId, text: impl Into<String>) -> Text {
+pub fn scaffold(probe: ProbeId, text: impl Into<String>) -> Text {
     vec![(Owner::Scaffold(probe), text.into())]
 }

@@ -1,0 +1,121 @@
+//! Whole copies of a body with one edit made. The compiler treats such a copy as it would the plain diff.
+
+use std::ops::Range;
+
+use super::plan::Route;
+use super::splice::{Layer, Owner, Text};
+use super::switches::{Loom, scaffold};
+use crate::mutate::{ArmForm, Probe, ProbeKind, Viability};
+
+/// The most bytes of copies that one function gets merely to settle doubts.
+const VETTING_BUDGET: usize = 40_000;
+
+/// Types whose `==` the compiler can work out, and means that two values cannot be told apart.
+const COMPARABLE: [&str; 14] =
+    ["u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize", "bool", "char"];
+
+impl Loom<'_> {
+    /// The compiler evaluates each mutant of a constant beside it, which finds those that overflow without a build each.
+    /// An index that is out of bounds only if the two are equal, and one that is only if they differ, make it say which.
+    pub fn constant_twins(&self) -> Text {
+        let code = &self.file.text[self.body.inside.clone()];
+        let budget = VETTING_BUDGET / code.len();
+        let is_open = |&&id: &&usize| matches!(self.plan.routes[id], Route::Rebuild(_));
+        let mutants: Vec<_> = self.parts.mutants.iter().filter(is_open).take(budget).collect();
+        let Some(ty) = self.body.value_type.as_ref().filter(|_| self.plan.can_copy(self.index) && !mutants.is_empty())
+        else {
+            return Vec::new();
+        };
+        let ty = self.file.one_line(ty);
+        // A macro such as `line!` may give a copy another value.
+        let is_comparable = COMPARABLE.contains(&&*ty) && !code.contains("!(");
+        let mut text = vec![(Owner::Control(self.index), format!("const __ORIGINAL: {ty} = {}; ", self.copy(None)))];
+        for &id in mutants {
+            text.push((Owner::Copy(id), format!("const __MUTANT_{id}: {ty} = {}; ", self.copy(Some(id)))));
+            for (are_equal, name, test) in
+                [(true, "same", "=="), (false, "other", "!=")].into_iter().filter(|_| is_comparable)
+            {
+                let question = format!("fn __{name}_{id}() {{ [()][(__MUTANT_{id} {test} __ORIGINAL) as usize] }} ");
+                text.push((Owner::Question { mutant: id, are_equal }, question));
+            }
+        }
+        text
+    }
+
+    /// Only as a `const fn` does the compiler hold a mutant to the rules of one, so each gets an unused twin that is.
+    pub fn const_twins(&mut self) {
+        if self.body.const_token.is_none() || !self.plan.can_copy(self.index) {
+            return;
+        }
+        let twin = |name: String, range: &Range<usize>, replacement: &str| {
+            let edits = vec![(self.body.name_range.clone(), name), (range.clone(), replacement.to_owned())];
+            format!(" {} {}", self.body.conditions, self.edited(&self.body.range, edits))
+        };
+        let is_worth_a_twin = |&&id: &&usize| match self.plan.routes[id] {
+            Route::Off | Route::Unviable(_) => false,
+            _ => !self.plan.is_probed(self.index) || self.catalog.mutants[id].operator == "body",
+        };
+        let mut text: Text = Vec::new();
+        for &id in self.parts.mutants.iter().filter(is_worth_a_twin) {
+            let edit = &self.catalog.mutants[id].edit;
+            text.push((Owner::Copy(id), twin(format!("__mutant_{id}"), &edit.range, &edit.replacement)));
+        }
+        if !text.is_empty() {
+            text.push((
+                Owner::Control(self.index),
+                twin(format!("__control_{}", self.index), &self.body.inside, "loop {}"),
+            ));
+            self.splices.wrap(&self.body.range, Layer::Marker, Vec::new(), text);
+        }
+    }
+
+    /// A doubtful inline mutant gets a copy too. It is compiled, and never switched to.
+    pub fn entry(&mut self) {
+        let entry = self.body.entry;
+        let mut budget =
+            if self.plan.can_copy(self.index) { VETTING_BUDGET / self.body.inside.len().max(1) } else { 0 };
+        let mut text = scaffold(entry, format!("match {} {{ ", self.at(entry)));
+        for &id in &self.parts.mutants {
+            let mutant = &self.catalog.mutants[id];
+            match self.plan.routes[id] {
+                Route::Copied => {}
+                Route::Inline if mutant.viability == Viability::Doubtful && budget > 0 => budget -= 1,
+                _ => continue,
+            }
+            text.push((Owner::Copy(id), format!("{} => return {{ {} }}, ", id + 1, self.copy(Some(id)))));
+        }
+        if text.len() > 1 {
+            text.push((Owner::Control(self.index), format!("{} => return {{ {} }}, ", u32::MAX, self.copy(None))));
+        }
+        text.extend(scaffold(entry, "_ => {} } "));
+        self.splices.insert(self.body.inside.start, Layer::Entry, text);
+    }
+
+    /// The body with a mutant's edit, and with a step in each loop so that it can be found to run away.
+    fn copy(&self, mutant: Option<usize>) -> String {
+        let edit = mutant.map(|id| &self.catalog.mutants[id].edit);
+        let loops = self.parts.probes.iter().filter_map(|&id| match &self.catalog.probes[id] {
+            Probe { kind: ProbeKind::Arm(arm), range, .. } if arm.form == ArmForm::LoopBody => Some((id, range.start)),
+            _ => None,
+        });
+        let kept =
+            loops.filter(|(_, start)| edit.is_none_or(|edit| *start <= edit.range.start || *start >= edit.range.end));
+        let steps = kept.map(|(id, start)| (start..start, format!("{};", self.at(id))));
+        self.edited(
+            &self.body.inside,
+            steps.chain(edit.map(|edit| (edit.range.clone(), edit.replacement.clone()))).collect(),
+        )
+    }
+
+    pub fn edited(&self, range: &Range<usize>, mut edits: Vec<(Range<usize>, String)>) -> String {
+        edits.sort_by_key(|(range, _)| (range.start, range.end));
+        let (mut parts, mut from) = (Vec::new(), range.start);
+        for (cut, replacement) in edits {
+            parts.extend([self.file.one_line(&(from..cut.start)), replacement]);
+            from = cut.end;
+        }
+        parts.push(self.file.one_line(&(from..range.end)));
+        parts.retain(|part| !part.is_empty());
+        parts.join(" ")
+    }
+}
