@@ -10,13 +10,14 @@ use crate::edit::Edit;
 use crate::prove::budget::Budget;
 use crate::prove::compare::Comparison;
 use crate::prove::execute::{Hints, Operand, Subject};
-use crate::prove::names::{Code, Integer, Scalar, Ty};
+use crate::prove::names::{Code, Scalar, Ty};
 use crate::prove::site::quoted;
 use crate::prove::{Candidate, Mutants, Proof, Source, for_each_body};
 
 const PROBES: &str = "const fn __mutator_type<const N: usize, T>(it: T) -> T { it } \
     const fn __mutator_type_at<const N: usize, T: ?Sized>(it: &T) -> &T { it }";
-const USUAL_TYPES: [Scalar; 3] = [Scalar::USIZE, Scalar::U8, Scalar::Integer(Integer { bits: Some(32), signed: true })];
+/// The widest and the narrowest: guards hold for any width, and ranges for small ones.
+const USUAL_TYPES: [Scalar; 2] = [Scalar::USIZE, Scalar::U8];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Question {
