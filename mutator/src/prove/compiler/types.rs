@@ -9,7 +9,7 @@ use super::{Assessment, Compiler, Output, by_unit, edited, insertion};
 use crate::edit::Edit;
 use crate::prove::budget::Budget;
 use crate::prove::compare::Comparison;
-use crate::prove::execute::{Hints, Operand, Subject};
+use crate::prove::execute::{Hints, Operand, Run, Subject};
 use crate::prove::names::{Code, Scalar, Ty};
 use crate::prove::site::quoted;
 use crate::prove::{Candidate, Mutants, Proof, Source, for_each_body};
@@ -42,8 +42,8 @@ pub(super) fn add_questions<'a>(
         else {
             return;
         };
-        let notes = &comparison.original.notes;
-        let questions: Vec<_> = notes.guessed.iter().map(|&operand| Question { source, body, operand }).collect();
+        let Run { notes, facts, .. } = &comparison.original;
+        let questions: Vec<_> = facts.guessed.iter().map(|&operand| Question { source, body, operand }).collect();
         if questions.is_empty() {
             return;
         }

@@ -57,10 +57,15 @@ impl Machine<'_> {
             Hints::None => return None,
             Hints::Known(types) => types.get(&(start, end))?.clone(),
             Hints::Guess(scalar) => {
-                self.notes.guessed.insert(Operand { start, end, is_borrowed });
+                self.facts.guessed.insert(Operand { start, end, is_borrowed });
                 Ty::Scalar(*scalar)
             }
         };
+        if let syn::Expr::Path(path) = expr
+            && let Some(index) = self.local_named(path)
+        {
+            self.facts.hinted.insert(self.locals[index].position, ty.clone());
+        }
         Some(self.refine(value, &ty).unwrap_or_else(|| self.value_of(handle, &ty)))
     }
 

@@ -70,6 +70,9 @@ pub struct Facts {
     pub types: BTreeMap<usize, Scalar>,
     /// Compound assignments that may be overloaded, which changes the order of their two sides.
     unordered: BTreeSet<usize>,
+    /// Variables that were seen as an operand with a hint, which then holds for all their uses.
+    hinted: BTreeMap<usize, Ty>,
+    pub guessed: BTreeSet<Operand>,
 }
 
 /// One version, run to its ends.
@@ -87,8 +90,7 @@ pub struct Notes {
     /// Variables whose types are left to inference, which removing a use of them could change.
     pub loosely_typed: BTreeSet<String>,
     pub has_untyped_literal: bool,
-    /// The operands that were given a guessed type, and the known types that those were used with.
-    pub guessed: BTreeSet<Operand>,
+    /// The known types that guessed ones were used with.
     pub better_guesses: Vec<Scalar>,
 }
 

@@ -79,9 +79,10 @@ impl Machine<'_> {
         if value.holds_literal() || !ty.is_settled() {
             self.notes.loosely_typed.insert(name.clone());
         }
-        let ty = match value {
-            Value::Literal(_) if mutable => self.integer_type_of(position),
-            _ => ty,
+        let (value, ty) = match (value, self.facts.hinted.get(&position).cloned()) {
+            (value @ Value::Literal(_), _) if mutable => (value, self.integer_type_of(position)),
+            (Value::Opaque(handle, Ty::Unknown), Some(hinted)) => (self.value_of(handle, &hinted), hinted),
+            (value, _) => (value, ty),
         };
         let value = self.refine(&value, &ty).unwrap_or(value);
         let drops = if mutable { self.may_drop(&ty) } else { self.owns(&value) != FALSE };

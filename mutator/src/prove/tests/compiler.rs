@@ -59,11 +59,13 @@ fn one_compile_gives_the_types_that_proofs_hang_on() {
             "pub fn d(s: &str) -> u16 { let n = s.chars().count(); (n as u16) «|→^» 256 }",
             "pub fn e(s: &str) -> u64 { s.parse::<u64>().unwrap() «+→-» 0 }",
             "pub fn f<T: Ord>(v: Vec<T>) -> bool { let (a, b) = (v.first(), v.last()); a != b && a «>→>=» b }",
+            "pub fn h(v: &[u8]) -> u8 { v.iter().copied().fold(0, |a, b| if a «>→>=» b { a } else { b }) }",
+            "pub fn i(v: &[u8]) -> Option<&u8> { v.iter().reduce(|a, b| if a «>→>=» b { a } else { b }) }",
             "pub fn g(s: &str) -> bool { let mut n = s.chars().count(); n != 3 && { n += 1; n «>→>=» 3 } }",
         ],
         Rungs::Reasoning,
     );
-    assert_eq!(rules(&proofs), ["guard", "", "disjoint-bits", "", "identity", "", ""]);
+    assert_eq!(rules(&proofs), ["guard", "", "disjoint-bits", "", "identity", "", "tie", "", ""]);
     assert!(proofs[0].as_ref().unwrap().says.ends_with("the compiler gives `a` the type `&&u16`"));
     assert_eq!(calls, [Output::Types]);
 }
