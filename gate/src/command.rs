@@ -151,7 +151,7 @@ fn wait(
 
 /// Lets the last output through, without waiting long for a process that left the group and lives on.
 fn drain(inbox: &Receiver<Event>, streams: usize) {
-    let events = std::iter::from_fn(|| inbox.recv_timeout(Duration::from_millis(250)).ok());
+    let events = std::iter::from_fn(|| inbox.recv_timeout(Duration::from_secs(1)).ok());
     events.filter(|event| matches!(event, Event::StreamEnded(_))).take(streams).for_each(drop);
 }
 
