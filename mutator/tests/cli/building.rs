@@ -1,0 +1,103 @@
+//! What is built, what is built again, and what happens when a build cannot be had.
+
+use crate::project::{PEER, Project};
+
+const SOURCE: &str = "pub fn f(a: u8) -> u8 { a * 2 }\npub fn s(a: String) -> String { a + \"!\" }\n#[test]\nfn t() { assert!(f(3) > 4); }";
+
+#[test]
+fn a_second_run_builds_nothing_and_a_changed_one_sees_the_change() {
+    let project = Project::library(SOURCE);
+    let first = project.run(&[PEER]);
+    assert_eq!(
+        (first.count("build"), first.verdict("* with +"), first.verdict("+ with -")),
+        (2, "survived", "unviable")
+    );
+    let second = project.run(&[PEER]);
+    assert_eq!((second.count("build"), second.verdicts()), (0, first.verdicts()));
+
+    project.write("tests/new.rs", "#[test]\nfn exact() { assert_eq!(subject::f(3), 6); }");
+    assert_eq!(project.run(&[PEER]).verdict("* with +"), "killed");
+    std::fs::remove_file(project.root.join("tests/new.rs")).unwrap();
+    project.edit("src/lib.rs", "> 4", "> 3");
+    assert_eq!(project.run(&[PEER]).verdict("* with +"), "survived");
+}
+
+#[test]
+fn a_workspace_that_does_not_build_fails_the_baseline() {
+    let project = Project::library(SOURCE);
+    project.run(&[PEER]).exits(2);
+    project.edit("src/lib.rs", "a * 2", "a * missing");
+    let outcome = project.run(&[PEER]);
+    outcome.exits(4).says("the unmutated workspace does not build").says("src/lib.rs:1:29").says("missing");
+    assert!(
+        outcome.verdicts().iter().all(|(_, verdict)| *verdict == "pending"),
+        "the last report must not pass for this one"
+    );
+}
+
+#[test]
+fn a_file_that_cannot_be_mutated_is_never_passed_over_in_silence() {
+    let deep = format!("pub fn g() -> u8 {{ {}1{} }}", "(".repeat(260), ")".repeat(260));
+    let project = Project::library(&format!("mod deep;\n#[cfg(any())]\nmod unbuilt;\n{SOURCE}"))
+        .file("src/deep.rs", deep)
+        .file("src/unbuilt.rs", "fn (");
+    project.run(&[PEER]).exits(1).says("cannot mutate src/deep.rs: line 1").says("--exclude src/deep.rs");
+    project.run(&[PEER, "--exclude=src/deep.rs"]).exits(2).says("not examined: src/deep.rs").never_says("unbuilt");
+}
+
+#[test]
+fn a_module_behind_an_unknown_macro_is_named() {
+    let source = format!("macro_rules! declare {{ ($name:ident) => {{ mod $name; }} }}\ndeclare!(hidden);\n{SOURCE}");
+    Project::library(&source)
+        .file("src/hidden.rs", "")
+        .run(&[PEER])
+        .says("not examined: src/hidden.rs: it is compiled, but only through a macro");
+}
+
+#[test]
+fn a_const_fn_that_only_a_macro_uses_in_a_constant_is_rebuilt() {
+    let source = "
+pub async fn small(a: u8) -> u8 {
+    a * (std::future::ready(2).await) // killed: replace * with +
+}
+pub fn other(a: u8) -> u8 { a * 2 } // killed: replace * with +
+pub fn shown(a: u8) -> u8 {
+    const fn inner(a: u8) -> u8 { a - 1 } // killed: replace - with +
+    macro_rules! constant { () => {{ const N: u8 = inner(3); N }} }
+    a + constant!()
+}
+#[test]
+fn t() {
+    let mut context = std::task::Context::from_waker(std::task::Waker::noop());
+    assert_eq!(std::future::Future::poll(std::pin::pin!(small(3)), &mut context), 6.into());
+    assert_eq!((other(3), shown(1)), (6, 3));
+}";
+    let outcome = Project::library(source).run(&[PEER, "--no-doctests"]);
+    assert!(outcome.holds_marks().mutant("* with + in other")["rebuilt"].is_null());
+}
+
+#[test]
+fn a_mutant_that_loops_in_the_compiler_is_stopped() {
+    let source = "
+const fn count() -> u32 {
+    let mut n = 0;
+    while n < 3 { n += 1; } // unviable: replace += with *=
+    n
+}
+pub const N: u32 = count();
+#[test]
+fn t() { assert_eq!(N, 3); }";
+    let project = Project::library(source);
+    project.run(&[PEER, "--lib", "--re=with \\*="]).holds_marks();
+    project.write("src/lib.rs", format!("#![allow(long_running_const_eval)]{}", source.replace("unviable", "runaway")));
+    project.run(&[PEER, "--lib", "--re=with \\*="]).holds_marks().says("its build passed its time limit");
+}
+
+#[test]
+fn two_runs_on_one_workspace_take_turns() {
+    let project = Project::library(SOURCE);
+    let [first, second] = std::thread::scope(|scope| {
+        [(); 2].map(|()| scope.spawn(|| project.run(&[PEER]))).map(|run| run.join().unwrap())
+    });
+    assert_eq!(first.exits(2).verdicts(), second.exits(2).verdicts());
+}

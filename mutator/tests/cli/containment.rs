@@ -1,0 +1,119 @@
+//! Mutants that loop, block, allocate, crash or leave processes behind, and a run that is cut off.
+
+use std::fs::File;
+use std::process::Stdio;
+use std::time::Duration;
+
+use process_wrap::std::{CommandWrap, ProcessGroup};
+
+use crate::project::{PEER, Project};
+
+#[test]
+fn runaways_and_crashes_are_named_and_slow_mutants_live() {
+    let source = r#"
+pub fn spin(mut n: u32) -> u32 {
+    while n < 3 { n += 1; } // runaway: replace += with *=
+    n
+}
+pub fn hoard(calm: bool) {
+    if !calm { std::hint::black_box(std::iter::repeat_with(|| vec![1u8; 1 << 24]).take(999).collect::<Vec<_>>()); } // runaway: delete !
+}
+pub fn wait(calm: bool) {
+    if !calm { let lock = std::sync::Mutex::new(()); let _held = (lock.lock(), lock.lock()); } // runaway: delete !
+}
+pub fn doze(calm: bool) {
+    if !calm { std::thread::sleep(std::time::Duration::from_secs(600)); } // runaway: delete !
+}
+pub fn crash(calm: bool) {
+    if !calm { std::process::abort(); } // killed: delete !
+}
+pub fn dive(calm: bool) {
+    if !calm { dive(calm); std::hint::black_box(()); } // killed: delete !
+}
+pub fn fib(n: usize, cache: &mut [u64]) -> u64 {
+    let is_new = cache[n] == 0;
+    if !is_new { return cache[n]; } // survived: replace condition `!is_new` with false
+    cache[n] = if n < 2 { 1 } else { fib(n - 1, cache) + fib(n - 2, cache) };
+    cache[n]
+}
+#[test]
+fn t() {
+    [hoard, wait, doze, crash, dive].iter().for_each(|each| each(true));
+    assert_eq!((spin(1), fib(27, &mut [0; 28])), (3, 317811));
+}"#;
+    let outcome = Project::library(source).run(&["--lib", "--re", r"\*=|delete !|is_new` with false"]);
+    outcome.holds_marks();
+    for (function, cause) in [("spin", "steps"), ("hoard", "memory"), ("wait", "deadlock"), ("doze", "time")] {
+        assert_eq!(outcome.mutant(&format!("in {function}"))["cause"], cause);
+    }
+    assert_eq!(outcome.mutant("in crash")["reason"], "crashed with signal 6");
+    assert_eq!(outcome.mutant("in dive")["reason"], "overflowed its stack");
+}
+
+#[test]
+fn a_timeout_replaces_the_budget_of_steps() {
+    let source = "pub fn spin(mut n: u32) { while n < 3 { n += 1; } }\n#[test]\nfn t() { spin(1); }";
+    let outcome = Project::library(source).run(&[PEER, "--lib", "--re=\\*=", "--timeout=2"]);
+    assert_eq!(outcome.exits(0).mutant("*=")["cause"], "time");
+}
+
+/// The mutant takes a lock, says so, and hands the lock to a process that would keep it for ten minutes.
+fn with_a_mutant_that_lingers(then: &str) -> Project {
+    let source = format!(
+        r#"
+pub fn linger(calm: bool) {{
+    if !calm {{
+        let lock = std::fs::File::create(std::env::var("LOCK").unwrap()).unwrap();
+        lock.lock_shared().unwrap();
+        std::process::Command::new("setsid").args(["sleep", "600"]).stdin(lock).spawn().unwrap();
+        std::fs::write(std::env::var("LOCK").unwrap() + "-taken", "").unwrap();
+        {then}
+    }}
+}}
+#[test]
+fn t() {{ linger(true); }}"#
+    );
+    let project = Project::library(&source);
+    let lock = project.beside("lock");
+    project.env("LOCK", lock)
+}
+
+fn wait_for(what: &str, holds: impl Fn() -> bool) {
+    let mut naps = std::iter::repeat_with(|| std::thread::sleep(Duration::from_millis(20))).take(6000);
+    assert!(naps.any(|()| holds()), "waited in vain for {what}");
+}
+
+/// Where there is no PID namespace, the mutator must say that a process can leave its group.
+fn assert_nothing_lingers(project: &Project) {
+    if !project.report()["notes"].to_string().contains("no PID namespace") {
+        wait_for("the stray to end", || File::open(project.beside("lock")).unwrap().try_lock().is_ok());
+    }
+}
+
+#[test]
+fn a_process_that_leaves_its_group_is_ended_and_named() {
+    let project = with_a_mutant_that_lingers("");
+    project.run(&[PEER, "--lib"]).exits(2).says("left a process behind with a mutant on");
+    assert_nothing_lingers(&project);
+}
+
+#[test]
+fn a_run_that_is_cut_off_leaves_nothing_behind_and_says_what_is_pending() {
+    const SIGINT: i32 = 2;
+    const SIGKILL: i32 = 9;
+    let project = with_a_mutant_that_lingers("std::thread::sleep(std::time::Duration::from_secs(600));");
+    for signal in [SIGINT, SIGKILL] {
+        let mut command = project.command(&[PEER, "--lib", "--re=delete", "--timeout=600"]);
+        command.stdout(Stdio::null()).stderr(Stdio::null());
+        let mut run = CommandWrap::from(command).wrap(ProcessGroup::leader()).spawn().unwrap();
+        wait_for("the mutant", || std::fs::remove_file(project.beside("lock-taken")).is_ok());
+        run.signal(signal).unwrap();
+        assert_eq!(run.wait().unwrap().code(), (signal == SIGINT).then_some(5));
+        assert_eq!(
+            (&project.report()["mutants"][0]["verdict"], &project.report()["stopped"]),
+            (&"pending".into(), &"interrupted".into())
+        );
+        assert_nothing_lingers(&project);
+    }
+    project.run(&[PEER, "--lib", "--re=with \\(\\)"]).exits(2);
+}

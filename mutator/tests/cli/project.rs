@@ -1,0 +1,194 @@
+//! A throwaway project, and what the mutator made of it.
+//!
+//! A line of source that ends in `// VERDICT: CHANGE` says what must become of the mutant on it whose name holds
+//! CHANGE. VERDICT may be a survivor's kind, and ` at N` names the line of its branch.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const PEER: &str = "--operators=cargo-mutants";
+const KINDS: [&str; 4] = ["never-reached", "never-differed", "unnoticed", "reached"];
+const VERDICTS: [&str; 8] = ["killed", "runaway", "survived", "no-op", "unviable", "not-built", "skipped", "flaky"];
+
+pub struct Project {
+    outside: TempDir,
+    pub root: PathBuf,
+    env: Vec<(String, String)>,
+}
+
+pub fn manifest(name: &str, edition: u32, more: &str) -> String {
+    format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"{edition}\"\n{more}\n")
+}
+
+impl Project {
+    pub fn empty() -> Self {
+        let outside = TempDir::new().unwrap();
+        let root = outside.path().canonicalize().unwrap().join("my projé");
+        fs::create_dir(&root).unwrap();
+        Self { outside, root, env: Vec::new() }
+    }
+
+    /// A library named `subject`.
+    pub fn library(source: &str) -> Self {
+        Self::empty().file("Cargo.toml", manifest("subject", 2021, "")).file("src/lib.rs", source)
+    }
+
+    pub fn manifest(self, edition: u32, more: &str) -> Self {
+        self.file("Cargo.toml", manifest("subject", edition, more))
+    }
+
+    pub fn file(self, path: &str, content: impl AsRef<[u8]>) -> Self {
+        self.write(path, content);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<Path>) -> Self {
+        self.env.push((name.to_owned(), value.as_ref().display().to_string()));
+        self
+    }
+
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
+        let path = self.root.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    pub fn edit(&self, path: &str, old: &str, new: &str) {
+        let text = fs::read_to_string(self.root.join(path)).unwrap();
+        assert!(text.contains(old), "{old}");
+        self.write(path, text.replace(old, new));
+    }
+
+    /// A path beside the project, which no copy of it holds.
+    pub fn beside(&self, name: &str) -> PathBuf {
+        self.outside.path().join(name)
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_mutator"));
+        command.args(args).current_dir(&self.root).env_remove("CARGO_TARGET_DIR").envs(self.env.iter().cloned());
+        command
+    }
+
+    /// Also checks that the project's own files are as they were.
+    pub fn mutator(&self, args: &[&str]) -> Outcome {
+        let before = self.contents();
+        let output = self.command(args).output().unwrap();
+        assert!(before == self.contents(), "the source tree was changed");
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let printed = text(&output.stdout) + &text(&output.stderr);
+        Outcome { exit: output.status.code(), printed, report: self.report(), sources: before }
+    }
+
+    pub fn run(&self, args: &[&str]) -> Outcome {
+        self.mutator(&[&["run", "-j2"], args].concat())
+    }
+
+    pub fn report(&self) -> Value {
+        let report = fs::read(self.root.join("target/mutator/mutants.json"));
+        report.map(|bytes| serde_json::from_slice(&bytes).unwrap()).unwrap_or_default()
+    }
+
+    fn contents(&self) -> BTreeMap<String, Vec<u8>> {
+        let files = walkdir::WalkDir::new(&self.root).into_iter().flatten().filter(|entry| entry.path().is_file());
+        let files = files.filter(|entry| !entry.relative_path().starts_with("target") && !entry.path_is_symlink());
+        files.map(|entry| (entry.relative_path().display().to_string(), fs::read(entry.path()).unwrap())).collect()
+    }
+}
+
+pub struct Outcome {
+    pub exit: Option<i32>,
+    /// Standard output, then standard error.
+    pub printed: String,
+    pub report: Value,
+    sources: BTreeMap<String, Vec<u8>>,
+}
+
+impl Outcome {
+    #[track_caller]
+    pub fn exits(&self, code: i32) -> &Self {
+        assert_eq!(self.exit, Some(code), "{}", self.printed);
+        self
+    }
+
+    #[track_caller]
+    pub fn says(&self, text: &str) -> &Self {
+        assert!(self.printed.contains(text), "{text:?} is not in:\n{}", self.printed);
+        self
+    }
+
+    #[track_caller]
+    pub fn never_says(&self, text: &str) -> &Self {
+        assert!(!self.printed.contains(text), "{text:?} is in:\n{}", self.printed);
+        self
+    }
+
+    pub fn mutants(&self) -> &[Value] {
+        self.report["mutants"].as_array().unwrap_or_else(|| panic!("no report:\n{}", self.printed))
+    }
+
+    /// The one mutant whose name holds this.
+    #[track_caller]
+    pub fn mutant(&self, part: &str) -> &Value {
+        match self.mutants().iter().filter(|mutant| text(mutant, "name").contains(part)).collect::<Vec<_>>()[..] {
+            [only] => only,
+            ref found => panic!("{} mutants are named {part:?} among {:#?}", found.len(), self.verdicts()),
+        }
+    }
+
+    #[track_caller]
+    pub fn verdict(&self, part: &str) -> &str {
+        text(self.mutant(part), "verdict")
+    }
+
+    pub fn verdicts(&self) -> Vec<(&str, &str)> {
+        self.mutants().iter().map(|mutant| (text(mutant, "name"), text(mutant, "verdict"))).collect()
+    }
+
+    /// How many things a step of the run worked through.
+    pub fn count(&self, step: &str) -> u64 {
+        let steps = self.report["steps"].as_array().unwrap();
+        steps.iter().find(|found| found["name"] == step).unwrap()["count"].as_u64().unwrap()
+    }
+
+    #[track_caller]
+    pub fn holds_marks(&self) -> &Self {
+        let (mut marks, mut faults) = (0, Vec::new());
+        for (file, bytes) in &self.sources {
+            for (line, source) in (1..).zip(String::from_utf8_lossy(bytes).lines()) {
+                let marks_here = source.split("// ").skip(1).filter_map(|mark| mark.trim_end().split_once(": "));
+                for (label, change) in marks_here.filter(|mark| KINDS.contains(&mark.0) || VERDICTS.contains(&mark.0)) {
+                    marks += 1;
+                    faults.extend(
+                        self.fault(file, line, label, change).map(|fault| format!("{file}:{line}: {change}: {fault}")),
+                    );
+                }
+            }
+        }
+        assert!(marks > 0 && faults.is_empty(), "{}\n{}", faults.join("\n"), self.printed);
+        self
+    }
+
+    fn fault(&self, file: &str, line: u64, label: &str, change: &str) -> Option<String> {
+        let (change, branch) =
+            change.rsplit_once(" at ").map_or((change, None), |(change, at)| (change, at.parse::<u64>().ok()));
+        let is_meant = |mutant: &&Value| {
+            let name = format!("{} ", text(mutant, "name"));
+            mutant["file"] == file && mutant["line"] == line && name.contains(&format!("{change} "))
+        };
+        let Some(mutant) = self.mutants().iter().find(is_meant) else { return Some("not listed".to_owned()) };
+        let survival = &mutant["survival"];
+        let holds = (mutant["verdict"] == label || survival["kind"] == label)
+            && branch.is_none_or(|line| survival["branch"]["line"] == line);
+        (!holds).then(|| format!("should be {label}, but is {} {} {survival}", mutant["verdict"], mutant["reason"]))
+    }
+}
+
+pub fn text<'a>(value: &'a Value, field: &str) -> &'a str {
+    value[field].as_str().unwrap_or_else(|| panic!("no {field} in {value}"))
+}

@@ -1,0 +1,156 @@
+//! Each survivor has a kind, a branch and advice.
+
+use crate::project::{PEER, Project, text};
+
+const SOURCE: &str = r#"pub fn early(fresh: bool, reports: usize) -> u8 {
+    if !fresh {
+        return 1;
+    }
+    if reports == 0 { return 2; } // never-reached: replace == with != at 2
+    helper(reports)
+}
+fn helper(n: usize) -> u8 {
+    (n * 2) as u8 // never-reached: replace * with + at 2
+}
+pub fn uncalled(n: u8) -> u8 {
+    n + 1 // never-reached: replace + with - at 11
+}
+pub fn parsed(text: &str) -> Result<u8, std::num::ParseIntError> {
+    let first: u8 = "1".parse()?;
+    let second: u8 = text
+        .parse()?;
+    Ok(first + second) // never-reached: replace + with - at 17
+}
+pub fn arms(n: Option<u8>, items: &[u8]) -> u8 {
+    let mut sum = 0;
+    for item in items {
+        sum += item; // never-reached: replace += with -= at 22
+    }
+    match n {
+        Some(n) => n / 2, // never-reached: replace / with % at 25
+        None => sum + sum, // never-differed: replace + with - at 25
+    }
+}
+pub fn unwrapped(n: Option<u8>) -> u8 {
+    let Some(n) = n else { return 0 };
+    n - 1 // never-reached: replace - with + at 31
+}
+pub fn second(a: bool, b: u8) -> u8 {
+    if a
+        && b > 1 { 1 } else { 0 } // never-reached: replace > with < at 35
+}
+pub fn below(n: u32) -> bool {
+    n < 1000 // never-differed: replace < with <= at 38
+}
+pub fn either(a: bool, b: bool) -> bool {
+    a || b // never-differed: replace || with &&
+}
+pub fn always_zero(n: u32) -> u32 {
+    n / 10 // never-differed: with 0 // unnoticed: with 1
+}
+pub fn checked(n: &str) -> Option<u8> {
+    Some(n.parse::<u8>().ok()?) // never-differed: with None // unnoticed: with Some(0)
+}
+pub fn total(items: &[u8]) -> u8 {
+    let mut sum = 9;
+    for item in items {
+        sum += item; // never-differed: replace += with -= at 52 // unnoticed: replace += with *=
+    }
+    sum
+}
+pub fn noun(n: u32) -> &'static str {
+    if n == 1 { "test" } else { "tests" } // unnoticed: replace == with != // never-differed: replace condition `n == 1` with false
+}
+pub struct Opaque(pub u8);
+pub fn opaque() -> Option<Opaque> {
+    Some(Opaque(1)) // unnoticed: with None
+}
+pub fn address(n: usize) -> usize {
+    n + std::time::UNIX_EPOCH.elapsed().unwrap().subsec_nanos() as usize // reached: replace + with *
+}
+pub fn effect(log: &mut Vec<u8>) {
+    log.push(7); // reached: delete statement // unnoticed: replace 7 with 8
+}
+#[test]
+fn weak() {
+    let _ = (early(false, 0), parsed("x"), arms(None, &[]), unwrapped(None), second(false, 0));
+    let _ = (below(7), either(true, true), either(false, false), always_zero(3), checked("x"), total(&[0, 0]));
+    let _ = (noun(4), opaque(), address(1), effect(&mut Vec::new()));
+}"#;
+
+#[test]
+fn survivors_have_their_kind_and_their_branch() {
+    let outcome = Project::library(SOURCE).run(&["--lib"]);
+    outcome.exits(2).holds_marks();
+    let survival = |name| &outcome.mutant(name)["survival"];
+    assert_eq!(
+        text(survival("* with + in helper"), "to_kill"),
+        "add a case in which `!fresh` is false, which leads to `helper`"
+    );
+    assert_eq!(text(survival("< with <= in below"), "values"), "7 and 1000");
+    assert!(
+        text(survival("< with <= in below"), "to_kill")
+            .starts_with("add a case in which `n` equals `1000`, such as `n` = 1000")
+    );
+    assert!(text(survival("== with != in noun"), "says").starts_with("`false` became `true`"));
+    assert_eq!(survival("== with != in noun")["first_parting"]["line"], 58);
+    assert!(
+        outcome
+            .mutants()
+            .iter()
+            .all(|mutant| mutant["verdict"] != "survived" || mutant["survival"]["branch"]["line"].is_u64())
+    );
+
+    // All that lies behind the early return is one finding, and the largest.
+    let first = outcome.report["findings"][0]["ids"].as_array().unwrap();
+    assert!(
+        ["== with != in early", "* with + in helper"].iter().all(|name| first.contains(&outcome.mutant(name)["id"]))
+    );
+    assert!(!first.contains(&outcome.mutant("+ with - in uncalled")["id"]));
+}
+
+#[test]
+fn a_survivor_is_drawn_as_the_compiler_would_draw_it() {
+    let outcome = Project::library(SOURCE).run(&[PEER, "--lib", "--re=== with != in early"]);
+    let id = text(&outcome.mutants()[0], "id");
+    outcome.says(&format!(
+        "\
+SURVIVED  src/lib.rs:5:16: replace == with != in early [{id}]
+  |
+2 |     if !fresh {{
+  |        ------ every case that came this far returned, since `!fresh` is true
+...
+5 |     if reports == 0 {{ return 2; }} // never-reached: replace == with != at 2
+  |                ^^ never reached
+  = nearest: weak (subject)
+  = to kill it: add a case in which `!fresh` is false
+"
+    ));
+}
+
+#[test]
+fn watching_evaluates_nothing_twice_and_nothing_that_was_skipped() {
+    let source = "
+pub fn tick(count: &std::cell::Cell<u8>) -> u8 { count.replace(count.get().wrapping_add(1)) }
+pub fn f(count: &std::cell::Cell<u8>, go: bool) -> bool {
+    go && tick(count) < 9 // never-differed: replace < with <=
+}
+#[test]
+fn t() {
+    let count = std::cell::Cell::new(0);
+    assert_eq!((f(&count, false), count.get(), f(&count, true), count.get()), (false, 0, true, 1));
+}";
+    Project::library(source).run(&[PEER, "--lib"]).holds_marks();
+}
+
+#[test]
+fn mutants_that_behave_alike_are_run_once() {
+    let source = "pub fn h(a: u8, b: u8) -> u8 { (a & 0xf0) & (b & 0x0f) }\n#[test]\nfn t() { h(1, 1); }";
+    let outcome = Project::library(source).run(&[PEER, "--lib", "--re=1:43"]);
+    let [first, second] = outcome.mutants() else { panic!("{:?}", outcome.verdicts()) };
+    assert_eq!(
+        (&second["same_as"]["id"], text(second, "verdict"), outcome.count("judge")),
+        (&first["id"], "survived", 1)
+    );
+    assert_eq!(outcome.report["findings"].as_array().unwrap().len(), 1);
+}

@@ -1,0 +1,150 @@
+//! Every kind of code gets the verdict that its one-edit diff would get.
+
+use crate::project::{Outcome, PEER, Project};
+
+/// To a lint, a rebuild and a switch may each answer in their own way.
+fn assert_engines_agree(switched: &Outcome, rebuilt: &Outcome) {
+    let alike = |verdict| if verdict == "runaway" { "killed" } else { verdict };
+    let pairs = switched.verdicts().into_iter().zip(rebuilt.verdicts());
+    let differing: Vec<_> =
+        pairs.filter(|(ours, theirs)| (ours.0, alike(ours.1)) != (theirs.0, alike(theirs.1))).collect();
+    assert!(differing.is_empty() && switched.mutants().len() == rebuilt.mutants().len(), "{differing:#?}");
+    assert!(rebuilt.count("rebuild") > 10 && rebuilt.count("judge") == 0);
+}
+
+#[test]
+fn awkward_code_gets_the_verdicts_of_a_real_rebuild() {
+    let project = Project::library(include_str!("../fixtures/awkward.rs"));
+    let switched = project.run(&["--no-doctests", "--verify-proofs"]);
+    switched.exits(2).holds_marks().never_says("needs a real build");
+    assert_eq!(switched.mutant("+ with * in called_at_run_time")["rebuilt"], serde_json::Value::Null);
+    assert_eq!(switched.mutant("+ with * in used_in_a_constant")["rebuilt"], true);
+    assert_engines_agree(&switched, &project.run(&["--no-doctests", "--verify-proofs", "--engine=rebuild"]));
+}
+
+#[test]
+fn let_chains_of_edition_2024() {
+    let source = "
+pub fn both(a: Option<u8>, b: u8) -> u8 {
+    if let Some(n) = a && n > b { // unviable: replace && with || // killed: replace > with < // survived: drop `n > b`
+        return n;
+    }
+    0
+}
+#[test]
+fn t() { assert_eq!((both(Some(3), 1), both(None, 1)), (3, 0)); }";
+    Project::library(source).manifest(2024, "").run(&["--no-doctests"]).exits(2).holds_marks();
+}
+
+#[test]
+fn edition_2015_and_no_std() {
+    let source = "#![no_std]
+#![deny(warnings)]
+#![allow(deprecated)]
+mod inner {
+    pub fn half(n: Result<u8, ()>) -> Result<u8, ()> {
+        Ok(try!(n) / 2) // killed: replace / with %
+    }
+}
+pub use inner::half;
+pub fn name() -> impl Iterator<Item = u8> {
+    0..1 // unviable: with ::std::iter::empty()
+}
+#[test]
+fn t() { assert_eq!(half(Ok(8)), Ok(4)); }";
+    for edition in [2015, 2018] {
+        let source = if edition == 2015 {
+            source.to_owned()
+        } else {
+            source.replace("try!(n)", "n?").replace("use inner", "use crate::inner")
+        };
+        Project::library(&source).manifest(edition, "").run(&[PEER, "--no-doctests"]).holds_marks();
+    }
+}
+
+#[test]
+fn code_that_cfg_leaves_out_is_not_built() {
+    let source = r#"
+#[cfg(feature = "extra")]
+mod extra;
+#[cfg(windows)]
+mod missing;
+#[cfg(feature = "extra")]
+pub const N: u8 = 1 + 2; // not-built: replace + with -
+pub fn f(a: u8) -> u8 {
+    let mut total = a + 1; // killed: replace + with *
+    #[cfg(feature = "extra")]
+    { total *= 3; } // not-built: replace *= with +=
+    #[cfg(not(feature = "extra"))]
+    total.clone_from(&(total * 3)); // killed: replace * with +
+    match a {
+        #[cfg(feature = "extra")]
+        9 => total - 1, // not-built: replace - with + // not-built: delete match arm 9
+        _ => total,
+    }
+}
+macro_rules! cfg_if {
+    (if #[cfg($when:meta)] { $($yes:item)* } else { $($no:item)* }) => { $(#[cfg($when)] $yes)* $(#[cfg(not($when))] $no)* };
+}
+cfg_if! {
+    if #[cfg(feature = "extra")] {
+        pub fn g(a: u8) -> u8 { a / 2 } // not-built: replace / with %
+    } else {
+        mod plain;
+        pub use plain::g;
+    }
+}
+#[test]
+fn t() { assert!(f(2) >= 9 && g(3) != 5); }"#;
+    let project = Project::library(source)
+        .manifest(2021, "[features]\nextra = []")
+        .file("src/extra.rs", "pub fn e(a: u8) -> bool { a > 1 } // not-built: replace > with <")
+        .file("src/plain.rs", "pub fn g(a: u8) -> u8 { a * 2 } // killed: replace * with +");
+    project.run(&["--no-doctests"]).holds_marks();
+    let with_feature = project.run(&["--no-doctests", "--features=extra"]);
+    assert_eq!(
+        (with_feature.verdict("> with < in e"), with_feature.verdict("* with + in g")),
+        ("survived", "not-built")
+    );
+}
+
+#[test]
+fn test_code_is_never_mutated_and_skips_are_listed() {
+    let source = r#"
+pub fn real(a: u8) -> u8 { a + 1 } // killed: replace + with *
+#[cfg_attr(any(), mutants::skip)]
+pub fn skipped(a: u8) -> u8 { a + 1 } // skipped: replace + with *
+#[cfg_attr(any(), mutants::exclude_re("with -"))]
+pub fn partly(a: u8) -> u8 { a + 1 } // skipped: replace + with - // never-reached: replace + with *
+pub fn roomy(n: usize) -> usize { Vec::<u8>::with_capacity(n * 2).len() } // skipped: replace * with +
+#[cfg(all(test, unix))]
+mod helpers { pub fn helper(a: u8) -> u8 { a - 1 } }
+mod inner;
+#[core::prelude::v1::test]
+fn marked() { assert_eq!(real(helpers::helper(3) * 1), 3); }"#;
+    let project = Project::library(source).file("src/inner.rs", "#![cfg(test)]\npub fn helper(a: u8) -> u8 { a - 1 }");
+    let outcome = project.run(&["--no-doctests"]);
+    assert!(
+        outcome.holds_marks().verdicts().iter().all(|(name, _)| !name.contains("helper") && !name.contains("marked"))
+    );
+    project.mutator(&["list", PEER]).exits(0).says("in real").never_says("skipped").never_says("in roomy");
+}
+
+#[test]
+fn the_fallback_of_a_known_none_is_a_no_op() {
+    let source = "
+pub fn first(fresh: Option<u8>) -> Option<u8> {
+    let mut tally = None;
+    tally = tally.or(fresh); // no-op: replace or with its fallback
+    tally
+}
+pub fn next(mut tally: Option<u8>, fresh: Option<u8>) -> Option<u8> {
+    tally = tally.or(fresh); // survived: replace or with its fallback
+    tally
+}
+#[test]
+fn t() { assert_eq!((first(Some(1)), next(None, Some(1))), (Some(1), Some(1))); }";
+    let outcome = Project::library(source).run(&["--no-doctests", "--re=fallback"]);
+    assert!(outcome.holds_marks().mutant("in first")["proof"]["says"].as_str().unwrap().contains("None"));
+    assert_eq!((outcome.count("judge"), outcome.report["score"].as_f64()), (1, Some(0.0)));
+}
