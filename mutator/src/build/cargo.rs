@@ -16,6 +16,9 @@ use crate::sandbox::{BLESSING_VARIABLES, Ending, Job, Limit, Limits, Outcome, Po
 /// Lists the variables that the mutator was started with, so that a stand-in can tell Cargo's own from them.
 pub const INHERITED_VARIABLE: &str = "MUTATOR_INHERITED";
 
+/// Each worker sets these for itself.
+const OF_THE_WORKER: [&str; 2] = ["TMPDIR", "MUTATOR_SLOT"];
+
 /// What to build, in Cargo's own words.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -30,6 +33,7 @@ pub struct Request {
     /// The target triple, and the runner that the user has configured for it.
     pub triple: String,
     pub runner: Vec<String>,
+    pub rustdoc: String,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -60,6 +64,8 @@ impl fmt::Display for Target {
 #[derive(Default)]
 pub struct Built {
     pub tests: BTreeMap<Target, Job>,
+    /// For each library with doctests, how Cargo would have rustdoc run them.
+    pub rustdoc: Vec<Job>,
     /// The folder with the workspace's programs.
     pub programs: Option<Utf8PathBuf>,
     pub artifacts: Vec<Utf8PathBuf>,
@@ -101,11 +107,10 @@ impl Request {
         let mut jobs = Vec::new();
         if !self.targets.flags.is_empty() {
             jobs.push(self.recording(lane, self.cargo(lane, &["test"], &self.test_packages)).args(&self.targets.flags));
-        } else if self.targets.doctests {
-            jobs.push(
-                self.cargo(lane, &["build"], &self.test_packages)
-                    .args(self.profile.is_none().then_some("--profile=test")),
-            );
+        }
+        if self.targets.doctests {
+            let job = self.recording(lane, self.cargo(lane, &["test", "--doc"], &self.test_packages));
+            jobs.push(job.env("RUSTDOC", lane.folder.join(stand_ins::RUSTDOC)));
         }
         if !self.program_packages.is_empty() {
             jobs.push(self.cargo(lane, &["build"], &self.program_packages));
@@ -156,7 +161,7 @@ impl Request {
     }
 
     /// Has the stand-in run in place of each test. It is named through `PATH`, since Cargo splits a runner at spaces.
-    pub(super) fn recording(&self, lane: &Lane, job: Job) -> Job {
+    fn recording(&self, lane: &Lane, job: Job) -> Job {
         let runner = lane.folder.join(stand_ins::RUNNER);
         job.env(&self.runner_variable(), runner.file_name().unwrap_or_default())
             .first_on_path(runner.with_file_name(""))
@@ -171,7 +176,7 @@ impl Request {
         let ours = self.recording(lane, Job { env: self.build_variables(lane), ..Job::default() }).env;
         job.env.retain(|name, value| {
             let is_ours =
-                ours.contains_key(name) && name != "CARGO_TARGET_DIR" || name == "TMPDIR" || name == "MUTATOR_SLOT";
+                ours.contains_key(name) && name != "CARGO_TARGET_DIR" || OF_THE_WORKER.contains(&name.as_str());
             !is_ours && std::env::var(name).as_ref() != Ok(value) && !BLESSING_VARIABLES.contains(&name.as_str())
         });
         if let Some((runner, args)) = self.runner.split_first() {
@@ -204,10 +209,12 @@ impl Request {
                     }
                 }
                 _ => {
-                    if let Ok(Launch { mutator_launch: job }) = serde_json::from_str(line)
-                        && let Some(artifact) = targets.get(&job.program)
-                    {
+                    let Ok(Launch { mutator_launch: mut job }) = serde_json::from_str(line) else { continue };
+                    if let Some(artifact) = targets.get(&job.program) {
                         built.tests.insert(target_of(artifact, &job), self.launch(lane, job));
+                    } else if job.program == stand_ins::RUSTDOC {
+                        job.env.retain(|name, _| !OF_THE_WORKER.contains(&name.as_str()) && name != "RUSTDOC");
+                        built.rustdoc.push(Job { program: self.rustdoc.clone(), ..job });
                     }
                 }
             }

@@ -11,7 +11,7 @@ use std::process::{Command, ExitCode};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::cargo::Request;
+use super::cargo::{Built, Request};
 use super::lane::Lane;
 use crate::error::{Doing, Result};
 use crate::sandbox::{Job, Limits, Pool, scratch};
@@ -41,17 +41,23 @@ pub struct Doctest {
 }
 
 impl Request {
-    pub fn doctests(&self, lane: &Lane, pool: &Pool, test_args: &[String], limits: Limits) -> Result<Doctests> {
+    /// The lane must hold no woven source, since rustdoc reads that itself and does not know the runtime.
+    pub fn doctests(&self, lane: &Lane, built: &Built, pool: &Pool, test_args: &[String]) -> Result<Doctests> {
         let folder = lane.folder.join("doctests");
         scratch::remove(folder.as_std_path())
             .and_then(|()| fs::create_dir(&folder))
             .doing(format!("empty {folder}"))?;
-        let job = self.recording(lane, self.cargo(lane, &["test", "--doc", "--no-fail-fast"], &self.test_packages));
-        let job = job.env(FOLDER_VARIABLE, &folder).env("RUST_TEST_NOCAPTURE", 0).args(["--"]).args(test_args);
-        let outcome = pool.run_tool(&job, limits)?;
-        let mut report = Report::read(&outcome.stdout);
-        if !outcome.succeeded() && !outcome.stdout.contains("test result: ") {
-            report.broken.push(("the doctests".to_owned(), outcome.stderr));
+        let mut report = Report::default();
+        for rustdoc in &built.rustdoc {
+            let job = rustdoc.clone().env(FOLDER_VARIABLE, &folder).env("RUST_TEST_NOCAPTURE", 0);
+            let outcome =
+                pool.run_tool(&job.args(test_args.iter().map(|arg| format!("--test-args={arg}"))), Limits::NONE)?;
+            report.read(&outcome.stdout);
+            if !outcome.succeeded() && !outcome.stdout.contains("test result: ") {
+                report
+                    .broken
+                    .push(("the doctests".to_owned(), format!("rustdoc {}\n{}", outcome.ending, outcome.stderr)));
+            }
         }
         let records = folder.read_dir_utf8().doing(format!("read {folder}"))?.flatten().map(|entry| entry.into_path());
         let mut runnable = BTreeMap::new();
@@ -109,20 +115,18 @@ struct Report {
 }
 
 impl Report {
-    fn read(stdout: &str) -> Self {
-        let mut report = Self::default();
+    fn read(&mut self, stdout: &str) {
         for section in stdout.split("\n---- ").skip(1) {
             let Some((name, output)) = section.split_once(" stdout ----\n") else { continue };
             let output = output.split("\nfailures:\n").next().unwrap_or(output);
             match output.lines().find_map(|line| line.strip_prefix(TICKET)) {
-                Some(ticket) => drop(report.tickets.insert(ticket.to_owned(), name.to_owned())),
-                None => report.broken.push((name.to_owned(), output.to_owned())),
+                Some(ticket) => drop(self.tickets.insert(ticket.to_owned(), name.to_owned())),
+                None => self.broken.push((name.to_owned(), output.to_owned())),
             }
         }
         let passed = stdout.lines().filter_map(|line| line.strip_prefix("test ")?.strip_suffix(" ... ok"));
         let passed = passed.map(|name| name.trim_end_matches(" - should panic"));
-        report.panicking = passed.filter(|name| name.ends_with(')')).map(str::to_owned).collect();
-        report
+        self.panicking.extend(passed.filter(|name| name.ends_with(')')).map(str::to_owned));
     }
 
     /// Rustdoc names the function of an unmerged doctest after its file and line.

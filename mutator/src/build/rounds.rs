@@ -17,7 +17,7 @@ use super::unit::Unit;
 use crate::error::{Error, Result};
 use crate::mutate::Catalog;
 use crate::sandbox::{Limits, Pool};
-use crate::weave::{Plan, Progress, Woven, weave};
+use crate::weave::{Depth, Plan, Progress, Woven, weave};
 
 pub struct Switched {
     pub plan: Plan,
@@ -88,6 +88,20 @@ pub fn build_switched(
     Ok(switched)
 }
 
+impl Switched {
+    /// No switch is on while the compiler runs a macro or a build script, and no test is seen to reach it.
+    pub fn leave_to_the_compiler(&mut self, catalog: &Catalog, packages: &[&str]) {
+        let units = self.units.iter().filter(|unit| unit.runs_in_the_compiler());
+        let included = units.flat_map(|unit| &unit.conditions).filter_map(|&id| Some(catalog.conditions.get(id)?.body));
+        let is_run_there = |&body: &usize| {
+            let file = &catalog.files[catalog.bodies[body].file];
+            file.is_proc_macro || packages.contains(&file.package.as_str())
+        };
+        let bodies = (0..catalog.bodies.len()).filter(is_run_there).chain(included).collect();
+        self.plan.withdraw(catalog, &bodies, Depth::Marked, "the compiler runs it");
+    }
+}
+
 impl Builder<'_> {
     fn key(&self, plan: &Plan) -> String {
         let mut hasher = blake3::Hasher::new();
@@ -107,7 +121,7 @@ impl Builder<'_> {
         }
         let doctests = match built.compiled.is_empty() {
             true => Doctests { runnable: memo.doctests, broken: Vec::new() },
-            false => self.doctests()?,
+            false => self.doctests(&built)?,
         };
         Ok(Some(self.finish(memo.plan, built, doctests)))
     }
@@ -117,7 +131,7 @@ impl Builder<'_> {
             let (woven, attempt) = self.attempt(&plan)?;
             match attempt {
                 Ok(built) => {
-                    let doctests = self.doctests()?;
+                    let doctests = self.doctests(&built)?;
                     if !plan
                         .answer_const_calls(self.catalog, doctests.broken.iter().flat_map(|broken| broken.1.lines()))
                     {
@@ -171,13 +185,9 @@ impl Builder<'_> {
         Ok((woven, attempt))
     }
 
-    fn doctests(&mut self) -> Result<Doctests> {
-        if !self.request.targets.doctests {
-            return Ok(Doctests::default());
-        }
-        // Rustdoc reads the source itself, and does not know the runtime.
+    fn doctests(&mut self, built: &Built) -> Result<Doctests> {
         self.lane.set_shown(false)?;
-        self.request.doctests(self.lane, self.pool, self.test_args, Limits::NONE)
+        self.request.doctests(self.lane, built, self.pool, self.test_args)
     }
 
     fn finish(&self, plan: Plan, built: Built, doctests: Doctests) -> Switched {
@@ -191,8 +201,7 @@ impl Builder<'_> {
                 .map(|path| source_path(self.lane.root(), path))
         };
         let files = files_of(|_| true).collect();
-        let product_files =
-            files_of(|unit| !unit.is_test() && !unit.is_build_script() && !unit.conditions.is_empty()).collect();
+        let product_files = files_of(|unit| unit.is_product() && !unit.conditions.is_empty()).collect();
         Switched {
             plan,
             built,

@@ -21,6 +21,8 @@ use crate::weave::ENDLESS_CONSTANT;
 pub const RUSTC: &str = "bin/mutator-rustc";
 /// Stands where Cargo would start a test, and says how it would have.
 pub const RUNNER: &str = "bin/mutator-runner";
+/// The same for rustdoc, which is run later and only if a doctest is wanted.
+pub const RUSTDOC: &str = "bin/mutator-rustdoc";
 /// Notes that a test has Cargo build something.
 pub const CARGO: &str = "shim/cargo";
 const REAL_CARGO: &str = "bin/real-cargo";
@@ -36,7 +38,9 @@ pub fn install(lane: &Utf8Path) -> io::Result<()> {
     let cargo = std::env::split_paths(&on_path).map(|folder| folder.join("cargo")).find(|cargo| cargo.is_file());
     let cargo = cargo.or(std::env::var_os("CARGO").map(Into::into)).ok_or(io::Error::other("cargo is not on PATH"))?;
     let own = std::env::current_exe()?;
-    for (name, target) in [(RUSTC, &own), (RUNNER, &own), (CARGO, &own), (REAL_CARGO, &std::path::absolute(cargo)?)] {
+    for (name, target) in
+        [(RUSTC, &own), (RUNNER, &own), (RUSTDOC, &own), (CARGO, &own), (REAL_CARGO, &std::path::absolute(cargo)?)]
+    {
         let link = lane.join(name);
         fs::create_dir_all(link.with_file_name(""))?;
         scratch::remove(link.as_std_path())?;
@@ -50,6 +54,9 @@ pub fn play(called_as: &str, args: &[String]) -> Option<io::Result<ExitCode>> {
     let lane = |name: &str| called_as.strip_suffix(name).map(Utf8Path::new);
     if Utf8Path::new(called_as).file_name() == Utf8Path::new(RUNNER).file_name() {
         return Some(runner(args));
+    }
+    if lane(RUSTDOC).is_some() {
+        return Some(runner(&[&[RUSTDOC.to_owned()], args].concat()));
     }
     if called_as == "cargo" {
         // Found through `PATH`, which then names the lane.

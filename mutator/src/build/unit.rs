@@ -41,7 +41,12 @@ impl Unit {
         self.values("--crate-type", "").any(|kind| kind == "proc-macro") || self.is_build_script()
     }
 
-    pub fn is_build_script(&self) -> bool {
+    /// A library or a program, or its unit tests. Cargo gives only other tests a folder for temporary files.
+    pub fn is_product(&self) -> bool {
+        !self.is_build_script() && !self.env.contains_key("CARGO_TARGET_TMPDIR")
+    }
+
+    fn is_build_script(&self) -> bool {
         self.stem().starts_with("build_script_")
     }
 

@@ -47,7 +47,9 @@ pub fn replay(settings: &Settings, id: &str) -> Result<Exit> {
         built,
         doctests,
     };
-    if let Some(failure) = bench.build(Overlay::from([(file.path.clone(), mutant.edit.apply(&file.text))]))? {
+    if let Some(failure) =
+        bench.build(Overlay::from([(file.path.clone(), mutant.edit.apply_keeping_lines(&file.text))]))?
+    {
         print(&plain_lines(&failure.to_string()));
         bench.build_original()?;
         print("\nUNVIABLE: the diff does not build, and the original does.\n");
@@ -88,9 +90,9 @@ impl Bench<'_> {
             Ok(built) => self.built = built,
             Err(failure) => return Ok(Some(failure)),
         }
-        if self.request.targets.doctests {
-            self.doctests = self.request.doctests(&self.lane, self.pool, &self.wanted.test_args, Limits::NONE)?;
-        }
+        self.lane.set_shown(false)?;
+        self.doctests = self.request.doctests(&self.lane, &self.built, self.pool, &self.wanted.test_args)?;
+        self.lane.set_shown(true)?;
         self.lane.start_guarding().map(|()| None)
     }
 

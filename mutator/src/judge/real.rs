@@ -100,7 +100,7 @@ impl<'a> Real<'a> {
         let (Kind::Tests { target, .. } | Kind::Program { target, .. }) = &witness.judge.kind else { return Ok(false) };
         let executable =
             self.built.tests.get(target).and_then(|job| std::fs::read(&job.program).ok()).unwrap_or_default();
-        if memchr::memmem::find(&executable, mutant.edit.apply(&file.text).as_bytes()).is_none() {
+        if memchr::memmem::find(&executable, mutant.edit.apply_keeping_lines(&file.text).as_bytes()).is_none() {
             return Ok(false);
         }
         let range = mutant.edit.range.clone();
@@ -153,9 +153,8 @@ impl<'a> Real<'a> {
         if self.doctests.is_none() {
             let Arena { request, pool, test_args, .. } = self.arena;
             let mut lane = self.stage.lane();
-            lane.set_shown(true)?;
-            self.doctests = Some(request.doctests(&lane, pool, test_args, Limits::NONE)?);
-            lane.set_shown(false)?;
+            self.doctests = Some(request.doctests(&lane, &self.built, pool, test_args)?);
+            lane.start_guarding()?;
         }
         Ok(self.doctests.get_or_insert_default())
     }
@@ -169,7 +168,10 @@ impl<'a> Real<'a> {
 
     fn build_edit(&mut self, file: usize, edit: &Edit) -> Result<Option<Failure>> {
         let file = &self.arena.catalog.files[file];
-        self.build_overlay(Overlay::from([(file.path.clone(), edit.apply(&file.text))]), self.build_limits())
+        self.build_overlay(
+            Overlay::from([(file.path.clone(), edit.apply_keeping_lines(&file.text))]),
+            self.build_limits(),
+        )
     }
 
     fn build_overlay(&mut self, overlay: Overlay, limits: Limits) -> Result<Option<Failure>> {

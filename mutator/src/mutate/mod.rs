@@ -8,7 +8,7 @@ mod operators;
 mod spelling;
 mod syntax;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod walker;
 
 pub use model::*;

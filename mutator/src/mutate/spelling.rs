@@ -56,7 +56,7 @@ mod tests {
     fn spelling_matches_the_names_that_cargo_mutants_prints() {
         for name in [
             "-> Result<Option<&'a mut[u8]>, fmt::Error>",
-            "-> impl Iterator<Item = (usize, &'_ T)>+'a",
+            "-> impl Iterator<Item =(usize, &'_ T)>+'a",
             "Op::Exact | Op::Wildcard",
             "(Some(x), None) |(None, _)",
             "b'0'..= b'9'",

@@ -1,1 +1,139 @@
+use super::*;
+use crate::discover::SourceFile;
 
+pub fn catalog_of(text: &str, operators: OperatorSet) -> Catalog {
+    let (file, tree) = SourceFile::parse("a.rs".into(), text).unwrap();
+    let options = Options { operators, skipped_calls: vec!["with_capacity".to_owned()], error_values: Vec::new() };
+    mutate(vec![Parsed { file, tree, standing: Default::default() }], &options)
+}
+
+/// The statements of `fn f() { .. }` as each mutant of one operator leaves them.
+fn mutated(operator: &str, statements: &str) -> Vec<String> {
+    let catalog = catalog_of(&format!("fn f() {{ {statements} }}"), OperatorSet::All);
+    let whole = catalog
+        .mutants
+        .iter()
+        .filter(|mutant| mutant.operator == operator)
+        .map(|mutant| mutant.edit.apply(&catalog.files[0].text));
+    whole.map(|text| text["fn f() {".len()..text.len() - 1].split_whitespace().collect::<Vec<_>>().join(" ")).collect()
+}
+
+fn descriptions(text: &str, operators: OperatorSet) -> Vec<String> {
+    catalog_of(text, operators)
+        .mutants
+        .iter()
+        .map(|mutant| mutant.name.split_once(": ").unwrap().1.to_owned())
+        .collect()
+}
+
+#[test]
+fn each_operator_makes_one_edit() {
+    assert_eq!(mutated("binary", "a < b"), ["a == b", "a > b", "a <= b"]);
+    assert_eq!(mutated("binary", "a-=*b;"), ["a += *b;", "a /= *b;"]);
+    assert_eq!(mutated("unary", "!a; return-b; *c"), ["a; return-b; *c", "!a; return b; *c"]);
+    assert_eq!(
+        mutated("condition", "if(a) {} while b {}"),
+        ["if true {} while b {}", "if false {} while b {}", "if(a) {} while false {}"]
+    );
+    assert_eq!(mutated("side", "a && b && c"), ["b && c", "a && c", "a && b"]);
+    assert_eq!(mutated("side", "if let A = a && b {}"), ["if let A = a && true {}"]);
+    assert_eq!(mutated("literal", "g(0, 0x10u8)"), ["g(1, 0x10u8)", "g(0, 0x11u8)", "g(0, 0xfu8)"]);
+    assert_eq!(mutated("twin", "a.min(b).is_some()"), ["a.max(b).is_some()", "a.min(b).is_none()"]);
+    assert_eq!(mutated("fallback", "a.unwrap_or(-b).abs()"), ["(-b).abs()"]);
+    assert_eq!(mutated("statement", "g(); let a = h(); a.b = c;"), ["let a = h(); a.b = c;", "g(); let a = h();"]);
+    assert_eq!(mutated("exit", "if a { return; } return;"), ["if a { } return;"]);
+    assert_eq!(mutated("match-arm", "match a { 1 => b, n if c => d, _ => e }"), ["match a { n if c => d, _ => e }"]);
+    assert_eq!(
+        mutated("match-guard", "match a { _ if c => d }"),
+        ["match a { _ if true => d }", "match a { _ if false => d }"]
+    );
+    assert_eq!(mutated("struct-field", "S { a, b: c, ..d }"), ["S { b: c, ..d }", "S { a, ..d }"]);
+}
+
+#[test]
+fn look_alikes_make_no_mutant() {
+    for (operator, statements) in [
+        ("condition", "if let A = a {} if cfg!(unix) {}"),
+        ("literal", "let [1, ..]: [u8; 9] = [a; 9]; [1, 2, 3, 4, 5, 6, 7, 8, 9]; a.0; 1.5"),
+        ("twin", "a.min(b, c); a.any()"),
+        ("statement", "let a; a = g(); pin!(a); assert!(a);"),
+        ("exit", "let A = a else { return };"),
+        ("match-arm", "match a { 1 => b, n => c }"),
+        ("struct-field", "S { a, b }"),
+        ("binary", "assert!(a < b); other!(a + b);"),
+    ] {
+        assert_eq!(mutated(operator, statements), [""; 0], "{statements}");
+    }
+}
+
+#[test]
+fn bodies_are_replaced_by_the_values_of_cargo_mutants() {
+    for (ty, values) in [
+        ("Result<Option<i8>, E>", "Ok(None) Ok(Some(0)) Ok(Some(1)) Ok(Some(-1))"),
+        ("fmt::Result", "Ok(Default::default())"),
+        ("&'a [String]", "Vec::leak(Vec::new()) Vec::leak(vec![String::new()]) Vec::leak(vec![\"xyzzy\".into()])"),
+        ("(bool, ())", "(true, ()) (false, ())"),
+        ("&T", "Box::leak(Box::new(Default::default()))"),
+        ("[NonZeroU8; 2]", "[1.try_into().unwrap(); 2]"),
+        ("Arc<T>", "Arc::new(Default::default())"),
+        ("HashMap<K, ()>", "HashMap::new() HashMap::from_iter([(Default::default(), ())])"),
+        ("Own<()>", "Own::new() Own::from_iter([()]) Own::new(()) Own::from(())"),
+        ("impl Iterator<Item = ()>", "::std::iter::empty() ::std::iter::once(())"),
+        ("!", ""),
+    ] {
+        let catalog = catalog_of(&format!("fn f() -> {ty} {{ g() }}"), OperatorSet::CargoMutants);
+        assert_eq!(
+            catalog.mutants.iter().map(|mutant| &*mutant.edit.replacement).collect::<Vec<_>>().join(" "),
+            values
+        );
+    }
+    assert_eq!(descriptions("fn f() -> bool { true }", OperatorSet::All), ["replace f -> bool with false"]);
+}
+
+#[test]
+fn the_peers_set_passes_over_what_the_peer_does() {
+    let text = "mod m { impl<T> S<T> { fn new() -> u8 { !a } } impl Default for S { fn default() -> S { !a } }
+                impl Add for S { fn add() { format!(\"\", !a); -a } } unsafe fn u() { !a } }";
+    assert_eq!(
+        descriptions(text, OperatorSet::CargoMutants),
+        ["replace m::<impl Add for S>::add with ()", "delete - in m::<impl Add for S>::add"]
+    );
+    let all = descriptions(text, OperatorSet::All);
+    assert_eq!(all.iter().filter(|name| name.starts_with("delete !")).count(), 4, "{all:?}");
+}
+
+fn ids(text: &str) -> Vec<String> {
+    catalog_of(text, OperatorSet::All).mutants.into_iter().map(|mutant| mutant.id).collect()
+}
+
+#[test]
+fn ids_survive_formatting_and_edits_elsewhere() {
+    let tight = "fn f() { match a { A => b + 1, _ => g(|c| c && d && e, x) } }";
+    let loose = "// New.\nfn f() {\n match a {\n A => { b + 1 }\n _ => g(\n|c| { c && d\n && e },\n x,\n ),\n }\n}";
+    assert_eq!(ids(tight), ids(loose));
+    let before = ids("fn f() { if a < b { g(); } }");
+    let after = ids("fn e() { h(); } fn f() { let z = y; if a < b { i(); g(); } }");
+    assert!(before.iter().all(|id| after.contains(id)));
+}
+
+#[test]
+fn an_id_never_slides_onto_a_twin() {
+    for (both, second_alone) in [
+        ("if a { x += y; } if b { x += y; }", "if b { x += y; }"),
+        ("if a { x += y; } else { x += y; }", "if a { } else { x += y; }"),
+        ("x += y; x += y;", "x += y;"),
+        ("g(x + y); h(x + y);", "h(x + y);"),
+    ] {
+        let binary_ids = |statements| {
+            let catalog = catalog_of(&format!("fn f() {{ {statements} }}"), OperatorSet::CargoMutants);
+            catalog
+                .mutants
+                .into_iter()
+                .filter(|mutant| mutant.operator == "binary")
+                .map(|mutant| mutant.id)
+                .collect::<Vec<_>>()
+        };
+        let (before, after) = (binary_ids(both), binary_ids(second_alone));
+        assert!(before[..2].iter().all(|id| !after.contains(id) && !before[2..].contains(id)), "{both}");
+    }
+}

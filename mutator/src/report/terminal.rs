@@ -86,14 +86,15 @@ fn account(report: &Report, mutant: &Mutant, survival: &Survival) -> String {
         Kind::Unnoticed => "should have objected",
         Kind::NeverDiffered | Kind::Reached => "run by",
     };
-    [
-        snippet::draw(report, mutant, survival) + "\n",
+    let fields = [
         field("path", Some(&*path).filter(|_| survival.path.len() > 2)),
         field("values seen", survival.values.as_deref()),
         field(role, Some(&*judges).filter(|judges| !judges.is_empty())),
         field("to kill it", Some(&survival.to_kill)),
-    ]
-    .concat()
+    ];
+    let snippet = snippet::draw(report, mutant, survival);
+    let gutter = snippet.chars().take_while(|&mark| mark == ' ').count();
+    fields.concat().lines().fold(snippet + "\n", |account, field| format!("{account}{:gutter$}{field}\n", ""))
 }
 
 fn notes(report: &Report) -> impl Iterator<Item = String> {
@@ -162,7 +163,7 @@ fn line(out: &mut String, style: Style, label: &str, text: &str) {
 }
 
 fn field(label: &str, value: Option<&str>) -> String {
-    value.map(|value| format!("   = {STRONG}{label}{STRONG:#}: {}\n", plain(value))).unwrap_or_default()
+    value.map(|value| format!("= {STRONG}{label}{STRONG:#}: {}\n", plain(value))).unwrap_or_default()
 }
 
 fn named(mutant: &Mutant) -> String {

@@ -69,7 +69,9 @@ fn judge_all(
         let proving = || proofs::by_reasoning(docket);
         let building = || {
             let mut lane = workshop.switched_lane()?;
-            let switched = build_switched(catalog, plan, &request, &wanted.test_args, (&workshop, &mut lane), &pool)?;
+            let mut switched =
+                build_switched(catalog, plan, &request, &wanted.test_args, (&workshop, &mut lane), &pool)?;
+            switched.leave_to_the_compiler(catalog, &settings.workspace.used_by_the_compiler());
             Ok((lane, switched))
         };
         let (built, proofs): (Result<_>, _) = beside(building, proving);

@@ -65,12 +65,7 @@ impl<'a> Ledger<'a> {
         let not_isolated = "this system gives no PID namespace, so only its process group holds a mutant";
         self.report.notes.extend((!is_isolated).then(|| not_isolated.to_owned()));
         self.proofs = proofs;
-        let conditions = |in_compiler: bool| -> HashSet<_> {
-            let units = switched.units.iter().filter(|unit| !in_compiler || unit.runs_in_the_compiler());
-            units.flat_map(|unit| &unit.conditions).collect()
-        };
-        let (built, in_compiler) = (conditions(false), conditions(true));
-        let used_by_compiler = self.settings.workspace.used_by_the_compiler();
+        let built: HashSet<_> = switched.units.iter().flat_map(|unit| &unit.conditions).collect();
         let mut queues = Queues::default();
         for at in self.docket.wanted() {
             let (mutant, route) = (&catalog.mutants[at], &switched.plan.routes[at]);
@@ -84,15 +79,12 @@ impl<'a> Ledger<'a> {
                 self.proofs.insert(at, prove::Finding::NoOp(prove::Proof { rule: "same-constant".to_owned(), says }));
             }
             let is_switched = self.settings.engine == Engine::Switched;
-            let compiler_runs_it = file.is_proc_macro
-                || in_compiler.contains(&mutant.condition)
-                || used_by_compiler.contains(&&*file.package);
             match route {
                 _ if !is_built => drop(self.not_built.insert(at)),
                 Route::Unviable(why) if is_switched => self.findings.set(at, Some(Finding::Unviable(why.clone()))),
                 // A proof says nothing of whether a mutant compiles, so one that is not switched is built all the same.
                 Route::Inline | Route::Copied | Route::SameValue if self.is_settled_by_proof(at, switched) => continue,
-                Route::Inline | Route::Copied if is_switched && !compiler_runs_it => queues.switched.push(at),
+                Route::Inline | Route::Copied if is_switched => queues.switched.push(at),
                 _ => queues.rebuilt.push(at),
             }
             if !self.settings.verifies_proofs && matches!(self.proofs.get(&at), Some(prove::Finding::Alike(..))) {
@@ -128,8 +120,17 @@ impl<'a> Ledger<'a> {
             .filter(|file| switched.files.contains(&file.path))
             .map(|file| (file.path.to_string(), file.why.clone()));
         let is_module = |path: &&camino::Utf8PathBuf| path.extension() == Some("rs") && !path.starts_with("..");
-        let hidden = switched.product_files.iter().filter(is_module).filter(|path| !known.contains(path));
-        let why = "it is compiled, but only through a macro that the mutator does not expand";
+        let children_of = |module: &camino::Utf8PathBuf| {
+            if module.ends_with("mod.rs") { module.with_file_name("") } else { module.with_extension("") }
+        };
+        let is_below_tests =
+            |path: &camino::Utf8Path| test_files.iter().any(|module| path.starts_with(children_of(module)));
+        let hidden = switched
+            .product_files
+            .iter()
+            .filter(is_module)
+            .filter(|path| !known.contains(path) && !is_below_tests(path));
+        let why = "the compiler reads it, but only through a macro that the mutator does not expand";
         self.report.not_examined =
             remarks(&unparsed.chain(hidden.map(|path| (path.to_string(), why.to_owned()))).collect::<Vec<_>>());
     }

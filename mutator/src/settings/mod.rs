@@ -154,7 +154,8 @@ impl Settings {
         let runner =
             runner.into_iter().flat_map(|runner| std::iter::once(runner.path.into_os_string()).chain(runner.args));
         let runner = runner.map(|word| word.to_string_lossy().into_owned()).collect();
-        let request = Request { triple: target.triple().to_owned(), runner, ..self.request.clone() };
+        let rustdoc = cargo.build.rustdoc.as_ref().map_or("rustdoc".into(), |path| path.to_string_lossy().into_owned());
+        let request = Request { triple: target.triple().to_owned(), runner, rustdoc, ..self.request.clone() };
         Ok((Wanted { controls, test_args: self.test_args.clone(), tool: self.tool.clone() }, request))
     }
 }

@@ -9,6 +9,6 @@ mod switches;
 mod tests;
 
 pub use blame::{Fault, Place, Progress};
-pub use plan::{ENDLESS_CONSTANT, Plan, Route};
+pub use plan::{Depth, ENDLESS_CONSTANT, Plan, Route};
 pub use splice::Woven;
 pub use switches::{BUILT_MARKER, weave};

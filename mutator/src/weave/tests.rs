@@ -1,1 +1,114 @@
+use super::*;
+use crate::mutate::tests::catalog_of;
+use crate::mutate::{Catalog, OperatorSet};
 
+fn planned(text: &str) -> (Catalog, Plan) {
+    let catalog = catalog_of(text, OperatorSet::All);
+    let plan = Plan::new(&catalog, &vec![true; catalog.mutants.len()]);
+    (catalog, plan)
+}
+
+/// A random expression of every shape that gets a switch or a probe.
+fn expression(random: &mut fastrand::Rng, depth: usize) -> String {
+    const LEAVES: [&str; 5] = ["a", "1", "K", "\"x\ny\"", "s.f"];
+    const FORMS: [&str; 22] = [
+        "§ + §",
+        "§ * §",
+        "§-§",
+        "§ & §",
+        "(§ < §)",
+        "(§ == §)",
+        "§ && §",
+        "§ ||\n §",
+        "!§",
+        "-§",
+        "(§)?",
+        "(§ as u8)",
+        "(§).min(§)",
+        "(§).unwrap_or(§)",
+        "g(&§, |c| §)",
+        "vec![§, §]",
+        "(S { f: §, ..§ })",
+        "(if (§) { return §; } else if (§) { h(§); })",
+        "(match (§) { 1 => §, _ if (§) => {} _ => { a += §; § } })",
+        "({ while (§) { if (§) { break } /* c */ h(§)?; } § })",
+        "({ let A = (§) else { return }; § })",
+        "a[§]",
+    ];
+    if depth == 0 {
+        return LEAVES[random.usize(..LEAVES.len())].to_owned();
+    }
+    let mut parts = FORMS[random.usize(..FORMS.len())].split('§');
+    let first = parts.next().unwrap().to_owned();
+    parts.fold(first, |text, part| {
+        let depth = random.usize(..depth);
+        text + &expression(random, depth) + part
+    })
+}
+
+#[test]
+fn woven_code_and_each_diff_parse_and_keep_their_lines() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut mutants = 0;
+    for round in 0..300 {
+        let text = format!("fn f() -> u8 {{\n{}\n}}\nconst C: u8 = 1 + 2;", expression(&mut random, 4));
+        let (catalog, mut plan) = planned(&text);
+        if round % 4 == 0 {
+            plan.routes.iter_mut().filter(|route| **route == Route::Inline).for_each(|route| *route = Route::Copied);
+        }
+        let woven = &weave(&catalog, &plan)[0].text;
+        assert!(syn::parse_file(woven).is_ok(), "{text}\n{woven}");
+        assert_eq!(woven.lines().count(), text.lines().count(), "{woven}");
+        for (mutant, route) in catalog.mutants.iter().zip(&plan.routes) {
+            let diff = mutant.edit.apply(&text);
+            assert_eq!(syn::parse_file(&diff).is_err(), matches!(route, Route::Unviable(_)), "{diff}");
+            mutants += 1;
+        }
+    }
+    assert!(mutants > 3000);
+}
+
+#[test]
+fn size_grows_with_depth_and_not_with_its_square() {
+    let size = |depth: usize| {
+        let (catalog, plan) = planned(&format!("fn f() {{ {}a{} }}", "(a - ".repeat(depth), ")".repeat(depth)));
+        weave(&catalog, &plan)[0].text.len()
+    };
+    assert!(size(40) < size(10) * 5);
+}
+
+/// Answers one error, which lies where `marked` first stands in the woven text, and gives each mutant's route.
+fn after_error(text: &str, code: &str, marked: &str) -> Vec<(String, Route)> {
+    let (catalog, mut plan) = planned(text);
+    let woven = weave(&catalog, &plan);
+    let start = woven[0].text.find(marked).unwrap_or_else(|| panic!("{}", woven[0].text));
+    let primary = vec![Place { file: 0, range: start..start + marked.len() }];
+    let fault = Fault { code: code.to_owned(), message: "no".to_owned(), primary, related: Vec::new() };
+    assert_eq!(plan.answer(&catalog, &woven, &[fault]), Progress::Made);
+    let moved = catalog.mutants.iter().zip(plan.routes).filter(|(_, route)| *route != Route::Inline);
+    moved.map(|(mutant, route)| (mutant.name.split_once(": ").unwrap().1.to_owned(), route)).collect()
+}
+
+#[test]
+fn only_an_error_that_the_diff_must_share_makes_a_mutant_unviable() {
+    let (text, name) = ("fn f() { g(a + b) }", "replace + with - in f".to_owned());
+    assert_eq!(after_error(text, "E0369", "__l - __r"), [(name.clone(), Route::Unviable("no".to_owned()))]);
+    // The two arms differ in type, which the diff alone might get away with.
+    assert_eq!(after_error(text, "E0308", "__l - __r"), [(name, Route::Copied)]);
+    assert!(after_error(text, "E0502", "__l + __r").iter().all(|(_, route)| *route == Route::Copied));
+    assert!(matches!(after_error("fn f() -> impl T { g(a + b) }", "E0308", "__l - __r")[..], [(_, Route::Rebuild(_))]));
+}
+
+#[test]
+fn a_const_fn_is_switched_unless_a_constant_calls_it() {
+    let text = "const fn a() { !x } const fn b() { c() } const fn c() { !x } const K: () = b();";
+    let (catalog, plan) = planned(text);
+    let is_switched = |name: &str| {
+        catalog
+            .mutants
+            .iter()
+            .zip(&plan.routes)
+            .any(|(mutant, route)| mutant.name.ends_with(name) && *route == Route::Inline)
+    };
+    assert_eq!((is_switched("! in a"), is_switched("! in c")), (true, false));
+}

@@ -51,7 +51,7 @@ fn a_module_behind_an_unknown_macro_is_named() {
     Project::library(&source)
         .file("src/hidden.rs", "")
         .run(&[PEER])
-        .says("not examined: src/hidden.rs: it is compiled, but only through a macro");
+        .says("not examined: src/hidden.rs: the compiler reads it, but only through a macro");
 }
 
 #[test]

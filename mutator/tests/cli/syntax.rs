@@ -79,7 +79,7 @@ pub fn f(a: u8) -> u8 {
     total.clone_from(&(total * 3)); // killed: replace * with +
     match a {
         #[cfg(feature = "extra")]
-        9 => total - 1, // not-built: replace - with + // not-built: delete match arm 9
+        9 => total - 1, // not-built: replace - with +
         _ => total,
     }
 }
