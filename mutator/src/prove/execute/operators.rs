@@ -141,7 +141,7 @@ impl Machine<'_> {
     }
 
     fn arithmetic(&mut self, symbol: &str, position: usize, left: Value, right: Value) -> Step<Value> {
-        if let Some(result) = self.builtin(symbol, position, left.peeled(), right.peeled()) {
+        if let Some(result) = self.builtin(symbol, left.peeled(), right.peeled()) {
             return Ok(result);
         }
         let is_integer = |value: &Value| matches!(value, Value::Literal(_) | Value::Opaque(_, Ty::Pending(_)));
@@ -154,7 +154,7 @@ impl Machine<'_> {
         self.event(symbol, position, vec![left, right], &ty)
     }
 
-    fn builtin(&mut self, symbol: &str, position: usize, left: &Value, right: &Value) -> Option<Value> {
+    fn builtin(&mut self, symbol: &str, left: &Value, right: &Value) -> Option<Value> {
         let (a, b, scalar) = match (left, right) {
             (Value::Literal(a), Value::Literal(b)) => return self.small_literals(symbol, *a, *b),
             (Value::Scalar(a, scalar), _) if matches!(symbol, "<<" | ">>") => match right {
@@ -173,7 +173,7 @@ impl Machine<'_> {
             self.panic_if(is_zero, &format!("zero in {symbol}"));
         }
         let (result, overflows) = self.operate(symbol, a, b, scalar.is_signed())?;
-        self.check_overflow(symbol, position, overflows);
+        self.check_overflow(symbol, overflows);
         Some(Value::Scalar(result, scalar))
     }
 
@@ -193,8 +193,7 @@ impl Machine<'_> {
         })
     }
 
-    fn check_overflow(&mut self, symbol: &str, position: usize, overflows: Term) {
-        let overflows = self.align("overflow", position, overflows);
+    fn check_overflow(&mut self, symbol: &str, overflows: Term) {
         if overflows != FALSE {
             let is_checked = if matches!(symbol, "/" | "%") { TRUE } else { self.terms.flag("overflow checks") };
             let panics = self.terms.and(is_checked, overflows);
@@ -281,11 +280,11 @@ impl Machine<'_> {
             (syn::UnOp::Neg(_), &Value::Literal(term)) if is_single_literal(&expr.expr) => {
                 Ok(Value::Literal(self.terms.negate(term).0))
             }
-            (syn::UnOp::Neg(minus), &Value::Scalar(term, scalar @ Scalar::Integer(Integer { signed: true, .. }))) => {
+            (syn::UnOp::Neg(_), &Value::Scalar(term, scalar @ Scalar::Integer(Integer { signed: true, .. }))) => {
                 let (negated, overflows) = self.terms.negate(term);
                 // `-128i8` is one literal, and does not overflow.
                 if !is_single_literal(&expr.expr) {
-                    self.check_overflow("negation", self.at(minus.span), overflows);
+                    self.check_overflow("negation", overflows);
                 }
                 Ok(Value::Scalar(negated, scalar))
             }
