@@ -46,11 +46,11 @@ pub fn discover(root: &Utf8Path, packages: &[&Package]) -> Discovered {
             // A missing file is behind a false `cfg`, or else the build will say so.
             let Ok(real_path) = module.path.canonicalize_utf8() else { continue };
             let path = relative_to(root, if real_path.starts_with(root) { &real_path } else { &module.path });
-            if !seen.insert(real_path.clone()) {
-                continue;
-            }
             if module.standing.is_out_of_sight() {
                 found.test_files.push(path);
+                continue;
+            }
+            if !seen.insert(real_path.clone()) {
                 continue;
             }
             match read(&real_path, &path).and_then(|text| SourceFile::parse(path.clone(), &text)) {
@@ -59,7 +59,10 @@ pub fn discover(root: &Utf8Path, packages: &[&Package]) -> Discovered {
                     let standing = module.standing.under_item(&tree.attrs);
                     let mut search = Search::new(&module, standing.clone());
                     search.visit_file(&tree);
-                    queue.extend(search.found);
+                    // A file that is declared both for tests and for the product is met as the product first.
+                    for inner in search.found {
+                        if inner.standing.is_test { queue.push_back(inner) } else { queue.push_front(inner) }
+                    }
                     file.package.clone_from(&package.name);
                     (file.is_2015, file.is_proc_macro) = (crate_root.is_2015, crate_root.is_proc_macro);
                     found.parsed.push(Parsed { file, tree, standing });

@@ -52,13 +52,15 @@ impl Workspace {
                 is_2015: target.edition == Edition::E2015,
                 is_proc_macro: target.is_kind(TargetKind::ProcMacro),
             };
-            let path_dependencies = package.dependencies.iter().filter(|dependency| dependency.path.is_some());
+            // By name, since `[patch]` can turn any dependency into a member.
+            let is_member = |name: &str| metadata.packages.iter().any(|member| member.name == name);
+            let on_members = package.dependencies.iter().filter(|dependency| is_member(&dependency.name));
             let is_macro = package.targets.iter().any(|target| target.is_proc_macro());
             let is_for_the_build = |dependency: &&cargo_metadata::Dependency| {
                 dependency.kind == DependencyKind::Build || is_macro && dependency.kind == DependencyKind::Normal
             };
             Package {
-                builds_with: path_dependencies
+                builds_with: on_members
                     .clone()
                     .filter(is_for_the_build)
                     .map(|dependency| dependency.name.clone())
@@ -67,7 +69,7 @@ impl Workspace {
                 is_default: metadata.workspace_default_members.contains(&package.id),
                 roots: package.targets.iter().filter(is_product).map(root_of).collect(),
                 has_doctests: package.targets.iter().any(|target| target.doctest),
-                depends_on: path_dependencies.map(|dependency| dependency.name.clone()).collect(),
+                depends_on: on_members.map(|dependency| dependency.name.clone()).collect(),
             }
         };
         let mut packages: Vec<_> = metadata.workspace_packages().into_iter().map(describe).collect();

@@ -33,7 +33,8 @@ fn modules_are_found_as_rustc_finds_them() {
     let root = r#"
 #[path = "odd/größe.rs"] mod sized;
 mod nested { pub mod deep; }
-mod flat;
+#[cfg(test)] mod flat;
+#[cfg(not(test))] mod flat;
 mod linked;
 mod shared;
 include!("included.rs");
