@@ -51,6 +51,7 @@ struct Builder<'a> {
     runtime_version: String,
     rounds: usize,
     longest_build: Duration,
+    log: String,
 }
 
 pub fn build_switched(
@@ -66,8 +67,17 @@ pub fn build_switched(
     // Neither failure matters: without a memo the next run merely builds again.
     let _ = fs::remove_file(&memo_file);
     let runtime_version = runtime::version(&workshop.slots_folder());
-    let mut builder =
-        Builder { catalog, request, lane, pool, test_args, runtime_version, rounds: 0, longest_build: Duration::ZERO };
+    let mut builder = Builder {
+        catalog,
+        request,
+        lane,
+        pool,
+        test_args,
+        runtime_version,
+        rounds: 0,
+        longest_build: Duration::ZERO,
+        log: String::new(),
+    };
     let key = builder.key(&first_plan);
     let remembered = memo.filter(|memo| memo.key == key).map(|memo| builder.resume(memo)).transpose()?.flatten();
     let mut switched = remembered.map_or_else(|| builder.build(first_plan), Ok)?;
@@ -181,6 +191,12 @@ impl Builder<'_> {
         let started = Instant::now();
         let attempt = self.request.build(self.lane, self.pool, Limits::NONE)?;
         self.longest_build = self.longest_build.max(started.elapsed());
+        if let Err(failure) = &attempt {
+            let messages = failure.errors.iter().filter_map(|error| error.rendered.as_deref()).unique();
+            self.log += &format!("Round {}\n{}{}\n\n", self.rounds + 1, messages.format(""), failure.log);
+            // It is only for someone who wonders why there were so many rounds.
+            let _ = fs::write(self.lane.folder.join("rounds.log"), &self.log);
+        }
         self.rounds += usize::from(!attempt.as_ref().is_ok_and(|built| built.compiled.is_empty()));
         Ok((woven, attempt))
     }

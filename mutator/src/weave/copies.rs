@@ -27,8 +27,12 @@ impl Loom<'_> {
             return Vec::new();
         };
         let ty = self.file.one_line(ty);
-        // A macro such as `line!` may give a copy another value.
-        let is_comparable = COMPARABLE.contains(&&*ty) && !code.contains("!(");
+        // A macro such as `line!` may give a copy another value, and a crate may declare a `u8` of its own.
+        let has_macro = self.file.tokens_in(&self.body.inside).windows(2).any(|pair| {
+            &self.file.text[pair[1].clone()] == "!" && self.file.text[pair[0].clone()].ends_with(char::is_alphanumeric)
+        });
+        let is_renamed = ["type", "struct", "enum"].iter().any(|kind| self.file.text.contains(&format!("{kind} {ty}")));
+        let is_comparable = COMPARABLE.contains(&&*ty) && !has_macro && !is_renamed;
         let mut text = vec![(Owner::Control(self.index), format!("const __ORIGINAL: {ty} = {}; ", self.copy(None)))];
         for &id in mutants {
             text.push((Owner::Copy(id), format!("const __MUTANT_{id}: {ty} = {}; ", self.copy(Some(id)))));
