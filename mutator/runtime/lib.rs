@@ -9,8 +9,8 @@ mod items;
 mod process;
 mod values;
 
-use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::AtomicU32;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 pub use core::option_env;
 pub use items::Items;
@@ -39,7 +39,11 @@ pub fn at(probe: u32) -> u32 {
     if TRACING.load(Relaxed) != 0 {
         trace(probe);
     }
-    if probe == SITE.load(Relaxed) { MUTANT.load(Relaxed) } else { 0 }
+    if probe == SITE.load(Relaxed) {
+        MUTANT.load(Relaxed)
+    } else {
+        0
+    }
 }
 
 /// Notes that the operand of a `?` has been evaluated.
@@ -69,7 +73,8 @@ fn refuel() {
 #[inline(never)]
 fn trace(probe: u32) {
     let Some(channel) = process::channel() else { return };
-    let (Some(flag), Some(watch)) = (channel.was_reached.get(probe as usize), channel.watches.get(probe as usize)) else {
+    let (Some(flag), Some(watch)) = (channel.was_reached.get(probe as usize), channel.watches.get(probe as usize))
+    else {
         return;
     };
     let record = RECORD.load(Relaxed);

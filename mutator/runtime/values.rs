@@ -10,8 +10,8 @@ use core::fmt::{Debug, Write};
 use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
 
-use crate::channel::{Channel, RECORD_LOG, RECORD_VALUES, TEXT_LENGTH, Watch};
-use crate::{RECORD, at, log, process};
+use crate::channel::{Channel, Watch, RECORD_LOG, RECORD_VALUES, TEXT_LENGTH};
+use crate::{at, log, process, RECORD};
 
 /// A process reads no more than this, so that watching does not slow a hot loop for long.
 const MOST_BYTES: usize = 4 << 20;
@@ -194,8 +194,26 @@ macro_rules! readers {
 }
 
 const READERS: &[Reader] = readers![
-    bool, usize, u8, u32, i32, u64, i64, f64, (), char, String, u16, i16, i8, isize, u128, i128, f32,
-    core::cmp::Ordering, core::time::Duration
+    bool,
+    usize,
+    u8,
+    u32,
+    i32,
+    u64,
+    i64,
+    f64,
+    (),
+    char,
+    String,
+    u16,
+    i16,
+    i8,
+    isize,
+    u128,
+    i128,
+    f32,
+    core::cmp::Ordering,
+    core::time::Duration
 ];
 
 fn mixed(hash: u64, more: u64) -> u64 {

@@ -11,6 +11,7 @@ use super::tree::{Overlay, Source, Tree};
 use super::{seed, stand_ins};
 use crate::discover::Workspace;
 use crate::error::{Doing, Result};
+use crate::report::{REPORT_FILE, views};
 use crate::sandbox::{Alarm, scratch};
 
 const SWITCHED: &str = "switched";
@@ -37,7 +38,8 @@ impl Workshop {
             lock.lock().doing(format!("lock {folder}"))?;
         }
         let folder = folder.canonicalize_utf8().doing("find the work folder")?;
-        let mut left_out = vec![workspace.target_folder.clone(), folder.clone(), output.join("mutants.json")];
+        let mut left_out = vec![workspace.target_folder.clone(), folder.clone(), output.join(REPORT_FILE)];
+        left_out.extend(views::FILES.map(|name| output.join(name)));
         left_out.extend(workspace.target_folder.canonicalize_utf8());
         writable.sort();
         Ok(Self { folder, source: Source { root: workspace.root.clone(), left_out, writable }, _lock: lock })

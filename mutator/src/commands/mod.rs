@@ -2,16 +2,19 @@
 
 mod controls;
 mod replay;
+mod report;
 
 use std::io::Write;
 use std::process::ExitCode;
 
 use clap::Parser;
 
+pub use report::ReportArguments;
+
 use crate::build::stand_ins;
 use crate::error::{Doing, Error, Exit, Result};
 use crate::report::terminal::{self, plain, plain_lines};
-use crate::report::{Mutant, Report};
+use crate::report::{Mutant, REPORT_FILE, Report, views};
 use crate::run::{self, Docket, Purpose};
 use crate::sandbox::{self, worker};
 use crate::settings::{Cli, Command, RunArguments, Settings};
@@ -55,6 +58,7 @@ fn command_line(args: &[String]) -> Result<Exit> {
         Command::Show { id, place } => {
             show(&Settings::resolve(&RunArguments { place, ..RunArguments::default() })?, &id)
         }
+        Command::Report(arguments) => report::redraw(arguments),
         Command::Replay { id, run } => replay::replay(&ready(&run)?, &id),
         Command::Controls(mut arguments) => {
             arguments.judges.no_tests = true;
@@ -73,14 +77,14 @@ fn ready(arguments: &RunArguments) -> Result<Settings> {
 
 fn judge(settings: &Settings) -> Result<Exit> {
     let run::Finished { report, failure, .. } = run::run(settings, Purpose::Verdicts)?;
-    let written = report.write(&settings.output);
+    let path = settings.output.join(REPORT_FILE);
+    let written = report.write(&path).and_then(|()| views::write_all(&report, &settings.output));
     if let Some(failure) = failure.filter(|failure| !failure.is_interrupt()) {
         report.notes.iter().for_each(|note| anstream::eprintln!("note: {}", plain(note)));
         return Err(failure);
     }
     print(&terminal::render(&report));
     written?;
-    let path = Report::path(&settings.output);
     let shown = std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(&path);
     print(&format!(
         "{} {shown}\n",

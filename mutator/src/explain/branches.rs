@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::baseline::Baseline;
 use crate::mutate::{Arm, ArmForm, Call, Catalog, Leaving, Probe, ProbeId, ProbeKind, Shape};
-use crate::report::{Branch, Span};
+use crate::report::{Branch, Span, Traffic};
 use crate::weave::{Plan, Route};
 
 pub struct Map<'a> {
@@ -83,6 +83,21 @@ impl<'a> Map<'a> {
         path.push(self.start_of(self.catalog.probes[site].body));
         path.reverse();
         path
+    }
+
+    /// Each function and each plain arm that is traced, with how many judges take it.
+    pub fn traffic(&self) -> impl Iterator<Item = Traffic> {
+        self.catalog.probes.iter().enumerate().filter_map(|(id, probe)| {
+            let (branch, code) = match probe.kind {
+                _ if !self.plan.is_probed(probe.body) => return None,
+                ProbeKind::Entry => (self.start_of(probe.body), self.catalog.bodies[probe.body].inside.clone()),
+                ProbeKind::Arm(Arm { form: ArmForm::MissingElse, .. }) => {
+                    (self.taken(id)?, probe.range.end..probe.range.end)
+                }
+                _ => (self.taken(id).filter(|_| self.is_plain_arm(id))?, probe.range.clone()),
+            };
+            Some(Traffic { branch, code: Span::from(&code), judges: self.baseline.reaching(id).count() })
+        })
     }
 
     /// Words for the first branch that only the original or only the mutant took.

@@ -9,7 +9,7 @@ use crate::baseline::Baseline;
 use crate::error::Result;
 use crate::judge::Court;
 use crate::mutate::{Catalog, Difference};
-use crate::report::{Kind, Survival};
+use crate::report::{Kind, Survival, Traffic};
 use crate::sandbox::Seen;
 use crate::weave::Plan;
 use branches::Map;
@@ -40,6 +40,10 @@ pub fn explain(
         None => Ok(reached(&map, survivor, originals.compare(survivor)?)),
     };
     survivors.par_iter().map(explain).collect()
+}
+
+pub fn traffic(catalog: &Catalog, plan: &Plan, baseline: &Baseline) -> Vec<Traffic> {
+    Map::new(catalog, plan, baseline).traffic().collect()
 }
 
 fn never_reached(map: &Map, survivor: &Survivor, turn: branches::Turn) -> Survival {

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 pub use real::Real;
 pub use stage::Stage;
-pub use trial::{Court, Finding};
+pub use trial::{Court, Finding, Passes};
 pub use turns::{Company, Turns};
 
 use crate::build::{Request, Switched, Workshop};

@@ -27,12 +27,14 @@ const REPEATS_ALONE: usize = 3;
 const FIRST_KILL_VETTING: (usize, Duration) = (3, Duration::from_millis(100));
 const SUSPECT_VETTING: (usize, Duration) = (20, Duration::from_secs(2));
 
+/// Each judge that was run, and what the mutant's observer saw there.
+pub type Passes = Arc<Vec<(usize, Option<Seen>)>>;
+
 #[derive(Clone)]
 pub enum Finding {
     Killed(Kill),
     Runaway(Kill, Limit),
-    /// With each judge that was run, and what the mutant's observer saw there.
-    Survived(Arc<Vec<(usize, Option<Seen>)>>),
+    Survived(Passes),
     Flaky(String),
     Unviable(String),
     /// The compiler itself ran away.

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Audit, Changes, Provenance, Shard};
 use crate::edit::Edit;
 use crate::error::Exit;
 use crate::mutate::{Catalog, OperatorSet};
@@ -14,6 +15,7 @@ use crate::settings::{Acceptance, Engine, ProofDepth};
 pub const FORMAT: u32 = 1;
 
 #[derive(Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Report {
     pub format: u32,
@@ -23,8 +25,14 @@ pub struct Report {
     pub operators: OperatorSet,
     pub engine: Engine,
     pub prove: ProofDepth,
-    /// The command line chose only some of the mutants.
+    pub provenance: Provenance,
+    /// The command line chose only some of the mutants, or had the run stop at the first survivor.
     pub partial: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+    /// Why there was nothing to judge, where that was verified: a change that touches nothing mutable, say.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub nothing_to_judge: Option<String>,
     /// Why the run ended early, if it did.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stopped: Option<String>,
@@ -40,14 +48,21 @@ pub struct Report {
     pub stale_acceptances: Vec<Acceptance>,
     /// Proofs that a run has shown to be wrong.
     pub false_proofs: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Changes>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub audit: Option<Audit>,
     pub steps: Vec<Step>,
     pub findings: Vec<Finding>,
     pub mutants: Vec<Mutant>,
+    /// Each function of `sources` that could be traced, and each arm of an `if`, a `match` or a loop in it.
+    pub branches: Vec<Traffic>,
     /// By path, the text that all spans count bytes of.
     pub sources: BTreeMap<String, String>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Judges {
     pub tests: usize,
@@ -59,12 +74,14 @@ pub struct Judges {
 }
 
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Remark {
     pub name: String,
     pub says: String,
 }
 
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Step {
     pub name: String,
     pub seconds: f64,
@@ -74,11 +91,13 @@ pub struct Step {
 
 /// Survivors that one new test could kill.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Finding {
     pub ids: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Mutant {
     pub id: String,
     pub name: String,
@@ -116,6 +135,7 @@ pub struct Mutant {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
     Killed,
@@ -130,12 +150,14 @@ pub enum Verdict {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Proof {
     pub rule: String,
     pub says: String,
 }
 
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SameAs {
     pub id: String,
     #[serde(flatten)]
@@ -143,6 +165,7 @@ pub struct SameAs {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Survival {
     pub kind: Kind,
     pub says: String,
@@ -163,6 +186,7 @@ pub struct Survival {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     NeverReached,
@@ -172,6 +196,7 @@ pub enum Kind {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Branch {
     pub file: String,
     /// Of the deciding `if`, `match`, loop or `?`, else of the function.
@@ -181,8 +206,20 @@ pub struct Branch {
     pub span: Span,
 }
 
+/// How many judges take a branch with no mutant on.
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Traffic {
+    #[serde(flatten)]
+    pub branch: Branch,
+    /// The code that runs when it is taken. Empty for a missing `else`.
+    pub code: Span,
+    pub judges: usize,
+}
+
 /// Bytes of a file in `sources`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Span {
     pub start: usize,
     pub end: usize,

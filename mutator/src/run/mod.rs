@@ -13,7 +13,7 @@ pub use progress::Progress;
 use crate::baseline::Baseline;
 use crate::build::build_switched;
 use crate::error::{Error, Result};
-use crate::explain::explain;
+use crate::explain::{explain, traffic};
 use crate::judge::{Arena, Court, Stage, Turns};
 use crate::report::Report;
 use crate::sandbox::Pool;
@@ -115,7 +115,7 @@ fn judge_all(
             court.judge_rebuilt(&rebuilt, every_judge, &ledger.findings, &|| count.tick())
         })
     })();
-    ledger.after_judging(&baseline, &court);
+    ledger.after_judging(&baseline, &court, traffic(catalog, &switched.plan, &baseline));
     judged?;
 
     let survivors = ledger.survivors();

@@ -1,15 +1,13 @@
 //! Step 6: hands mutants to the prover, which knows them only as edits.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use super::Docket;
 use crate::error::Result;
 use crate::explain::Survivor;
-use crate::judge::Arena;
+use crate::judge::{Arena, Passes};
 use crate::mutate::Catalog;
 use crate::prove::{self, Candidate, Finding, Proof, Rungs, Source};
-use crate::sandbox::Seen;
 use crate::settings::{ProofDepth, Settings};
 
 /// By mutant. `Finding::Alike` names a mutant too.
@@ -32,11 +30,7 @@ pub fn on_survivors(settings: &Settings, arena: &Arena, survivors: &[usize]) -> 
     prove::with_rustc(arena, &sources(arena.catalog), &candidates(arena.catalog, survivors), survivors, rungs)
 }
 
-pub fn with_witnesses<'a>(
-    catalog: &Catalog,
-    survivors: &[usize],
-    passes: &'a [Arc<Vec<(usize, Option<Seen>)>>],
-) -> Vec<Survivor<'a>> {
+pub fn with_witnesses<'a>(catalog: &Catalog, survivors: &[usize], passes: &'a [Passes]) -> Vec<Survivor<'a>> {
     let witnesses = prove::witnesses(&sources(catalog), &candidates(catalog, survivors));
     itertools::izip!(survivors, passes, witnesses)
         .map(|(&mutant, passes, witness)| Survivor { mutant, passes, witness })

@@ -1,7 +1,6 @@
 //! Gathers what each step has learnt about each mutant, and turns it into verdicts. No I/O.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::sync::Arc;
 
 use super::Docket;
 use super::proofs::Proofs;
@@ -9,10 +8,9 @@ use crate::baseline::{Baseline, FLAKY, Trust};
 use crate::build::Switched;
 use crate::controls::Control;
 use crate::error::{Error, Result};
-use crate::judge::{Court, Finding, Findings};
+use crate::judge::{Court, Finding, Findings, Passes};
 use crate::prove;
 use crate::report::{self, Judges, Mutant, Proof, Remark, Report, SameAs, Step, Survival, Verdict};
-use crate::sandbox::Seen;
 use crate::settings::{Engine, Settings};
 use crate::suite::Kind;
 use crate::weave::Route;
@@ -147,7 +145,8 @@ impl<'a> Ledger<'a> {
         mutants
     }
 
-    pub fn after_judging(&mut self, baseline: &Baseline, court: &Court) {
+    pub fn after_judging(&mut self, baseline: &Baseline, court: &Court, branches: Vec<report::Traffic>) {
+        self.report.branches = branches;
         let judges = &mut self.report.judges;
         judges.left_out.extend(remarks(&baseline.left_out));
         for (at, witness) in baseline.judges.iter().enumerate() {
@@ -181,9 +180,9 @@ impl<'a> Ledger<'a> {
             .collect()
     }
 
-    pub fn passes(&self, survivors: &[usize]) -> Vec<Arc<Vec<(usize, Option<Seen>)>>> {
+    pub fn passes(&self, survivors: &[usize]) -> Vec<Passes> {
         let passes = |&mutant: &usize| {
-            if let Some(Finding::Survived(passes)) = self.findings.get(mutant) { passes } else { Arc::default() }
+            if let Some(Finding::Survived(passes)) = self.findings.get(mutant) { passes } else { Passes::default() }
         };
         survivors.iter().map(passes).collect()
     }
@@ -212,6 +211,7 @@ impl<'a> Ledger<'a> {
             .filter(|(path, _)| files.contains(path))
             .map(|(path, file)| (path, file.text.clone()))
             .collect::<BTreeMap<_, _>>();
+        report.branches.retain(|traffic| report.sources.contains_key(&traffic.branch.file));
         report.tally();
         report
     }

@@ -100,6 +100,7 @@ pub enum Ending {
 /// What made a run a runaway.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum Limit {
     Steps,
     Time,

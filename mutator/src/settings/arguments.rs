@@ -47,9 +47,11 @@ pub enum Command {
     },
     /// Run every control against every mutant that it reaches, and list the controls that never object
     Controls(RunArguments),
+    /// Draw a stored report again, with no run
+    Report(crate::commands::ReportArguments),
 }
 
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 pub struct PlaceArguments {
     /// A folder of the workspace
     #[arg(short, long, default_value = ".")]
@@ -190,6 +192,7 @@ pub struct BuildArguments {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum Engine {
     /// One build, with mutants switched on at run time
     #[default]
@@ -200,6 +203,7 @@ pub enum Engine {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum ProofDepth {
     /// By identities, guards and bits
     #[default]

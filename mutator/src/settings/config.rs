@@ -38,6 +38,7 @@ pub struct Config {
 /// A survivor that is allowed to live.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Acceptance {
     pub id: String,
     /// For the reader. Only the id is matched.

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use camino::Utf8PathBuf;
 
-pub use arguments::{Cli, Command, Engine, ProofDepth, RunArguments};
+pub use arguments::{Cli, Command, Engine, PlaceArguments, ProofDepth, RunArguments};
 pub use config::Acceptance;
 pub use selection::Selection;
 
@@ -131,6 +131,14 @@ impl Settings {
             request,
             workspace,
         })
+    }
+
+    /// Needs no workspace if the folder is named.
+    pub fn output_of(place: &PlaceArguments) -> Result<Utf8PathBuf> {
+        match &place.output {
+            Some(output) => Ok(output.clone()),
+            None => Ok(Self::resolve(&RunArguments { place: place.clone(), ..RunArguments::default() })?.output),
+        }
     }
 
     pub fn has_controls(&self) -> bool {

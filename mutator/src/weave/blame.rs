@@ -131,7 +131,7 @@ impl Plan {
                 _ => {}
             }
         }
-        if !gave_way && charges.elsewhere.iter().any(|charge| charge.2) || !gave_way && !is_settled {
+        if !gave_way && (!is_settled || charges.elsewhere.iter().any(|charge| charge.2)) {
             self.suspect_all(catalog, body, mutants);
         }
     }
