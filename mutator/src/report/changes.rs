@@ -1,0 +1,51 @@
+//! Compares a report's survivors with those of an earlier one. No I/O.
+
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
+
+use super::{Changes, Fixed, Mutant, Report, Verdict};
+
+impl Report {
+    pub fn compare_with(&mut self, old: &Report) {
+        self.changes = Some(changes(old, self));
+        if old.partial || old.stopped.is_some() {
+            self.notes.push("the baseline is no whole run, so a survivor that it did not judge counts as new".into());
+        }
+    }
+}
+
+fn changes(old: &Report, now: &Report) -> Changes {
+    let by_id: HashMap<_, _> = now.mutants.iter().map(|mutant| (&mutant.id, mutant)).collect();
+    let old_ids: HashSet<_> = old.mutants.iter().map(|mutant| &mutant.id).collect();
+    // An id holds its file, so a function that moves to another comes back under new ids.
+    let arrived = now.mutants.iter().rev().filter(|mutant| !old_ids.contains(&mutant.id));
+    let mut arrived = arrived.into_group_map_by(|mutant| likeness(now, mutant));
+    let is_whole = !now.partial && now.stopped.is_none();
+    let (mut survived_then, mut fixed) = (HashSet::new(), Vec::new());
+    for was in &old.mutants {
+        let successor = by_id.get(&was.id).copied().or_else(|| arrived.get_mut(&likeness(old, was))?.pop());
+        match successor.map(|mutant| (mutant, mutant.verdict)) {
+            _ if was.verdict != Verdict::Survived => {}
+            Some((mutant, Verdict::Survived)) => drop(survived_then.insert(&mutant.id)),
+            Some((_, Verdict::Pending | Verdict::Flaky)) => {}
+            Some((mutant, verdict)) => {
+                fixed.push(Fixed { id: mutant.id.clone(), name: mutant.name.clone(), verdict: Some(verdict) })
+            }
+            None if is_whole => fixed.push(Fixed { id: was.id.clone(), name: was.name.clone(), verdict: None }),
+            None => {}
+        }
+    }
+    let survivors = now.mutants.iter().filter(|mutant| mutant.verdict == Verdict::Survived);
+    let (unchanged, new) = survivors.map(|mutant| mutant.id.clone()).partition(|id| survived_then.contains(id));
+    Changes { new, unchanged, fixed }
+}
+
+/// The same edit to the same line of a function of the same name.
+fn likeness<'a>(report: &Report, mutant: &'a Mutant) -> (&'a str, &'a str, &'a str, String) {
+    let source = report.sources.get(&mutant.file).map_or("", String::as_str);
+    let (before, after) = source.split_at_checked(mutant.span.start).unwrap_or_default();
+    let (before, after) = (before.rsplit('\n').next(), after.split('\n').next());
+    let line = before.into_iter().chain(["\0"]).chain(after).flat_map(str::split_whitespace).collect();
+    (mutant.function.rsplit("::").next().unwrap_or_default(), &mutant.operator, &mutant.replacement, line)
+}

@@ -1,0 +1,55 @@
+//! The folder that a run writes to. One command at a time has it, and nothing in it outlives its run unmarked.
+
+use std::fs::{self, File};
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::{REPORT_FILE, Report, views};
+use crate::error::{Doing, Error, Result};
+use crate::sandbox::{scratch, wait_for_lock};
+
+/// The last finished report, once another run has begun.
+const OLD_FILE: &str = "mutants.old.json";
+pub const JOURNAL_FILE: &str = "mutants.journal";
+
+/// The name of each file that the mutator may write there.
+pub fn own_files() -> impl Iterator<Item = &'static str> {
+    [REPORT_FILE, OLD_FILE, JOURNAL_FILE, crate::audit::FILE].into_iter().chain(views::FILES)
+}
+
+pub struct Folder {
+    pub path: Utf8PathBuf,
+    _lock: File,
+}
+
+impl Folder {
+    pub fn lock(path: &Utf8Path) -> Result<Self> {
+        let lock = fs::create_dir_all(path).and_then(|()| File::open(path));
+        let lock = lock.map_err(|cause| Error::bad_input(format!("cannot write in {path}: {cause}")))?;
+        wait_for_lock(&lock, path)?;
+        Ok(Self { path: path.to_owned(), _lock: lock })
+    }
+
+    /// After this, a run that is killed leaves `unfinished`, and no earlier report that could pass for its own.
+    pub fn begin(&self, unfinished: &Report) -> Result<()> {
+        let report = self.path.join(REPORT_FILE);
+        views::FILES.iter().try_for_each(|name| self.remove(name))?;
+        if report.exists() && !Report::read(&report).is_ok_and(|last| last.stopped.is_some()) {
+            fs::rename(&report, self.path.join(OLD_FILE)).doing(format!("set {report} aside"))?;
+        }
+        unfinished.write(&report)
+    }
+
+    pub fn publish(&self, report: &Report) -> Result<()> {
+        report.write(&self.path.join(REPORT_FILE))?;
+        if report.stopped.is_none() {
+            self.remove(JOURNAL_FILE)?;
+        }
+        views::write_all(report, &self.path)
+    }
+
+    pub fn remove(&self, name: &str) -> Result<()> {
+        let path = self.path.join(name);
+        scratch::remove(path.as_std_path()).doing(format!("remove {path}"))
+    }
+}
