@@ -25,7 +25,9 @@ def crates(workspace: dict[str, Any], folder: Path) -> None:
     # The tests verify the packages, by installing them.
     output("cargo", "package", "--workspace", "--locked", "--no-verify", "--allow-dirty")
     for package in workspace["packages"]:
-        shutil.copy(Path(workspace["target_directory"], f"package/{package['name']}-{package['version']}.crate"), folder)
+        shutil.copy(
+            Path(workspace["target_directory"], f"package/{package['name']}-{package['version']}.crate"), folder
+        )
 
 
 def wheel(profile: str, folder: Path) -> Path:

@@ -1,0 +1,83 @@
+# Judges every mutant over four shards, and says what changed since last night. See docs/ci.md.
+name: Nightly mutants
+
+on:
+  schedule:
+    - cron: "17 2 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  shard:
+    runs-on: ubuntu-latest
+    timeout-minutes: 70
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3, 4]
+    steps:
+      - uses: actions/checkout@v5
+      - run: cargo install --locked --path mutator
+      - uses: actions/cache/restore@v4
+        with:
+          path: target/last-night.json
+          key: mutants-${{ github.run_id }}
+          restore-keys: mutants-
+      - name: Judge this shard
+        env:
+          SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
+        run: mutator --shard "$SHARD" --budget 50m --baseline-if-present target/last-night.json -o target/shard
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: shard-${{ matrix.shard }}
+          path: target/shard/mutants.json
+          overwrite: true
+
+  merge:
+    needs: shard
+    # A shard with a survivor fails, and a lost shard is for `mutator merge` to name.
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      security-events: write
+    steps:
+      - uses: actions/checkout@v5
+      - run: cargo install --locked --path mutator
+      - uses: actions/cache/restore@v4
+        with:
+          path: target/last-night.json
+          key: mutants-${{ github.run_id }}
+          restore-keys: mutants-
+      - uses: actions/download-artifact@v5
+        with:
+          pattern: shard-*
+          path: target/shards
+      - name: Merge the shards
+        run: mutator merge target/shards/* --baseline-if-present target/last-night.json -o target/mutants
+      - name: Show the report, and keep it for tomorrow
+        if: ${{ !cancelled() }}
+        run: |
+          cat target/mutants/summary.md >> "$GITHUB_STEP_SUMMARY"
+          cp target/mutants/mutants.json target/last-night.json
+          mutator report target/mutants --format github
+      - uses: actions/cache/save@v4
+        if: ${{ !cancelled() }}
+        with:
+          path: target/last-night.json
+          key: mutants-${{ github.run_id }}-${{ github.run_attempt }}
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: mutants
+          path: target/mutants
+          overwrite: true
+      # Code scanning is a paid product for private repositories.
+      - uses: github/codeql-action/upload-sarif@v4
+        if: ${{ !cancelled() && vars.MUTANTS_CODE_SCANNING == 'true' }}
+        with:
+          sarif_file: target/mutants/mutants.sarif
+          category: mutator

@@ -1,0 +1,24 @@
+# Judges the mutants that a pull request touches, and annotates its survivors. See docs/ci.md.
+name: Mutants of a change
+
+on: pull_request
+
+permissions:
+  contents: read
+
+jobs:
+  change:
+    runs-on: ubuntu-latest
+    steps:
+      # GitHub checks out a merge commit, whose first parent is the base branch.
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 2
+      - run: cargo install --locked --path mutator
+      - name: Judge the change
+        run: mutator --since HEAD^ -o target/mutants
+      - name: Show the report
+        if: ${{ !cancelled() }}
+        run: |
+          cat target/mutants/summary.md >> "$GITHUB_STEP_SUMMARY"
+          mutator report target/mutants --format github

@@ -1,0 +1,70 @@
+# The nightly job, the job for merge requests and the release audit, for .gitlab-ci.yml. See ci.md.
+default:
+  image: rust:1.95
+  before_script:
+    - cargo install --locked --path mutator
+
+shard:
+  stage: test
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  parallel: 4
+  timeout: 70m
+  cache:
+    key: mutants
+    paths: [target/last-night.json]
+    policy: pull
+  script:
+    - >-
+      mutator --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --budget 50m
+      --baseline-if-present target/last-night.json -o "target/shards/$CI_NODE_INDEX"
+  artifacts:
+    when: always
+    paths: [target/shards/*/mutants.json]
+
+merge:
+  stage: test
+  needs: [shard]
+  # A shard with a survivor fails, and a lost shard is for `mutator merge` to name.
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+      when: always
+  cache:
+    key: mutants
+    paths: [target/last-night.json]
+    when: always
+  script:
+    - mutator merge target/shards/* --baseline-if-present target/last-night.json -o target/mutants
+  after_script:
+    - cp target/mutants/mutants.json target/last-night.json
+  artifacts:
+    when: always
+    paths: [target/mutants]
+    reports:
+      junit: target/mutants/junit.xml
+
+change:
+  stage: test
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  variables:
+    GIT_DEPTH: "0"
+  script:
+    - mutator --since "$CI_MERGE_REQUEST_DIFF_BASE_SHA" -o target/mutants
+  artifacts:
+    when: always
+    paths: [target/mutants]
+    reports:
+      junit: target/mutants/junit.xml
+
+audit:
+  stage: test
+  rules:
+    - if: $CI_COMMIT_TAG
+  script:
+    - mutator audit -o target/audit
+    - mutator audit --verify target/audit/audit.json
+  artifacts:
+    when: always
+    expire_in: never
+    paths: [target/audit]

@@ -1,0 +1,123 @@
+"""Plays the workflows' jobs on this machine: their own scripts, with folders in place of artifacts and caches.
+
+Each job gets a fresh clone, so it sees only what the workflow hands on. Anything that is not modelled is an error.
+"""
+
+import re
+import shutil
+import subprocess
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from support import ROOT, shell
+
+GITHUB = ROOT / ".github/workflows"
+GITLAB = ROOT / "docs/gitlab-ci.yml"
+PROGRAMS = ROOT / "target/release"
+# The tests of the installs cover this line.
+INSTALL = "cargo install --locked --path mutator"
+
+
+@dataclass
+class Job:
+    folder: Path
+    codes: list[int] = field(default_factory=list)
+    log: str = ""
+
+    @property
+    def exit(self) -> int:
+        """That of the first step that failed."""
+        return next(filter(None, self.codes), 0)
+
+    def run(self, script: str, variables: dict[str, str]) -> None:
+        if script != INSTALL:
+            done = shell(script, PROGRAMS, self.folder, **variables)
+            self.codes.append(done.returncode)
+            self.log += done.stdout + done.stderr
+
+
+def copy(pattern: str, source: Path, destination: Path) -> None:
+    for path in source.glob(pattern):
+        target = destination / path.relative_to(source)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if path.is_dir():
+            shutil.copytree(path, target, dirs_exist_ok=True)
+        else:
+            shutil.copy(path, target)
+
+
+class Service:
+    """What a CI service keeps: a cache for ever, and artifacts until the next pipeline."""
+
+    def __init__(self, repository: Path, folder: Path) -> None:
+        self.repository = repository
+        self.folder = folder
+        self.cache = folder / "cache"
+        self.artifacts = folder / "artifacts"
+
+    def play(self, workflow: str, name: str, **variables: str) -> list[Job]:
+        """Runs one job of a workflow, once for each entry of its matrix."""
+        raise NotImplementedError
+
+    def clone(self, *options: str) -> Job:
+        folder = Path(tempfile.mkdtemp(dir=self.folder)) / "checkout"
+        subprocess.run(["git", "clone", "--quiet", *options, self.repository.as_uri(), folder], check=True)
+        return Job(folder)
+
+
+class GitHub(Service):
+    def play(self, workflow: str, name: str, **variables: str) -> list[Job]:
+        definition = YAML(typ="safe").load(GITHUB / f"{workflow}.yml")["jobs"][name]
+        shards = definition.get("strategy", {}).get("matrix", {}).get("shard", [1])
+        checkout, *steps = definition["steps"]
+        jobs = [self.clone(f"--depth={checkout.get('with', {}).get('fetch-depth', 1)}") for _ in shards]
+        for job, shard in zip(jobs, shards, strict=True):
+            for step in steps:
+                condition = step.get("if")
+                if condition == "${{ !cancelled() }}" or (condition is None and job.exit == 0):
+                    self.step(job, step, {"matrix.shard": shard, "strategy.job-total": len(shards)})
+        return jobs
+
+    def step(self, job: Job, step: dict[str, Any], context: dict[str, int]) -> None:
+        def expand(text: str) -> str:
+            return re.sub(r"\$\{\{ (.*?) \}\}", lambda found: str(context[found[1]]), text)
+
+        inputs = step.get("with", {})
+        match step.get("uses", "").partition("@")[0]:
+            case "":
+                variables = {name: expand(value) for name, value in step.get("env", {}).items()}
+                job.run(step["run"], variables | {"GITHUB_STEP_SUMMARY": str(job.folder.parent / "summary.md")})
+            case "actions/cache/restore":
+                copy(inputs["path"], self.cache, job.folder)
+            case "actions/cache/save":
+                copy(inputs["path"], job.folder, self.cache)
+            case "actions/upload-artifact":
+                path, artifact = job.folder / inputs["path"], self.artifacts / expand(inputs["name"])
+                copy(*(("*", path) if path.is_dir() else (path.name, path.parent)), artifact)
+            case "actions/download-artifact":
+                copy(inputs["pattern"], self.artifacts, job.folder / inputs["path"])
+            case other:
+                raise NotImplementedError(other)
+
+
+class GitLab(Service):
+    def play(self, workflow: str, name: str, **variables: str) -> list[Job]:
+        definition = YAML(typ="safe").load(GITLAB)[name]
+        cache = definition.get("cache", {})
+        jobs = [self.clone() for _ in range(definition.get("parallel", 1))]
+        for index, job in enumerate(jobs, 1):
+            variables |= {"CI_NODE_INDEX": str(index), "CI_NODE_TOTAL": str(len(jobs))}
+            for path in cache.get("paths", []):
+                copy(path, self.cache, job.folder)
+            if "needs" in definition:
+                copy("*", self.artifacts, job.folder)
+            job.run("\n".join(definition["script"]), variables)
+            job.run("\n".join(definition.get("after_script", [])), variables)
+            for kept, store in ((cache, self.cache), (definition["artifacts"], self.artifacts)):
+                if kept.get("policy") != "pull" and (job.exit == 0 or kept.get("when") == "always"):
+                    for path in kept.get("paths", []):
+                        copy(path, job.folder, store)
+        return jobs

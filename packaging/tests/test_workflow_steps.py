@@ -1,0 +1,89 @@
+"""The workflows' own steps, with the real mutator on a small crate: quiet when all is well, and loud at a gap."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from pipelines import PROGRAMS, GitHub, GitLab, Job, Service
+from support import DOUBLE, STRONG_TEST, WEAK_TEST, write_crate
+
+GAP = "replace * with + in double"
+
+
+def commit(repository: Path, source: str) -> None:
+    write_crate(repository, source)
+    (repository / ".gitignore").write_text("/target\n")
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
+    for command in (["cargo", "generate-lockfile"], ["git", "init"], ["git", "add", "."]):
+        subprocess.run(command, cwd=repository, check=True, capture_output=True)
+    subprocess.run(["git", *identity, "commit", "--quiet", "--message=Change"], cwd=repository, check=True)
+
+
+@pytest.fixture(params=[GitHub, GitLab])
+def service(request: pytest.FixtureRequest, tmp_path: Path) -> Service:
+    assert (PROGRAMS / "mutator").is_file(), "run cargo build --release first"
+    commit(tmp_path / "repository", DOUBLE + STRONG_TEST)
+    return request.param(tmp_path / "repository", tmp_path)
+
+
+def night(service: Service) -> Job:
+    shutil.rmtree(service.artifacts, ignore_errors=True)
+    assert len(service.play("nightly", "shard")) == 4
+    [merge] = service.play("nightly", "merge")
+    return merge
+
+
+def survivors(job: Job, report: str = "target/mutants/mutants.json") -> list[str]:
+    mutants = json.loads((job.folder / report).read_text())["mutants"]
+    assert mutants
+    return [mutant["name"].split(": ")[1] for mutant in mutants if mutant["verdict"] == "survived"]
+
+
+def test_a_good_night_a_gap_and_a_lost_shard(service: Service) -> None:
+    first = night(service)
+    assert (first.exit, survivors(first)) == (0, []), first.log
+    assert "1 new" not in first.log
+
+    commit(service.repository, DOUBLE + WEAK_TEST)
+    second = night(service)
+    assert (second.exit, survivors(second)) == (2, [GAP]), second.log
+    assert "1 new" in second.log
+    assert not any(second.codes[1:]), second.log
+    remembered = (service.cache / "target/last-night.json").read_text()
+    assert remembered == (second.folder / "target/mutants/mutants.json").read_text()
+    if isinstance(service, GitHub):
+        assert "double" in (second.folder.parent / "summary.md").read_text()
+        assert "file=src/lib.rs" in second.log
+
+    [lost] = [*service.artifacts.glob("shard-3"), *service.artifacts.glob("target/shards/3")]
+    shutil.rmtree(lost)
+    [refused] = service.play("nightly", "merge")
+    assert refused.exit != 0
+    assert "3/4" in refused.log
+    assert (service.cache / "target/last-night.json").read_text() == remembered
+
+
+def test_a_change_answers_for_its_own_lines_only(service: Service) -> None:
+    def propose(source: str) -> Job:
+        commit(service.repository, source)
+        [job] = service.play("pull-request", "change", CI_MERGE_REQUEST_DIFF_BASE_SHA="HEAD^")
+        return job
+
+    untested = "pub fn yes() -> bool { true }\n"
+    gap = propose(DOUBLE + STRONG_TEST + untested)
+    assert gap.exit == 2, gap.log
+    assert all("yes" in name for name in survivors(gap))
+    comment = propose("//! Doubles.\n" + DOUBLE + STRONG_TEST + untested)
+    assert comment.exit == 0, comment.log
+
+
+def test_a_release_needs_a_clean_audit(service: Service) -> None:
+    [clean] = service.play("release", "audit")
+    assert clean.exit == 0, clean.log
+    assert len(list(service.artifacts.rglob("audit.json"))) == 1
+
+    commit(service.repository, DOUBLE + WEAK_TEST)
+    [gap] = service.play("release", "audit")
+    assert (gap.exit, survivors(gap, "target/audit/mutants.json")) == (2, [GAP]), gap.log
