@@ -27,7 +27,7 @@ fn read(input: &mut Input) -> Result<Tally> {
     }
     // An empty file is what Istanbul writes when it covered nothing.
     if reader.has_other_text && !reader.is_lcov {
-        bail!("it holds no SF: or TN: line");
+        bail!("it holds no SF: or TN: line; see that the runner writes LCOV there");
     }
     let mut tally = reader.lines.tally();
     tally.compare("LF", reader.claimed, reader.entries);

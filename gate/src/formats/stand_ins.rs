@@ -19,6 +19,8 @@ const NAMES: &[&str] = &[
     "tearDownModule",          // unittest
     "global failure",          // QUnit
     "before hook",             // AVA
+    "(unnamed)",               // Bun
+    "(unhandled error)",       // Bun
 ];
 
 const PHRASES: &[&str] = &[

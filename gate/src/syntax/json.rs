@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde::de::{DeserializeOwned, DeserializeSeed};
+use serde_json::error::Category;
 
 use super::{Input, check_depth, check_token};
 
@@ -23,7 +24,12 @@ pub fn parse_with<T>(input: &mut Input, seed: impl for<'de> DeserializeSeed<'de,
 }
 
 pub fn explain(error: serde_json::Error) -> anyhow::Error {
-    if error.is_eof() { anyhow!("it is cut off ({error}); see that the runner finished") } else { anyhow!("{error}") }
+    match error.classify() {
+        Category::Eof => anyhow!("it is cut off ({error}); see that the runner finished"),
+        Category::Syntax => anyhow!("it is malformed ({error}); see that nothing else writes there"),
+        Category::Data => anyhow!("it has another shape ({error}); see that the flag fits what the runner writes"),
+        Category::Io => anyhow!("{error}"),
+    }
 }
 
 /// Moves to the next line that opens a list or an object, and gives the bracket.

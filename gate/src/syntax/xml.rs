@@ -99,7 +99,10 @@ impl Document<'_> {
     fn open(&mut self, tag: &BytesStart, visit: &mut impl FnMut(Node) -> Result<()>) -> Result<()> {
         let name = local(tag.name().into_inner());
         if self.depth == 0 && !self.roots.contains(&name) {
-            bail!("its root is <{name:.40}>, not <{}>", self.roots.join("> or <"));
+            bail!(
+                "its root is <{name:.40}>, not <{}>; see that the flag fits what the runner writes",
+                self.roots.join("> or <")
+            );
         }
         self.has_root = true;
         self.depth += 1;

@@ -20,8 +20,15 @@ const SCAFFOLD_CLASSES: &[&str] = &[
     "@setup-script:",                    // nextest
     "Test suite failed to run",          // Jest
     "unittest.loader._FailedTest",       // unittest
+    "nose2.loader.LoadTestsFailure",     // nose2
     "PHPUnit.Framework.WarningTestCase", // PHPUnit
     "PHPUnit.Framework.ErrorTestCase",   // PHPUnit
+];
+
+/// Starts of the messages with which a test that never began is failed.
+const NEVER_BEGAN: &[&str] = &[
+    "Not run because a beforeAll function failed", // Jasmine
+    "Parent suite setup failed",                   // Robot Framework
 ];
 
 /// One value serves for every case of a report, so that its strings are allocated once.
@@ -31,6 +38,7 @@ pub struct Case {
     pub class: String,
     pub is_bare: bool,
     failed: bool,
+    meant_to_fail: bool,
     not_run: bool,
 }
 
@@ -41,8 +49,7 @@ impl Case {
         let says = |words: &[&str]| {
             words.iter().any(|word| word.eq_ignore_ascii_case(status) || word.eq_ignore_ascii_case(result))
         };
-        let starts = |text: &str, starts: &[&str]| starts.iter().any(|start| text.starts_with(start));
-        self.failed = says(FAILED);
+        (self.failed, self.meant_to_fail) = (says(FAILED), false);
         self.not_run = says(NOT_RUN) || starts(name, SCAFFOLD_NAMES) || starts(class, SCAFFOLD_CLASSES);
         name.clone_into(&mut self.name);
         class.clone_into(&mut self.class);
@@ -54,6 +61,8 @@ impl Case {
             "skipped" | "ignored" => self.not_run = true,
             // PHPUnit's class without tests.
             "warning" if self.name == "Warning" => self.not_run = true,
+            // Playwright writes an expected failure as a pass with this property.
+            "property" => self.meant_to_fail |= element.attributes(["name"]) == ["fail"],
             "failure" | "error" => {
                 let [kind, message] = element.attributes(["type", "message"]);
                 self.failed = true;
@@ -63,14 +72,15 @@ impl Case {
                     (_, "collection failure" | "internal error")
                         | ("testCodeFailure", "test failed")
                         | ("cancelledByParent", _)
-                );
+                ) || starts(message, NEVER_BEGAN);
             }
             _ => {}
         }
     }
 
     pub fn outcome(&self, suite: &str) -> Outcome {
-        if self.not_run || (self.failed && self.stands_in_for(suite)) {
+        let is_void = if self.failed { self.stands_in_for(suite) } else { self.meant_to_fail };
+        if self.not_run || is_void {
             return Outcome::NotRun;
         }
         Outcome::of_run(self.failed)
@@ -83,6 +93,11 @@ impl Case {
     }
 
     pub fn is_named_as_in_go(&self) -> bool {
-        ["Test", "Fuzz", "Benchmark"].iter().any(|start| self.name.starts_with(start))
+        starts(&self.name, &["Test", "Fuzz", "Benchmark"])
     }
+}
+
+#[inline]
+fn starts(text: &str, starts: &[&str]) -> bool {
+    starts.iter().any(|start| text.starts_with(start))
 }

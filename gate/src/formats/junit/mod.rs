@@ -26,6 +26,7 @@ enum Runner {
     Pytest,
     Jest,
     Vitest,
+    Deno,
     GoogleTest,
     #[default]
     Other,
@@ -37,6 +38,7 @@ impl Runner {
             "pytest" | "pytest tests" => Some(Self::Pytest),
             "jest tests" => Some(Self::Jest),
             "vitest tests" => Some(Self::Vitest),
+            "deno test" => Some(Self::Deno),
             "AllTests" => Some(Self::GoogleTest),
             _ => None,
         }
@@ -143,7 +145,7 @@ impl Suite {
             (Runner::Pytest, None) => self.attempt = Some((case.class.clone(), case.name.clone(), outcome)),
             // `--gtest_list_tests` writes every test as a bare case.
             (Runner::GoogleTest, _) if case.is_bare => self.tally.add(Outcome::NotRun),
-            (Runner::Vitest, _) => self.family.add(&case.class, case.name.split(" &gt; "), outcome),
+            (Runner::Vitest | Runner::Deno, _) => self.family.add(&case.class, case.name.split(" &gt; "), outcome),
             _ if case.is_named_as_in_go() => self.family.add(&case.class, case.name.split('/'), outcome),
             _ => self.tally.add(outcome),
         }
