@@ -1,13 +1,65 @@
-//! The views of a report that are written beside `mutants.json`.
+//! The views of a report. Each is a pure function of it, and only `write_all` does I/O.
+
+mod digest;
+mod github;
+mod html;
+mod junit;
+mod lines;
+mod markdown;
+mod sarif;
+#[cfg(test)]
+mod schema;
+mod standing;
+mod stryker;
 
 use camino::Utf8Path;
 
-use super::Report;
+use super::store::write_whole;
+use super::{Report, terminal};
 use crate::error::Result;
+use digest::Digest;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum View {
+    /// What a run prints
+    Terminal,
+    /// One page that works offline
+    Html,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// Stryker's mutation-testing report
+    Stryker,
+    /// JUnit XML, a case for each mutant
+    Junit,
+    /// A summary for $GITHUB_STEP_SUMMARY
+    Markdown,
+    /// Annotations for a GitHub workflow
+    Github,
+}
 
 /// The name of each file that `write_all` writes.
-pub const FILES: [&str; 0] = [];
+pub const FILES: [&str; 5] = ["mutants.html", "mutants.sarif", "stryker.json", "junit.xml", "summary.md"];
+const IN_FILES: [View; FILES.len()] = [View::Html, View::Sarif, View::Stryker, View::Junit, View::Markdown];
 
-pub fn write_all(_report: &Report, _folder: &Utf8Path) -> Result<()> {
-    Ok(())
+pub fn write_all(report: &Report, folder: &Utf8Path) -> Result<()> {
+    let digest = Digest::of(report);
+    FILES.iter().zip(IN_FILES).try_for_each(|(name, view)| write_whole(&folder.join(name), view.draw(&digest)))
+}
+
+impl View {
+    pub fn render(self, report: &Report) -> String {
+        self.draw(&Digest::of(report))
+    }
+
+    fn draw(self, digest: &Digest) -> String {
+        match self {
+            Self::Terminal => terminal::render(digest.report) + &digest.standing.reservations(),
+            Self::Html => html::render(digest),
+            Self::Sarif => sarif::render(digest),
+            Self::Stryker => stryker::render(digest),
+            Self::Junit => junit::render(digest),
+            Self::Markdown => markdown::render(digest),
+            Self::Github => github::render(digest),
+        }
+    }
 }

@@ -1,0 +1,148 @@
+//! What all views need to know of a report, worked out once.
+
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
+
+use super::lines::{Lines, Region};
+use super::standing::Standing;
+use crate::report::terminal::plain;
+use crate::report::{Branch, Kind, Mutant, Report, Survival, word};
+
+/// A deleted body can be long, and its first lines say enough.
+const DIFF_LINES: usize = 8;
+
+pub struct Digest<'a> {
+    pub report: &'a Report,
+    pub standing: Standing,
+    /// Each survivor that is not accepted, once. No finding is empty, and new survivors come first.
+    pub findings: Vec<Vec<&'a Mutant>>,
+    new: HashSet<&'a str>,
+    lines: HashMap<&'a str, Lines<'a>>,
+}
+
+impl<'a> Digest<'a> {
+    pub fn of(report: &'a Report) -> Self {
+        let by_id: HashMap<_, _> = report.mutants.iter().map(|mutant| (&*mutant.id, mutant)).collect();
+        let new: HashSet<_> = report.changes.iter().flat_map(|changes| &changes.new).map(String::as_str).collect();
+        let is_new = |mutant: &Mutant| new.contains(&*mutant.id);
+        let mut findings = findings(report);
+        findings.iter_mut().for_each(|finding| finding.sort_by_key(|mutant| !is_new(mutant)));
+        findings.sort_by_key(|finding| !is_new(finding[0]));
+        let standing = Standing::of(report, &by_id, findings.iter().flatten().filter(|mutant| is_new(mutant)).count());
+        let lines = report.sources.iter().map(|(path, text)| (path.as_str(), Lines::new(text))).collect();
+        Self { report, standing, findings, new, lines }
+    }
+
+    /// It survives without being accepted, and did not survive in the baseline.
+    pub fn is_new(&self, mutant: &Mutant) -> bool {
+        mutant.is_new_survivor() && self.new.contains(&*mutant.id)
+    }
+
+    pub fn label(&self, mutant: &Mutant) -> String {
+        match mutant.accepted {
+            _ if self.is_new(mutant) => "new survivor".to_owned(),
+            Some(_) => format!("{}, accepted", word(&mutant.verdict)),
+            None => word(&mutant.verdict),
+        }
+    }
+
+    /// By path, the mutants of each file, with new survivors ahead of all others.
+    pub fn by_file(&self) -> Vec<(&'a str, Vec<&'a Mutant>)> {
+        let mutants = self.report.mutants.iter().sorted_by_key(|mutant| !self.is_new(mutant));
+        let files = mutants.into_group_map_by(|mutant| mutant.file.as_str()).into_iter();
+        files.sorted_by_key(|(path, mutants)| (!self.is_new(mutants[0]), *path)).collect()
+    }
+
+    pub fn in_repository(&self, file: &str) -> String {
+        format!("{}{file}", self.report.provenance.path_in_repository)
+    }
+
+    pub fn region(&self, mutant: &Mutant) -> Region {
+        let exact = self.lines.get(&*mutant.file).and_then(|lines| lines.region(mutant.span));
+        exact.unwrap_or(Region::at(mutant.line, mutant.column))
+    }
+
+    pub fn branch_region(&self, branch: &Branch) -> Region {
+        let exact = self.lines.get(&*branch.file).and_then(|lines| lines.region(branch.span));
+        exact.unwrap_or(Region::at(branch.line, 1))
+    }
+
+    /// Lines that start with `-` or `+`. None if the span does not fit the source.
+    pub fn diff(&self, mutant: &Mutant) -> Vec<String> {
+        let sides = self.lines.get(&*mutant.file).and_then(|lines| lines.edited(mutant.span, &mutant.replacement));
+        let mut diff = Vec::new();
+        for (side, sign) in sides.iter().flatten().zip(['-', '+']) {
+            let mut lines = side.lines();
+            let shown = lines.by_ref().take(DIFF_LINES);
+            diff.extend(shown.map(|line| format!("{sign}{}", line.split('\t').map(printable).join("\t"))));
+            diff.extend(lines.next().map(|_| format!("{sign}…")));
+        }
+        diff
+    }
+}
+
+/// A survivor that no finding names, as after an interruption, becomes a finding of its own.
+fn findings(report: &Report) -> Vec<Vec<&Mutant>> {
+    let numbered = report.findings.iter().enumerate();
+    let place: HashMap<_, _> = numbered.flat_map(|(at, finding)| finding.ids.iter().map(move |id| (id, at))).collect();
+    let mut findings = vec![Vec::new(); report.findings.len()];
+    for survivor in report.mutants.iter().filter(|mutant| mutant.is_new_survivor()) {
+        match place.get(&survivor.id) {
+            Some(&at) => findings[at].push(survivor),
+            None => findings.push(vec![survivor]),
+        }
+    }
+    findings.retain(|finding| !finding.is_empty());
+    findings
+}
+
+/// All that is known of why a mutant has its verdict, as labelled sentences.
+pub fn facts(mutant: &Mutant) -> Vec<(&'static str, String)> {
+    let survival = mutant.survival.as_ref();
+    let place = |branch: &Branch| format!("{} ({}:{})", branch.arm, branch.file, branch.line);
+    let reached = survival.filter(|survival| survival.kind != Kind::NeverReached);
+    let turned_away = survival.filter(|survival| survival.kind == Kind::NeverReached);
+    let facts = [
+        ("Why", survival.map(|survival| survival.says.clone())),
+        ("Reached when", reached.map(|survival| place(&survival.branch))),
+        ("Turned away at", turned_away.map(|survival| format!("{}:{}", survival.branch.file, survival.branch.line))),
+        ("Runs part", survival.and_then(|survival| survival.first_parting.as_ref()).map(place)),
+        ("Values seen", survival.and_then(|survival| survival.values.clone())),
+        (survival.map_or("", |survival| role(survival.kind)), survival.and_then(judges)),
+        ("To kill it", survival.map(|survival| survival.to_kill.clone())),
+        ("Killed by", mutant.killed_by.clone()),
+        ("Reason", mutant.reason.clone()),
+        ("Proof", mutant.proof.as_ref().map(|proof| format!("{} ({})", proof.says, proof.rule))),
+        ("Same as", mutant.same_as.as_ref().map(|same| format!("{}: {}", same.id, same.proof.says))),
+        ("Accepted", mutant.accepted.clone()),
+    ];
+    facts.into_iter().filter_map(|(label, says)| Some((label, says?))).collect()
+}
+
+/// `facts` as printable lines.
+pub fn account(mutant: &Mutant) -> impl Iterator<Item = String> {
+    facts(mutant).into_iter().map(|(label, says)| format!("{label}: {}", printable(&says)))
+}
+
+fn role(kind: Kind) -> &'static str {
+    match kind {
+        Kind::NeverReached => "Nearest",
+        Kind::Unnoticed => "Should have objected",
+        Kind::NeverDiffered | Kind::Reached => "Run by",
+    }
+}
+
+fn judges(survival: &Survival) -> Option<String> {
+    let more = survival.judge_count.saturating_sub(survival.judges.len());
+    let names = survival.judges.iter().cloned().chain((more > 0).then(|| format!("and {more} more"))).join(", ");
+    (!names.is_empty()).then_some(names)
+}
+
+/// One line, with an escape in place of each control character and of the two others that XML forbids.
+pub fn printable(text: &str) -> String {
+    if !text.contains(|mark: char| mark.is_control() || matches!(mark, '\u{fffe}' | '\u{ffff}')) {
+        return text.to_owned();
+    }
+    plain(text).replace('\u{fffe}', r"\u{fffe}").replace('\u{ffff}', r"\u{ffff}")
+}

@@ -1,0 +1,98 @@
+// Builds elements. Text only ever becomes a text node, so nothing in a report can turn into markup.
+
+const PAGE_SIZE = 40;
+/** Control characters other than tab, and the marks that reorder text. */
+const INVISIBLE = /(?!\t)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+
+/**
+ * @param {string} selector A tag, then any classes, as in `span.badge.new`.
+ * @param {(Child | Child[])[]} children
+ */
+export function make(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  if (classes.length) element.className = classes.join(" ");
+  for (const child of children.flat()) {
+    if (child) element.append(typeof child === "string" ? visible(child) : child);
+  }
+  return element;
+}
+
+/**
+ * @param {HTMLElement} element
+ * @param {Record<string, string>} attributes
+ */
+export function having(element, attributes) {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return element;
+}
+
+/** @param {string} text */
+export function visible(text) {
+  return text.replace(INVISIBLE, (mark) => (mark === "\n" ? "\\n" : `\\u{${mark.charCodeAt(0).toString(16)}}`));
+}
+
+/**
+ * A sentence in which pairs of backticks mark code.
+ * @param {string} text
+ * @returns {Child[]}
+ */
+export function prose(text) {
+  const parts = text.split("`");
+  return parts.length % 2 ? parts.map((part, at) => (at % 2 ? make("code", part) : part)) : [text];
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export function counted(count, noun) {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** @param {[string, Child | Child[]][]} rows Those without a value are left out. */
+export function definitions(rows) {
+  const known = rows.filter(([, value]) => (Array.isArray(value) ? value.length : value));
+  return make("dl", ...known.map(([label, value]) => [make("dt", label), make("dd", value)]));
+}
+
+/**
+ * @param {Element} element
+ * @param {() => void} then Called whenever the element comes within a screen of the window.
+ */
+export function whenNear(element, then) {
+  const observer = new IntersectionObserver((entries) => entries.some((it) => it.isIntersecting) && then(), {
+    rootMargin: "100%",
+  });
+  observer.observe(element);
+}
+
+/**
+ * A list that grows as it is scrolled or stepped through, so that its length costs nothing.
+ * @template T
+ * @param {T[]} items
+ * @param {(item: T) => HTMLElement} draw Gives an element that is a link, or whose first link stands for it.
+ * @returns {Pane}
+ */
+export function growingList(items, draw) {
+  const list = make("div.items");
+  const more = make("button.more");
+  const grow = () => {
+    list.append(...items.slice(list.childElementCount, list.childElementCount + PAGE_SIZE).map(draw));
+    more.textContent = `Show more (${(items.length - list.childElementCount).toLocaleString("en")} left)`;
+    more.hidden = list.childElementCount === items.length;
+  };
+  grow();
+  more.onclick = grow;
+  whenNear(more, grow);
+  return {
+    element: make("div", list, more),
+    step(by) {
+      const at = [...list.children].findIndex((item) => item.contains(document.activeElement));
+      if (at + by === list.childElementCount) grow();
+      const item = list.children[Math.max(at + by, 0)];
+      (item instanceof HTMLAnchorElement ? item : item?.querySelector("a"))?.focus({ preventScroll: true });
+      item?.scrollIntoView({ block: "nearest" });
+    },
+  };
+}

@@ -1,0 +1,85 @@
+// The source tab: the files, and the one that is open.
+
+import { having, make } from "./dom.js";
+import { filterOf } from "./filters.js";
+import { statusBar } from "./header.js";
+import { Listing } from "./listing.js";
+import { findings, mutantsByFile, mutantsById, paths, statusOf, trafficByFile } from "./model.js";
+import { adjust, currentRoute, link } from "./route.js";
+
+/** @type {{ key: string, listing: Listing, element: HTMLElement } | undefined} Kept while only the mutant changes. */
+let drawn;
+
+/**
+ * @param {Route} route
+ * @returns {Pane}
+ */
+export function sourcePane(route) {
+  const mutant = mutantsById.get(route.mutant);
+  if (route.mutant && !mutant) return missing(`This report has no mutant ${route.mutant}.`);
+  const path = mutant?.file ?? (route.file || (findings[0]?.[0].file ?? paths[0]));
+  if (!paths.includes(path)) return missing(`This report holds no source${route.file && ` of ${route.file}`}.`);
+  const matches = filterOf(route);
+  const key = JSON.stringify([path, route.search, route.status, route.operator]);
+  if (drawn?.key !== key) {
+    const listing = new Listing(path, mutantsIn(path).filter(matches));
+    const file = make("section.card.file", fileHeader(path), listing.element);
+    drawn = { key, listing, element: make("div.source", fileList(path, matches), file) };
+  }
+  const { listing, element } = drawn;
+  listing.select(mutant);
+  return { element, step: (by) => stepFrom(path, by), settle: () => reveal(listing.card) };
+}
+
+/** @param {string} says */
+function missing(says) {
+  return { element: make("div.empty", make("p", says)) };
+}
+
+/** @param {string} path */
+function mutantsIn(path) {
+  return [...(mutantsByFile.get(path) ?? [])].sort((a, b) => a.line - b.line || a.column - b.column);
+}
+
+/**
+ * Goes to the nearest mutant that passes the filters, in whichever file it is.
+ * @param {string} path
+ * @param {number} by
+ */
+function stepFrom(path, by) {
+  const route = currentRoute();
+  const all = paths.flatMap(mutantsIn);
+  const selected = all.findIndex((mutant) => mutant.id === route.mutant);
+  const top = all.findIndex((mutant) => mutant.file >= path);
+  const ahead = by > 0 ? all.slice(selected < 0 ? top : selected + 1) : all.slice(0, selected < 0 ? top : selected);
+  const next = (by > 0 ? ahead : ahead.reverse()).find(filterOf(route));
+  if (next) adjust({ mutant: next.id });
+}
+
+/** @param {HTMLElement | undefined} card */
+function reveal(card) {
+  const box = card?.getBoundingClientRect();
+  if (box && (box.top < innerHeight / 6 || box.bottom > innerHeight)) card?.scrollIntoView({ block: "center" });
+}
+
+/**
+ * @param {string} current
+ * @param {(mutant: Mutant) => boolean} matches
+ */
+function fileList(current, matches) {
+  const entries = paths.map((path) => {
+    const mutants = (mutantsByFile.get(path) ?? []).filter(matches);
+    const survivors = mutants.filter((mutant) => statusOf(mutant) === "survived").length;
+    const count = survivors > 0 && make("span.badge.survived", String(survivors));
+    const entry = link(mutants.length ? "a" : "a.faint", { file: path }, make("span", path), count, statusBar(mutants));
+    return having(entry, { "aria-current": String(path === current) });
+  });
+  return having(make("nav.files", entries), { "aria-label": "Files" });
+}
+
+/** @param {string} path */
+function fileHeader(path) {
+  const arms = trafficByFile.get(path) ?? [];
+  const taken = `${arms.filter((arm) => arm.judges).length} of ${arms.length} functions and branches taken`;
+  return make("header", make("h2", make("code", path)), make("span.place", arms.length ? taken : "no branch traced"));
+}

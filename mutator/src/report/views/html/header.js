@@ -1,0 +1,51 @@
+// How the run came out. It stands above every tab, so that no part of a partial report passes for a whole one.
+
+import { counted, having, make, prose } from "./dom.js";
+import { statusChips } from "./filters.js";
+import { grouped, report, standing, tally } from "./model.js";
+
+/** Of one title. The rest fold away. */
+const CAVEATS_SHOWN = 3;
+
+const doubt = standing.caveats.find((caveat) => caveat.level !== "failed");
+
+/** For the foot of the window, since a link to a mutant scrolls the masthead away. */
+export function reservation() {
+  return doubt && make("span.reservation", doubt.title);
+}
+
+export function masthead() {
+  const { commit, dirty } = report.provenance;
+  const subject = [report.packages.join(", "), commit && `${commit.slice(0, 10)}${dirty ? " (modified)" : ""}`];
+  const { changes } = report;
+  const since = changes && `${changes.new.length} new, ${changes.fixed.length} fixed, ${changes.unchanged.length}`;
+  const outcome = make(
+    "div",
+    make("p.subject", make("b", "mutator"), subject.filter(Boolean).join(" @ ")),
+    make("h1", standing.headline),
+    make("p.faint", counted(report.mutants.length, "mutant"), since && `. Against the baseline: ${since} unchanged`),
+  );
+  const scope = standing.score ? (doubt ? "caught, of those judged" : "caught") : "no score";
+  const score = make("p.score", make("b", standing.score ?? "–"), scope);
+  const summary = make("div.summary", outcome, score);
+  return make(`header.masthead.level-${standing.level}`, summary, caveats(), statusBar(report.mutants), statusChips);
+}
+
+function caveats() {
+  return [...grouped(standing.caveats, (caveat) => caveat.title)].map(([title, group]) => {
+    const lines = group.map(({ says }) => make("p", make("b", title), " ", prose(says)));
+    const rest = lines.splice(CAVEATS_SHOWN);
+    const more = rest.length > 0 && make("details", make("summary", `and ${rest.length} more`), rest);
+    return make(`div.caveat.level-${group[0].level}`, lines, more);
+  });
+}
+
+/** @param {Mutant[]} mutants */
+export function statusBar(mutants) {
+  const parts = tally(mutants).map(([status, count]) => {
+    const part = having(make(`i.${status}`), { title: `${count} ${status}` });
+    part.style.flexGrow = String(count);
+    return part;
+  });
+  return make("span.bar", parts);
+}

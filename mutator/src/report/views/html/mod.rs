@@ -1,0 +1,59 @@
+//! One page that needs nothing else: the report as JSON, and the script that draws it.
+
+use itertools::Itertools;
+use quick_xml::escape::escape;
+use serde::Serialize;
+
+use super::digest::{Digest, printable};
+use super::standing::Standing;
+use crate::report::Report;
+
+/// Each comes after those that it imports, since they are joined into one module.
+const MODULES: [&str; 15] = [
+    include_str!("dom.js"),
+    include_str!("source.js"),
+    include_str!("model.js"),
+    include_str!("route.js"),
+    include_str!("filters.js"),
+    include_str!("code.js"),
+    include_str!("mutant.js"),
+    include_str!("header.js"),
+    include_str!("findings.js"),
+    include_str!("mutants.js"),
+    include_str!("listing.js"),
+    include_str!("files.js"),
+    include_str!("record.js"),
+    include_str!("keys.js"),
+    include_str!("main.js"),
+];
+
+/// `types.d.ts` describes it for the script.
+#[derive(Serialize)]
+struct Data<'a> {
+    report: &'a Report,
+    standing: &'a Standing,
+    findings: Vec<Vec<&'a str>>,
+    /// As text, since JavaScript would round it.
+    seed: Option<String>,
+}
+
+pub fn render(digest: &Digest) -> String {
+    let report = digest.report;
+    let data = Data {
+        report,
+        standing: &digest.standing,
+        findings: digest.findings.iter().map(|finding| finding.iter().map(|mutant| &*mutant.id).collect()).collect(),
+        seed: report.audit.as_ref().map(|audit| audit.seed.to_string()),
+    };
+    let title =
+        report.packages.iter().map(|name| printable(name)).chain([digest.standing.headline.clone()]).join(" · ");
+    format!(
+        include_str!("page.html"),
+        title = escape(&title),
+        style = include_str!("style.css"),
+        // With no `<`, nothing in it can end the script or open a comment.
+        data = serde_json::to_string(&data).expect("all keys are text").replace('<', r"\u003c"),
+        script =
+            MODULES.iter().flat_map(|module| module.lines()).filter(|line| !line.starts_with("import ")).join("\n"),
+    )
+}

@@ -1,0 +1,86 @@
+// The report that the page holds, and look-ups into it.
+
+import { Source } from "./source.js";
+
+/** @type {Data} */
+export const data = JSON.parse(document.getElementById("data")?.textContent ?? "");
+export const { report, standing } = data;
+
+/** @type {Record<Status, { sign: string, means: string }>} Those that need a reader come first. */
+export const STATUSES = {
+  survived: { sign: "✕", means: "No test objected" },
+  flaky: { sign: "?", means: "Its result did not repeat" },
+  pending: { sign: "…", means: "It was not judged" },
+  accepted: { sign: "!", means: "It survives, and mutants.toml says why it may" },
+  killed: { sign: "✓", means: "A test objected" },
+  runaway: { sign: "∞", means: "It passed a limit on steps, time or memory" },
+  "no-op": { sign: "=", means: "Proven to change nothing" },
+  unviable: { sign: "–", means: "It does not compile" },
+  "not-built": { sign: "–", means: "Its code is not in this build" },
+  skipped: { sign: "–", means: "It was left out on purpose" },
+};
+export const STATUS_ORDER = /** @type {Status[]} */ (Object.keys(STATUSES));
+
+export const mutantsById = new Map(report.mutants.map((mutant) => [mutant.id, mutant]));
+export const mutantsByFile = grouped(report.mutants, (mutant) => mutant.file);
+export const trafficByFile = grouped(report.branches, (branch) => branch.file);
+export const findings = data.findings.map((ids) => ids.flatMap((id) => mutantsById.get(id) ?? []));
+
+const texts = new Map(Object.entries(report.sources));
+/** @type {Map<string, Source>} */
+const sources = new Map();
+const newIds = new Set(report.changes?.new);
+
+export const paths = [...new Set([...mutantsByFile.keys(), ...texts.keys()])].sort();
+
+/** @param {string} path */
+export function sourceOf(path) {
+  const source = sources.get(path) ?? new Source(texts.get(path) ?? "");
+  sources.set(path, source);
+  return source;
+}
+
+/**
+ * @param {Mutant} mutant
+ * @returns {Status}
+ */
+export function statusOf(mutant) {
+  return mutant.verdict === "survived" && mutant.accepted !== undefined ? "accepted" : mutant.verdict;
+}
+
+/** @param {Mutant} mutant */
+export function isNew(mutant) {
+  return statusOf(mutant) === "survived" && newIds.has(mutant.id);
+}
+
+/**
+ * Its name without its place.
+ * @param {Mutant} mutant
+ */
+export function changeOf(mutant) {
+  return mutant.name.replace(`${mutant.file}:${mutant.line}:${mutant.column}: `, "");
+}
+
+/**
+ * @param {Mutant[]} mutants
+ * @returns {[Status, number][]} Only the statuses that occur.
+ */
+export function tally(mutants) {
+  const groups = grouped(mutants, statusOf);
+  return STATUS_ORDER.flatMap((status) => (groups.has(status) ? [[status, groups.get(status)?.length ?? 0]] : []));
+}
+
+/**
+ * @template T, K
+ * @param {T[]} items
+ * @param {(item: T) => K} keyOf
+ */
+export function grouped(items, keyOf) {
+  /** @type {Map<K, T[]>} */
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return groups;
+}
