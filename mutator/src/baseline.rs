@@ -39,7 +39,7 @@ pub struct Witness {
     reached: Vec<u32>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub enum Trust {
     /// It fails at times with no mutant on, so it can kill nothing.
     Flaky,
@@ -62,6 +62,11 @@ impl Baseline {
 
     pub fn is_reached(&self, probe: ProbeId) -> bool {
         !self.reaching[probe].is_empty()
+    }
+
+    /// Then what the switched judges spare is no survivor yet.
+    pub fn needs_real_builds(&self) -> bool {
+        self.judges.iter().any(|witness| witness.job.is_none())
     }
 
     pub fn measure(suite: Suite, arena: &Arena, tick: &(dyn Fn() + Sync)) -> Result<Self> {

@@ -16,11 +16,15 @@ mod run;
 mod weave;
 
 // What they share.
+mod audit;
 mod commands;
 mod controls;
 mod edit;
 mod error;
+mod git;
+mod provenance;
 mod sandbox;
+mod scope;
 mod settings;
 mod suite;
 mod toml_file;

@@ -91,7 +91,7 @@ impl Failure {
     pub fn headline(&self) -> String {
         let from_cargo =
             || self.log.lines().find(|line| line.starts_with("error")).unwrap_or("the build failed").to_owned();
-        self.errors.first().map_or_else(from_cargo, |error| error.message.clone())
+        self.errors.first().map_or_else(from_cargo, super::diagnostics::headline)
     }
 }
 

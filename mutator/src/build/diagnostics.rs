@@ -20,6 +20,19 @@ pub const DENIED_LINTS: [&str; 7] = [
     "unconditional_panic",
 ];
 
+const BY_A_LINT: &str = "; only a lint rejects this: ";
+
+pub fn headline(diagnostic: &Diagnostic) -> String {
+    match diagnostic.code.as_ref().filter(|code| DENIED_LINTS.contains(&&*code.code)) {
+        Some(lint) => format!("{}{BY_A_LINT}{}", diagnostic.message, lint.code),
+        None => diagnostic.message.clone(),
+    }
+}
+
+pub fn is_of_a_lint(headline: &str) -> bool {
+    headline.contains(BY_A_LINT)
+}
+
 pub fn faults(diagnostics: &[Diagnostic], root: &Utf8Path, catalog: &Catalog) -> Vec<Fault> {
     let index: HashMap<_, _> = catalog.files.iter().enumerate().map(|(at, file)| (file.path.as_path(), at)).collect();
     let place = |span: &DiagnosticSpan| {
@@ -34,7 +47,7 @@ pub fn faults(diagnostics: &[Diagnostic], root: &Utf8Path, catalog: &Catalog) ->
             diagnostic.children.iter().flat_map(|note| &note.spans).filter(|span| span.suggested_replacement.is_none());
         Fault {
             code: diagnostic.code.as_ref().map(|code| code.code.clone()).unwrap_or_default(),
-            message: diagnostic.message.clone(),
+            message: headline(diagnostic),
             primary: primary.into_iter().filter_map(place).collect(),
             related: secondary.into_iter().chain(notes).filter_map(place).collect(),
         }

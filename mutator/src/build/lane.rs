@@ -11,10 +11,11 @@ use super::tree::{Overlay, Source, Tree};
 use super::{seed, stand_ins};
 use crate::discover::Workspace;
 use crate::error::{Doing, Result};
-use crate::report::{REPORT_FILE, views};
-use crate::sandbox::{Alarm, scratch};
+use crate::report::own_files;
+use crate::sandbox::{Alarm, scratch, wait_for_lock};
 
 const SWITCHED: &str = "switched";
+const LOCK: &str = "lock";
 
 pub struct Workshop {
     pub folder: Utf8PathBuf,
@@ -23,26 +24,27 @@ pub struct Workshop {
 }
 
 impl Workshop {
-    /// Calls `on_wait` if another run has the folder, then waits for it.
-    pub fn open(
-        workspace: &Workspace,
-        output: &Utf8Path,
-        mut writable: Vec<Utf8PathBuf>,
-        on_wait: impl FnOnce(),
-    ) -> Result<Self> {
+    /// Waits if another run has the folder.
+    pub fn open(workspace: &Workspace, output: &Utf8Path, mut writable: Vec<Utf8PathBuf>) -> Result<Self> {
         let folder = workspace.target_folder.join("mutator/work");
-        let lock = fs::create_dir_all(&folder).and_then(|()| File::create(folder.join("lock")));
+        let lock = fs::create_dir_all(&folder).and_then(|()| File::create(folder.join(LOCK)));
         let lock = lock.doing(format!("write in {folder}"))?;
-        if lock.try_lock().is_err() {
-            on_wait();
-            lock.lock().doing(format!("lock {folder}"))?;
-        }
+        wait_for_lock(&lock, &folder)?;
         let folder = folder.canonicalize_utf8().doing("find the work folder")?;
-        let mut left_out = vec![workspace.target_folder.clone(), folder.clone(), output.join(REPORT_FILE)];
-        left_out.extend(views::FILES.map(|name| output.join(name)));
+        let mut left_out = vec![workspace.target_folder.clone(), folder.clone()];
+        left_out.extend(own_files().map(|name| output.join(name)));
         left_out.extend(workspace.target_folder.canonicalize_utf8());
         writable.sort();
         Ok(Self { folder, source: Source { root: workspace.root.clone(), left_out, writable }, _lock: lock })
+    }
+
+    /// Removes all that earlier runs have built or remembered.
+    pub fn empty(&self) -> Result<()> {
+        let remove_all = || {
+            let mut entries = fs::read_dir(&self.folder)?.flatten().filter(|entry| entry.file_name() != LOCK);
+            entries.try_for_each(|entry| scratch::remove(&entry.path()))
+        };
+        remove_all().doing(format!("empty {}", self.folder))
     }
 
     pub fn slots_folder(&self) -> Utf8PathBuf {

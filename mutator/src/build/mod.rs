@@ -12,6 +12,7 @@ mod tree;
 mod unit;
 
 pub use cargo::{Built, Failure, Request, Target, Targets};
+pub use diagnostics::is_of_a_lint;
 pub use doctests::{Doctest, Doctests};
 pub use lane::{Lane, Workshop};
 pub use rounds::{Switched, build_switched};

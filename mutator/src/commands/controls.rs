@@ -9,7 +9,7 @@ use crate::run::{self, Finished, Purpose};
 use crate::settings::Settings;
 
 pub fn review(settings: &Settings) -> Result<Exit> {
-    if !settings.has_controls() {
+    if settings.controls.is_none() {
         return Err(Error::bad_input("no controls are configured; set `controls` in mutants.toml, or pass --controls"));
     }
     let Finished { report, failure, controls } = run::run(settings, Purpose::Controls)?;

@@ -1,21 +1,29 @@
 //! What each subcommand does, and the one place where a result becomes an exit code.
 
+mod accept;
+mod audit;
 mod controls;
+mod history;
+mod init;
+mod merge;
 mod replay;
 mod report;
 
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
+pub use accept::AcceptArguments;
+pub use audit::AuditArguments;
+pub use merge::MergeArguments;
 pub use report::ReportArguments;
 
 use crate::build::stand_ins;
 use crate::error::{Doing, Error, Exit, Result};
 use crate::report::terminal::{self, plain, plain_lines};
-use crate::report::{Mutant, REPORT_FILE, Report, views};
-use crate::run::{self, Docket, Purpose};
+use crate::report::{Folder, Mutant, REPORT_FILE, Report};
+use crate::run::{self, Budget, Docket, Finished, Purpose};
 use crate::sandbox::{self, worker};
 use crate::settings::{Cli, Command, RunArguments, Settings};
 
@@ -53,12 +61,22 @@ fn command_line(args: &[String]) -> Result<Exit> {
         }
     };
     match cli.command.unwrap_or(Command::Run(cli.run)) {
-        Command::Run(arguments) => judge(&ready(&arguments)?),
-        Command::List { json, run } => list(&Settings::resolve(&run)?, json),
+        Command::Run(arguments) => judge(&arguments),
+        Command::List { json, run } => list(&run, json),
         Command::Show { id, place } => {
             show(&Settings::resolve(&RunArguments { place, ..RunArguments::default() })?, &id)
         }
         Command::Report(arguments) => report::redraw(arguments),
+        Command::Accept(arguments) => accept::accept(arguments),
+        Command::Merge(arguments) => merge::merge(&arguments),
+        Command::Audit(arguments) => audit::audit(arguments),
+        Command::Init { dir } => init::init(&dir),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "mutator", &mut script);
+            print(&String::from_utf8_lossy(&script));
+            Ok(Exit::Clean)
+        }
         Command::Replay { id, run } => replay::replay(&ready(&run)?, &id),
         Command::Controls(mut arguments) => {
             arguments.judges.no_tests = true;
@@ -75,31 +93,43 @@ fn ready(arguments: &RunArguments) -> Result<Settings> {
     Ok(settings)
 }
 
-fn judge(settings: &Settings) -> Result<Exit> {
-    let run::Finished { report, failure, .. } = run::run(settings, Purpose::Verdicts)?;
-    let path = settings.output.join(REPORT_FILE);
-    let written = report.write(&path).and_then(|()| views::write_all(&report, &settings.output));
+fn judge(arguments: &RunArguments) -> Result<Exit> {
+    let budget = &Budget::start(arguments.pace.budget);
+    let mut settings = ready(arguments)?;
+    // Earlier reports are read under the lock, and before this run replaces them.
+    let folder = &Folder::lock(&settings.output)?;
+    let baseline = history::baseline(&arguments.baseline)?;
+    let last_killers = &history::killers(baseline.as_ref(), &folder.path);
+    settings.selection.ids = arguments.mutants.iterate.then(|| history::left_open(&folder.path)).transpose()?;
+    let Finished { mut report, failure, .. } = run::run(&settings, Purpose::Report { folder, last_killers, budget })?;
+    report.partial |= arguments.pace.fail_fast && report.stopped.is_some();
+    baseline.iter().for_each(|baseline| report.compare_with(baseline));
+    conclude(&report, failure, folder)
+}
+
+/// Writes and prints a report, and gives its exit code. One that cannot be written is still printed.
+fn conclude(report: &Report, failure: Option<Error>, folder: &Folder) -> Result<Exit> {
+    let written = folder.publish(report);
     if let Some(failure) = failure.filter(|failure| !failure.is_interrupt()) {
         report.notes.iter().for_each(|note| anstream::eprintln!("note: {}", plain(note)));
         return Err(failure);
     }
-    print(&terminal::render(&report));
+    print(&terminal::render(report));
     written?;
+    let path = folder.path.join(if report.audit.is_some() { crate::audit::FILE } else { REPORT_FILE });
     let shown = std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(&path);
-    print(&format!(
-        "{} {shown}\n",
-        if report.stopped.is_some() { "Interrupted. What is known is in" } else { "Wrote" }
-    ));
+    print(&format!("Wrote {shown}, and mutants.html beside it\n"));
     match report.exit() {
         Exit::NothingJudged => {
             Err(Error::new(Exit::NothingJudged, "nothing was judged: every mutant is unviable, skipped or not built"))
         }
-        Exit::Clean if report.stopped.is_some() => Ok(Exit::Undecided),
         exit => Ok(exit),
     }
 }
 
-fn list(settings: &Settings, as_json: bool) -> Result<Exit> {
+fn list(arguments: &RunArguments, as_json: bool) -> Result<Exit> {
+    let settings = &mut Settings::resolve(arguments)?;
+    settings.selection.ids = arguments.mutants.iterate.then(|| history::left_open(&settings.output)).transpose()?;
     let docket = Docket::draw_up(settings);
     docket.notes.iter().for_each(|note| anstream::eprintln!("note: {}", plain(note)));
     let catalog = &docket.catalog;
@@ -111,7 +141,7 @@ fn list(settings: &Settings, as_json: bool) -> Result<Exit> {
         print(&docket.wanted().map(|mutant| plain(&catalog.mutants[mutant].name) + "\n").collect::<String>());
     }
     docket.check_parsed(settings, |_| true)?;
-    docket.check_not_empty(settings).map(|()| Exit::Clean)
+    docket.has_work(settings).map(|_| Exit::Clean)
 }
 
 fn show(settings: &Settings, id: &str) -> Result<Exit> {

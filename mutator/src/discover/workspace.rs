@@ -18,6 +18,7 @@ pub struct Package {
     /// The roots of its library and its programs.
     pub roots: Vec<CrateRoot>,
     pub has_doctests: bool,
+    pub programs: Vec<String>,
     /// The members that it depends on, for tests too.
     pub depends_on: Vec<String>,
     /// Those of them whose code the compiler runs to build it: for its build script, or because it is a macro.
@@ -68,6 +69,7 @@ impl Workspace {
                 name: package.name.to_string(),
                 is_default: metadata.workspace_default_members.contains(&package.id),
                 roots: package.targets.iter().filter(is_product).map(root_of).collect(),
+                programs: package.targets.iter().filter(|target| target.is_bin()).map(|target| target.name.clone()).collect(),
                 has_doctests: package.targets.iter().any(|target| target.doctest),
                 depends_on: on_members.map(|dependency| dependency.name.clone()).collect(),
             }

@@ -34,12 +34,21 @@ pub fn explain(
     survivors: &[Survivor],
 ) -> Result<Vec<Survival>> {
     let map = Map::new(catalog, plan, baseline);
-    let originals = Originals::record(catalog, plan, court, survivors)?;
-    let explain = |survivor: &Survivor| match map.turned_away(survivor.mutant) {
-        Some(turn) => Ok(never_reached(&map, survivor, turn)),
-        None => Ok(reached(&map, survivor, originals.compare(survivor)?)),
+    let originals = unless_interrupted(Originals::record(catalog, plan, court, survivors))?;
+    let explain = |survivor: &Survivor| {
+        if let Some(turn) = map.turned_away(survivor.mutant) {
+            return Ok(never_reached(&map, survivor, turn));
+        }
+        let comparison = originals.as_ref().map(|originals| unless_interrupted(originals.compare(survivor)));
+        let unknown = Comparison::Unknown("it ran, and the run was stopped before its values were compared");
+        Ok(reached(&map, survivor, comparison.transpose()?.flatten().unwrap_or(unknown)))
     };
     survivors.par_iter().map(explain).collect()
+}
+
+/// A survivor's branch is known without a further run, so one that is cut off still gives it.
+fn unless_interrupted<T>(result: Result<T>) -> Result<Option<T>> {
+    result.map(Some).or_else(|error| if error.is_interrupt() { Ok(None) } else { Err(error) })
 }
 
 pub fn traffic(catalog: &Catalog, plan: &Plan, baseline: &Baseline) -> Vec<Traffic> {
@@ -47,7 +56,7 @@ pub fn traffic(catalog: &Catalog, plan: &Plan, baseline: &Baseline) -> Vec<Traff
 }
 
 fn never_reached(map: &Map, survivor: &Survivor, turn: branches::Turn) -> Survival {
-    let unseen = map.baseline.judges.iter().any(|witness| witness.job.is_none());
+    let unseen = map.baseline.needs_real_builds();
     let caveat = if unseen { ", as far as can be seen: some tests build the code themselves" } else { "" };
     Survival {
         kind: Kind::NeverReached,

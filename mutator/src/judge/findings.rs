@@ -17,8 +17,8 @@ pub struct Findings {
     journal: OnceLock<(Utf8PathBuf, Mutex<File>)>,
 }
 
-/// What a mutant was judged in.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+/// What a mutant was judged in. The later one has the last word.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Build {
     Switched,
     Real,

@@ -22,9 +22,13 @@ impl Halt {
         self.has_a_survivor.load(SeqCst) || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
+    pub fn ends_at(&self, survivor: usize) -> bool {
+        self.ends_the_run.get(survivor) == Some(&true)
+    }
+
     /// False for each survivor that would end the run but the first, so that the report has one to work on.
     pub(super) fn admits(&self, mutant: usize, finding: &Finding) -> bool {
-        let ends_the_run = matches!(finding, Finding::Survived(_)) && self.ends_the_run.get(mutant) == Some(&true);
+        let ends_the_run = matches!(finding, Finding::Survived(_)) && self.ends_at(mutant);
         !ends_the_run || !self.has_a_survivor.swap(true, SeqCst)
     }
 

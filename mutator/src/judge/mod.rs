@@ -1,5 +1,7 @@
 //! Step 7: runs each mutant against the judges that reach it, likeliest and cheapest killer first.
 
+mod findings;
+mod halt;
 mod ranking;
 mod real;
 mod stage;
@@ -7,14 +9,16 @@ mod trial;
 mod turns;
 
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use rayon::prelude::*;
 
+pub use findings::{Build, Findings, Resumed};
+pub use halt::Halt;
 pub use real::Real;
 pub use stage::Stage;
-pub use trial::{Court, Finding, Passes};
+pub use trial::{Court, Finding, Passes, Terms};
 pub use turns::{Company, Turns};
 
 use crate::build::{Request, Switched, Workshop};
@@ -63,58 +67,34 @@ impl Arena<'_> {
     }
 }
 
-/// What has been found so far, by mutant. It outlives an interrupt.
-pub struct Findings(Vec<Mutex<Option<Finding>>>);
-
-impl Findings {
-    pub fn new(mutants: usize) -> Self {
-        Self((0..mutants).map(|_| Mutex::default()).collect())
-    }
-
-    pub fn get(&self, mutant: usize) -> Option<Finding> {
-        self.0[mutant].lock().unwrap_or_else(PoisonError::into_inner).clone()
-    }
-
-    pub fn set(&self, mutant: usize, finding: Option<Finding>) {
-        *self.0[mutant].lock().unwrap_or_else(PoisonError::into_inner) = finding;
-    }
-}
-
 impl Court<'_> {
-    /// Mutants that can be switched on. A survivor is left without a finding if some judge needs a real build.
-    pub fn judge_switched(&self, mutants: &[usize], findings: &Findings, tick: &(dyn Fn() + Sync)) -> Result<()> {
+    /// Mutants that can be switched on, and have no finding yet.
+    pub fn judge_switched(&self, mutants: &[usize], tick: &(dyn Fn() + Sync)) -> Result<()> {
         let threads = self.arena.threads(self.arena.jobs + if self.arena.jobs > 1 { MOST_BLOCKED } else { 0 })?;
-        self.until_settled(mutants, findings, |mutants| {
-            // One at a time, since a few runaways in one thread's share would leave the others idle.
-            threads.install(|| {
-                mutants.par_iter().with_max_len(1).try_for_each(|&mutant| {
-                    findings.set(mutant, Some(self.try_switched(mutant)?));
-                    tick();
-                    Ok(())
-                })
-            })
+        let judge = |&mutant: &usize| {
+            if !self.terms.halt.is_called() {
+                self.record(mutant, self.try_switched(mutant)?, Build::Switched)?;
+                tick();
+            }
+            Ok(())
+        };
+        // One at a time, since a few runaways in one thread's share would leave the others idle.
+        self.until_settled(mutants, Build::Switched, |mutants| {
+            threads.install(|| mutants.par_iter().with_max_len(1).try_for_each(judge))
         })
     }
 
     /// Builds each mutant's diff. With `every_judge`, reach only orders the judges and leaves none out.
-    pub fn judge_rebuilt(
-        &self,
-        mutants: &[usize],
-        every_judge: bool,
-        findings: &Findings,
-        tick: &(dyn Fn() + Sync),
-    ) -> Result<()> {
-        // A build keeps about two cores busy, and each lane starts with a full build of its own.
-        let lanes = self.arena.jobs.div_ceil(2).max(self.arena.jobs.min(2)).min(mutants.len().div_ceil(4));
-        let earlier: Vec<_> = (0..findings.0.len()).map(|mutant| findings.get(mutant)).collect();
-        mutants.iter().for_each(|&mutant| findings.set(mutant, None));
-        self.until_settled(mutants, findings, |mutants| {
+    pub fn judge_rebuilt(&self, mutants: &[usize], every_judge: bool, tick: &(dyn Fn() + Sync)) -> Result<()> {
+        self.until_settled(mutants, Build::Real, |mutants| {
+            // A build keeps about two cores busy, and each lane starts with a full build of its own.
+            let lanes = self.arena.jobs.div_ceil(2).max(self.arena.jobs.min(2)).min(mutants.len().div_ceil(4));
             let next = AtomicUsize::new(0);
             (0..lanes).into_par_iter().try_for_each(|lane| {
                 let mut real = Real::open(self.arena, lane)?;
-                while let Some(&mutant) = mutants.get(next.fetch_add(1, SeqCst)) {
-                    findings
-                        .set(mutant, Some(self.try_rebuilt(mutant, &mut real, every_judge, earlier[mutant].clone())?));
+                while let Some(&mutant) = mutants.get(next.fetch_add(1, SeqCst)).filter(|_| !self.terms.halt.is_called()) {
+                    let finding = self.try_rebuilt(mutant, &mut real, every_judge, self.terms.findings.get(mutant))?;
+                    self.record(mutant, finding, Build::Real)?;
                     tick();
                 }
                 Ok(())
@@ -122,24 +102,31 @@ impl Court<'_> {
         })
     }
 
+    fn record(&self, mutant: usize, finding: Finding, build: Build) -> Result<()> {
+        let is_final = build == Build::Real || !self.baseline.needs_real_builds();
+        if is_final && !self.terms.halt.admits(mutant, &finding) {
+            return Ok(());
+        }
+        self.terms.findings.set(mutant, finding, build)
+    }
+
     /// A kill is judged again if its killer has lost trust since.
-    fn until_settled(
-        &self,
-        mutants: &[usize],
-        findings: &Findings,
-        judge: impl Fn(&[usize]) -> Result<()>,
-    ) -> Result<()> {
-        let mut open = mutants.to_vec();
-        while !open.is_empty() {
+    fn until_settled(&self, mutants: &[usize], build: Build, judge: impl Fn(&[usize]) -> Result<()>) -> Result<()> {
+        let findings = self.terms.findings;
+        loop {
+            let open: Vec<_> = mutants.iter().copied().filter(|&mutant| findings.build_of(mutant) < Some(build)).collect();
+            if open.is_empty() || self.terms.halt.is_called() {
+                return Ok(());
+            }
             let judged = judge(&open);
-            open = mutants
-                .iter()
-                .copied()
-                .filter(|&mutant| findings.get(mutant).is_some_and(|found| self.is_in_doubt(&found)))
-                .collect();
-            open.iter().for_each(|&mutant| findings.set(mutant, None));
+            let is_in_doubt = |finding: Finding| finding.is_in_doubt(|judge| self.trust(judge));
+            let doubted = mutants.iter().filter(|&&mutant| findings.get(mutant).is_some_and(is_in_doubt));
+            doubted.for_each(|&mutant| findings.clear(mutant));
             judged?;
         }
-        Ok(())
     }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

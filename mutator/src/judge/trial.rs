@@ -1,11 +1,14 @@
 //! The trial of one mutant. One failure is never a kill: it must repeat, and the judge must pass without the mutant.
 
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
+
 use super::ranking::{Neighbourhood, Ranking};
-use super::{Arena, Company, Real};
+use super::{Arena, Company, Findings, Halt, Real, locked};
 use crate::baseline::{Baseline, Trust, Witness};
 use crate::error::{Error, Result};
 use crate::sandbox::{Budget, Ending, Limit, Limits, Order, Run, Seen};
@@ -30,7 +33,7 @@ const SUSPECT_VETTING: (usize, Duration) = (20, Duration::from_secs(2));
 /// Each judge that was run, and what the mutant's observer saw there.
 pub type Passes = Arc<Vec<(usize, Option<Seen>)>>;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Finding {
     Killed(Kill),
     Runaway(Kill, Limit),
@@ -41,7 +44,14 @@ pub enum Finding {
     BuildRunaway(Limit),
 }
 
-#[derive(Clone)]
+impl Finding {
+    /// Whether it rests on a judge that is trusted less now than it was then.
+    pub(super) fn is_in_doubt(&self, trust: impl Fn(usize) -> Trust) -> bool {
+        matches!(self, Self::Killed(kill) | Self::Runaway(kill, _) if trust(kill.judge) < kill.trust)
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Kill {
     pub judge: usize,
     pub why: String,
@@ -50,11 +60,20 @@ pub struct Kill {
 
 pub struct Court<'a> {
     pub(super) arena: &'a Arena<'a>,
-    baseline: &'a Baseline,
+    pub(super) baseline: &'a Baseline,
+    pub(super) terms: Terms<'a>,
     standings: Vec<Standing>,
     ranking: Mutex<Ranking>,
+}
+
+/// What a court is to do, and where its findings go.
+pub struct Terms<'a> {
+    pub findings: &'a Findings,
+    pub halt: &'a Halt,
+    /// By mutant, the judge that killed it in an earlier run. That one is heard first.
+    pub last_killers: HashMap<usize, usize>,
     /// Hears every judge, not only those up to the first that objects.
-    is_exhaustive: bool,
+    pub is_exhaustive: bool,
 }
 
 /// What the run has shown of a judge since the baseline.
@@ -75,7 +94,7 @@ enum Hearing {
 type Attempt<'a> = dyn FnMut(usize, Company) -> Result<Option<Run>> + 'a;
 
 impl<'a> Court<'a> {
-    pub fn new(arena: &'a Arena<'a>, baseline: &'a Baseline, is_exhaustive: bool) -> Self {
+    pub fn new(arena: &'a Arena<'a>, baseline: &'a Baseline, terms: Terms<'a>) -> Self {
         let standing = |witness: &Witness| Standing {
             trust: Mutex::new(witness.trust),
             has_objected: false.into(),
@@ -86,7 +105,7 @@ impl<'a> Court<'a> {
             baseline,
             standings: baseline.judges.iter().map(standing).collect(),
             ranking: Mutex::default(),
-            is_exhaustive,
+            terms,
         }
     }
 
@@ -101,10 +120,6 @@ impl<'a> Court<'a> {
     /// With some mutant on, if not with the original.
     pub fn left_strays(&self, judge: usize) -> bool {
         self.standings[judge].left_strays.load(SeqCst)
-    }
-
-    pub(super) fn is_in_doubt(&self, finding: &Finding) -> bool {
-        matches!(finding, Finding::Killed(kill) | Finding::Runaway(kill, _) if self.trust(kill.judge) < kill.trust)
     }
 
     pub(super) fn try_switched(&self, mutant: usize) -> Result<Finding> {
@@ -182,6 +197,9 @@ impl<'a> Court<'a> {
             Witness { wall, .. } => wall * 2 * self.arena.jobs as u32,
         };
         locked(&self.ranking).order(&mut judges, self.neighbourhood(mutant), cost);
+        if let Some(killer) = self.terms.last_killers.get(&mutant) {
+            judges.sort_by_key(|judge| judge != killer);
+        }
         judges
     }
 
@@ -204,7 +222,7 @@ impl<'a> Court<'a> {
                         passes.drain(..).map(|pass| pass.0),
                     );
                     objection.get_or_insert(finding);
-                    if !self.is_exhaustive {
+                    if !self.terms.is_exhaustive {
                         break;
                     }
                 }
@@ -232,8 +250,8 @@ impl<'a> Court<'a> {
             Ruling::Stopped(limit) => Finding::Runaway(kill(limit.to_string()), limit),
         };
         // Two mutants of one test may meet in a file that the original alone never noticed sharing.
-        let may_be_a_neighbour =
-            witness.wrote || [&run.outcome.stdout, &run.outcome.stderr].iter().any(|text| names_os_error(text));
+        let met_os_error = [&run.outcome.stdout, &run.outcome.stderr].iter().any(|text| names_os_error(text));
+        let may_be_a_neighbour = witness.wrote || met_os_error;
         let repeats = match (&finding, trust) {
             // A neighbour causes neither steps nor memory, and a second wait for the clock would tell little.
             (Finding::Runaway(_, limit), _) if *limit != Limit::Deadlock => 0,
@@ -247,14 +265,15 @@ impl<'a> Court<'a> {
                 && attempt(judge, company)?.is_some_and(|run| witness.judge.ruling(&run.outcome) != Ruling::Pass);
         }
         if !is_repeated {
-            self.lower_trust(judge, Trust::Exclusive);
+            self.lower_trust(judge, Trust::Exclusive)?;
             self.vet(judge, SUSPECT_VETTING)?;
             return match trust == Trust::Steady && may_be_a_neighbour {
                 true => self.hear(judge, attempt),
                 false => Ok(Hearing::Doubt("failed once, and passed when it was run again".to_owned())),
             };
         }
-        if trust < Trust::Steady {
+        // The machine may be the cause, by a full disk for one, and then the original fails too.
+        if trust < Trust::Steady || met_os_error {
             self.vet(judge, (1, Duration::MAX))?;
         } else if !standing.has_objected.load(SeqCst) && witness.wall < FIRST_KILL_VETTING.1 {
             self.vet(judge, FIRST_KILL_VETTING)?;
@@ -268,16 +287,16 @@ impl<'a> Court<'a> {
         for _ in (0..times).take_while(|_| started.elapsed() < longest) {
             let run = self.rerun(judge, &Order::default())?;
             if run.is_some_and(|run| self.baseline.judges[judge].judge.ruling(&run.outcome) != Ruling::Pass) {
-                self.lower_trust(judge, if trust == Trust::Steady { Trust::Exclusive } else { Trust::Flaky });
-                break;
+                return self.lower_trust(judge, if trust == Trust::Steady { Trust::Exclusive } else { Trust::Flaky });
             }
         }
         Ok(())
     }
 
-    fn lower_trust(&self, judge: usize, to: Trust) {
+    fn lower_trust(&self, judge: usize, to: Trust) -> Result<()> {
         let mut trust = locked(&self.standings[judge].trust);
         *trust = to.min(*trust);
+        self.terms.findings.note_doubt(judge, *trust)
     }
 }
 
@@ -287,8 +306,4 @@ fn company_for(judge: usize, trust: Trust) -> Company {
 
 fn names_os_error(output: &str) -> bool {
     output.contains("os error") || output.contains("Os {")
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -5,6 +5,7 @@ mod identity;
 mod items;
 mod model;
 mod operators;
+mod planted;
 mod spelling;
 mod syntax;
 #[cfg(test)]
@@ -12,6 +13,7 @@ pub mod tests;
 mod walker;
 
 pub use model::*;
+pub use planted::{BLATANT_ID, NULL_ID, PLANTED, plant};
 
 use crate::discover::Parsed;
 

@@ -9,7 +9,7 @@ use crate::error::{Doing, Error, Result};
 use crate::sandbox::{scratch, wait_for_lock};
 
 /// The last finished report, once another run has begun.
-const OLD_FILE: &str = "mutants.old.json";
+pub const OLD_FILE: &str = "mutants.old.json";
 pub const JOURNAL_FILE: &str = "mutants.journal";
 
 /// The name of each file that the mutator may write there.

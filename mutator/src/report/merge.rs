@@ -97,7 +97,7 @@ fn check_they_belong_together(named: &[(String, Report)]) -> Result<(), String> 
 
 fn difference(one: &Report, other: &Report) -> Option<String> {
     let (ours, theirs) = (&one.provenance, &other.provenance);
-    let size = |report: &Report| report.shard.as_ref().map(|shard| format!("{} shards of {} mutants", shard.count, shard.total));
+    let size = |report: &Report| report.shard.as_ref().map(|shard| format!("{} shards of {} mutants, {}", shard.count, shard.total, shard.selection));
     let names = ours.settings.keys().chain(theirs.settings.keys());
     let settings = names.map(|name| (name.as_str(), ours.settings.get(name).cloned(), theirs.settings.get(name).cloned()));
     let paths = ours.files.keys().chain(theirs.files.keys());
@@ -109,7 +109,7 @@ fn difference(one: &Report, other: &Report) -> Option<String> {
         ("their toolchain", Some(ours.toolchain.clone()), Some(theirs.toolchain.clone())),
         ("their target", Some(ours.target.clone()), Some(theirs.target.clone())),
     ];
-    let mut all = facts.into_iter().chain(settings).chain(files).chain([("their size", size(one), size(other))]);
+    let mut all = facts.into_iter().chain(settings).chain(files).chain([("what was dealt out", size(one), size(other))]);
     let (what, ours, theirs) = all.find(|(_, ours, theirs)| ours != theirs)?;
     Some(format!("{what} ({} and {})", ours.as_deref().unwrap_or("none"), theirs.as_deref().unwrap_or("none")))
 }

@@ -1,6 +1,9 @@
 //! Step 9: one model of a run, and its views.
 
+mod changes;
 mod findings;
+mod folder;
+mod merge;
 mod model;
 mod record;
 mod snippet;
@@ -9,6 +12,8 @@ pub mod terminal;
 pub mod views;
 
 pub use findings::group;
+pub use folder::{Folder, JOURNAL_FILE, OLD_FILE, own_files};
+pub use merge::merge;
 pub use model::*;
 pub use record::*;
-pub use store::REPORT_FILE;
+pub use store::{REPORT_FILE, write_whole};

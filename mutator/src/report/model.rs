@@ -73,7 +73,7 @@ pub struct Judges {
     pub remarks: Vec<Remark>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Remark {
     pub name: String,
@@ -285,13 +285,16 @@ impl Report {
     }
 
     pub fn exit(&self) -> Exit {
-        if !self.false_proofs.is_empty() {
+        let no_audit = Audit::default();
+        let audit = self.audit.as_ref().unwrap_or(&no_audit);
+        let undecided = self.count(Verdict::Flaky) + self.count(Verdict::Pending) + audit.undecided.len();
+        if !self.false_proofs.is_empty() || !audit.disagreements.is_empty() {
             Exit::OwnFault
         } else if self.mutants.iter().any(Mutant::is_new_survivor) || !self.stale_acceptances.is_empty() {
             Exit::Survivors
-        } else if self.count(Verdict::Flaky) + self.count(Verdict::Pending) > 0 {
+        } else if undecided > 0 || self.stopped.is_some() {
             Exit::Undecided
-        } else if self.score.is_none() && self.count(Verdict::NoOp) == 0 {
+        } else if self.score.is_none() && self.count(Verdict::NoOp) == 0 && self.nothing_to_judge.is_none() {
             Exit::NothingJudged
         } else {
             Exit::Clean

@@ -32,7 +32,7 @@ pub struct Provenance {
 }
 
 /// One part of a run that was spread with `--shard`.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Shard {
     /// From 1 to `count`.
@@ -40,6 +40,10 @@ pub struct Shard {
     pub count: usize,
     /// How many mutants all the shards have.
     pub total: usize,
+    /// A hash of their ids.
+    pub selection: String,
+    /// The command line chose only some of the mutants before they were dealt out.
+    pub is_of_a_selection: bool,
     /// Where each of `mutants` stands among them.
     pub positions: Vec<usize>,
     /// Accepted survivors that match no mutant of any shard. `merge` reports them.

@@ -1,14 +1,15 @@
 //! The report as a person reads it. The caller's stream strips the colours where they are not wanted.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 
-use super::{Kind, Mutant, Remark, Report, Survival, Verdict, snippet, word};
+use super::{Audit, Changes, Kind, Mutant, Remark, Report, Survival, Verdict, snippet, word};
 
 const BAD: Style = AnsiColor::Red.on_default().bold();
+const GOOD: Style = AnsiColor::Green.on_default().bold();
 const NOTABLE: Style = AnsiColor::Yellow.on_default().bold();
 const STRONG: Style = Style::new().bold();
 const FAINT: Style = Style::new().dimmed();
@@ -18,10 +19,14 @@ const LISTED: usize = 10;
 pub fn render(report: &Report) -> String {
     let by_id: HashMap<_, _> = report.mutants.iter().map(|mutant| (&mutant.id, mutant)).collect();
     let mut out = String::new();
-    for finding in &report.findings {
-        let mutants: Vec<_> = finding.ids.iter().filter_map(|id| by_id.get(id).copied()).collect();
+    // Beside a baseline, what was known yesterday gets one line.
+    let known: HashSet<_> = report.changes.iter().flat_map(|changes| &changes.unchanged).collect();
+    let label = if report.changes.is_some() { "NEW" } else { "SURVIVED" };
+    for finding in report.findings.iter().filter(|finding| finding.ids.iter().any(|id| !known.contains(id))) {
+        let ids = finding.ids.iter().filter(|id| !known.contains(id));
+        let mutants: Vec<_> = ids.filter_map(|id| by_id.get(id).copied()).collect();
         for mutant in &mutants {
-            line(&mut out, BAD, "SURVIVED", &named(mutant));
+            line(&mut out, BAD, label, &named(mutant));
         }
         if let Some((mutant, Some(survival))) = mutants.first().map(|mutant| (mutant, &mutant.survival)) {
             out += &account(report, mutant, survival);
@@ -29,26 +34,43 @@ pub fn render(report: &Report) -> String {
         out.push('\n');
     }
     let with = |verdict| report.mutants.iter().filter(move |mutant| mutant.verdict == verdict);
-    let unexplained = with(Verdict::Survived).filter(|mutant| mutant.is_new_survivor() && mutant.survival.is_none());
-    unexplained.for_each(|mutant| line(&mut out, BAD, "SURVIVED", &named(mutant)));
+    let unaccepted = with(Verdict::Survived).filter(|mutant| mutant.is_new_survivor());
+    let (unchanged, new): (Vec<_>, Vec<_>) = unaccepted.partition(|mutant| known.contains(&mutant.id));
+    let unexplained = new.iter().filter(|mutant| mutant.survival.is_none());
+    unexplained.for_each(|mutant| line(&mut out, BAD, label, &named(mutant)));
+    list(&mut out, NOTABLE, "UNCHANGED", unchanged.iter().map(|mutant| named(mutant)));
+    let fixed = report.changes.iter().flat_map(|changes| &changes.fixed);
+    list(&mut out, GOOD, "FIXED", fixed.map(|fixed| format!("{} {}", plain(&fixed.name), now(fixed.verdict))));
     let with_reason =
         |mutant: &Mutant| format!("{}: {}", named(mutant), plain(mutant.reason.as_deref().unwrap_or_default()));
-    list(&mut out, FAINT, "RUNAWAY", with(Verdict::Runaway).map(with_reason));
+    list(&mut out, FAINT, "RUNAWAY", with(Verdict::Runaway).filter(|_| report.changes.is_none()).map(with_reason));
     list(&mut out, NOTABLE, "FLAKY", with(Verdict::Flaky).map(with_reason));
     for stale in &report.stale_acceptances {
-        let now =
-            by_id.get(&stale.id).map_or("is gone".to_owned(), |mutant| format!("is now {}", word(&mutant.verdict)));
-        let name = plain(stale.name.as_deref().unwrap_or(&stale.reason));
-        line(
-            &mut out,
-            BAD,
-            "STALE",
-            &format!("accepted survivor {} ({name}) {now}; remove it from mutants.toml", plain(&stale.id)),
-        );
+        let (id, name) = (plain(&stale.id), stale.name.as_deref().unwrap_or(&stale.reason));
+        let mutant = by_id.get(&stale.id);
+        let mut alike = new.iter().chain(&unchanged).filter(|other| what(&other.name) == what(name));
+        let advice = match alike.next().filter(|_| mutant.is_none()) {
+            Some(other) => format!("if it has become {}, put that id in mutants.toml", plain(&other.id)),
+            None => "remove it from mutants.toml".to_owned(),
+        };
+        let now = now(mutant.map(|mutant| mutant.verdict));
+        line(&mut out, BAD, "STALE", &format!("accepted survivor {id} ({}) {now}; {advice}", plain(name)));
     }
-    report.false_proofs.iter().for_each(|proof| line(&mut out, BAD, "WRONG", &plain(proof)));
+    let audit = report.audit.iter();
+    let wrong = report.false_proofs.iter().chain(audit.clone().flat_map(|audit| &audit.disagreements));
+    wrong.for_each(|fault| line(&mut out, BAD, "WRONG", &plain(fault)));
+    list(&mut out, NOTABLE, "UNDECIDED", audit.flat_map(|audit| &audit.undecided).map(|check| plain(check)));
     list(&mut out, NOTABLE, "note:", notes(report));
     out + &summary(report)
+}
+
+fn now(verdict: Option<Verdict>) -> String {
+    verdict.map_or("is gone".to_owned(), |verdict| format!("is now {}", word(&verdict)))
+}
+
+/// A mutant's name without its place.
+fn what(name: &str) -> &str {
+    name.split_once(": ").map_or(name, |(_, what)| what)
 }
 
 /// All that is known of one mutant.
@@ -129,7 +151,10 @@ fn summary(report: &Report) -> String {
         Some(score),
         (!report.findings.is_empty()).then(|| counted(report.findings.len(), "finding")),
         (!judges.is_empty()).then(|| format!("judged by {judges}")),
-        report.partial.then(|| "a selection of the mutants".to_owned()),
+        match &report.shard {
+            Some(shard) => Some(format!("partial: shard {} of {}", shard.number, shard.count)),
+            None => report.partial.then(|| "partial: a selection of the mutants".to_owned()),
+        },
     ];
     let steps = report
         .steps
@@ -137,13 +162,32 @@ fn summary(report: &Report) -> String {
         .filter(|step| step.seconds >= 0.05)
         .map(|step| format!("{} {:.1}", step.name, step.seconds));
     let seconds: f64 = report.steps.iter().map(|step| step.seconds).sum();
-    format!(
-        "\n{STRONG}{}{STRONG:#}: {}\n{}\n{FAINT}{seconds:.1} s: {}{FAINT:#}\n",
-        counted(report.mutants.len(), "mutant"),
-        counts.format(", "),
-        score.into_iter().flatten().format("; "),
-        steps.format(", "),
-    )
+    let tally = format!("{STRONG}{}{STRONG:#}: {}", counted(report.mutants.len(), "mutant"), counts.format(", "));
+    let lines = [
+        Some(tally).filter(|_| !report.mutants.is_empty()),
+        match &report.nothing_to_judge {
+            Some(why) => Some(format!("Nothing to judge: {}", plain(why))),
+            None => Some(score.into_iter().flatten().join("; ")),
+        },
+        report.changes.as_ref().map(since_the_baseline),
+        report.audit.as_ref().map(audited),
+        report.stopped.as_ref().map(|why| {
+            let advice = if report.audit.is_none() && !report.partial { " `--resume` carries on." } else { "" };
+            format!("{NOTABLE}This run is not finished{NOTABLE:#}: {}.{advice}", plain(why.trim_end_matches('.')))
+        }),
+        Some(format!("{FAINT}{seconds:.1} s: {}{FAINT:#}", steps.format(", "))).filter(|_| seconds >= 0.5),
+    ];
+    format!("\n{}\n", lines.into_iter().flatten().format("\n"))
+}
+
+fn since_the_baseline(Changes { new, unchanged, fixed }: &Changes) -> String {
+    format!("Survivors since the baseline: {} new, {} fixed, {} unchanged", new.len(), fixed.len(), unchanged.len())
+}
+
+fn audited(audit: &Audit) -> String {
+    let (rebuilds, controls) = (counted(audit.rebuilds.len(), "verdict"), counted(audit.controls.len(), "control"));
+    let wrong = counted(audit.disagreements.len(), "disagreement");
+    format!("Audit: {rebuilds} checked by a real build, {controls} of its own, {wrong}")
 }
 
 pub fn counted(count: usize, noun: &str) -> String {

@@ -1,11 +1,17 @@
 //! The mutants that a run is about, before anything is built.
 
+use std::collections::HashSet;
+
 use camino::Utf8PathBuf;
+use itertools::Itertools;
 
 use crate::build::Workshop;
 use crate::discover::{Discovered, Unparsed, discover};
 use crate::error::{Error, Exit, Result};
-use crate::mutate::{Catalog, mutate};
+use crate::mutate::{Catalog, mutate, plant};
+use crate::report::Shard;
+use crate::report::terminal::counted;
+use crate::scope::Share;
 use crate::settings::Settings;
 
 /// Syntax trees are walked by recursion. The pages of a stack cost nothing until they are used.
@@ -18,6 +24,9 @@ pub struct Docket {
     pub unparsed: Vec<Unparsed>,
     pub test_files: Vec<Utf8PathBuf>,
     pub notes: Vec<String>,
+    pub shard: Option<Shard>,
+    /// How many mutants the filters leave, and how many of those are not skipped.
+    admitted: (usize, usize),
 }
 
 impl Docket {
@@ -27,11 +36,17 @@ impl Docket {
             let Discovered { parsed, unparsed, test_files } =
                 discover(&settings.workspace.root, &settings.mutated_packages());
             let mut catalog = mutate(parsed, &settings.mutate);
-            let chosen = settings.selection.choose(&mut catalog);
+            let mut chosen = settings.selection.filter(&mut catalog);
+            let admitted = || catalog.mutants.iter().zip(&chosen).filter(|(_, is_chosen)| **is_chosen);
+            let admitted = (admitted().count(), admitted().filter(|(mutant, _)| mutant.skipped.is_none()).count());
+            settings.selection.narrow(&catalog, &mut chosen);
             let other_files: Vec<_> =
                 unparsed.iter().map(|file| &*file.path).chain(test_files.iter().map(|path| &**path)).collect();
             let notes = [settings.notes.clone(), settings.selection.idle_filters(&catalog, &other_files)].concat();
-            Self { catalog, chosen, unparsed, test_files, notes }
+            let mut docket = Self { catalog, chosen, unparsed, test_files, notes, shard: None, admitted };
+            docket.shard = settings.selection.shard.map(|share| docket.deal(share, settings));
+            docket.note_gone_ids(settings);
+            docket
         };
         std::thread::scope(|scope| {
             match std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, draw_up) {
@@ -39,6 +54,41 @@ impl Docket {
                 Err(_) => draw_up(),
             }
         })
+    }
+
+    /// Leaves only this shard's mutants chosen.
+    fn deal(&mut self, share: Share, settings: &Settings) -> Shard {
+        let all: Vec<_> = self.chosen().collect();
+        let mutants = || all.iter().map(|&at| &self.catalog.mutants[at]);
+        let positions = share.deal(mutants());
+        self.chosen.fill(false);
+        positions.iter().for_each(|&position| self.chosen[all[position]] = true);
+        let ids: HashSet<_> = mutants().map(|mutant| &mutant.id).collect();
+        let gone = settings.accepted.iter().filter(|accepted| settings.is_whole() && !ids.contains(&accepted.id));
+        Shard {
+            number: share.number,
+            count: share.count,
+            total: all.len(),
+            selection: blake3::hash(mutants().map(|mutant| &mutant.id).join(" ").as_bytes()).to_hex()[..12].to_owned(),
+            is_of_a_selection: settings.selection.is_narrowed,
+            positions,
+            gone_acceptances: gone.cloned().collect(),
+        }
+    }
+
+    fn note_gone_ids(&mut self, settings: &Settings) {
+        let Some(ids) = &settings.selection.ids else { return };
+        let gone = ids.len().saturating_sub(self.catalog.mutants.iter().filter(|mutant| ids.contains(&mutant.id)).count());
+        if gone > 0 {
+            let gone = counted(gone, "mutant");
+            self.notes.push(format!("the code of {gone} of the last run has changed; only a whole run judges it now"));
+        }
+    }
+
+    /// Adds an audit's own two mutants, in the function of one of these.
+    pub fn plant(&mut self, hosts: &[String]) {
+        plant(&mut self.catalog, hosts);
+        self.chosen.resize(self.catalog.mutants.len(), true);
     }
 
     pub fn chosen(&self) -> impl Iterator<Item = usize> {
@@ -50,17 +100,30 @@ impl Docket {
         self.chosen().filter(|&mutant| self.catalog.mutants[mutant].skipped.is_none())
     }
 
-    pub fn check_not_empty(&self, settings: &Settings) -> Result<()> {
+    /// False for a selection that is verifiably empty, and an error for any other empty one.
+    pub fn has_work(&self, settings: &Settings) -> Result<bool> {
         if self.wanted().next().is_some() {
-            return Ok(());
+            return Ok(true);
         }
         self.check_parsed(settings, |_| true)?;
-        let why = match (self.catalog.mutants.len(), self.chosen().count()) {
+        let why = match (self.catalog.mutants.len(), self.admitted) {
             (0, _) => format!("there is nothing to mutate in {}", settings.packages.join(", ")),
-            (all, 0) => format!("the filters leave none of the {all}"),
-            (_, chosen) => format!("all {chosen} are skipped"),
+            (all, (0, _)) => format!("the filters leave none of the {all}"),
+            (_, (admitted, 0)) => format!("all {admitted} are skipped"),
+            _ => return Ok(false),
         };
         Err(Error::new(Exit::NothingJudged, format!("no mutants: {why}")))
+    }
+
+    /// What to say if no mutant gets a score, where that is no fault.
+    pub fn why_there_may_be_nothing(settings: &Settings) -> Option<String> {
+        let selection = &settings.selection;
+        let reasons = [
+            selection.ids.as_ref().map(|_| "no survivor of the last run is left"),
+            selection.touched.as_ref().map(|_| "the change touches nothing mutable"),
+            selection.shard.map(|_| "this shard has no mutant that can be judged"),
+        ];
+        reasons.into_iter().flatten().next().map(str::to_owned)
     }
 
     /// A report that lacks a file must not pass for the whole.
@@ -74,10 +137,14 @@ impl Docket {
         }
     }
 
+    /// Every file of Rust that was found.
+    pub fn source_paths(&self) -> impl Iterator<Item = Utf8PathBuf> {
+        let unparsed = self.unparsed.iter().map(|file| &file.path);
+        self.catalog.files.iter().map(|file| &file.path).chain(unparsed).chain(&self.test_files).cloned()
+    }
+
     pub fn workshop(&self, settings: &Settings) -> Result<Workshop> {
         let files = self.catalog.files.iter().map(|file| file.path.clone()).collect();
-        Workshop::open(&settings.workspace, &settings.output, files, || {
-            anstream::eprintln!("Waiting for another run in this workspace")
-        })
+        Workshop::open(&settings.workspace, &settings.output, files)
     }
 }

@@ -49,7 +49,10 @@ impl Progress {
         count.0.finish_and_clear();
         let seconds =
             (std::mem::replace(&mut self.last_end, Instant::now()).elapsed().as_secs_f64() * 1000.0).round() / 1000.0;
-        self.steps.push(Step { name: name.to_owned(), seconds, count: count.0.length().unwrap_or_default() as usize });
+        match self.steps.iter_mut().find(|step| step.name == name) {
+            Some(step) => step.seconds += seconds,
+            None => self.steps.push(Step { name: name.to_owned(), seconds, count: count.0.length().unwrap_or_default() as usize }),
+        }
         result
     }
 

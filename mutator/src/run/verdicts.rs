@@ -2,15 +2,18 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use itertools::Itertools;
+
 use super::Docket;
+use super::acceptances::match_acceptances;
 use super::proofs::Proofs;
 use crate::baseline::{Baseline, FLAKY, Trust};
 use crate::build::Switched;
 use crate::controls::Control;
-use crate::error::{Error, Result};
-use crate::judge::{Court, Finding, Findings, Passes};
+use crate::error::{Exit, Result};
+use crate::judge::{Build, Court, Finding, Findings, Passes};
 use crate::prove;
-use crate::report::{self, Judges, Mutant, Proof, Remark, Report, SameAs, Step, Survival, Verdict};
+use crate::report::{self, Judges, Mutant, Proof, Provenance, Remark, Report, SameAs, Step, Survival, Verdict};
 use crate::settings::{Engine, Settings};
 use crate::suite::Kind;
 use crate::weave::Route;
@@ -18,12 +21,13 @@ use crate::weave::Route;
 pub struct Ledger<'a> {
     settings: &'a Settings,
     docket: &'a Docket,
-    pub findings: Findings,
+    findings: &'a Findings,
     pub survivals: HashMap<usize, Survival>,
     /// Each control, and whether it objected to some mutant.
     pub controls: Vec<(Control, bool)>,
     not_built: HashSet<usize>,
-    rebuilt: HashSet<usize>,
+    /// Not known to compile until each has had a build of its own.
+    unswitched: HashSet<usize>,
     proofs: Proofs,
     judge_names: Vec<String>,
     report: Report,
@@ -37,7 +41,7 @@ pub struct Queues {
 }
 
 impl<'a> Ledger<'a> {
-    pub fn new(settings: &'a Settings, docket: &'a Docket) -> Self {
+    pub fn new(settings: &'a Settings, docket: &'a Docket, findings: &'a Findings, provenance: Provenance) -> Self {
         let report = Report {
             format: report::FORMAT,
             version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -45,14 +49,23 @@ impl<'a> Ledger<'a> {
             operators: settings.mutate.operators,
             engine: settings.engine,
             prove: settings.proof_depth,
-            partial: settings.selection.is_narrowed,
+            provenance,
+            partial: settings.selection.is_narrowed || settings.selection.shard.is_some(),
+            shard: docket.shard.clone(),
             judges: Judges { left_out: remarks(&settings.left_out), ..Judges::default() },
             notes: docket.notes.clone(),
             ..Report::default()
         };
-        let findings = Findings::new(docket.chosen.len());
-        let (survivals, controls, not_built, rebuilt, proofs, judge_names) = Default::default();
-        Self { settings, docket, findings, survivals, controls, not_built, rebuilt, proofs, judge_names, report }
+        let (survivals, controls, not_built, unswitched, proofs, judge_names) = Default::default();
+        Self { settings, docket, findings, survivals, controls, not_built, unswitched, proofs, judge_names, report }
+    }
+
+    pub fn provenance(&self) -> &Provenance {
+        &self.report.provenance
+    }
+
+    pub fn note(&mut self, note: Option<String>) {
+        self.report.notes.extend(note);
     }
 
     /// Settles what the compiler and the prover have settled, and sorts the rest by how they are to be run.
@@ -79,7 +92,7 @@ impl<'a> Ledger<'a> {
             let is_switched = self.settings.engine == Engine::Switched;
             match route {
                 _ if !is_built => drop(self.not_built.insert(at)),
-                Route::Unviable(why) if is_switched => self.findings.set(at, Some(Finding::Unviable(why.clone()))),
+                Route::Unviable(why) if is_switched => self.findings.set(at, Finding::Unviable(why.clone()), Build::Switched)?,
                 // A proof says nothing of whether a mutant compiles, so one that is not switched is built all the same.
                 Route::Inline | Route::Copied | Route::SameValue if self.is_settled_by_proof(at, switched) => continue,
                 Route::Inline | Route::Copied if is_switched => queues.switched.push(at),
@@ -89,6 +102,7 @@ impl<'a> Ledger<'a> {
                 self.proofs.remove(&at);
             }
         }
+        self.unswitched.extend(&queues.rebuilt);
         Ok(queues)
     }
 
@@ -134,18 +148,25 @@ impl<'a> Ledger<'a> {
     }
 
     /// Those that cannot be switched, and any that the switched judges spared if other judges need a real build.
-    pub fn needing_a_build(&mut self, queues: &Queues, baseline: &Baseline) -> Vec<usize> {
-        let some_judge_needs_one = baseline.judges.iter().any(|witness| witness.job.is_none());
-        let is_spared =
-            |&&mutant: &&usize| matches!(self.findings.get(mutant), Some(Finding::Survived(_) | Finding::Flaky(_)));
-        let spared = queues.switched.iter().filter(|_| some_judge_needs_one).filter(is_spared);
-        let mut mutants: Vec<_> = queues.rebuilt.iter().chain(spared).copied().collect();
-        mutants.sort_unstable();
-        self.rebuilt.extend(&mutants);
-        mutants
+    pub fn needing_a_build(&self, queues: &Queues, baseline: &Baseline) -> Vec<usize> {
+        queues.rebuilt.iter().copied().chain(self.half_judged(baseline)).sorted_unstable().collect()
+    }
+
+    fn half_judged(&self, baseline: &Baseline) -> Vec<usize> {
+        let is_spared = |&mutant: &usize| {
+            self.findings.build_of(mutant) == Some(Build::Switched)
+                && matches!(self.findings.get(mutant), Some(Finding::Survived(_) | Finding::Flaky(_)))
+        };
+        if baseline.needs_real_builds() { self.docket.wanted().filter(is_spared).collect() } else { Vec::new() }
+    }
+
+    /// For a run that stops before their real build.
+    pub fn forget_the_half_judged(&self, baseline: &Baseline) {
+        self.half_judged(baseline).into_iter().for_each(|mutant| self.findings.clear(mutant));
     }
 
     pub fn after_judging(&mut self, baseline: &Baseline, court: &Court, branches: Vec<report::Traffic>) {
+        self.forget_the_half_judged(baseline);
         self.report.branches = branches;
         let judges = &mut self.report.judges;
         judges.left_out.extend(remarks(&baseline.left_out));
@@ -193,17 +214,21 @@ impl<'a> Ledger<'a> {
         );
     }
 
-    pub fn report(mut self, steps: Vec<Step>, failure: Option<&Error>) -> Report {
+    pub fn is_complete(&self) -> bool {
+        self.docket.wanted().all(|mutant| self.verdict(mutant).verdict != Verdict::Pending)
+    }
+
+    pub fn report(mut self, steps: Vec<Step>, stopped: Option<String>) -> Report {
         let mutants: Vec<_> = self.docket.chosen().map(|mutant| self.verdict(mutant)).collect();
         let false_proofs = self.docket.wanted().filter_map(|mutant| self.false_proof(mutant)).collect();
         let mut report = Report {
             mutants,
             steps,
             false_proofs,
-            stopped: failure.map(ToString::to_string),
+            stopped,
             ..std::mem::take(&mut self.report)
         };
-        self.match_acceptances(&mut report, failure.is_none());
+        match_acceptances(&mut report, self.settings);
         report.findings = report::group(&report.mutants);
         let files: HashSet<_> = report.mutants.iter().flat_map(files_shown_for).collect();
         let sources = self.docket.catalog.files.iter().map(|file| (file.path.to_string(), file));
@@ -213,6 +238,9 @@ impl<'a> Ledger<'a> {
             .collect::<BTreeMap<_, _>>();
         report.branches.retain(|traffic| report.sources.contains_key(&traffic.branch.file));
         report.tally();
+        if report.exit() == Exit::NothingJudged {
+            report.nothing_to_judge = Docket::why_there_may_be_nothing(self.settings);
+        }
         report
     }
 
@@ -229,7 +257,7 @@ impl<'a> Ledger<'a> {
         let told = |proof: &prove::Proof| Proof { rule: proof.rule.clone(), says: proof.says.clone() };
         let mut ran_as = at;
         match (self.proofs.get(&at), self.findings.get(at)) {
-            (Some(prove::Finding::NoOp(_)), None) if self.rebuilt.contains(&at) => {}
+            (Some(prove::Finding::NoOp(_)), None) if self.unswitched.contains(&at) => {}
             (Some(prove::Finding::NoOp(proof)), None | Some(Finding::Survived(_) | Finding::Flaky(_))) => {
                 return Mutant { verdict: Verdict::NoOp, proof: Some(told(proof)), ..mutant };
             }
@@ -243,7 +271,7 @@ impl<'a> Ledger<'a> {
             _ => {}
         }
         let Some(finding) = self.findings.get(ran_as) else { return mutant };
-        mutant.rebuilt = self.rebuilt.contains(&ran_as);
+        mutant.rebuilt = self.findings.build_of(ran_as) == Some(Build::Real);
         let killer = |judge: usize| self.judge_names.get(judge).cloned();
         match finding {
             Finding::Killed(kill) => {
@@ -288,29 +316,8 @@ impl<'a> Ledger<'a> {
             _ => None,
         }
     }
-
-    /// A run checks the acceptances among its own mutants. Only a whole one can tell that a mutant is gone.
-    fn match_acceptances(&self, report: &mut Report, is_finished: bool) {
-        let mut by_id: HashMap<_, _> = report.mutants.iter_mut().map(|mutant| (mutant.id.clone(), mutant)).collect();
-        let is_whole = is_finished && !self.settings.selection.is_narrowed && self.settings.is_as_configured;
-        for acceptance in &self.settings.accepted {
-            let is_stale = match by_id.get_mut(&acceptance.id) {
-                None => is_whole,
-                Some(mutant) => {
-                    mutant.accepted = Some(acceptance.reason.clone());
-                    // A default run cannot make the compiler's proofs, so it still needs the acceptance.
-                    let is_proven_in_full_only = mutant.proof.as_ref().is_some_and(|proof| proof.rule == COMPILER_RULE);
-                    !matches!(mutant.verdict, Verdict::Survived | Verdict::Flaky | Verdict::Pending)
-                        && !is_proven_in_full_only
-                }
-            };
-            report.stale_acceptances.extend(is_stale.then(|| acceptance.clone()));
-        }
-    }
 }
 
-/// The rule that only `--prove full` applies.
-const COMPILER_RULE: &str = "compiler";
 const TOOL: &str = "is one judge, so each mutant waits for the whole suite, and no killer or nearest test is named";
 
 fn remarks(pairs: &[(String, String)]) -> Vec<Remark> {

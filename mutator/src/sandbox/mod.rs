@@ -16,7 +16,7 @@ pub mod worker;
 
 pub use channel::LOG_LENGTH;
 pub use job::{Content, Ending, Job, Limit, Limits, Outcome};
-pub use pool::{BLESSING_VARIABLES, Pool, Run, interrupt};
+pub use pool::{BLESSING_VARIABLES, Pool, Run, interrupt, wait_for_lock};
 pub use slot::{Budget, Event, Order, Seen, Trace, flag_cargo};
 pub use supervise::supervise;
 pub use system::Alarm;

@@ -1,5 +1,6 @@
 //! The mutator's side of its workers: starts them, hands them jobs, and ends them on Ctrl-C.
 
+use std::fs::{File, TryLockError};
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::Shutdown;
 use std::os::fd::OwnedFd;
@@ -7,6 +8,7 @@ use std::os::unix::net::UnixStream;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -46,6 +48,22 @@ pub fn interrupt() {
 
 fn is_interrupted() -> bool {
     INTERRUPTED.load(SeqCst)
+}
+
+/// Says so if another command holds `path`, and waits for it until Ctrl-C.
+pub fn wait_for_lock(lock: &File, path: &Utf8Path) -> Result<()> {
+    let mut has_said_so = false;
+    loop {
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) if is_interrupted() => return Err(Error::interrupted()),
+            Err(TryLockError::WouldBlock) => {}
+            taken => return taken.doing(format!("lock {path}")),
+        }
+        if !std::mem::replace(&mut has_said_so, true) {
+            anstream::eprintln!("Waiting for another run in {path}");
+        }
+        std::thread::sleep(Duration::from_millis(50));
+    }
 }
 
 /// Has as many workers as were ever wanted at once.

@@ -45,7 +45,7 @@ pub struct Trace {
     pub called_cargo: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Seen {
     pub entries: u64,
     pub values: u64,

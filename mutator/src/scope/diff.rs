@@ -52,7 +52,7 @@ struct Version {
 }
 
 /// The diff's paths start at one of `bases`, likeliest first. The error completes "the diff …".
-pub fn read(text: &str, bases: &[Utf8PathBuf], look: &Look) -> Result<Touched, String> {
+pub fn read(text: &str, root: &Utf8Path, bases: &[Utf8PathBuf], look: &Look) -> Result<Touched, String> {
     let is_coloured = text.lines().any(|line| line.starts_with("\x1b["));
     let text = if is_coloured { anstream::adapter::strip_str(text).to_string() } else { text.to_owned() };
     let text = combined::against_first_parent(&text);
@@ -61,8 +61,11 @@ pub fn read(text: &str, bases: &[Utf8PathBuf], look: &Look) -> Result<Touched, S
     let patches: Vec<_> = PatchSet::parse(&text, options)
         .try_collect()
         .map_err(|cause| format!("is no unified diff: {cause}. Write it with a plain `git diff`"))?;
+    if patches.is_empty() {
+        return Err("holds no change to any file. Write it with a plain `git diff`".to_owned());
+    }
     let readings = bases.iter().unique().cartesian_product([1, 0]).map(|(base, prefix)| {
-        patches.iter().map(|patch| change(patch, base, prefix)).collect::<Vec<_>>()
+        patches.iter().map(|patch| change(patch, &|path| relative_to(root, &base.join(path)), prefix)).collect::<Vec<_>>()
     });
     let present = |changes: &Vec<Change>| {
         let paths = changes.iter().flat_map(|change| change.after.iter().chain(&change.before));
@@ -77,8 +80,8 @@ pub fn read(text: &str, bases: &[Utf8PathBuf], look: &Look) -> Result<Touched, S
     })
 }
 
-fn change<'a>(patch: &'a FilePatch<'a, str>, base: &Utf8Path, prefix: usize) -> Change<'a> {
-    let path = |path: &str| Some(relative_to("/-".into(), &base.join(path))).map(|_| normal(base, path));
+fn change<'a>(patch: &'a FilePatch<'a, str>, place: &dyn Fn(&str) -> Utf8PathBuf, prefix: usize) -> Change<'a> {
+    let path = |path: &str| Some(place(path));
     let (before, after) = match (patch.operation(), patch.operation().strip_prefix(prefix)) {
         // Git writes these two without a prefix.
         (FileOperation::Rename { from, to }, _) => (path(from), path(to)),
@@ -117,8 +120,7 @@ fn earlier(change: &Change, version: Option<Version>, touched: &mut Touched) -> 
         (None, Some(_)) => return Err("is not there".to_owned()),
         (Some(_), None) => return Err("is still there".to_owned()),
     };
-    let is_pointer = |patch: &&Patch<str>| patch.to_string().contains("oid sha256:");
-    let patch = change.patch.filter(|patch| lines.is_some() && (change.is_of_code() || !is_pointer(patch)));
+    let patch = change.patch.filter(|_| lines.is_some());
     if change.before.is_none() || patch.is_none() {
         touched.whole.extend(now.clone());
     }

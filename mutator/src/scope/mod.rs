@@ -11,7 +11,6 @@ use camino::{Utf8Path, Utf8PathBuf};
 pub use diff::Touched;
 pub use shard::Share;
 
-use crate::discover::relative_to;
 use crate::error::{Error, Exit, Result};
 use crate::git;
 
@@ -32,7 +31,7 @@ pub fn in_diff(root: &Utf8Path, file: &Utf8Path) -> Result<Touched> {
     let repository = git::line(root, &["rev-parse", "--show-toplevel"]).ok().map(Utf8PathBuf::from);
     let here = Utf8Path::new(".").canonicalize_utf8().ok();
     let folders = repository.into_iter().chain(root.ancestors().map(Utf8Path::to_owned)).chain(here);
-    let bases: Vec<_> = folders.map(|folder| relative_to(root, &folder)).collect();
+    let bases: Vec<_> = folders.collect();
     read_in(root, &text, &bases).map_err(|why| Error::bad_input(format!("the diff {file} {why}")))
 }
 
@@ -49,7 +48,7 @@ pub fn since(root: &Utf8Path, reference: &str) -> Result<Touched> {
     let text = git::ask(root, &["diff-index", "-U0", "--find-renames", "--relative", &base]).map_err(refuse)?;
     let mut touched = match text.is_empty() {
         true => Touched::default(),
-        false => read_in(root, &text, &[Utf8PathBuf::new()]).map_err(|why| refuse(format!("git's diff {why}")))?,
+        false => read_in(root, &text, &[root.to_owned()]).map_err(|why| refuse(format!("git's diff {why}")))?,
     };
     git::untracked_files(root).map_err(refuse)?.into_iter().for_each(|path| touched.add_whole(path));
     Ok(touched)
@@ -62,5 +61,5 @@ fn read_in(root: &Utf8Path, text: &str, bases: &[Utf8PathBuf]) -> std::result::R
         let bytes = found.is_file().then(|| std::fs::read(&path).ok()).flatten();
         Some(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
     };
-    diff::read(text, bases, &look)
+    diff::read(text, root, bases, &look)
 }

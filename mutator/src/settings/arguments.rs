@@ -7,7 +7,9 @@ use camino::Utf8PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use serde::{Deserialize, Serialize};
 
+use crate::commands::{AcceptArguments, AuditArguments, MergeArguments};
 use crate::mutate::OperatorSet;
+use crate::scope::Share;
 
 /// Breaks a Cargo workspace one operator at a time, and says what no test noticed, and why.
 #[derive(Parser)]
@@ -49,6 +51,20 @@ pub enum Command {
     Controls(RunArguments),
     /// Draw a stored report again, with no run
     Report(crate::commands::ReportArguments),
+    /// Let survivors of the last run live, by an entry in mutants.toml
+    Accept(AcceptArguments),
+    /// Join the reports of all shards into one
+    Merge(MergeArguments),
+    /// Judge every mutant afresh, check the verdicts by real builds, and write the evidence
+    Audit(AuditArguments),
+    /// Write a commented mutants.toml and a first pair of controls
+    Init {
+        /// A folder of the workspace
+        #[arg(short, long, default_value = ".")]
+        dir: Utf8PathBuf,
+    },
+    /// Print a script with which a shell completes the arguments
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args, Clone, Default)]
@@ -83,6 +99,33 @@ pub struct RunArguments {
     pub judges: JudgeArguments,
     #[command(flatten, next_help_heading = "How to build")]
     pub build: BuildArguments,
+    #[command(flatten, next_help_heading = "From run to run")]
+    pub pace: PaceArguments,
+    #[command(flatten)]
+    pub baseline: BaselineArguments,
+}
+
+#[derive(Args, Clone, Default, PartialEq)]
+pub struct PaceArguments {
+    /// Stop at the first survivor that is not accepted
+    #[arg(long)]
+    pub fail_fast: bool,
+    /// Stop within this time, such as 50m or 2h, with the rest pending
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    pub budget: Option<Duration>,
+    /// Carry on from a run that was stopped or killed, if nothing has changed since
+    #[arg(long)]
+    pub resume: bool,
+}
+
+#[derive(Args, Default, PartialEq)]
+pub struct BaselineArguments {
+    /// An earlier mutants.json: say what is new and what is fixed, and try its killers first
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<Utf8PathBuf>,
+    /// The same, for a job whose first run has none
+    #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
+    pub baseline_if_present: Option<Utf8PathBuf>,
 }
 
 #[derive(Args, Default)]
@@ -112,8 +155,20 @@ pub struct MutantArguments {
     #[arg(long, value_name = "N")]
     pub sample: Option<NonZeroUsize>,
     /// The same seed draws the same sample
-    #[arg(long, value_name = "N", default_value_t = 0, requires = "sample")]
+    #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
+    /// Only what this diff touches; `-` is standard input
+    #[arg(short = 'D', long, value_name = "FILE")]
+    pub in_diff: Option<Utf8PathBuf>,
+    /// Only what has changed since the branch left this commit, committed or not
+    #[arg(long, value_name = "REF", conflicts_with = "in_diff")]
+    pub since: Option<String>,
+    /// Only those that the last run left alive or undecided
+    #[arg(long)]
+    pub iterate: bool,
+    /// Only the Kth of N parts, for `merge` to join
+    #[arg(long, value_name = "K/N", conflicts_with = "iterate")]
+    pub shard: Option<Share>,
 }
 
 #[derive(Args, Default)]
@@ -234,6 +289,12 @@ impl JudgeArguments {
 
 fn seconds(text: &str) -> Result<Duration, String> {
     text.parse().ok().and_then(positive_seconds).ok_or_else(|| "expected a number of seconds above 0".to_owned())
+}
+
+fn duration(text: &str) -> Result<Duration, String> {
+    let with_unit = humantime::parse_duration(text).ok().map(|duration| duration.as_secs_f64());
+    let seconds = with_unit.or(text.parse().ok()).and_then(positive_seconds);
+    seconds.ok_or_else(|| "expected a time above 0, such as 90s, 50m or 2h".to_owned())
 }
 
 pub fn positive_seconds(seconds: f64) -> Option<Duration> {

@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::mutate::OperatorSet;
 use crate::toml_file::{TomlFile, Words};
 
+pub const CONFIG_FILE: &str = "mutants.toml";
 const FORMAT: u32 = 1;
 
 pub struct Config {
@@ -80,7 +81,7 @@ struct SkipEntry {
 
 impl Config {
     pub fn read(root: &Utf8Path) -> Result<Self> {
-        let path = root.join("mutants.toml");
+        let path = root.join(CONFIG_FILE);
         Self::parse(&if path.exists() { TomlFile::read(&path)? } else { TomlFile::new("", "") })
     }
 

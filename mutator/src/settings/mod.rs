@@ -2,6 +2,7 @@
 
 mod arguments;
 mod config;
+mod described;
 mod peer_config;
 mod selection;
 
@@ -9,8 +10,9 @@ use std::time::Duration;
 
 use camino::Utf8PathBuf;
 
-pub use arguments::{Cli, Command, Engine, PlaceArguments, ProofDepth, RunArguments};
-pub use config::Acceptance;
+pub use arguments::{BaselineArguments, Cli, Command, Engine, PaceArguments, PlaceArguments, ProofDepth, RunArguments};
+pub use config::{Acceptance, CONFIG_FILE};
+pub use described::{CHANGE_SETTING, FILTERS_SETTING};
 pub use selection::Selection;
 
 use crate::build::{Request, Targets};
@@ -27,7 +29,7 @@ pub struct Settings {
     /// The packages to mutate.
     pub packages: Vec<String>,
     /// The packages and the operators are those of a run from the workspace root with no flag.
-    pub is_as_configured: bool,
+    is_as_configured: bool,
     pub mutate: mutate::Options,
     pub selection: Selection,
     pub accepted: Vec<Acceptance>,
@@ -37,15 +39,16 @@ pub struct Settings {
     pub engine: Engine,
     pub proof_depth: ProofDepth,
     pub verifies_proofs: bool,
+    pub pace: PaceArguments,
     /// Remarks for the report.
     pub notes: Vec<String>,
     /// Whole groups of judges that the user left out, and why.
     pub left_out: Vec<(String, String)>,
-    controls: Option<Utf8PathBuf>,
+    pub controls: Option<Utf8PathBuf>,
+    pub target: Option<String>,
     test_args: Vec<String>,
     tool: Option<Tool>,
     request: Request,
-    target: Option<String>,
 }
 
 impl Settings {
@@ -114,12 +117,13 @@ impl Settings {
                 skipped_calls: peer.skipped_calls(),
                 error_values: peer.error_values.clone(),
             },
-            selection: Selection::new(mutants, &config, &peer)?,
+            selection: Selection::new(mutants, &workspace.root, &config, &peer)?,
             output: camino::absolute_utf8(output).map_err(Error::bad_input)?,
             jobs: arguments.jobs.map_or_else(|| std::thread::available_parallelism().map_or(1, Into::into), Into::into),
             timeout: judges.timeout.or(config.timeout),
             engine: arguments.engine,
             proof_depth: arguments.prove,
+            pace: arguments.pace.clone(),
             verifies_proofs: arguments.verify_proofs,
             notes: peer.note().into_iter().collect(),
             accepted: config.accepted,
@@ -141,8 +145,9 @@ impl Settings {
         }
     }
 
-    pub fn has_controls(&self) -> bool {
-        self.controls.is_some()
+    /// The run is about every mutant that an acceptance could mean, or would be with its other shards.
+    pub fn is_whole(&self) -> bool {
+        self.is_as_configured && !self.selection.is_narrowed
     }
 
     pub fn mutated_packages(&self) -> Vec<&Package> {

@@ -1,7 +1,10 @@
 //! Which of the mutants a run is about.
 
+use std::collections::HashSet;
+
 use camino::Utf8Path;
 use globset::{GlobBuilder, GlobMatcher};
+use itertools::Itertools;
 use regex::Regex;
 
 use super::arguments::MutantArguments;
@@ -9,14 +12,20 @@ use super::config::Config;
 use super::peer_config::{self, PeerConfig};
 use crate::error::{Error, Result};
 use crate::mutate::{Catalog, Mutant};
+use crate::scope::{self, Share, Touched};
 
 pub struct Selection {
     files: Filter,
     names: Filter,
     skips: Vec<Skip>,
-    /// A size and a seed.
-    sample: Option<(usize, u64)>,
-    /// The command line asks for less than the configuration does.
+    pub(super) sample: Option<usize>,
+    pub seed: u64,
+    /// Only what a change touches.
+    pub touched: Option<Touched>,
+    /// Only these, by id.
+    pub ids: Option<HashSet<String>>,
+    pub shard: Option<Share>,
+    /// The command line asks for less than the configuration does, before any shard is dealt.
     pub is_narrowed: bool,
 }
 
@@ -46,7 +55,7 @@ enum Matcher {
 }
 
 impl Selection {
-    pub fn new(arguments: &MutantArguments, config: &Config, peer: &PeerConfig) -> Result<Self> {
+    pub fn new(arguments: &MutantArguments, root: &Utf8Path, config: &Config, peer: &PeerConfig) -> Result<Self> {
         type Compile = fn(&str, &str) -> std::result::Result<Pattern, String>;
         let patterns = |compile: Compile, (flag, given): (&str, &[String]), (key, configured): (&str, &[String])| {
             let key = format!("in {}, {key}", peer_config::PATH);
@@ -58,7 +67,9 @@ impl Selection {
         fn unless<'a>(given: &[String], configured: &'a [String]) -> &'a [String] {
             if given.is_empty() { configured } else { &[] }
         }
-        let MutantArguments { file, exclude, re, exclude_re, package, sample, .. } = arguments;
+        let MutantArguments { file, exclude, re, exclude_re, package, sample, in_diff, since, .. } = arguments;
+        let touched = in_diff.as_ref().map(|diff| scope::in_diff(root, diff));
+        let touched = touched.or(since.as_ref().map(|reference| scope::since(root, reference))).transpose()?;
         Ok(Self {
             files: Filter {
                 only: patterns(Pattern::files, ("--file", file), ("examine_globs", unless(file, &peer.examine_globs)))?,
@@ -69,9 +80,13 @@ impl Selection {
                 never: patterns(Pattern::names, ("--exclude-re", exclude_re), ("exclude_re", &peer.exclude_re))?,
             },
             skips: config.skips.clone(),
-            sample: sample.map(|size| (size.get(), arguments.seed)),
+            sample: sample.map(Into::into),
+            seed: arguments.seed,
             is_narrowed: [file, exclude, re, exclude_re, package].iter().any(|list| !list.is_empty())
-                || sample.is_some(),
+                || sample.is_some() || touched.is_some() || arguments.iterate,
+            touched,
+            ids: None,
+            shard: arguments.shard,
         })
     }
 
@@ -82,11 +97,12 @@ impl Selection {
                 .iter()
                 .all(|pattern| matches!(pattern.matcher, Matcher::Files(_)) && pattern.matches(file, ""))
         };
-        self.files.admits(file, "") && !self.skips.iter().any(is_skipped)
+        let is_touched = self.touched.as_ref().is_none_or(|touched| touched.has(file, 0..=usize::MAX));
+        is_touched && self.files.admits(file, "") && !self.skips.iter().any(is_skipped)
     }
 
-    /// By mutant, whether it is in the run. Marks those that are to be skipped.
-    pub fn choose(&self, catalog: &mut Catalog) -> Vec<bool> {
+    /// By mutant, whether the filters admit it. Marks those that are to be skipped.
+    pub fn filter(&self, catalog: &mut Catalog) -> Vec<bool> {
         let Catalog { files, mutants, .. } = catalog;
         let admit = |mutant: &mut Mutant| {
             let file = &files[mutant.file].path;
@@ -95,8 +111,19 @@ impl Selection {
             mutant.skipped = mutant.skipped.take().or(skip.map(|skip| skip.reason.clone()));
             self.files.admits(file, &mutant.name) && self.names.admits(file, &mutant.name)
         };
-        let mut chosen: Vec<_> = mutants.iter_mut().map(admit).collect();
-        if let Some((size, seed)) = self.sample {
+        mutants.iter_mut().map(admit).collect()
+    }
+
+    /// Keeps those that the change touches, that were asked for by id, and that the sample draws.
+    pub fn narrow(&self, catalog: &Catalog, chosen: &mut [bool]) {
+        let mutants = &catalog.mutants;
+        for (mutant, is_chosen) in mutants.iter().zip(&mut *chosen) {
+            let (file, node, edit) = (&catalog.files[mutant.file], &mutant.node, &mutant.edit.range);
+            let lines = file.line(node.start.min(edit.start))..=file.line(node.end.max(edit.end));
+            *is_chosen &= self.touched.as_ref().is_none_or(|touched| touched.has(&file.path, lines))
+                && self.ids.as_ref().is_none_or(|ids| ids.contains(&mutant.id));
+        }
+        if let (Some(size), seed) = (self.sample, self.seed) {
             let mut drawn: Vec<_> = (0..chosen.len()).filter(|&at| chosen[at]).collect();
             // By id, so that an edit elsewhere leaves the sample much as it was.
             drawn.sort_by_cached_key(|&at| {
@@ -107,12 +134,18 @@ impl Selection {
             });
             drawn.into_iter().skip(size).for_each(|at| chosen[at] = false);
         }
-        chosen
+    }
+
+    fn patterns(&self) -> impl Iterator<Item = &Pattern> {
+        [&self.files.only, &self.files.never, &self.names.only, &self.names.never].into_iter().flatten()
+    }
+
+    pub(super) fn filters(&self) -> String {
+        self.patterns().map(|pattern| &pattern.label).join("; ")
     }
 
     /// A note for each filter that matches nothing, which is most likely a slip.
     pub fn idle_filters(&self, catalog: &Catalog, other_files: &[&Utf8Path]) -> Vec<String> {
-        let filters = [&self.files.only, &self.files.never, &self.names.only, &self.names.never].into_iter().flatten();
         let is_idle = |pattern: &&Pattern| match pattern.matcher {
             Matcher::Files(_) => {
                 let mut files = catalog.files.iter().map(|file| file.path.as_path()).chain(other_files.iter().copied());
@@ -120,7 +153,7 @@ impl Selection {
             }
             Matcher::Names(_) => !catalog.mutants.iter().any(|mutant| pattern.matches("".into(), &mutant.name)),
         };
-        let all = filters.chain(self.skips.iter().flat_map(|skip| &skip.patterns));
+        let all = self.patterns().chain(self.skips.iter().flat_map(|skip| &skip.patterns));
         all.filter(is_idle).map(|pattern| format!("{} matches nothing", pattern.label)).collect()
     }
 }

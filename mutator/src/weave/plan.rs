@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use crate::mutate::{Body, Call, Catalog, ProbeId, Shape, Viability};
+use crate::mutate::{Body, Call, Catalog, PLANTED, ProbeId, Shape, Viability};
 
 pub const ENDLESS_CONSTANT: &str = "long_running_const_eval";
 
@@ -53,6 +53,7 @@ impl Plan {
         let route = |(mutant, &is_chosen): (&crate::mutate::Mutant, &bool)| match &mutant.viability {
             _ if !is_chosen || mutant.skipped.is_some() => Route::Off,
             Viability::Never(why) => Route::Unviable((*why).to_owned()),
+            _ if mutant.operator == PLANTED && catalog.bodies[catalog.body_of(mutant)].can_be_copied => Route::Copied,
             _ if *catalog.shape_of(mutant) == Shape::Constant => {
                 Route::Rebuild("it cannot be switched at run time".to_owned())
             }

@@ -1,0 +1,132 @@
+//! What an audit checks, and what it makes of the answers. No I/O.
+
+mod verify;
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
+
+pub use verify::{differences, inconsistency};
+
+use crate::build::is_of_a_lint;
+use crate::mutate::{BLATANT_ID, NULL_ID};
+use crate::report::terminal::counted;
+use crate::report::{Audit, Check, Kind, Mutant, Report, Verdict, word};
+use crate::settings::FILTERS_SETTING;
+
+pub const FILE: &str = "audit.json";
+/// For each this many kills, one unviable mutant is built again too.
+const KILLS_FOR_ONE_UNVIABLE: usize = 5;
+
+/// The ids of every survivor, and of a seeded sample of the kills and of the mutants that were found not to compile.
+pub fn to_rebuild(report: &Report, kills: usize, seed: u64) -> HashSet<String> {
+    let drawn = |size: usize, verdicts: &[Verdict]| {
+        let all = report.mutants.iter().filter(|mutant| verdicts.contains(&mutant.verdict));
+        // A verdict that comes of a real build needs a second one least.
+        let lot = |mutant: &&Mutant| (mutant.rebuilt, *blake3::hash(format!("{seed} {}", mutant.id).as_bytes()).as_bytes());
+        all.sorted_by_cached_key(lot).take(size).map(|mutant| mutant.id.clone())
+    };
+    drawn(usize::MAX, &[Verdict::Survived])
+        .chain(drawn(kills, &[Verdict::Killed, Verdict::Runaway]))
+        .chain(drawn(kills.div_ceil(KILLS_FOR_ONE_UNVIABLE), &[Verdict::Unviable]))
+        .collect()
+}
+
+/// One mutant of each function that some judge is known to run, the best watched first.
+pub fn hosts(report: &Report) -> Vec<String> {
+    let is_killed = |mutant: &&Mutant| mutant.verdict == Verdict::Killed;
+    let is_reached = |mutant: &&Mutant| {
+        is_killed(mutant) || mutant.survival.as_ref().is_some_and(|survival| survival.kind != Kind::NeverReached)
+    };
+    let functions = report.mutants.iter().filter(is_reached).into_group_map_by(|mutant| (&mutant.file, &mutant.function));
+    let rank = |mutants: &Vec<&Mutant>| (mutants[0].rebuilt, Reverse(mutants.iter().copied().filter(is_killed).count()));
+    let ranked = functions.into_values().sorted_by_cached_key(|mutants| (rank(mutants), mutants[0].id.clone()));
+    ranked.map(|mutants| mutants[0].id.clone()).collect()
+}
+
+/// `rebuilt` and `switched` are the runs that check `report`. Both hold the planted controls.
+pub fn conclude(report: &Report, asked: &HashSet<String>, [rebuilt, switched]: [&Report; 2], seed: u64) -> Audit {
+    let mut audit = Audit { seed, ..Audit::default() };
+    let by_id: HashMap<_, _> = rebuilt.mutants.iter().map(|mutant| (&*mutant.id, mutant)).collect();
+    for mutant in report.mutants.iter().filter(|mutant| asked.contains(&mutant.id)) {
+        let check = audit.weigh(mutant.name.clone(), mutant, Standing::of(mutant), by_id.get(&*mutant.id).copied());
+        audit.rebuilds.push(Check { expected: mutant.verdict, ..check });
+    }
+    for (engine, run) in [("switched", switched), ("rebuilt", rebuilt)] {
+        for (id, expected) in [(NULL_ID, Standing::Lives), (BLATANT_ID, Standing::Caught)] {
+            let Some(control) = run.mutants.iter().find(|mutant| mutant.id == id) else { continue };
+            let check = audit.weigh(format!("{} ({engine})", control.name), control, expected, Some(control));
+            audit.controls.push(check);
+        }
+    }
+    if audit.controls.is_empty() {
+        audit.undecided.push("no judge runs any function, so the audit's own controls had no place".to_owned());
+    }
+    audit
+}
+
+/// Verdicts that count as agreeing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Standing {
+    Caught,
+    /// It compiles but for a lint, which a switched build may not hear of.
+    Linted,
+    Lives,
+    Unviable,
+    Unknown,
+}
+
+impl Standing {
+    fn of(mutant: &Mutant) -> Self {
+        match mutant.verdict {
+            Verdict::Killed | Verdict::Runaway => Self::Caught,
+            Verdict::Survived | Verdict::NoOp => Self::Lives,
+            Verdict::Unviable if mutant.reason.as_deref().is_some_and(is_of_a_lint) => Self::Linted,
+            Verdict::Unviable => Self::Unviable,
+            Verdict::NotBuilt | Verdict::Skipped | Verdict::Flaky | Verdict::Pending => Self::Unknown,
+        }
+    }
+
+    fn agrees_with(self, other: Self) -> bool {
+        self == other || matches!((self, other), (Self::Linted, Self::Caught | Self::Unviable) | (Self::Caught | Self::Unviable, Self::Linted))
+    }
+}
+
+impl Audit {
+    fn weigh(&mut self, name: String, mutant: &Mutant, standing: Standing, again: Option<&Mutant>) -> Check {
+        let expected = match standing {
+            Standing::Caught => Verdict::Killed,
+            Standing::Lives => Verdict::Survived,
+            _ => Verdict::Unviable,
+        };
+        let found = again.map_or(Verdict::Pending, |again| again.verdict);
+        let killer = again.and_then(|again| again.killed_by.as_ref()).map(|judge| format!(" by {judge}"));
+        let says = format!("{name} should be {}, but is {}{}", word(&expected), word(&found), killer.unwrap_or_default());
+        match again.map_or(Standing::Unknown, Standing::of) {
+            Standing::Unknown => self.undecided.push(says),
+            found if found.agrees_with(standing) => {}
+            _ => self.disagreements.push(says),
+        }
+        Check { id: mutant.id.clone(), name, expected, found }
+    }
+}
+
+/// All that the evidence says nothing about. `other_packages` are the members that were not mutated.
+pub fn not_examined(report: &Report, audit: &Audit, other_packages: &[&str]) -> Vec<String> {
+    let some = |count: usize, what: &str| (count > 0).then(|| format!("{}: {what}", counted(count, "mutant")));
+    let is_kill = |check: &&Check| matches!(check.expected, Verdict::Killed | Verdict::Runaway);
+    let kills = report.count(Verdict::Killed) + report.count(Verdict::Runaway);
+    let filters = report.provenance.settings.get(FILTERS_SETTING);
+    let of_this_run = [
+        (!other_packages.is_empty()).then(|| format!("the packages {}", other_packages.join(", "))),
+        filters.map(|filters| format!("what these filters leave out: {filters}")),
+        some(report.count(Verdict::Skipped), "skipped, each with its reason"),
+        some(report.count(Verdict::NotBuilt), "in code that this target and these features leave out"),
+        some(kills - audit.rebuilds.iter().filter(is_kill).count(), "killed, and not drawn for a second build"),
+    ];
+    let files = report.not_examined.iter().map(|remark| format!("{}: {}", remark.name, remark.says));
+    let judges = report.judges.left_out.iter().map(|remark| format!("the say of {}: {}", remark.name, remark.says));
+    let of_every_run = "macro definitions, generated code, build scripts, dependencies, and faults that no operator makes";
+    of_this_run.into_iter().flatten().chain(files).chain(judges).chain([of_every_run.to_owned()]).collect()
+}

@@ -1,0 +1,33 @@
+//! Whether stored evidence is whole, and whether it belongs to a tree.
+
+use std::collections::BTreeMap;
+
+use itertools::{EitherOrBoth, Itertools};
+
+use crate::provenance::hash_of_all;
+use crate::report::{Report, own_files};
+
+/// What shows that the document is not as an audit wrote it. It is no signature: whoever edits it can mend these too.
+pub fn inconsistency(evidence: &Report) -> Option<&'static str> {
+    let counts: BTreeMap<_, _> = evidence.mutants.iter().map(|mutant| mutant.verdict).counts().into_iter().collect();
+    if evidence.audit.is_none() {
+        Some("it is the report of a plain run")
+    } else if evidence.provenance.source_hash != hash_of_all(&evidence.provenance.files) {
+        Some("its source hash is not that of its list of files")
+    } else if counts != evidence.counts {
+        Some("its counts are not those of its verdicts")
+    } else {
+        None
+    }
+}
+
+/// One line for each file that differs. Evidence that has been added to the tree since is no difference.
+pub fn differences(then: &BTreeMap<String, String>, now: &BTreeMap<String, String>) -> Vec<String> {
+    let is_evidence = |path: &str| own_files().any(|name| path.rsplit('/').next() == Some(name));
+    let difference = |pair: EitherOrBoth<(&String, &String)>| match pair {
+        EitherOrBoth::Both((path, was), (_, is)) => (was != is).then(|| format!("{path} has changed")),
+        EitherOrBoth::Left((path, _)) => Some(format!("{path} is gone")),
+        EitherOrBoth::Right((path, _)) => (!is_evidence(path)).then(|| format!("{path} is new")),
+    };
+    then.iter().merge_join_by(now, |was, is| was.0.cmp(is.0)).filter_map(difference).collect()
+}
