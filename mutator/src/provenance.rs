@@ -27,10 +27,12 @@ pub fn take(settings: &Settings, sources: impl Iterator<Item = Utf8PathBuf>) -> 
     };
     let untracked = without_by_products(settings, untracked);
     let dirty = is_in_git
-        && (!untracked.is_empty() || ask(&["status", "--porcelain", "--untracked-files=no", "."]).as_deref() != Some(""));
+        && (!untracked.is_empty()
+            || ask(&["status", "--porcelain", "--untracked-files=no", "."]).as_deref() != Some(""));
     let controls = settings.controls.iter().flat_map(|folder| files_below(root, folder));
     let controls = hashes(root, controls.collect());
-    let mut files = hashes(root, tracked.into_iter().chain(untracked).chain(sources).chain(["Cargo.lock".into()]).collect());
+    let mut files =
+        hashes(root, tracked.into_iter().chain(untracked).chain(sources).chain(["Cargo.lock".into()]).collect());
     files.extend(controls.clone());
     let compiler = compiler(root);
     let host = compiler.lines().find_map(|line| line.strip_prefix("host: "));
@@ -86,9 +88,8 @@ fn without_by_products(settings: &Settings, mut untracked: Vec<Utf8PathBuf>) -> 
     untracked.retain(|path| {
         let whole = root.join(path);
         let folder = whole.parent().unwrap_or(root);
-        let is_beside_reports = folder == settings.output
-            || folder.join(REPORT_FILE).exists()
-            || folder.join(crate::audit::FILE).exists();
+        let is_beside_reports =
+            folder == settings.output || folder.join(REPORT_FILE).exists() || folder.join(crate::audit::FILE).exists();
         let is_source = matches!(path.extension(), Some("rs" | "toml" | "lock"));
         let is_document = folder == root && path.extension() == Some("md") && own_files().all(|own| path != own);
         whole.is_file()

@@ -24,7 +24,8 @@ pub fn to_rebuild(report: &Report, kills: usize, seed: u64) -> HashSet<String> {
     let drawn = |size: usize, verdicts: &[Verdict]| {
         let all = report.mutants.iter().filter(|mutant| verdicts.contains(&mutant.verdict));
         // A verdict that comes of a real build needs a second one least.
-        let lot = |mutant: &&Mutant| (mutant.rebuilt, *blake3::hash(format!("{seed} {}", mutant.id).as_bytes()).as_bytes());
+        let lot =
+            |mutant: &&Mutant| (mutant.rebuilt, *blake3::hash(format!("{seed} {}", mutant.id).as_bytes()).as_bytes());
         all.sorted_by_cached_key(lot).take(size).map(|mutant| mutant.id.clone())
     };
     drawn(usize::MAX, &[Verdict::Survived])
@@ -39,8 +40,10 @@ pub fn hosts(report: &Report) -> Vec<String> {
     let is_reached = |mutant: &&Mutant| {
         is_killed(mutant) || mutant.survival.as_ref().is_some_and(|survival| survival.kind != Kind::NeverReached)
     };
-    let functions = report.mutants.iter().filter(is_reached).into_group_map_by(|mutant| (&mutant.file, &mutant.function));
-    let rank = |mutants: &Vec<&Mutant>| (mutants[0].rebuilt, Reverse(mutants.iter().copied().filter(is_killed).count()));
+    let functions =
+        report.mutants.iter().filter(is_reached).into_group_map_by(|mutant| (&mutant.file, &mutant.function));
+    let rank =
+        |mutants: &Vec<&Mutant>| (mutants[0].rebuilt, Reverse(mutants.iter().copied().filter(is_killed).count()));
     let ranked = functions.into_values().sorted_by_cached_key(|mutants| (rank(mutants), mutants[0].id.clone()));
     ranked.map(|mutants| mutants[0].id.clone()).collect()
 }
@@ -89,7 +92,11 @@ impl Standing {
     }
 
     fn agrees_with(self, other: Self) -> bool {
-        self == other || matches!((self, other), (Self::Linted, Self::Caught | Self::Unviable) | (Self::Caught | Self::Unviable, Self::Linted))
+        self == other
+            || matches!(
+                (self, other),
+                (Self::Linted, Self::Caught | Self::Unviable) | (Self::Caught | Self::Unviable, Self::Linted)
+            )
     }
 }
 
@@ -102,7 +109,8 @@ impl Audit {
         };
         let found = again.map_or(Verdict::Pending, |again| again.verdict);
         let killer = again.and_then(|again| again.killed_by.as_ref()).map(|judge| format!(" by {judge}"));
-        let says = format!("{name} should be {}, but is {}{}", word(&expected), word(&found), killer.unwrap_or_default());
+        let says =
+            format!("{name} should be {}, but is {}{}", word(&expected), word(&found), killer.unwrap_or_default());
         match again.map_or(Standing::Unknown, Standing::of) {
             Standing::Unknown => self.undecided.push(says),
             found if found.agrees_with(standing) => {}
@@ -127,6 +135,7 @@ pub fn not_examined(report: &Report, audit: &Audit, other_packages: &[&str]) -> 
     ];
     let files = report.not_examined.iter().map(|remark| format!("{}: {}", remark.name, remark.says));
     let judges = report.judges.left_out.iter().map(|remark| format!("the say of {}: {}", remark.name, remark.says));
-    let of_every_run = "macro definitions, generated code, build scripts, dependencies, and faults that no operator makes";
+    let of_every_run =
+        "macro definitions, generated code, build scripts, dependencies, and faults that no operator makes";
     of_this_run.into_iter().flatten().chain(files).chain(judges).chain([of_every_run.to_owned()]).collect()
 }

@@ -86,7 +86,13 @@ fn append(document: &mut DocumentMut, mut entry: Table) {
     }
     // Last in the file and below its closing comments, since a key among those would otherwise move into this table.
     let comments = document.trailing().as_str().unwrap_or_default().trim_end().to_owned();
-    let gap = if !comments.is_empty() { "\n\n" } else if document.is_empty() { "" } else { "\n" };
+    let gap = if !comments.is_empty() {
+        "\n\n"
+    } else if document.is_empty() {
+        ""
+    } else {
+        "\n"
+    };
     entry.decor_mut().set_prefix(comments + gap);
     entry.set_position(Some(isize::MAX));
     document.set_trailing("");

@@ -26,7 +26,8 @@ pub fn killers(baseline: Option<&Report>, output: &Utf8Path) -> HashMap<String, 
 
 /// The ids that `--iterate` retries.
 pub fn left_open(output: &Utf8Path) -> Result<HashSet<String>> {
-    let last = Report::read(output).map_err(|cause| Error::bad_input(format!("--iterate needs a last run: {cause}")))?;
+    let last =
+        Report::read(output).map_err(|cause| Error::bad_input(format!("--iterate needs a last run: {cause}")))?;
     // A run that stopped, at a syntax error say, may have lost sight of some.
     let before = last.stopped.as_ref().and_then(|_| Report::read(&output.join(OLD_FILE)).ok());
     if let (Some(why), None, true) = (&last.stopped, &before, last.mutants.is_empty()) {

@@ -69,7 +69,12 @@ impl Workspace {
                 name: package.name.to_string(),
                 is_default: metadata.workspace_default_members.contains(&package.id),
                 roots: package.targets.iter().filter(is_product).map(root_of).collect(),
-                programs: package.targets.iter().filter(|target| target.is_bin()).map(|target| target.name.clone()).collect(),
+                programs: package
+                    .targets
+                    .iter()
+                    .filter(|target| target.is_bin())
+                    .map(|target| target.name.clone())
+                    .collect(),
                 has_doctests: package.targets.iter().any(|target| target.doctest),
                 depends_on: on_members.map(|dependency| dependency.name.clone()).collect(),
             }

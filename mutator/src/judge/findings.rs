@@ -13,9 +13,11 @@ use crate::baseline::Trust;
 use crate::error::{Doing, Result};
 
 pub struct Findings {
-    by_mutant: Vec<Mutex<Option<(Finding, Build)>>>,
+    by_mutant: Vec<Mutex<Option<Found>>>,
     journal: OnceLock<(Utf8PathBuf, Mutex<File>)>,
 }
+
+type Found = (Finding, Build);
 
 /// What a mutant was judged in. The later one has the last word.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -102,7 +104,7 @@ impl Findings {
 }
 
 /// The findings that still stand, and how many bytes are whole lines. `None` for a journal with another key.
-fn replay(journal: &[u8], key: &str) -> Option<(HashMap<usize, (Finding, Build)>, usize)> {
+fn replay(journal: &[u8], key: &str) -> Option<(HashMap<usize, Found>, usize)> {
     let lines = journal.split_inclusive(|&byte| byte == b'\n').take_while(|line| line.ends_with(b"\n"));
     let mut entries = lines.map_while(|line| Some((serde_json::from_slice::<Entry>(line).ok()?, line.len())));
     let (_, mut length) = entries.next().filter(|first| matches!(&first.0, Entry::Key(written) if written == key))?;

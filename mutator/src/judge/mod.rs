@@ -92,7 +92,9 @@ impl Court<'_> {
             let next = AtomicUsize::new(0);
             (0..lanes).into_par_iter().try_for_each(|lane| {
                 let mut real = Real::open(self.arena, lane)?;
-                while let Some(&mutant) = mutants.get(next.fetch_add(1, SeqCst)).filter(|_| !self.terms.halt.is_called()) {
+                while let Some(&mutant) =
+                    mutants.get(next.fetch_add(1, SeqCst)).filter(|_| !self.terms.halt.is_called())
+                {
                     let finding = self.try_rebuilt(mutant, &mut real, every_judge, self.terms.findings.get(mutant))?;
                     self.record(mutant, finding, Build::Real)?;
                     tick();
@@ -114,7 +116,8 @@ impl Court<'_> {
     fn until_settled(&self, mutants: &[usize], build: Build, judge: impl Fn(&[usize]) -> Result<()>) -> Result<()> {
         let findings = self.terms.findings;
         loop {
-            let open: Vec<_> = mutants.iter().copied().filter(|&mutant| findings.build_of(mutant) < Some(build)).collect();
+            let open: Vec<_> =
+                mutants.iter().copied().filter(|&mutant| findings.build_of(mutant) < Some(build)).collect();
             if open.is_empty() || self.terms.halt.is_called() {
                 return Ok(());
             }

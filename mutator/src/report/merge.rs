@@ -30,7 +30,8 @@ pub fn merge(named: Vec<(String, Report)>) -> Result<Report, String> {
         let reasons: Option<Vec<_>> = parts.iter().map(|(_, part)| part.nothing_to_judge.clone()).collect();
         whole.nothing_to_judge = reasons.and_then(|reasons| reasons.into_iter().next());
     }
-    let stops = parts.iter().filter_map(|(shard, part)| Some(format!("shard {}: {}", shard.number, part.stopped.as_ref()?)));
+    let stops =
+        parts.iter().filter_map(|(shard, part)| Some(format!("shard {}: {}", shard.number, part.stopped.as_ref()?)));
     whole.stopped = Some(stops.format("; ").to_string()).filter(|stops| !stops.is_empty());
     let mut placed = Vec::new();
     for (shard, mut part) in parts {
@@ -60,7 +61,9 @@ fn absorb(whole: &mut Report, part: Report) {
     whole.false_proofs.extend(part.false_proofs);
     for step in part.steps {
         match whole.steps.iter_mut().find(|known| known.name == step.name) {
-            Some(known) => *known = Step { seconds: known.seconds + step.seconds, count: known.count + step.count, ..step },
+            Some(known) => {
+                *known = Step { seconds: known.seconds + step.seconds, count: known.count + step.count, ..step }
+            }
             None => whole.steps.push(step),
         }
     }
@@ -97,9 +100,15 @@ fn check_they_belong_together(named: &[(String, Report)]) -> Result<(), String> 
 
 fn difference(one: &Report, other: &Report) -> Option<String> {
     let (ours, theirs) = (&one.provenance, &other.provenance);
-    let size = |report: &Report| report.shard.as_ref().map(|shard| format!("{} shards of {} mutants, {}", shard.count, shard.total, shard.selection));
+    let size = |report: &Report| {
+        report
+            .shard
+            .as_ref()
+            .map(|shard| format!("{} shards of {} mutants, {}", shard.count, shard.total, shard.selection))
+    };
     let names = ours.settings.keys().chain(theirs.settings.keys());
-    let settings = names.map(|name| (name.as_str(), ours.settings.get(name).cloned(), theirs.settings.get(name).cloned()));
+    let settings =
+        names.map(|name| (name.as_str(), ours.settings.get(name).cloned(), theirs.settings.get(name).cloned()));
     let paths = ours.files.keys().chain(theirs.files.keys());
     let short = |hash: &String| hash.chars().take(12).collect();
     let files = paths.map(|path| (path.as_str(), ours.files.get(path).map(short), theirs.files.get(path).map(short)));
@@ -109,7 +118,8 @@ fn difference(one: &Report, other: &Report) -> Option<String> {
         ("their toolchain", Some(ours.toolchain.clone()), Some(theirs.toolchain.clone())),
         ("their target", Some(ours.target.clone()), Some(theirs.target.clone())),
     ];
-    let mut all = facts.into_iter().chain(settings).chain(files).chain([("what was dealt out", size(one), size(other))]);
+    let mut all =
+        facts.into_iter().chain(settings).chain(files).chain([("what was dealt out", size(one), size(other))]);
     let (what, ours, theirs) = all.find(|(_, ours, theirs)| ours != theirs)?;
     Some(format!("{what} ({} and {})", ours.as_deref().unwrap_or("none"), theirs.as_deref().unwrap_or("none")))
 }

@@ -78,7 +78,8 @@ impl Docket {
 
     fn note_gone_ids(&mut self, settings: &Settings) {
         let Some(ids) = &settings.selection.ids else { return };
-        let gone = ids.len().saturating_sub(self.catalog.mutants.iter().filter(|mutant| ids.contains(&mutant.id)).count());
+        let gone =
+            ids.len().saturating_sub(self.catalog.mutants.iter().filter(|mutant| ids.contains(&mutant.id)).count());
         if gone > 0 {
             let gone = counted(gone, "mutant");
             self.notes.push(format!("the code of {gone} of the last run has changed; only a whole run judges it now"));

@@ -140,7 +140,8 @@ impl Run<'_> {
             timeout: settings.timeout,
         };
         let judges = suite.judges.len();
-        let baseline = self.progress.step("baseline", judges, |count| Baseline::measure(suite, &arena, &|| count.tick()))?;
+        let baseline =
+            self.progress.step("baseline", judges, |count| Baseline::measure(suite, &arena, &|| count.tick()))?;
 
         let court = Court::new(&arena, &baseline, self.terms(&arena, &baseline)?);
         let judged = self.judge_and_prove(&queues, &arena, &baseline, &court);
@@ -165,10 +166,12 @@ impl Run<'_> {
             let switched = &queues.switched;
             progress.step("judge", switched.len(), |count| court.judge_switched(switched, &|| count.tick()))?;
             let (rebuilt, every_judge) = (ledger.needing_a_build(queues, baseline), settings.engine == Engine::Rebuild);
-            progress.step("rebuild", rebuilt.len(), |count| court.judge_rebuilt(&rebuilt, every_judge, &|| count.tick()))?;
+            progress
+                .step("rebuild", rebuilt.len(), |count| court.judge_rebuilt(&rebuilt, every_judge, &|| count.tick()))?;
             ledger.forget_the_half_judged(baseline);
             let survivors = if purpose.wants_reasons() { ledger.survivors() } else { Vec::new() };
-            let proven = progress.step("prove", survivors.len(), |_| proofs::on_survivors(settings, arena, &survivors))?;
+            let proven =
+                progress.step("prove", survivors.len(), |_| proofs::on_survivors(settings, arena, &survivors))?;
             ledger.add_proofs(&survivors, proven);
             if !halt.lift() || ledger.survivors().into_iter().any(|survivor| halt.ends_at(survivor)) {
                 return Ok(());

@@ -75,7 +75,8 @@ pub fn open_journal(findings: &Findings, folder: &Folder, key: &str, resume: boo
         Resumed::Findings(count) => format!("resumed with {} of the stopped run", counted(count, "verdict")),
         Resumed::NoJournal => "there was no stopped run to resume, so this one started from the beginning".to_owned(),
         Resumed::OtherKey => {
-            "the source, the build or the settings have changed since the stopped run, so this one started over".to_owned()
+            "the source, the build or the settings have changed since the stopped run, so this one started over"
+                .to_owned()
         }
     }))
 }

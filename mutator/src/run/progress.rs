@@ -51,7 +51,11 @@ impl Progress {
             (std::mem::replace(&mut self.last_end, Instant::now()).elapsed().as_secs_f64() * 1000.0).round() / 1000.0;
         match self.steps.iter_mut().find(|step| step.name == name) {
             Some(step) => step.seconds += seconds,
-            None => self.steps.push(Step { name: name.to_owned(), seconds, count: count.0.length().unwrap_or_default() as usize }),
+            None => self.steps.push(Step {
+                name: name.to_owned(),
+                seconds,
+                count: count.0.length().unwrap_or_default() as usize,
+            }),
         }
         result
     }

@@ -92,7 +92,9 @@ impl<'a> Ledger<'a> {
             let is_switched = self.settings.engine == Engine::Switched;
             match route {
                 _ if !is_built => drop(self.not_built.insert(at)),
-                Route::Unviable(why) if is_switched => self.findings.set(at, Finding::Unviable(why.clone()), Build::Switched)?,
+                Route::Unviable(why) if is_switched => {
+                    self.findings.set(at, Finding::Unviable(why.clone()), Build::Switched)?
+                }
                 // A proof says nothing of whether a mutant compiles, so one that is not switched is built all the same.
                 Route::Inline | Route::Copied | Route::SameValue if self.is_settled_by_proof(at, switched) => continue,
                 Route::Inline | Route::Copied if is_switched => queues.switched.push(at),
@@ -221,13 +223,7 @@ impl<'a> Ledger<'a> {
     pub fn report(mut self, steps: Vec<Step>, stopped: Option<String>) -> Report {
         let mutants: Vec<_> = self.docket.chosen().map(|mutant| self.verdict(mutant)).collect();
         let false_proofs = self.docket.wanted().filter_map(|mutant| self.false_proof(mutant)).collect();
-        let mut report = Report {
-            mutants,
-            steps,
-            false_proofs,
-            stopped,
-            ..std::mem::take(&mut self.report)
-        };
+        let mut report = Report { mutants, steps, false_proofs, stopped, ..std::mem::take(&mut self.report) };
         match_acceptances(&mut report, self.settings);
         report.findings = report::group(&report.mutants);
         let files: HashSet<_> = report.mutants.iter().flat_map(files_shown_for).collect();

@@ -65,7 +65,10 @@ pub fn read(text: &str, root: &Utf8Path, bases: &[Utf8PathBuf], look: &Look) -> 
         return Err("holds no change to any file. Write it with a plain `git diff`".to_owned());
     }
     let readings = bases.iter().unique().cartesian_product([1, 0]).map(|(base, prefix)| {
-        patches.iter().map(|patch| change(patch, &|path| relative_to(root, &base.join(path)), prefix)).collect::<Vec<_>>()
+        patches
+            .iter()
+            .map(|patch| change(patch, &|path| relative_to(root, &base.join(path)), prefix))
+            .collect::<Vec<_>>()
     });
     let present = |changes: &Vec<Change>| {
         let paths = changes.iter().flat_map(|change| change.after.iter().chain(&change.before));
@@ -88,9 +91,12 @@ fn change<'a>(patch: &'a FilePatch<'a, str>, place: &dyn Fn(&str) -> Utf8PathBuf
         (FileOperation::Copy { to, .. }, _) => (None, path(to)),
         (_, FileOperation::Create(created)) => (None, path(&created)),
         (_, FileOperation::Delete(deleted)) => (path(&deleted), None),
-        (_, FileOperation::Modify { modified: to, .. } | FileOperation::Rename { to, .. } | FileOperation::Copy { to, .. }) => {
-            (path(&to), path(&to))
-        }
+        (
+            _,
+            FileOperation::Modify { modified: to, .. }
+            | FileOperation::Rename { to, .. }
+            | FileOperation::Copy { to, .. },
+        ) => (path(&to), path(&to)),
     };
     Change { before, after, patch: patch.patch().as_text() }
 }
@@ -169,7 +175,8 @@ fn without(
 
 impl Version {
     fn in_tree(path: &Utf8Path, look: &Look) -> Option<Self> {
-        let numbered = |text: String| text.lines().zip(1..).map(|(line, at)| (bare(line).to_owned(), Some(at))).collect();
+        let numbered =
+            |text: String| text.lines().zip(1..).map(|(line, at)| (bare(line).to_owned(), Some(at))).collect();
         look(path).map(|text| Self { now: Some(path.to_owned()), lines: text.map(numbered) })
     }
 }

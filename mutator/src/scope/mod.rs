@@ -25,7 +25,10 @@ pub fn in_diff(root: &Utf8Path, file: &Utf8Path) -> Result<Touched> {
     let text = encoding_rs::UTF_8.decode(&bytes).0;
     if text.trim().is_empty() {
         let advice = "the command that wrote it may have failed. `--since REF` can tell that from no change";
-        return Err(Error::new(Exit::NothingJudged, format!("the diff {file} is empty, which verifies nothing: {advice}")));
+        return Err(Error::new(
+            Exit::NothingJudged,
+            format!("the diff {file} is empty, which verifies nothing: {advice}"),
+        ));
     }
     // Git writes paths from its own root, or with `--relative` from the folder that it ran in.
     let repository = git::line(root, &["rev-parse", "--show-toplevel"]).ok().map(Utf8PathBuf::from);

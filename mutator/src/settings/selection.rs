@@ -83,7 +83,9 @@ impl Selection {
             sample: sample.map(Into::into),
             seed: arguments.seed,
             is_narrowed: [file, exclude, re, exclude_re, package].iter().any(|list| !list.is_empty())
-                || sample.is_some() || touched.is_some() || arguments.iterate,
+                || sample.is_some()
+                || touched.is_some()
+                || arguments.iterate,
             touched,
             ids: None,
             shard: arguments.shard,

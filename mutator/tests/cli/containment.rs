@@ -2,11 +2,10 @@
 
 use std::fs::File;
 use std::process::Stdio;
-use std::time::Duration;
 
 use process_wrap::std::{CommandWrap, ProcessGroup};
 
-use crate::project::{PEER, Project};
+use crate::project::{PEER, Project, wait_for};
 
 #[test]
 fn runaways_and_crashes_are_named_and_slow_mutants_live() {
@@ -78,11 +77,6 @@ fn t() {{ linger(true); }}"#
     project.env("LOCK", lock)
 }
 
-fn wait_for(what: &str, holds: impl Fn() -> bool) {
-    let mut naps = std::iter::repeat_with(|| std::thread::sleep(Duration::from_millis(20))).take(6000);
-    assert!(naps.any(|()| holds()), "waited in vain for {what}");
-}
-
 /// Where there is no PID namespace, the mutator must say that a process can leave its group.
 fn assert_nothing_lingers(project: &Project) {
     if !project.report()["notes"].to_string().contains("no PID namespace") {
@@ -102,7 +96,7 @@ fn a_run_that_is_cut_off_leaves_nothing_behind_and_says_what_is_pending() {
     const SIGINT: i32 = 2;
     const SIGKILL: i32 = 9;
     let project = with_a_mutant_that_lingers("std::thread::sleep(std::time::Duration::from_secs(600));");
-    for signal in [SIGINT, SIGKILL] {
+    for (signal, stopped) in [(SIGINT, "interrupted"), (SIGKILL, "it is still running, or was killed")] {
         let mut command = project.command(&[PEER, "--lib", "--re=delete", "--timeout=600"]);
         command.stdout(Stdio::null()).stderr(Stdio::null());
         let mut run = CommandWrap::from(command).wrap(ProcessGroup::leader()).spawn().unwrap();
@@ -111,7 +105,7 @@ fn a_run_that_is_cut_off_leaves_nothing_behind_and_says_what_is_pending() {
         assert_eq!(run.wait().unwrap().code(), (signal == SIGINT).then_some(5));
         assert_eq!(
             (&project.report()["mutants"][0]["verdict"], &project.report()["stopped"]),
-            (&"pending".into(), &"interrupted".into())
+            (&"pending".into(), &stopped.into())
         );
         assert_nothing_lingers(&project);
     }

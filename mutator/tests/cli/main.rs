@@ -1,13 +1,18 @@
 //! The mutator through its real binary, on small projects of its own. One module holds one subject.
 
+mod audit;
 mod building;
 mod commands;
 mod configuration;
 mod containment;
 mod controls;
+mod diffs;
 mod judges;
 mod layouts;
 mod neighbours;
+mod nightly;
+mod pace;
 mod project;
+mod setup;
 mod survivors;
 mod syntax;

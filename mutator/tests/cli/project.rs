@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -59,7 +60,7 @@ impl Project {
     }
 
     pub fn edit(&self, path: &str, old: &str, new: &str) {
-        let text = fs::read_to_string(self.root.join(path)).unwrap();
+        let text = self.read(path);
         assert!(text.contains(old), "{old}");
         self.write(path, text.replace(old, new));
     }
@@ -78,11 +79,38 @@ impl Project {
     /// Also checks that the project's own files are as they were.
     pub fn mutator(&self, args: &[&str]) -> Outcome {
         let before = self.contents();
+        let outcome = self.editing(args);
+        assert!(before == outcome.sources, "the source tree was changed");
+        outcome
+    }
+
+    /// For a command that is meant to change the project.
+    pub fn editing(&self, args: &[&str]) -> Outcome {
         let output = self.command(args).output().unwrap();
-        assert!(before == self.contents(), "the source tree was changed");
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         let printed = text(&output.stdout) + &text(&output.stderr);
-        Outcome { exit: output.status.code(), printed, report: self.report(), sources: before }
+        Outcome { exit: output.status.code(), printed, report: self.report(), sources: self.contents() }
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.root.join(path)).unwrap()
+    }
+
+    /// With no settings of the machine's own.
+    pub fn git(&self, args: &[&str]) -> String {
+        let mut git = Command::new("git");
+        git.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1").current_dir(&self.root);
+        let output =
+            git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(args).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    pub fn commit(&self) {
+        self.git(&["init", "--quiet", "--initial-branch=main"]);
+        self.write(".git/info/exclude", "target\n");
+        self.git(&["add", "--all"]);
+        self.git(&["commit", "--quiet", "--allow-empty", "--message=Change"]);
     }
 
     pub fn run(&self, args: &[&str]) -> Outcome {
@@ -146,6 +174,11 @@ impl Outcome {
         text(self.mutant(part), "verdict")
     }
 
+    #[track_caller]
+    pub fn id(&self, part: &str) -> &str {
+        text(self.mutant(part), "id")
+    }
+
     pub fn verdicts(&self) -> Vec<(&str, &str)> {
         self.mutants().iter().map(|mutant| (text(mutant, "name"), text(mutant, "verdict"))).collect()
     }
@@ -191,4 +224,9 @@ impl Outcome {
 
 pub fn text<'a>(value: &'a Value, field: &str) -> &'a str {
     value[field].as_str().unwrap_or_else(|| panic!("no {field} in {value}"))
+}
+
+pub fn wait_for(what: &str, holds: impl Fn() -> bool) {
+    let mut naps = std::iter::repeat_with(|| std::thread::sleep(Duration::from_millis(20))).take(6000);
+    assert!(naps.any(|()| holds()), "waited in vain for {what}");
 }
