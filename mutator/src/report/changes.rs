@@ -19,12 +19,16 @@ fn changes(old: &Report, now: &Report) -> Changes {
     let by_id: HashMap<_, _> = now.mutants.iter().map(|mutant| (&mutant.id, mutant)).collect();
     let old_ids: HashSet<_> = old.mutants.iter().map(|mutant| &mutant.id).collect();
     // An id holds its file, so a function that moves to another comes back under new ids.
-    let arrived = now.mutants.iter().rev().filter(|mutant| !old_ids.contains(&mutant.id));
+    let arrived = now.mutants.iter().filter(|mutant| !old_ids.contains(&mutant.id));
     let mut arrived = arrived.into_group_map_by(|mutant| likeness(now, mutant));
     let is_whole = !now.partial && now.stopped.is_none();
     let (mut survived_then, mut fixed) = (HashSet::new(), Vec::new());
     for was in &old.mutants {
-        let successor = by_id.get(&was.id).copied().or_else(|| arrived.get_mut(&likeness(old, was))?.pop());
+        let successor = by_id.get(&was.id).copied().or_else(|| {
+            let alike = arrived.get_mut(&likeness(old, was))?;
+            let has_moved = |mutant: &&Mutant| mutant.file != was.file || line(now, mutant) == line(old, was);
+            Some(alike.remove(alike.iter().position(has_moved)?))
+        });
         match successor.map(|mutant| (mutant, mutant.verdict)) {
             _ if was.verdict != Verdict::Survived => {}
             Some((mutant, Verdict::Survived)) => drop(survived_then.insert(&mutant.id)),
@@ -41,11 +45,20 @@ fn changes(old: &Report, now: &Report) -> Changes {
     Changes { new, unchanged, fixed }
 }
 
-/// The same edit to the same line of a function of the same name.
+/// The same edit in a function of the same name.
 fn likeness<'a>(report: &Report, mutant: &'a Mutant) -> (&'a str, &'a str, &'a str, String) {
-    let source = report.sources.get(&mutant.file).map_or("", String::as_str);
-    let (before, after) = source.split_at_checked(mutant.span.start).unwrap_or_default();
+    let original = source(report, mutant).get(mutant.span.start..mutant.span.end).unwrap_or_default();
+    let function = mutant.function.rsplit("::").next().unwrap_or_default();
+    (function, &mutant.operator, &mutant.replacement, original.split_whitespace().collect())
+}
+
+/// Without blanks, and with a mark where the mutant starts.
+fn line(report: &Report, mutant: &Mutant) -> String {
+    let (before, after) = source(report, mutant).split_at_checked(mutant.span.start).unwrap_or_default();
     let (before, after) = (before.rsplit('\n').next(), after.split('\n').next());
-    let line = before.into_iter().chain(["\0"]).chain(after).flat_map(str::split_whitespace).collect();
-    (mutant.function.rsplit("::").next().unwrap_or_default(), &mutant.operator, &mutant.replacement, line)
+    before.into_iter().chain(["\0"]).chain(after).flat_map(str::split_whitespace).collect()
+}
+
+fn source<'a>(report: &'a Report, mutant: &Mutant) -> &'a str {
+    report.sources.get(&mutant.file).map_or("", String::as_str)
 }

@@ -55,7 +55,7 @@ struct Version {
 pub fn read(text: &str, root: &Utf8Path, bases: &[Utf8PathBuf], look: &Look) -> Result<Touched, String> {
     let is_coloured = text.lines().any(|line| line.starts_with("\x1b["));
     let text = if is_coloured { anstream::adapter::strip_str(text).to_string() } else { text.to_owned() };
-    let text = combined::against_first_parent(&text);
+    let text = without_signatures(&combined::against_first_parent(&text));
     let is_gits = text.lines().any(|line| line.starts_with("diff --git "));
     let options = if is_gits { ParseOptions::gitdiff() } else { ParseOptions::unidiff() };
     let patches: Vec<_> = PatchSet::parse(&text, options)
@@ -81,6 +81,14 @@ pub fn read(text: &str, root: &Utf8Path, bases: &[Utf8PathBuf], look: &Look) -> 
     attempts.find_or_first(Result::is_ok).unwrap_or(Ok(Touched::default())).map_err(|why| {
         format!("does not fit the tree: {why}. The tree must be as the diff leaves it; write the diff again")
     })
+}
+
+/// `git format-patch` ends each mail with `-- ` and git's version, which would read as one more deleted line.
+fn without_signatures(text: &str) -> String {
+    let mut pieces = text.split("\n-- \n");
+    let first = pieces.next().unwrap_or_default().to_owned();
+    let is_version = |piece: &str| piece.starts_with(|mark: char| mark.is_ascii_digit());
+    pieces.fold(first, |text, piece| text + if is_version(piece) { "\n" } else { "\n-- \n" } + piece)
 }
 
 fn change<'a>(patch: &'a FilePatch<'a, str>, place: &dyn Fn(&str) -> Utf8PathBuf, prefix: usize) -> Change<'a> {

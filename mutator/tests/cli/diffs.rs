@@ -1,5 +1,7 @@
 //! `--in-diff` and `--since`, on diffs that git itself writes.
 
+use itertools::Itertools;
+
 use crate::project::{Outcome, PEER, Project, manifest};
 
 const SOURCE: &str = "pub mod other;
@@ -35,7 +37,7 @@ fn in_diff(project: &Project, diff: impl AsRef<[u8]>) -> Outcome {
 
 #[track_caller]
 fn assert_lists(outcome: &Outcome, functions: &[&str]) {
-    let listed: Vec<_> = outcome.exits(0).printed.lines().map(|name| name.split(' ').nth(2).unwrap()).collect();
+    let listed: Vec<_> = outcome.exits(0).printed.lines().map(|name| name.split(' ').nth(2).unwrap()).dedup().collect();
     assert_eq!(listed, functions, "{}", outcome.printed);
 }
 
