@@ -26,7 +26,7 @@ test("files are written only without --format", () => {
   const path = store(real);
   assert.equal(start("mutator", ["report", path, "--format", "html"]).status, 0);
   assert.deepEqual(listed(dirname(path)), ["mutants.json"]);
-  assert.equal(start("mutator", ["report", path]).status, 0);
+  assert.equal(start("mutator", ["report", "mutants.json"], { cwd: dirname(path) }).status, 0);
   assert.deepEqual(listed(dirname(path)), [...VIEWS, "mutants.json"].sort());
 });
 

@@ -34,6 +34,16 @@ test("a link to a mutant opens its diff at its line, also after wide characters 
   assert.deepEqual(await texts(page, ".row:has(+ .card) .gutter"), ["4"]);
 });
 
+test("a branch in another file is drawn from that file", async (t) => {
+  const report = edited(real, ({ mutants, sources }) => {
+    sources["src/caller.rs"] = "\nif is_late { label(1) }\n";
+    const branch = { file: "src/caller.rs", line: 2, arm: "`is_late` is true", span: { start: 4, end: 11 } };
+    mutants.find(({ id }) => id === boundary.id).survival.branch = branch;
+  });
+  const page = await open(t, report, `mutant=${boundary.id}`);
+  assert.deepEqual(await texts(page, ".gap .text, .decider"), ["src/caller.rs", "is_late", "src/lib.rs"]);
+});
+
 test("a link to a mutant that is not in the report says so", async (t) => {
   const page = await open(t, real, "mutant=constructor");
   assert.deepEqual(await texts(page, "main"), ["This report has no mutant constructor."]);
@@ -117,6 +127,9 @@ test("against a baseline, the new survivor comes first and the fixed ones are li
   assert.deepEqual(await texts(page, ".fixed .badge"), ["killed", "gone"]);
   await navigating(page, () => page.click(".chip.new"));
   assert.equal(await count(page, "article"), 1);
+  await press(page, "Escape");
+  await press(page, "3");
+  assert.equal(await count(page, ".line:first-child .badge.new"), 1);
 });
 
 test("awkward text stays text on every tab, and none is wider than a phone", async (t) => {

@@ -42,8 +42,8 @@ function fixedSurvivors() {
   const fixed = report.changes?.fixed ?? [];
   const lines = () =>
     fixed.map(({ id, name, verdict }) => {
-      const content = [make(`span.badges`, make(`span.badge.${verdict ?? "skipped"}`, verdict ?? "gone"))];
-      content.push(make("code.change", name));
+      const badge = make(`span.badge.${verdict ?? "skipped"}`, verdict ?? "gone");
+      const content = [make("span.badges", badge), make("code.change", name)];
       return verdict ? link("a.line", { mutant: id }, content) : make("div.line", content);
     });
   const summary = `${counted(fixed.length, "survivor")} of the baseline fixed`;

@@ -18,12 +18,13 @@ export function masthead() {
   const { commit, dirty } = report.provenance;
   const subject = [report.packages.join(", "), commit && `${commit.slice(0, 10)}${dirty ? " (modified)" : ""}`];
   const { changes } = report;
-  const since = changes && `${changes.new.length} new, ${changes.fixed.length} fixed, ${changes.unchanged.length}`;
+  const since =
+    changes && `${changes.new.length} new, ${changes.fixed.length} fixed, ${changes.unchanged.length} unchanged`;
   const outcome = make(
     "div",
     make("p.subject", make("b", "mutator"), subject.filter(Boolean).join(" @ ")),
     make("h1", standing.headline),
-    make("p.faint", counted(report.mutants.length, "mutant"), since && `. Against the baseline: ${since} unchanged`),
+    make("p.faint", counted(report.mutants.length, "mutant"), since && `. Against the baseline: ${since}`),
   );
   const scope = standing.score ? (doubt ? "caught, of those judged" : "caught") : "no score";
   const score = make("p.score", make("b", standing.score ?? "–"), scope);

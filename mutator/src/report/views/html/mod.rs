@@ -8,7 +8,7 @@ use super::digest::{Digest, printable};
 use super::standing::Standing;
 use crate::report::Report;
 
-/// Each comes after those that it imports, since they are joined into one module.
+/// They are joined into one module, so each comes after those that it imports, and an import takes one line.
 const MODULES: [&str; 15] = [
     include_str!("dom.js"),
     include_str!("source.js"),

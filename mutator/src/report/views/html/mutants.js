@@ -2,7 +2,7 @@
 
 import { counted, growingList, make } from "./dom.js";
 import { filterOf, nothingMatches } from "./filters.js";
-import { grouped, report, STATUS_ORDER, statusOf } from "./model.js";
+import { grouped, isNew, report, STATUS_ORDER, statusOf } from "./model.js";
 import { mutantLine } from "./mutant.js";
 
 /**
@@ -12,6 +12,7 @@ import { mutantLine } from "./mutant.js";
 export function mutantsPane(route) {
   const byStatus = grouped(report.mutants.filter(filterOf(route)), statusOf);
   const shown = STATUS_ORDER.flatMap((status) => byStatus.get(status) ?? []);
+  shown.sort((a, b) => Number(isNew(b)) - Number(isNew(a)));
   if (!shown.length) return { element: nothingMatches() };
   const list = growingList(shown, mutantLine);
   const count = `${shown.length.toLocaleString("en")} of ${counted(report.mutants.length, "mutant")}`;

@@ -53,7 +53,7 @@ function stepBar({ name, seconds }) {
 
 /** @param {Remark} remark */
 function remark({ name, says }) {
-  return make("p", make("code", name), " ", prose(says));
+  return make("p", make("code", name), ": ", prose(says));
 }
 
 /** @param {string} says */
