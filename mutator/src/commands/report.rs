@@ -7,7 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::print;
 use crate::error::{Doing, Exit, Result};
 use crate::report::views::{self, View};
-use crate::report::{REPORT_FILE, Report};
+use crate::report::{Folder, REPORT_FILE, Report};
 use crate::settings::{PlaceArguments, Settings};
 
 #[derive(clap::Args)]
@@ -23,12 +23,14 @@ pub struct ReportArguments {
 
 pub fn redraw(arguments: ReportArguments) -> Result<Exit> {
     let stored = arguments.report.map_or_else(|| Settings::output_of(&arguments.place), Ok)?;
+    let destination = arguments.place.output.as_deref().or(folder_of(&stored));
+    // Locked before reading, or the views of a run that is under way could replace its final ones.
+    let folder = destination.filter(|_| arguments.format.is_none() && stored.exists()).map(Folder::lock).transpose()?;
     let mut report = Report::read(&stored)?;
     // The counts of an edited file may no longer be those of its mutants.
     report.tally();
-    if let (None, Some(folder)) = (arguments.format, arguments.place.output.as_deref().or(folder_of(&stored))) {
-        std::fs::create_dir_all(folder).doing(format!("create {folder}"))?;
-        views::write_all(&report, folder)?;
+    if let Some(folder) = folder {
+        views::write_all(&report, &folder.path)?;
     }
     match arguments.format.unwrap_or(View::Terminal) {
         View::Terminal => print(&View::Terminal.render(&report)),
@@ -39,7 +41,11 @@ pub fn redraw(arguments: ReportArguments) -> Result<Exit> {
 
 /// `None` for a file of another name, since the views in its folder are those of the `mutants.json` there.
 fn folder_of(stored: &Utf8Path) -> Option<&Utf8Path> {
-    if stored.is_dir() { Some(stored) } else { stored.parent().filter(|_| stored.ends_with(REPORT_FILE)) }
+    match stored {
+        _ if stored.is_dir() => Some(stored),
+        _ if stored == REPORT_FILE => Some(".".into()),
+        _ => stored.parent().filter(|_| stored.ends_with(REPORT_FILE)),
+    }
 }
 
 /// A program will read it, so no byte is stripped and a short write is an error.

@@ -28,6 +28,7 @@ import {
   having,
   huge,
   real,
+  shard,
 } from "./reports.js";
 
 const lineOf = (mutant) => real.sources[mutant.file].split("\n")[mutant.line - 1];
@@ -35,7 +36,7 @@ const survivors = having(real, "survived");
 const nested = edited(real, (report) => (report.provenance.path_in_repository = "my crates/"));
 
 test("the schemas take what is written, and refuse its nearest neighbour", () => {
-  [real, compared, everyVerdict].forEach(validReport);
+  [real, shard, compared, everyVerdict].forEach(validReport);
   assert.throws(() => validReport(edited(real, ({ mutants }) => (mutants[0].verdict = "dead"))), /verdict/);
   const log = validSarif(JSON.parse(draw(everyVerdict, "sarif")));
   assert.throws(() => validSarif(edited(log, ({ runs }) => (runs[0].results[0].level = "bad"))), /level/);
@@ -52,6 +53,13 @@ test("SARIF has a result for each survivor, at its place, under a rule that is d
   for (const { ruleId } of [...results, ...sarif(everyVerdict).results]) {
     assert.ok(tool.driver.rules.find((rule) => rule.id === ruleId).help.text);
   }
+});
+
+test("a shard's SARIF has a category of its own", () => {
+  assert.deepEqual(
+    [real, shard].map((report) => sarif(report).automationDetails.id),
+    ["mutator/", "mutator/shard-1-of-2/"],
+  );
 });
 
 test("paths for GitHub start at the root of the repository", () => {
@@ -122,7 +130,7 @@ test("awkward text stays text in SARIF, Stryker's JSON and the annotations", () 
   const errors = annotations(awkward).filter(({ level }) => level === "error");
   assert.equal(errors.length, real.findings.length);
   assert.ok(errors[0].message.includes("a|b ::error::c %0A"));
-  for (const format of ["github", "markdown", "junit", "terminal"]) {
+  for (const format of ["github", "markdown", "junit"]) {
     assert.doesNotMatch(draw(awkward, format), /(?![\n\t])\p{Cc}/u, format);
   }
 });

@@ -5,16 +5,15 @@ import { test } from "node:test";
 
 import { open, texts } from "./browser.js";
 import { annotations, markdown, sarif, stryker } from "./readers.js";
-import { clean, draw, edited } from "./reports.js";
+import { clean, draw, edited, shard } from "./reports.js";
 
 const firstIs = (verdict) => edited(clean, ({ mutants }) => (mutants[0].verdict = verdict));
-const shard = { number: 2, count: 3, total: 99, positions: clean.mutants.map((_, at) => at), gone_acceptances: [] };
 const audit = { seed: 1, controls: [], rebuilds: [], disagreements: [], undecided: [], not_examined: [] };
 
 /** The title, the element that JUnit has for it, and the report. */
 const CASES = [
   ["Partial run", "skipped", { ...clean, partial: true }],
-  ["One shard only", "skipped", { ...clean, shard }],
+  ["One shard only", "skipped", { ...clean, partial: shard.partial, shard: shard.shard }],
   ["Nothing to judge", "skipped", { ...clean, mutants: [], nothing_to_judge: "the change touches no code" }],
   ["Stopped early", "error", { ...clean, stopped: "the budget ran out" }],
   ["Verdicts pending", "error", firstIs("pending")],

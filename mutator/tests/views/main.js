@@ -1,4 +1,4 @@
-// One process for all, so that they share one real run and one browser.
+// One process for all, so that they share the real runs and one browser.
 
 import "./command.js";
 import "./consumers.js";

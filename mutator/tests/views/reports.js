@@ -1,4 +1,4 @@
-// One real run, reports made from it by editing, and the programs under test.
+// Real runs, reports made from them by editing, and the programs under test.
 
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
@@ -38,10 +38,17 @@ mkdirSync(join(project, "src"));
 writeFileSync(join(project, "Cargo.toml"), '[package]\nname = "subject"\nversion = "0.1.0"\nedition = "2021"\n');
 const subject = readFileSync(new URL("subject.rs", import.meta.url), "utf8");
 writeFileSync(join(project, "src/lib.rs"), subject.replaceAll("\n", "\r\n"));
-const run = start("mutator", ["run", "-j2", "--no-doctests", "-o", output], { cwd: project });
-assert.equal(run.status, 2, run.stdout + run.stderr);
 
-export const real = JSON.parse(readFileSync(join(output, "mutants.json"), "utf8"));
+function run(folder, ...args) {
+  const { status, stdout, stderr } = start("mutator", ["run", "-j2", "--no-doctests", "-o", folder, ...args], {
+    cwd: project,
+  });
+  assert.equal(status, 2, stdout + stderr);
+  return JSON.parse(readFileSync(join(folder, "mutants.json"), "utf8"));
+}
+
+export const real = run(output);
+export const shard = run(newFolder(), "--shard", "1/2");
 
 /** `count > 10` made `>=`. It follows an accent and an emoji, so bytes, characters and UTF-16 units all differ. */
 export const boundary = real.mutants.findLast((mutant) => mutant.name.endsWith("replace > with >= in label"));

@@ -53,7 +53,7 @@ impl View {
 
     fn draw(self, digest: &Digest) -> String {
         match self {
-            Self::Terminal => terminal::render(digest.report) + &digest.standing.reservations(),
+            Self::Terminal => terminal::render(digest.report),
             Self::Html => html::render(digest),
             Self::Sarif => sarif::render(digest),
             Self::Stryker => stryker::render(digest),

@@ -9,9 +9,6 @@ use super::digest::printable;
 use crate::report::terminal::counted;
 use crate::report::{Mutant, Report, Verdict, word};
 
-const FALSE_PROOF: &str = "False proof";
-const STALE: &str = "Stale acceptance";
-
 #[derive(Serialize)]
 pub struct Standing {
     pub level: Level,
@@ -69,23 +66,18 @@ impl Standing {
             caveats,
         }
     }
-
-    /// A line for each caveat that the terminal's report does not have.
-    pub fn reservations(&self) -> String {
-        let unsaid = self.caveats.iter().filter(|caveat| ![FALSE_PROOF, STALE].contains(&caveat.title));
-        unsaid.map(|caveat| format!("{caveat}\n")).collect()
-    }
 }
 
 fn failures(report: &Report, by_id: &HashMap<&str, &Mutant>) -> impl Iterator<Item = Caveat> {
     let failure = |title, says| Caveat { level: Level::Failed, title, says };
-    let proofs = report.false_proofs.iter().map(move |says| failure(FALSE_PROOF, says.clone()));
+    let proofs = report.false_proofs.iter().map(move |says| failure("False proof", says.clone()));
     let disagreements = report.audit.iter().flat_map(|audit| &audit.disagreements);
     let stale = report.stale_acceptances.iter().map(move |stale| {
         let now = by_id.get(&*stale.id).map_or("is gone".to_owned(), |now| format!("is now {}", word(&now.verdict)));
         let name = stale.name.as_ref().unwrap_or(&stale.reason);
-        let says = format!("accepted survivor {} ({name}) {now}; remove it from mutants.toml", stale.id);
-        failure(STALE, says)
+        let says =
+            format!("accepted survivor {} ({name}) {now}; remove it from mutants.toml, or give its new id", stale.id);
+        failure("Stale acceptance", says)
     });
     proofs.chain(disagreements.map(move |says| failure("Audit disagrees", says.clone()))).chain(stale)
 }
@@ -111,10 +103,11 @@ fn limits(report: &Report) -> impl Iterator<Item = Caveat> {
         let (held, total) = (report.mutants.len(), counted(shard.total, "mutant"));
         format!("shard {} of {} holds {held} of {total}; `mutator merge` joins them", shard.number, shard.count)
     });
+    let is_selection = report.shard.as_ref().map_or(report.partial, |shard| shard.is_of_a_selection);
     let limits = [
         ("Nothing to judge", report.nothing_to_judge.clone()),
         ("One shard only", shard),
-        ("Partial run", report.partial.then(|| "only a selection of the mutants was judged".to_owned())),
+        ("Partial run", is_selection.then(|| "only a selection of the mutants was judged".to_owned())),
     ];
     caveats(Level::Partial, limits.into_iter())
 }
