@@ -5,16 +5,20 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from support import ROOT, build
+from support import GIT, ROOT, build
 
 CARGO_INSTALL = ("cargo", "install", "--debug", "--locked", "--root")
 
 
 @pytest.fixture(scope="session")
 def from_git(tmp_path_factory: pytest.TempPathFactory) -> Path:
-    """This installs the last commit, and not the working tree."""
-    root = tmp_path_factory.mktemp("git")
-    build(*CARGO_INSTALL, root, "--git", ROOT.as_uri(), "cargo-mutator", "ran-gate")
+    """The working tree is committed to a repository of its own: the checkout may be dirty, or too shallow to fetch."""
+    root, repository = tmp_path_factory.mktemp("git"), ROOT / "target/install/repository.git"
+    git = (*GIT, "--git-dir", repository, "--work-tree", ROOT)
+    build("git", "init", "--quiet", "--bare", repository)
+    build(*git, "add", "--all", ROOT)
+    build(*git, "commit", "--quiet", "--allow-empty", "--message=Install")
+    build(*CARGO_INSTALL, root, "--git", repository.as_uri(), "cargo-mutator", "ran-gate")
     return root / "bin"
 
 
@@ -31,7 +35,8 @@ def from_crates(packages: Path, tmp_path_factory: pytest.TempPathFactory) -> Pat
     for crate in packages.glob("*.crate"):
         sources = tmp_path_factory.mktemp("sources")
         with tarfile.open(crate) as archive:
-            archive.extractall(sources, filter="data")
+            # Under the archive's fixed dates, Cargo would take an earlier build of other sources for fresh.
+            archive.extractall(sources, filter=lambda member, _: member.replace(mtime=None))
         build(*CARGO_INSTALL, root, "--path", sources / crate.stem)
         # Nothing that the programs need may be left to find where they were built.
         sources.rename(sources.with_suffix(".gone"))

@@ -13,6 +13,8 @@ BUILD = {
     "CARGO_INCREMENTAL": "0",
 }
 
+GIT = ("git", "-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false")
+
 DOUBLE = "pub fn double(n: u8) -> u8 { n * 2 }\n"
 STRONG_TEST = "#[test]\nfn doubles() { assert_eq!(double(3), 6); }\n"
 # 2 * 2 is 2 + 2.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from pipelines import PROGRAMS, GitHub, GitLab, Job, Service
-from support import DOUBLE, STRONG_TEST, WEAK_TEST, write_crate
+from support import DOUBLE, GIT, STRONG_TEST, WEAK_TEST, write_crate
 
 GAP = "replace * with + in double"
 
@@ -15,10 +15,9 @@ GAP = "replace * with + in double"
 def commit(repository: Path, source: str) -> None:
     write_crate(repository, source)
     (repository / ".gitignore").write_text("/target\n")
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
     for command in (["cargo", "generate-lockfile"], ["git", "init"], ["git", "add", "."]):
         subprocess.run(command, cwd=repository, check=True, capture_output=True)
-    subprocess.run(["git", *identity, "commit", "--quiet", "--message=Change"], cwd=repository, check=True)
+    subprocess.run([*GIT, "commit", "--quiet", "--message=Change"], cwd=repository, check=True)
 
 
 @pytest.fixture(params=[GitHub, GitLab])
@@ -44,12 +43,12 @@ def survivors(job: Job, report: str = "target/mutants/mutants.json") -> list[str
 def test_a_good_night_a_gap_and_a_lost_shard(service: Service) -> None:
     first = night(service)
     assert (first.exit, survivors(first)) == (0, []), first.log
-    assert "1 new" not in first.log
+    assert "since the baseline" not in first.log
 
     commit(service.repository, DOUBLE + WEAK_TEST)
     second = night(service)
     assert (second.exit, survivors(second)) == (2, [GAP]), second.log
-    assert "1 new" in second.log
+    assert "since the baseline: 1 new" in second.log
     assert not any(second.codes[1:]), second.log
     remembered = (service.cache / "target/last-night.json").read_text()
     assert remembered == (second.folder / "target/mutants/mutants.json").read_text()
