@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
+use super::terminal::plain;
 use super::{Branch, Kind, Mutant, Report, Span, Survival};
 
 pub fn draw(report: &Report, mutant: &Mutant, survival: &Survival) -> String {
@@ -48,13 +49,13 @@ pub fn draw(report: &Report, mutant: &Mutant, survival: &Survival) -> String {
             .map_or(0, |last| text[last..].find('\n').map_or(text.len(), |end| last + end));
         let line = memchr::memchr_iter(b'\n', &text.as_bytes()[..start]).count() + 1;
         let annotations =
-            here.iter().map(|(range, mark)| mark.2.span(range.start - start..range.end - start).label(&mark.3));
+            here.iter().map(|(range, mark)| mark.2.span(range.start - start..range.end - start).label(plain(&mark.3)));
         let snippet =
             Snippet::source(text[start..end].trim_end_matches('\r')).line_start(line).annotations(annotations);
         group = group.element(if file == mutant.file && marks.iter().all(|mark| mark.0 == file) {
             snippet
         } else {
-            snippet.path(file)
+            snippet.path(plain(file))
         });
     }
     Renderer::styled().render(&[group])

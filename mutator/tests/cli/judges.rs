@@ -1,5 +1,7 @@
 //! Each kind of test judges as `cargo test` would have it, and the user can choose among them.
 
+use std::process::Command;
+
 use crate::project::{PEER, Project};
 
 #[test]
@@ -116,9 +118,22 @@ fn a_command_of_the_users_own_can_be_the_suite() {
     run("false").exits(4);
 }
 
+/// Installs nextest under the target directory, unless it is there or on `PATH`.
+fn path_with_nextest() -> String {
+    let root = concat!(env!("CARGO_TARGET_TMPDIR"), "/nextest");
+    let path = format!("{}:{root}/bin", std::env::var("PATH").unwrap());
+    let cargo = |args: &[&str]| Command::new(env!("CARGO")).args(args).env("PATH", &path).output().unwrap();
+    if !cargo(&["nextest", "--version"]).status.success() {
+        let install = cargo(&["install", "--locked", "--debug", "--root", root, "cargo-nextest@0.9.143"]);
+        assert!(install.status.success(), "{}", String::from_utf8_lossy(&install.stderr));
+    }
+    path
+}
+
 #[test]
 fn nextest_can_run_the_suite() {
     let project = with_three_tests().file("tests/only.rs", "#[test]\nfn t() { std::env::var(\"NEXTEST\").unwrap(); }");
+    let project = project.env("PATH", path_with_nextest());
     let outcome = project.run(&[PEER, "--re=with \\+", "--test-tool=nextest"]);
     assert_eq!(outcome.exits(0).mutant("* with +")["killed_by"], "cargo nextest run");
 }

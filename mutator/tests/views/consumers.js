@@ -130,7 +130,7 @@ test("awkward text stays text in SARIF, Stryker's JSON and the annotations", () 
   const errors = annotations(awkward).filter(({ level }) => level === "error");
   assert.equal(errors.length, real.findings.length);
   assert.ok(errors[0].message.includes("a|b ::error::c %0A"));
-  for (const format of ["github", "markdown", "junit"]) {
+  for (const format of ["github", "markdown", "junit", "terminal"]) {
     assert.doesNotMatch(draw(awkward, format), /(?![\n\t])\p{Cc}/u, format);
   }
 });
