@@ -13,6 +13,10 @@ pub const RECORD_REACH: u32 = 1;
 pub const RECORD_VALUES: u32 = 2;
 pub const RECORD_LOG: u32 = 4;
 
+/// Why a job ran away.
+pub const OUT_OF_STEPS: u32 = 1;
+pub const IN_A_CYCLE: u32 = 2;
+
 #[repr(C)]
 pub struct Header {
     pub probes: AtomicU32,

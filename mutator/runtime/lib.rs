@@ -5,18 +5,20 @@
 extern crate alloc;
 
 mod channel;
+#[cfg(target_os = "linux")]
+mod cycle;
 mod items;
 mod process;
 mod values;
 
-use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicBool, AtomicU32};
 
 pub use core::option_env;
 pub use items::Items;
 pub use values::{at_pair, seen, seen_option, seen_place, seen_result, seen_vec};
 
-use channel::{Channel, RECORD_LOG, RECORD_REACH, RECORD_VALUES};
+use channel::{Channel, Header, IN_A_CYCLE, OUT_OF_STEPS, RECORD_LOG, RECORD_REACH, RECORD_VALUES};
 
 /// Steps between two visits to the shared counter.
 const STRIDE: u32 = 1024;
@@ -27,6 +29,7 @@ static MUTANT: AtomicU32 = AtomicU32::new(0);
 static RECORD: AtomicU32 = AtomicU32::new(0);
 /// Every probe is of interest, not only the site of the mutant.
 static TRACING: AtomicU32 = AtomicU32::new(0);
+static IS_OVER_BUDGET: AtomicBool = AtomicBool::new(false);
 
 /// Counts a step, and gives the number of the mutant that is on at this probe, or 0.
 #[inline(never)]
@@ -55,19 +58,50 @@ pub fn passing<T>(probe: u32, value: T) -> T {
 #[cold]
 #[inline(never)]
 fn refuel() {
-    if let Some(Channel { header, .. }) = process::channel() {
-        let (mutant, record) = (header.mutant.load(Relaxed), header.record.load(Relaxed));
-        SITE.store(header.site.load(Relaxed), Relaxed);
-        MUTANT.store(mutant, Relaxed);
-        RECORD.store(record, Relaxed);
-        TRACING.store((record & (RECORD_REACH | RECORD_LOG) != 0 || record != 0 && mutant == 0).into(), Relaxed);
-        let is_over = header.steps.fetch_add(STRIDE.into(), Relaxed) > header.step_limit.load(Relaxed);
-        if is_over && process::has_used(header.cpu_floor_micros.load(Relaxed)) || header.ran_away.load(Relaxed) != 0 {
-            header.ran_away.store(1, Relaxed);
-            process::end();
-        }
+    let is_over_budget = IS_OVER_BUDGET.load(Relaxed);
+    // First, while no register holds a count of the runtime's own.
+    #[cfg(target_os = "linux")]
+    let is_stuck = is_over_budget && cycle::is_stuck();
+    #[cfg(not(target_os = "linux"))]
+    let is_stuck = false;
+    if let Some(channel) = process::channel() {
+        take_orders(channel.header);
+        count_steps(channel.header, is_stuck);
+    }
+    if is_over_budget {
+        wipe_stack();
     }
     FUEL.store(STRIDE, Release);
+}
+
+fn take_orders(header: &Header) {
+    let (mutant, record) = (header.mutant.load(Relaxed), header.record.load(Relaxed));
+    SITE.store(header.site.load(Relaxed), Relaxed);
+    MUTANT.store(mutant, Relaxed);
+    RECORD.store(record, Relaxed);
+    TRACING.store((record & (RECORD_REACH | RECORD_LOG) != 0 || record != 0 && mutant == 0).into(), Relaxed);
+}
+
+#[inline(never)]
+fn count_steps(header: &Header, is_stuck: bool) {
+    if header.steps.fetch_add(STRIDE.into(), Relaxed) > header.step_limit.load(Relaxed) {
+        IS_OVER_BUDGET.store(true, Relaxed);
+        // Reading leaves other bytes on the stack each time, which would hide a cycle.
+        values::stop_reading();
+        if is_stuck || process::has_used(header.cpu_floor_micros.load(Relaxed)) {
+            header.ran_away.store(if is_stuck { IN_A_CYCLE } else { OUT_OF_STEPS }, Relaxed);
+        }
+    }
+    // One process of the job that runs away ends them all.
+    if header.ran_away.load(Relaxed) != 0 {
+        process::end();
+    }
+}
+
+/// What the runtime has left below the stack would show in the unset slots of later frames, and hide a cycle.
+#[inline(never)]
+fn wipe_stack() {
+    core::hint::black_box([0usize; 192]);
 }
 
 #[inline(never)]

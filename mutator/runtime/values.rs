@@ -17,6 +17,10 @@ use crate::{at, log, process, RECORD};
 const MOST_BYTES: usize = 4 << 20;
 static BYTES_READ: AtomicUsize = AtomicUsize::new(0);
 
+pub fn stop_reading() {
+    BYTES_READ.store(MOST_BYTES + 1, Relaxed);
+}
+
 /// A value of any type, for as long as the reference that it was made from.
 #[derive(Clone, Copy)]
 struct Any {

@@ -103,6 +103,7 @@ pub enum Ending {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum Limit {
     Steps,
+    Cycle,
     Time,
     Deadlock,
     Memory,
@@ -113,6 +114,7 @@ impl fmt::Display for Limit {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
             Self::Steps => "passed its budget of steps",
+            Self::Cycle => "was stuck in a loop that changes nothing",
             Self::Time => "passed its time limit",
             Self::Deadlock => "blocked with nothing left to wake it",
             Self::Memory => "passed its memory limit",

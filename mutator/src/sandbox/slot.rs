@@ -8,7 +8,9 @@ use std::time::Duration;
 use camino::{Utf8Path, Utf8PathBuf};
 use memmap2::MmapRaw;
 
-use super::channel::{Channel, RECORD_LOG, RECORD_REACH, RECORD_VALUES, SLOTS, TEXT_LENGTH, Text, Watch};
+use super::channel::{
+    Channel, IN_A_CYCLE, OUT_OF_STEPS, RECORD_LOG, RECORD_REACH, RECORD_VALUES, SLOTS, TEXT_LENGTH, Text, Watch,
+};
 use super::job::{Ending, Limit, Outcome};
 use crate::mutate::ProbeId;
 
@@ -116,8 +118,10 @@ impl Slot {
     /// Also leaves the channel clean. A mutant may have written anything into it, so no number in it is trusted.
     pub fn collect(&self, order: &Order, outcome: &mut Outcome) -> Trace {
         let Channel { header, watches, log, reached, was_reached } = self.channel();
-        if header.ran_away.swap(0, Relaxed) != 0 {
-            outcome.ending = Ending::Stopped(Limit::Steps);
+        match header.ran_away.swap(0, Relaxed) {
+            OUT_OF_STEPS => outcome.ending = Ending::Stopped(Limit::Steps),
+            IN_A_CYCLE => outcome.ending = Ending::Stopped(Limit::Cycle),
+            _ => {}
         }
         let reached = reached.iter().take(header.reached.swap(0, Relaxed) as usize).map(|probe| probe.load(Relaxed));
         let reached: Vec<_> = reached.filter(|&probe| (probe as usize) < self.probes).collect();

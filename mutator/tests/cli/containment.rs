@@ -10,9 +10,24 @@ use crate::project::{PEER, Project, wait_for};
 #[test]
 fn runaways_and_crashes_are_named_and_slow_mutants_live() {
     let source = r#"
+use std::sync::atomic::Ordering::SeqCst;
 pub fn spin(mut n: u32) -> u32 {
     while n < 3 { n += 1; } // runaway: replace += with *=
     n
+}
+pub fn wander(mut n: u64) {
+    while n != 3 { n = n.wrapping_add(2 - 1); } // runaway: replace - with /
+}
+pub fn trudge(calm: bool, left: &mut u32) {
+    if !calm { *left = 3_000_000; } // survived: delete !
+    while *left > 0 { *left -= 1; }
+}
+pub fn attend(calm: bool) {
+    static IS_DONE: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false);
+    if !calm { // survived: delete !
+        std::thread::spawn(|| { std::thread::sleep(std::time::Duration::from_millis(200)); IS_DONE.store(true, SeqCst) });
+        while IS_DONE.load(SeqCst) == false {}
+    }
 }
 pub fn hoard(calm: bool) {
     if !calm { std::hint::black_box(std::iter::repeat_with(|| vec![1u8; 1 << 24]).take(999).collect::<Vec<_>>()); } // runaway: delete !
@@ -37,12 +52,16 @@ pub fn fib(n: usize, cache: &mut [u64]) -> u64 {
 }
 #[test]
 fn t() {
-    [hoard, wait, doze, crash, dive].iter().for_each(|each| each(true));
+    [attend, hoard, wait, doze, crash, dive].iter().for_each(|each| each(true));
+    wander(0);
+    trudge(true, &mut Box::new(0));
     assert_eq!((spin(1), fib(27, &mut [0; 28])), (3, 317811));
 }"#;
-    let outcome = Project::library(source).run(&["--lib", "--re", r"\*=|delete !|is_new` with false"]);
+    let outcome = Project::library(source).run(&["--lib", "--re", r"\*=|- with /|delete !|is_new` with false"]);
     outcome.holds_marks();
-    for (function, cause) in [("spin", "steps"), ("hoard", "memory"), ("wait", "deadlock"), ("doze", "time")] {
+    for (function, cause) in
+        [("spin", "cycle"), ("wander", "steps"), ("hoard", "memory"), ("wait", "deadlock"), ("doze", "time")]
+    {
         assert_eq!(outcome.mutant(&format!("in {function}"))["cause"], cause);
     }
     assert_eq!(outcome.mutant("in crash")["reason"], "crashed with signal 6");
