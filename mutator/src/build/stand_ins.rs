@@ -6,7 +6,9 @@ use std::fs;
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::fs::symlink;
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::{Command, ExitCode, Stdio};
+use std::sync::OnceLock;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
@@ -37,9 +39,11 @@ pub fn install(lane: &Utf8Path) -> io::Result<()> {
     let on_path = std::env::var_os("PATH").unwrap_or_default();
     let cargo = std::env::split_paths(&on_path).map(|folder| folder.join("cargo")).find(|cargo| cargo.is_file());
     let cargo = cargo.or(std::env::var_os("CARGO").map(Into::into)).ok_or(io::Error::other("cargo is not on PATH"))?;
-    let own = std::env::current_exe()?;
+    // Asked once: after an upgrade in mid-run, the system names a file that is gone.
+    static OWN: OnceLock<PathBuf> = OnceLock::new();
+    let own = std::env::current_exe().map(|own| OWN.get_or_init(|| own))?;
     for (name, target) in
-        [(RUSTC, &own), (RUNNER, &own), (RUSTDOC, &own), (CARGO, &own), (REAL_CARGO, &std::path::absolute(cargo)?)]
+        [(RUSTC, own), (RUNNER, own), (RUSTDOC, own), (CARGO, own), (REAL_CARGO, &std::path::absolute(cargo)?)]
     {
         let link = lane.join(name);
         fs::create_dir_all(link.with_file_name(""))?;

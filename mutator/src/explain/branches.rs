@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::ops::Range;
 
 use crate::baseline::Baseline;
-use crate::mutate::{Arm, ArmForm, Call, Catalog, Leaving, Probe, ProbeId, ProbeKind, Shape};
+use crate::mutate::{Arm, ArmForm, Body, Call, Catalog, Leaving, Probe, ProbeId, ProbeKind, Shape};
 use crate::report::{Branch, Span, Traffic};
 use crate::weave::{Plan, Route};
 
@@ -62,10 +62,13 @@ impl<'a> Map<'a> {
             return None;
         }
         Some(self.turn_before(target, range.end).or_else(|| self.turn_in_callers(*body)).unwrap_or_else(|| {
-            let name = &self.catalog.bodies[*body].name;
-            let branch =
-                self.branch(*body, None, &self.catalog.bodies[*body].name_range, format!("nothing calls `{name}`"));
-            Turn { branch, nearest: Vec::new(), advice: format!("add a test that calls `{name}`") }
+            let Body { name, name_range, .. } = &self.catalog.bodies[*body];
+            let branch = self.branch(*body, None, name_range, format!("nothing calls `{name}`"));
+            let advice = match self.outermost_caller(*body) {
+                Some(caller) => format!("add a test that calls `{}`, which leads to `{name}`", caller.full_name),
+                None => format!("add a test that calls `{}`", self.catalog.bodies[*body].full_name),
+            };
+            Turn { branch, nearest: Vec::new(), advice }
         }))
     }
 
@@ -127,7 +130,10 @@ impl<'a> Map<'a> {
             _ => end,
         };
         if let Some(exit) = self.exit_between(last_reached, end, missed.loops) {
-            return Some(self.turn_at_exit(exit));
+            let turn = self.turn_at_exit(exit);
+            // One turn of a loop that does not leave is not enough.
+            let is_in_a_loop = self.catalog.probes[exit].loops > missed.loops;
+            return Some(Turn { advice: turn.advice + if is_in_a_loop { " on every turn" } else { "" }, ..turn });
         }
         let nearest = self.catalog.outwards(last_reached).find(|&probe| self.baseline.is_reached(probe));
         let nearest = nearest.into_iter().flat_map(|probe| self.baseline.reaching(probe)).collect();
@@ -210,13 +216,7 @@ impl<'a> Map<'a> {
     fn turn_in_callers(&self, body: usize) -> Option<Turn> {
         let (mut queue, mut seen) = (VecDeque::from([body]), HashSet::from([body]));
         while let Some(callee) = queue.pop_front().map(|callee| &self.catalog.bodies[callee]) {
-            let is_sure = |call: &&&Call| match call.owner.as_deref() {
-                Some(owner) if owner != "Self" && owner.starts_with(char::is_uppercase) => {
-                    callee.may_belong_to(Some(owner))
-                }
-                _ => self.namesakes[callee.name.as_str()] == 1,
-            };
-            let calls: Vec<_> = self.calls.get(callee.name.as_str()).into_iter().flatten().filter(is_sure).collect();
+            let calls: Vec<_> = self.calls_of(callee).collect();
             let turns: Vec<_> = calls.iter().map(|call| (call.block, self.turn_before_call(call))).collect();
             // A call that ran and never got here means another function of this name.
             if turns.iter().any(|(block, turn)| self.is_entered[*block] && turn.is_none()) {
@@ -233,6 +233,27 @@ impl<'a> Map<'a> {
             );
         }
         None
+    }
+
+    /// The last in a chain of callers of which none ran. A test is more likely to be able to call that one.
+    fn outermost_caller(&self, body: usize) -> Option<&'a Body> {
+        let (bodies, mut seen) = (&self.catalog.bodies, HashSet::from([body]));
+        let caller = |&callee: &usize| {
+            let mut callers = self.calls_of(&bodies[callee]).map(|call| self.catalog.probes[call.block].body);
+            callers.find(|&at| bodies[at].is_function && !self.is_entered[bodies[at].entry] && seen.insert(at))
+        };
+        std::iter::successors(Some(body), caller).skip(1).last().map(|caller| &bodies[caller])
+    }
+
+    /// Only those whose name can mean no other function.
+    fn calls_of(&self, callee: &'a Body) -> impl Iterator<Item = &'a Call> {
+        let is_sure = |call: &&Call| match call.owner.as_deref() {
+            Some(owner) if owner != "Self" && owner.starts_with(char::is_uppercase) => {
+                callee.may_belong_to(Some(owner))
+            }
+            _ => self.namesakes[callee.name.as_str()] == 1,
+        };
+        self.calls.get(callee.name.as_str()).into_iter().flatten().copied().filter(is_sure)
     }
 
     fn turn_before_call(&self, call: &Call) -> Option<Turn> {

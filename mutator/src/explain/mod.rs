@@ -62,25 +62,32 @@ fn never_reached(map: &Map, survivor: &Survivor, turn: branches::Turn) -> Surviv
         kind: Kind::NeverReached,
         says: format!("nothing ran this{caveat}; {}", turn.branch.arm),
         path: map.path_to(survivor.mutant),
-        to_kill: turn.advice,
+        to_kill: format!("{}, and assert on {}", turn.advice, subject(map, survivor)),
         values: None,
         first_parting: None,
         ..with_judges(map, turn.branch, turn.nearest)
     }
 }
 
-fn reached(map: &Map, survivor: &Survivor, comparison: Comparison) -> Survival {
-    let mutant = &map.catalog.mutants[survivor.mutant];
-    let body = &map.catalog.bodies[map.catalog.body_of(mutant)];
-    let subject = match (body.is_function, body.name.as_str()) {
+/// What a test should assert on.
+fn subject(map: &Map, survivor: &Survivor) -> String {
+    let body = &map.catalog.bodies[map.catalog.body_of(&map.catalog.mutants[survivor.mutant])];
+    match (body.is_function, body.name.as_str()) {
         (true, name) => format!("what `{name}` returns or does"),
         (false, "") => "something that depends on this constant".to_owned(),
         (false, name) => format!("something that depends on `{name}`"),
-    };
+    }
+}
+
+fn reached(map: &Map, survivor: &Survivor, comparison: Comparison) -> Survival {
+    let (mutant, subject) = (&map.catalog.mutants[survivor.mutant], subject(map, survivor));
     let example = survivor.witness.as_ref().map(|values| format!(", such as {values}")).unwrap_or_default();
     let new_case = match &mutant.difference {
         Difference::Always => format!("assert on {subject}, in a case in which this decides it"),
         Difference::When(case) => format!("add a case in which {case}{example}, and assert on {subject}"),
+        Difference::Effect(effect) if mutant.operator == "exit" => {
+            format!("add a case in which {effect} would change {subject}, and assert on that")
+        }
         Difference::Effect(effect) => format!("assert on {effect}"),
     };
     let everyone = || survivor.passes.iter().map(|pass| pass.0).collect();
@@ -104,6 +111,8 @@ fn reached(map: &Map, survivor: &Survivor, comparison: Comparison) -> Survival {
                 says: format!("{}, and every check still passed", change.as_deref().unwrap_or("the value changed")),
                 first_parting: parting.and_then(|(original, mutated)| map.parting(original, mutated)),
                 to_kill: match &mutant.difference {
+                    // A literal differs in every case, so no test is known to have the one that matters.
+                    Difference::When(_) if mutant.operator == "literal" => new_case,
                     Difference::When(case) => format!("assert on {subject} when {case}; {name} has such a case"),
                     _ => format!("assert on {subject} where this value decides it; {name} comes this way"),
                 },

@@ -70,7 +70,7 @@ impl<'a> Originals<'a> {
         let is_inline = self.plan.routes[survivor.mutant] == Route::Inline;
         let Some(observer) = self.plan.observer(self.catalog, survivor.mutant) else {
             return Ok(match (&mutant.difference, judges().min()) {
-                (Difference::Always, Some(judge)) if is_inline && mutant.operator == "literal" => {
+                (_, Some(judge)) if is_inline && mutant.operator == "literal" => {
                     let parting = self
                         .replay(survivor.mutant, judge)?
                         .and_then(|[original, mutated]| self.parting(&original.log, &mutated.log));

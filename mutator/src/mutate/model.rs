@@ -62,7 +62,7 @@ pub enum Difference {
     Always,
     /// Completes "a case in which …".
     When(String),
-    /// It has no value to speak of. Completes "assert on …".
+    /// It has no value to speak of. Names what is lost, or for an early exit what is done instead.
     Effect(String),
 }
 

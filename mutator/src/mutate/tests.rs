@@ -42,6 +42,7 @@ fn each_operator_makes_one_edit() {
     assert_eq!(mutated("fallback", "a.unwrap_or(-b).abs()"), ["(-b).abs()"]);
     assert_eq!(mutated("statement", "g(); let a = h(); a.b = c;"), ["let a = h(); a.b = c;", "g(); let a = h();"]);
     assert_eq!(mutated("exit", "if a { return; } return;"), ["if a { } return;"]);
+    assert_eq!(mutated("exit", "if a { process::exit(1); }"), ["if a { }"]);
     assert_eq!(mutated("match-arm", "match a { 1 => b, n if c => d, _ => e }"), ["match a { n if c => d, _ => e }"]);
     assert_eq!(
         mutated("match-guard", "match a { _ if c => d }"),
@@ -58,6 +59,7 @@ fn look_alikes_make_no_mutant() {
         ("twin", "a.min(b, c); a.any()"),
         ("statement", "let a; a = g(); pin!(a); assert!(a);"),
         ("exit", "let A = a else { return };"),
+        ("statement", "let a = match b { A => 1, _ => { std::process::exit(1); } };"),
         ("match-arm", "match a { 1 => b, n => c }"),
         ("struct-field", "S { a, b }"),
         ("binary", "assert!(a < b); other!(a + b);"),

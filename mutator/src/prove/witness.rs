@@ -33,7 +33,8 @@ pub fn find<'a>(comparison: &mut Comparison<'a>, edit: &'a Edit) -> Option<Strin
         let (name, value) = (quoted(text.get(range.clone())?), value.peeled());
         let is_constant =
             matches!(value, Value::Scalar(term, _) | Value::Literal(term) if terms.value(*term).is_some());
-        if !is_constant && !operands.iter().any(|(known, _)| *known == name) {
+        // A block is a step of the computation, and nothing that a test could choose.
+        if !is_constant && !name.starts_with("`{") && !operands.iter().any(|(known, _)| *known == name) {
             operands.push((name, value));
         }
     }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::report::Step;
+use crate::report::terminal::counted;
 
 pub struct Progress {
     steps: Vec<Step>,
@@ -43,7 +44,7 @@ impl Progress {
         if std::io::stderr().is_terminal() {
             count.0.enable_steady_tick(Duration::from_millis(100));
         } else if size > 0 {
-            anstream::eprintln!("{name}: {size}");
+            anstream::eprintln!("{name}: {}", counted(size, if name == "baseline" { "judge" } else { "mutant" }));
         }
         let result = work(&count);
         count.0.finish_and_clear();

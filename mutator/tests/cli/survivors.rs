@@ -85,7 +85,7 @@ fn survivors_have_their_kind_and_their_branch() {
     let survival = |name| &outcome.mutant(name)["survival"];
     assert_eq!(
         text(survival("* with + in helper"), "to_kill"),
-        "add a case in which `!fresh` is false, which leads to `helper`"
+        "add a case in which `!fresh` is false, which leads to `helper`, and assert on what `helper` returns or does"
     );
     assert_eq!(text(survival("< with <= in below"), "values"), "7 and 1000");
     assert!(
@@ -123,9 +123,37 @@ SURVIVED  src/lib.rs:5:16: replace == with != in early [{id}]
 5 |     if reports == 0 {{ return 2; }} // never-reached: replace == with != at 2
   |                ^^ never reached
   = nearest: weak (subject)
-  = to kill it: add a case in which `!fresh` is false
+  = to kill it: add a case in which `!fresh` is false, and assert on what `early` returns or does
 "
     ));
+}
+
+#[test]
+fn the_advice_names_the_way_in_and_the_case() {
+    let source = "
+pub struct Door;
+impl Door { pub fn open(n: u8) -> u8 { hidden(n) } }
+fn hidden(n: u8) -> u8 { n + 7 }
+pub fn small(n: u8) -> bool { n < 10 }
+pub fn large(n: u8) -> bool { n > 20 }
+pub fn first_odd(all: &[u8]) -> u8 {
+    for n in all { if n & 1 != 0 { return *n; } }
+    40
+}
+#[test]
+fn t() { small(1); large(1); first_odd(&[1]); }";
+    let outcome = Project::library(source).run(&["--lib", "--re=replace (7|10|20|40) with|early exit"]);
+    for (mutant, advice) in [
+        ("7 with 8", "add a test that calls `Door::open`, which leads to `hidden`, and assert on what `hidden`"),
+        ("10 with 11", "add a case in which `n` is 10, and"),
+        ("10 with 9", "add a case in which `n` is 9, and"),
+        ("20 with 21", "add a case in which `n` is 21, and"),
+        ("40 with 41", "add a case in which `n & 1 != 0` is false on every turn, and"),
+        ("early exit", "add a case in which going on past `return *n;` would change what `first_odd` returns"),
+    ] {
+        let given = text(&outcome.mutant(mutant)["survival"], "to_kill");
+        assert!(given.starts_with(advice), "{given}");
+    }
 }
 
 #[test]

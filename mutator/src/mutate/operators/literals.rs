@@ -1,9 +1,11 @@
 //! Moves an integer literal by one.
 
+use std::ops::Range;
+
 use syn::{ExprLit, Lit};
 
 use super::{Change, Role, Surroundings, replace};
-use crate::mutate::syntax::span_of;
+use crate::mutate::syntax::{precedence, span_of};
 
 pub fn moved_by_one(node: &ExprLit, around: &Surroundings) -> Vec<Change> {
     let Lit::Int(literal) = &node.lit else { return Vec::new() };
@@ -21,6 +23,7 @@ pub fn moved_by_one(node: &ExprLit, around: &Surroundings) -> Vec<Change> {
             || value == 0 && before.ends_with(['/', '%'])
             || value >= 8 && value.is_power_of_two() && (before.ends_with("<<") || before.ends_with(">>"))
     };
+    let (original, compared) = (value, compared_with(&range, around));
     let moved = |value: u128| {
         let new = match old.get(..2) {
             Some("0x") => format!("{value:#x}"),
@@ -31,7 +34,24 @@ pub fn moved_by_one(node: &ExprLit, around: &Surroundings) -> Vec<Change> {
         let change =
             Change::new("literal", format!("replace {old} with {new}"), range.clone(), replace(range.clone(), new));
         let host = around.host_of_constant(range.clone());
-        Change { host, observed: None, ..change }.doubtful_if(is_checked(value))
+        let change = Change { host, observed: None, ..change }.doubtful_if(is_checked(value));
+        match &compared {
+            Some((left, "<" | ">=")) => change.differing_when(format!("{left} is {}", original.min(value))),
+            Some((left, "<=" | ">")) => change.differing_when(format!("{left} is {}", original.max(value))),
+            Some((left, _)) => change.differing_when(format!("{left} is {original}")),
+            None => change,
+        }
     };
     [value.checked_add(1), value.checked_sub(1)].into_iter().flatten().map(moved).collect()
+}
+
+/// The left side and the operator, if the literal is the right side of a comparison.
+fn compared_with(literal: &Range<usize>, around: &Surroundings) -> Option<(String, &'static str)> {
+    let parent = around.outwards().next().filter(
+        |parent| matches!(parent.role, Role::Binary { precedence: height, .. } if Some(height) == precedence("<")),
+    )?;
+    let before = around.file.text[parent.range.start..literal.start].trim_end();
+    let operator = ["<=", ">=", "==", "!=", "<", ">"].into_iter().find(|operator| before.ends_with(operator))?;
+    let left = before[..before.len() - operator.len()].trim_end();
+    Some((around.file.quote(&(parent.range.start..parent.range.start + left.len())), operator))
 }

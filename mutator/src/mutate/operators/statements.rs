@@ -6,7 +6,7 @@ use syn::{Expr, Local, Pat, Stmt};
 
 use super::{Change, Surroundings, replace, words_in};
 use crate::discover::{SourceFile, macros};
-use crate::mutate::model::{Difference, Shape};
+use crate::mutate::model::{Difference, Leaving, Shape};
 use crate::mutate::syntax::{
     last_name, leaving, macro_leaving, precedence, range_of, span_of, spelling_of, statement_range,
 };
@@ -47,6 +47,7 @@ fn leaves_type_open(value: &Expr) -> bool {
 pub fn deleted_statement(statement: &Stmt, may_fall_through: bool, around: &Surroundings) -> Option<Change> {
     let (leaves, assigns) = match statement {
         Stmt::Expr(expr @ (Expr::Return(_) | Expr::Break(_) | Expr::Continue(_)), _) => (leaving(expr), false),
+        Stmt::Expr(Expr::Call(call), Some(_)) if ends_the_process(&call.func) => (Some(Leaving::Return), false),
         Stmt::Expr(Expr::Call(_) | Expr::MethodCall(_) | Expr::Try(_) | Expr::Await(_), Some(_)) => (None, false),
         Stmt::Expr(Expr::Binary(node), Some(_)) if precedence(&spelling_of(&node.op)).is_none() => (None, false),
         Stmt::Expr(Expr::Assign(node), Some(_)) => {
@@ -65,7 +66,7 @@ pub fn deleted_statement(statement: &Stmt, may_fall_through: bool, around: &Surr
     let range = statement_range(statement);
     let quoted = around.file.quote(&range);
     let (operator, description, effect) = match leaves {
-        Some(_) => ("exit", format!("delete early exit {quoted}"), format!("what must not happen after {quoted}")),
+        Some(_) => ("exit", format!("delete early exit {quoted}"), format!("going on past {quoted}")),
         None => ("statement", format!("delete statement {quoted}"), format!("the effect of {quoted}")),
     };
     let may_give_a_type = !words_in(around.file, &range).is_disjoint(&around.locals.untyped);
@@ -74,4 +75,10 @@ pub fn deleted_statement(statement: &Stmt, may_fall_through: bool, around: &Surr
     Some(
         Change { shape, observed: None, difference: Difference::Effect(effect), ..change }.doubtful_if(may_give_a_type),
     )
+}
+
+fn ends_the_process(function: &Expr) -> bool {
+    let Expr::Path(function) = function else { return false };
+    let names: Vec<_> = function.path.segments.iter().map(|segment| &segment.ident).collect();
+    matches!(names[..], [.., module, name] if module == "process" && (name == "exit" || name == "abort"))
 }
