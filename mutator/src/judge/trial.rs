@@ -26,6 +26,8 @@ const MEMORY_FACTOR: u64 = 4;
 const MOST_OUTPUT: u64 = 1 << 30;
 /// How often a failure must repeat, alone, if its judge is not steady.
 const REPEATS_ALONE: usize = 3;
+/// What a try by such a judge costs besides its own time: if the mutant blocks, every core waits for the time limit.
+const RISK_OF_RUNNING_ALONE: Duration = Duration::from_millis(200);
 /// How long the original is rerun to see whether a judge is flaky.
 const FIRST_KILL_VETTING: (usize, Duration) = (3, Duration::from_millis(100));
 const SUSPECT_VETTING: (usize, Duration) = (20, Duration::from_secs(2));
@@ -194,7 +196,7 @@ impl<'a> Court<'a> {
     fn ranked(&self, mutant: usize, mut judges: Vec<usize>) -> Vec<usize> {
         let cost = |judge: usize| match self.baseline.judges[judge] {
             Witness { wall, trust: Trust::Steady, .. } => wall,
-            Witness { wall, .. } => wall * 2 * self.arena.jobs as u32,
+            Witness { wall, .. } => wall * 2 * self.arena.jobs as u32 + RISK_OF_RUNNING_ALONE,
         };
         locked(&self.ranking).order(&mut judges, self.neighbourhood(mutant), cost);
         if let Some(killer) = self.terms.last_killers.get(&mutant) {
