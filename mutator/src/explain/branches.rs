@@ -158,10 +158,7 @@ impl<'a> Map<'a> {
 
     /// Another arm of the same decision was taken.
     fn was_decided(&self, missed: ProbeId, arm: &Arm) -> bool {
-        let body = self.catalog.probes[missed].body;
-        let mut in_body = (self.catalog.bodies[body].entry..self.catalog.probes.len())
-            .take_while(|&probe| self.catalog.probes[probe].body >= body);
-        in_body.any(|other| {
+        self.catalog.probes_of(self.catalog.probes[missed].body).any(|other| {
             self.is_entered[other]
                 && self.is_plain_arm(other)
                 && self.arm(other).is_some_and(|other| other.decider == arm.decider)

@@ -1,10 +1,12 @@
 //! The trial of one mutant. One failure is never a kill: it must repeat, and the judge must pass without the mutant.
 
 use std::collections::HashMap;
+use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
 use super::ranking::{Neighbourhood, Ranking};
@@ -26,8 +28,6 @@ const MEMORY_FACTOR: u64 = 4;
 const MOST_OUTPUT: u64 = 1 << 30;
 /// How often a failure must repeat, alone, if its judge is not steady.
 const REPEATS_ALONE: usize = 3;
-/// What a try by such a judge costs besides its own time: if the mutant blocks, every core waits for the time limit.
-const RISK_OF_RUNNING_ALONE: Duration = Duration::from_millis(200);
 /// How long the original is rerun to see whether a judge is flaky.
 const FIRST_KILL_VETTING: (usize, Duration) = (3, Duration::from_millis(100));
 const SUSPECT_VETTING: (usize, Duration) = (20, Duration::from_secs(2));
@@ -66,6 +66,8 @@ pub struct Court<'a> {
     pub(super) terms: Terms<'a>,
     standings: Vec<Standing>,
     ranking: Mutex<Ranking>,
+    /// By body.
+    paths: Vec<OnceLock<HashMap<usize, u64>>>,
 }
 
 /// What a court is to do, and where its findings go.
@@ -107,6 +109,7 @@ impl<'a> Court<'a> {
             baseline,
             standings: baseline.judges.iter().map(standing).collect(),
             ranking: Mutex::default(),
+            paths: vec![OnceLock::new(); arena.catalog.bodies.len()],
             terms,
         }
     }
@@ -196,13 +199,28 @@ impl<'a> Court<'a> {
     fn ranked(&self, mutant: usize, mut judges: Vec<usize>) -> Vec<usize> {
         let cost = |judge: usize| match self.baseline.judges[judge] {
             Witness { wall, trust: Trust::Steady, .. } => wall,
-            Witness { wall, .. } => wall * 2 * self.arena.jobs as u32 + RISK_OF_RUNNING_ALONE,
+            Witness { wall, .. } => wall * 2 * self.arena.jobs as u32,
         };
-        locked(&self.ranking).order(&mut judges, self.neighbourhood(mutant), cost);
-        if let Some(killer) = self.terms.last_killers.get(&mutant) {
-            judges.sort_by_key(|judge| judge != killer);
-        }
+        let near = self.neighbourhood(mutant);
+        let paths = self.paths[near.body].get_or_init(|| self.paths_through(near.body));
+        locked(&self.ranking).order(&mut judges, near, cost, |judge| paths.get(&judge).copied().unwrap_or_default());
+        // One that has lost trust runs alone, and if the mutant blocks under it, every core waits for the time limit.
+        let has_lost_trust = |judge: usize| self.trust(judge) < self.baseline.judges[judge].trust;
+        let killer = self.terms.last_killers.get(&mutant);
+        judges.sort_by_cached_key(|judge| (has_lost_trust(*judge), Some(judge) != killer));
         judges
+    }
+
+    /// By judge, a hash of the probes that it reaches in this body.
+    fn paths_through(&self, body: usize) -> HashMap<usize, u64> {
+        let mut paths = HashMap::new();
+        for probe in self.arena.catalog.probes_of(body) {
+            for judge in self.baseline.reaching(probe) {
+                let path: &mut u64 = paths.entry(judge).or_default();
+                *path = FxBuildHasher.hash_one((*path, probe));
+            }
+        }
+        paths
     }
 
     fn neighbourhood(&self, mutant: usize) -> Neighbourhood {

@@ -32,6 +32,16 @@ impl Catalog {
         }
     }
 
+    /// They follow its entry, mixed with those of the functions inside it.
+    pub fn probes_of(&self, body: usize) -> impl Iterator<Item = ProbeId> {
+        let following = self.bodies[body].entry..self.probes.len();
+        let inside = following.take_while(move |&probe| {
+            let (outer, inner) = (&self.bodies[body], &self.bodies[self.probes[probe].body]);
+            inner.file == outer.file && outer.range.start <= inner.range.start && inner.range.end <= outer.range.end
+        });
+        inside.filter(move |&probe| self.probes[probe].body == body)
+    }
+
     /// The probe, then each block around it up to the entry of its function.
     pub fn outwards(&self, probe: ProbeId) -> impl Iterator<Item = ProbeId> {
         std::iter::successors(Some(probe), |&inner| self.probes[inner].parent)
