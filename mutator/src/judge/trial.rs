@@ -1,6 +1,6 @@
 //! The trial of one mutant. One failure is never a kill: it must repeat, and the judge must pass without the mutant.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -204,10 +204,9 @@ impl<'a> Court<'a> {
         let near = self.neighbourhood(mutant);
         let paths = self.paths[near.body].get_or_init(|| self.paths_through(near.body));
         locked(&self.ranking).order(&mut judges, near, cost, |judge| paths.get(&judge).copied().unwrap_or_default());
-        // One that has lost trust runs alone, and if the mutant blocks under it, every core waits for the time limit.
-        let has_lost_trust = |judge: usize| self.trust(judge) < self.baseline.judges[judge].trust;
-        let killer = self.terms.last_killers.get(&mutant);
-        judges.sort_by_cached_key(|judge| (has_lost_trust(*judge), Some(judge) != killer));
+        if let Some(killer) = self.terms.last_killers.get(&mutant) {
+            judges.sort_by_key(|judge| judge != killer);
+        }
         judges
     }
 
@@ -230,7 +229,13 @@ impl<'a> Court<'a> {
 
     fn try_with(&self, mutant: usize, judges: &[usize], attempt: &mut Attempt) -> Result<Finding> {
         let (mut passes, mut objection, mut doubt) = (Vec::new(), None, None);
-        for &judge in judges {
+        let mut queue: VecDeque<_> = judges.iter().map(|&judge| (judge, true)).collect();
+        while let Some((judge, may_wait)) = queue.pop_front() {
+            // One that has lost trust runs alone, and if the mutant blocks under it, every core waits for the limit.
+            if may_wait && self.trust(judge) < self.baseline.judges[judge].trust {
+                queue.push_back((judge, false));
+                continue;
+            }
             match self.hear(judge, attempt)? {
                 Hearing::Pass(seen) => passes.push((judge, seen)),
                 Hearing::Doubt(why) => doubt = Some(format!("{} {why}", self.baseline.judges[judge].judge.name)),
