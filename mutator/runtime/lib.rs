@@ -42,11 +42,7 @@ pub fn at(probe: u32) -> u32 {
     if TRACING.load(Relaxed) != 0 {
         trace(probe);
     }
-    if probe == SITE.load(Relaxed) {
-        MUTANT.load(Relaxed)
-    } else {
-        0
-    }
+    if probe == SITE.load(Relaxed) { MUTANT.load(Relaxed) } else { 0 }
 }
 
 /// Notes that the operand of a `?` has been evaluated.

@@ -1,11 +1,11 @@
 //! What the runtime needs of the operating system, straight from the C library.
 
-use core::ffi::{c_char, c_int, c_long, c_ulong, CStr};
+use core::ffi::{CStr, c_char, c_int, c_long, c_ulong};
 use core::ptr::null_mut;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicPtr, AtomicU32};
 
-use crate::channel::{Channel, Header, SLOTS, SLOT_VARIABLE};
+use crate::channel::{Channel, Header, SLOT_VARIABLE, SLOTS};
 
 /// Where the channels lie. It is baked in, since a test may clear its child's environment.
 const FOLDER: &str = env!("MUTATOR_SLOTS_FOLDER");
@@ -65,11 +65,7 @@ fn attach() -> *mut u8 {
         }
         let base = mmap(null_mut(), lseek(file, 0, SEEK_END) as usize, PROT_READ_WRITE, MAP_SHARED, file, 0);
         close(file);
-        if base as isize == -1 {
-            NO_CHANNEL
-        } else {
-            base
-        }
+        if base as isize == -1 { NO_CHANNEL } else { base }
     }
 }
 

@@ -10,8 +10,8 @@ use core::fmt::{Debug, Write};
 use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
 
-use crate::channel::{Channel, Watch, RECORD_LOG, RECORD_VALUES, TEXT_LENGTH};
-use crate::{at, log, process, RECORD};
+use crate::channel::{Channel, RECORD_LOG, RECORD_VALUES, TEXT_LENGTH, Watch};
+use crate::{RECORD, at, log, process};
 
 /// A process reads no more than this, so that watching does not slow a hot loop for long.
 const MOST_BYTES: usize = 4 << 20;
