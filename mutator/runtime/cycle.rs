@@ -66,10 +66,12 @@ fn visit(bottom: usize) -> bool {
     {
         let now = process::cpu_micros() as usize;
         MARK.age.store(0, Relaxed);
-        if MARK.interval.swap(age, Relaxed) != age {
+        if MARK.interval.load(Relaxed) != age {
+            // Asked at the start, since a thread that ends the wait may be gone just before the last look.
+            MARK.interval.store(if works_alone() { age } else { 0 }, Relaxed);
             MARK.steady_since.store(now, Relaxed);
         }
-        return now.saturating_sub(MARK.steady_since.load(Relaxed)) >= MICROS_IN_THE_CYCLE && works_alone();
+        return now.saturating_sub(MARK.steady_since.load(Relaxed)) >= MICROS_IN_THE_CYCLE;
     }
     if age > MARK.patience.load(Relaxed) {
         let top = top_of_stack(thread, bottom);

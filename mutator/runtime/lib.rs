@@ -97,7 +97,7 @@ fn count_steps(header: &Header, is_stuck: bool) {
 /// What the runtime has left below the stack would show in the unset slots of later frames, and hide a cycle.
 #[inline(never)]
 fn wipe_stack() {
-    core::hint::black_box([0usize; 192]);
+    core::hint::black_box([0usize; 256]);
 }
 
 #[inline(never)]

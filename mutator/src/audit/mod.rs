@@ -1,5 +1,7 @@
 //! What an audit checks, and what it makes of the answers. No I/O.
 
+#[cfg(test)]
+mod tests;
 mod verify;
 
 use std::cmp::Reverse;

@@ -9,6 +9,8 @@ mod record;
 mod snippet;
 mod store;
 pub mod terminal;
+#[cfg(test)]
+pub mod tests;
 pub mod views;
 
 pub use findings::group;

@@ -5,6 +5,8 @@ mod docket;
 mod pace;
 mod progress;
 mod proofs;
+#[cfg(test)]
+mod tests;
 mod verdicts;
 
 use std::collections::HashMap;

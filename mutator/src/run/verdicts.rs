@@ -27,8 +27,8 @@ pub struct Ledger<'a> {
     pub controls: Vec<(Control, bool)>,
     not_built: HashSet<usize>,
     /// Not known to compile until each has had a build of its own.
-    unswitched: HashSet<usize>,
-    proofs: Proofs,
+    pub(super) unswitched: HashSet<usize>,
+    pub(super) proofs: Proofs,
     judge_names: Vec<String>,
     report: Report,
 }

@@ -1,0 +1,97 @@
+use serde_json::json;
+
+use super::*;
+use crate::provenance::hash_of_all;
+use crate::report::tests::report_of;
+
+const LINTED: &str = "overflow; only a lint rejects this: arithmetic_overflow";
+
+/// A report of one mutant, whose verdict may be `linted`.
+fn finding(verdict: &str) -> Report {
+    let mut report = report_of(&[&verdict.replace("linted", "unviable")], json!({}));
+    report.mutants[0].reason = Some(if verdict == "linted" { LINTED } else { "mismatched types" }.to_owned());
+    report
+}
+
+fn controls(null: &str, blatant: &str) -> Report {
+    let mut report = report_of(&[null, blatant], json!({}));
+    (report.mutants[0].id, report.mutants[1].id) = (NULL_ID.to_owned(), BLATANT_ID.to_owned());
+    report
+}
+
+fn faults(audit: &Audit) -> (usize, usize) {
+    (audit.disagreements.len(), audit.undecided.len())
+}
+
+#[test]
+fn a_real_build_agrees_disagrees_or_cannot_tell() {
+    let (agrees, disagrees, cannot_tell) = ((0, 0), (1, 0), (0, 1));
+    for (first, again, expected) in [
+        ("killed", "runaway", agrees),
+        ("killed", "linted", agrees),
+        ("linted", "killed", agrees),
+        ("linted", "unviable", agrees),
+        ("unviable", "unviable", agrees),
+        ("survived", "no-op", agrees),
+        ("killed", "survived", disagrees),
+        ("killed", "unviable", disagrees),
+        ("survived", "killed", disagrees),
+        ("survived", "linted", disagrees),
+        ("unviable", "killed", disagrees),
+        ("survived", "flaky", cannot_tell),
+        ("killed", "pending", cannot_tell),
+    ] {
+        let asked = HashSet::from(["0".to_owned()]);
+        let audit = conclude(&finding(first), &asked, [&finding(again), &controls("survived", "killed")], 7);
+        assert_eq!(faults(&audit), expected, "{first}, then {again}");
+        let Check { expected, found, .. } = audit.rebuilds[0];
+        assert_eq!((expected, found), (finding(first).mutants[0].verdict, finding(again).mutants[0].verdict));
+        assert_eq!(audit.seed, 7);
+    }
+}
+
+#[test]
+fn the_planted_controls_must_live_and_die_under_each_engine() {
+    let audit =
+        |rebuilt: &Report, switched: &Report| conclude(&finding("killed"), &HashSet::new(), [rebuilt, switched], 0);
+    let good = controls("survived", "killed");
+    let sound = audit(&good, &good);
+    assert_eq!((faults(&sound), sound.controls.len(), sound.rebuilds.len()), ((0, 0), 4, 0));
+    let all_die = audit(&good, &controls("killed", "killed"));
+    assert_eq!(all_die.disagreements, ["m0 (switched) should be survived, but is killed"]);
+    let all_live = audit(&controls("survived", "survived"), &good);
+    assert_eq!(all_live.disagreements, ["m1 (rebuilt) should be killed, but is survived"]);
+    assert_eq!(faults(&audit(&Report::default(), &Report::default())), (0, 1));
+}
+
+#[test]
+fn every_survivor_is_rebuilt_and_the_rest_are_drawn_by_the_seed() {
+    let verdicts = [["survived"; 10], ["killed"; 10], ["unviable"; 10], ["no-op"; 10]].concat();
+    let report = report_of(&verdicts, json!({}));
+    let drawn = to_rebuild(&report, 6, 1);
+    let counts = drawn.iter().counts_by(|id| verdicts[id.parse::<usize>().unwrap()]);
+    assert_eq!(counts, HashMap::from([("survived", 10), ("killed", 6), ("unviable", 2)]));
+    assert!(drawn == to_rebuild(&report, 6, 1) && drawn != to_rebuild(&report, 6, 2));
+}
+
+#[test]
+fn edited_evidence_is_inconsistent() {
+    let fault = |edit: fn(&mut Report)| {
+        let mut evidence = report_of(&["survived"], json!({ "audit": {}, "provenance": { "files": { "a": "1" } } }));
+        evidence.provenance.source_hash = hash_of_all(&evidence.provenance.files);
+        edit(&mut evidence);
+        inconsistency(&evidence).unwrap_or_default()
+    };
+    assert_eq!(fault(|_| {}), "");
+    assert!(fault(|evidence| evidence.audit = None).contains("plain run"));
+    assert!(fault(|evidence| evidence.provenance.files.clear()).contains("source hash"));
+    assert!(fault(|evidence| evidence.mutants[0].verdict = Verdict::Killed).contains("counts"));
+}
+
+#[test]
+fn every_file_but_the_evidence_must_be_as_it_was() {
+    let files = |files| serde_json::from_value(files).unwrap();
+    let then = files(json!({ "a": "1", "b": "1", "c": "1" }));
+    let now = files(json!({ "a": "1", "b": "2", "d": "1", "out/audit.json": "1" }));
+    assert_eq!(differences(&then, &now), ["b has changed", "c is gone", "d is new"]);
+}

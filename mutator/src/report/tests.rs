@@ -1,0 +1,121 @@
+//! Exit codes, acceptances and merging, on reports made by hand.
+
+use serde_json::{Value, json};
+
+use super::*;
+use crate::error::Exit;
+
+/// One mutant for each verdict, with its place in the list as its id.
+pub fn report_of(verdicts: &[&str], fields: Value) -> Report {
+    let mutant = |(id, verdict): (usize, &&str)| {
+        json!({
+            "id": id.to_string(), "name": format!("m{id}"), "file": "a.rs", "line": 1, "column": 1, "function": "f",
+            "operator": "body", "span": { "start": 0, "end": 0 }, "replacement": "", "verdict": verdict,
+        })
+    };
+    let mut report: Report = serde_json::from_value(fields).unwrap();
+    report.mutants = serde_json::from_value(verdicts.iter().enumerate().map(mutant).collect()).unwrap();
+    report.tally();
+    report
+}
+
+#[test]
+fn the_gravest_fact_decides_the_exit_code() {
+    let stale = json!({ "stale_acceptances": [{ "id": "x", "reason": "r" }] });
+    for (verdicts, fields, exit) in [
+        (&["killed"][..], json!({}), Exit::Clean),
+        (&["runaway", "unviable"], json!({}), Exit::Clean),
+        (&["no-op"], json!({}), Exit::Clean),
+        (&["unviable", "skipped", "not-built"], json!({}), Exit::NothingJudged),
+        (&[], json!({ "nothing_to_judge": "no change" }), Exit::Clean),
+        (&["killed", "flaky"], json!({}), Exit::Undecided),
+        (&["killed", "pending"], json!({}), Exit::Undecided),
+        (&["killed"], json!({ "stopped": "interrupted" }), Exit::Undecided),
+        (&["killed"], json!({ "audit": { "undecided": ["x"] } }), Exit::Undecided),
+        (&["survived", "pending"], json!({}), Exit::Survivors),
+        (&["killed", "flaky"], stale, Exit::Survivors),
+        (&["survived"], json!({ "false_proofs": ["x"] }), Exit::OwnFault),
+        (&["survived"], json!({ "audit": { "disagreements": ["x"] } }), Exit::OwnFault),
+    ] {
+        assert_eq!(report_of(verdicts, fields.clone()).exit(), exit, "{verdicts:?} {fields}");
+    }
+    let mut accepted = report_of(&["survived"], json!({}));
+    accepted.mutants[0].accepted = Some("r".to_owned());
+    assert_eq!(accepted.exit(), Exit::Clean);
+}
+
+#[test]
+fn the_score_counts_only_what_was_judged() {
+    let all = ["killed", "killed", "runaway", "survived", "no-op", "unviable", "flaky", "pending"];
+    let mut report = report_of(&all, json!({}));
+    report.tally();
+    assert_eq!((report.score, report.count(Verdict::Killed)), (Some(0.75), 2));
+    assert_eq!(report_of(&all[3..], json!({})).score, Some(0.0));
+    assert_eq!(report_of(&all[4..], json!({})).score, None);
+}
+
+/// Shard 1 holds the second of two mutants, and shard 2 the first.
+fn shard(number: usize, verdict: &str, more: Value) -> (String, Report) {
+    let mut fields = json!({ "shard": {
+        "number": number, "count": 2, "total": 2, "selection": "s", "is_of_a_selection": false,
+        "positions": [2 - number], "gone_acceptances": [],
+    }});
+    fields.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    (format!("part{number}"), report_of(&[verdict], fields))
+}
+
+#[test]
+fn a_merge_keeps_all_that_bears_on_the_exit_code() {
+    let merged = |more: Value| merge(vec![shard(1, "killed", json!({})), shard(2, "runaway", more)]).unwrap();
+    let clean = merged(json!({}));
+    assert_eq!(clean.mutants.iter().map(|mutant| word(&mutant.verdict)).collect::<Vec<_>>(), ["runaway", "killed"]);
+    assert_eq!((clean.exit(), clean.partial, clean.score), (Exit::Clean, false, Some(1.0)));
+    assert_eq!(merged(json!({ "stopped": "full disk" })).stopped.unwrap(), "shard 2: full disk");
+    assert_eq!(merged(json!({ "false_proofs": ["x"] })).exit(), Exit::OwnFault);
+    assert_eq!(merged(json!({ "stale_acceptances": [{ "id": "x", "reason": "r" }] })).exit(), Exit::Survivors);
+
+    let mut parts = vec![shard(1, "killed", json!({})), shard(2, "killed", json!({}))];
+    for shard in parts.iter_mut().flat_map(|part| &mut part.1.shard) {
+        shard.is_of_a_selection = true;
+        shard.gone_acceptances = serde_json::from_value(json!([{ "id": "x", "reason": "r" }])).unwrap();
+    }
+    let whole = merge(parts).unwrap();
+    assert_eq!((whole.stale_acceptances.len(), whole.partial), (1, true));
+}
+
+#[test]
+fn empty_shards_make_a_pass_only_of_a_change() {
+    let exit = |settings: Value| {
+        let fields = json!({ "nothing_to_judge": "empty", "provenance": { "settings": settings } });
+        merge(vec![shard(1, "unviable", fields.clone()), shard(2, "unviable", fields)]).unwrap().exit()
+    };
+    assert_eq!((exit(json!({ "change": "yes" })), exit(json!({}))), (Exit::Clean, Exit::NothingJudged));
+}
+
+#[test]
+fn shards_that_are_not_one_run_are_refused() {
+    let refusal = |second| merge(vec![shard(1, "killed", json!({})), second]).err().unwrap();
+    for (fields, difference) in [
+        (json!({ "version": "9" }), "the mutator's version"),
+        (json!({ "provenance": { "commit": "abc" } }), "their commit (none and abc)"),
+        (json!({ "provenance": { "toolchain": "old" } }), "their toolchain"),
+        (json!({ "provenance": { "target": "arm" } }), "their target"),
+        (json!({ "provenance": { "settings": { "profile": "release" } } }), "profile (none and release)"),
+        (json!({ "provenance": { "files": { "a.rs": "0123456789abcdef" } } }), "a.rs (none and 0123456789ab)"),
+        (json!({ "shard": null }), "part2 is no shard"),
+    ] {
+        let refusal = refusal(shard(2, "killed", fields));
+        assert!(refusal.contains(difference), "{refusal}");
+    }
+    let altered = |alter: fn(&mut Shard)| {
+        let mut second = shard(2, "killed", json!({}));
+        second.1.shard.iter_mut().for_each(alter);
+        refusal(second)
+    };
+    assert!(altered(|shard| shard.selection.push('t')).contains("what was dealt out"));
+    assert!(altered(|shard| shard.number = 1).contains("shard 1/2 is there twice"));
+    assert!(altered(|shard| shard.positions.clear()).contains("lacks some of its mutants"));
+    assert!(altered(|shard| shard.positions = vec![1]).contains("each mutant exactly once"));
+    assert!(merge(vec![shard(2, "killed", json!({}))]).err().unwrap().contains("no report for shard 1/2;"));
+    assert!(merge(Vec::new()).is_err());
+}

@@ -1,0 +1,112 @@
+//! From proofs and findings to verdicts, and from those to stale acceptances. Nothing is built.
+
+use clap::Parser;
+use serde_json::{Value, json};
+
+use super::{Docket, Ledger};
+use crate::judge::{Build, Findings};
+use crate::prove::{Finding, Proof};
+use crate::report::{Report, word};
+use crate::settings::{Acceptance, Cli, Settings};
+
+/// A crate with two mutants.
+struct Case {
+    settings: Settings,
+    docket: Docket,
+}
+
+impl Case {
+    fn new(flags: &[&str]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let manifest = "package.name = 'a'\nlib.path = 'a.rs'\n[workspace]";
+        std::fs::write(folder.path().join("Cargo.toml"), manifest).unwrap();
+        std::fs::write(folder.path().join("a.rs"), "fn f() -> bool { g() }").unwrap();
+        let arguments = Cli::parse_from([&["mutator", "-d", folder.path().to_str().unwrap()], flags].concat()).run;
+        let settings = Settings::resolve(&arguments).unwrap();
+        Self { docket: Docket::draw_up(&settings), settings }
+    }
+
+    /// Each mutant is given as `PROOF, FINDING`, where `-` is none.
+    fn report(&self, mutants: [&str; 2], stopped: Option<&str>) -> Report {
+        let findings = Findings::new(2);
+        let mut ledger = Ledger::new(&self.settings, &self.docket, &findings, Default::default());
+        for (at, (proof, finding)) in mutants.map(|mutant| mutant.split_once(", ").unwrap()).into_iter().enumerate() {
+            let by_rule = Proof { rule: proof.to_owned(), says: String::new() };
+            match proof {
+                "-" => None,
+                "alike" => ledger.proofs.insert(at, Finding::Alike(0, by_rule)),
+                _ => ledger.proofs.insert(at, Finding::NoOp(by_rule)),
+            };
+            let kill = json!({ "judge": 0, "why": "failed", "trust": "Steady" });
+            let finding = match finding {
+                "killed" => json!({ "Killed": kill }),
+                "runaway" => json!({ "Runaway": [kill, "time"] }),
+                "slow build" => json!({ "BuildRunaway": "time" }),
+                "survived" => json!({ "Survived": [] }),
+                "flaky" => json!({ "Flaky": "once" }),
+                "unviable" => json!({ "Unviable": "no" }),
+                other => {
+                    ledger.unswitched.extend((other == "awaits a build").then_some(at));
+                    Value::Null
+                }
+            };
+            serde_json::from_value(finding).into_iter().for_each(|it| findings.set(at, it, Build::Real).unwrap());
+        }
+        ledger.report(Vec::new(), stopped.map(str::to_owned))
+    }
+}
+
+#[test]
+fn a_proof_stands_only_where_no_run_contradicts_it() {
+    let (trusting, verifying) = (Case::new(&[]), Case::new(&["--verify-proofs"]));
+    for (case, mutants, verdicts, false_proofs) in [
+        (&trusting, ["-, -", "-, flaky"], ["pending", "flaky"], 0),
+        (&trusting, ["-, runaway", "-, slow build"], ["runaway", "runaway"], 0),
+        (&trusting, ["guard, -", "guard, awaits a build"], ["no-op", "pending"], 0),
+        (&trusting, ["guard, survived", "guard, unviable"], ["no-op", "unviable"], 0),
+        (&trusting, ["-, killed", "alike, -"], ["killed", "killed"], 0),
+        (&trusting, ["-, -", "alike, -"], ["pending", "pending"], 0),
+        (&trusting, ["guard, survived", "alike, -"], ["no-op", "no-op"], 0),
+        (&verifying, ["guard, flaky", "guard, killed"], ["no-op", "killed"], 1),
+        (&verifying, ["guard, runaway", "guard, survived"], ["runaway", "no-op"], 1),
+        (&verifying, ["-, killed", "alike, -"], ["killed", "pending"], 0),
+        (&verifying, ["-, killed", "alike, runaway"], ["killed", "runaway"], 0),
+        (&verifying, ["-, killed", "alike, flaky"], ["killed", "flaky"], 0),
+        (&verifying, ["-, killed", "alike, survived"], ["killed", "survived"], 1),
+    ] {
+        let report = case.report(mutants, None);
+        let found: Vec<_> = report.mutants.iter().map(|mutant| word(&mutant.verdict)).collect();
+        assert_eq!(
+            (found, report.false_proofs.len()),
+            (verdicts.map(String::from).into(), false_proofs),
+            "{mutants:?}"
+        );
+    }
+}
+
+#[test]
+fn an_acceptance_is_stale_once_a_default_run_would_not_need_it() {
+    let accept = |id: &str| vec![Acceptance { id: id.to_owned(), name: None, reason: "why".to_owned() }];
+    let mut case = Case::new(&[]);
+    case.settings.accepted = accept(&case.docket.catalog.mutants[0].id);
+    let is_stale =
+        |case: &Case, first, stopped| !case.report([first, "-, killed"], stopped).stale_acceptances.is_empty();
+    for needed in ["-, survived", "-, flaky", "-, -", "compiler, survived"] {
+        assert!(!is_stale(&case, needed, None), "{needed}");
+    }
+    for needless in ["-, killed", "-, runaway", "-, unviable", "guard, -"] {
+        assert!(is_stale(&case, needless, None), "{needless}");
+    }
+    assert_eq!(case.report(["-, survived"; 2], None).mutants[0].accepted.as_deref(), Some("why"));
+
+    for (flags, stopped, can_tell) in [
+        (&[][..], None, true),
+        (&[], Some("interrupted"), false),
+        (&["--re=f"], None, false),
+        (&["--shard=1/1"], None, false),
+    ] {
+        let mut case = Case::new(flags);
+        case.settings.accepted = accept("gone");
+        assert_eq!(is_stale(&case, "-, killed", stopped), can_tell, "{flags:?} {stopped:?}");
+    }
+}
