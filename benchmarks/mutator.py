@@ -139,7 +139,7 @@ def race(crate: str, scratch: Path) -> Result:
 
 
 def main(crates: list[str]) -> int:
-    subprocess.run(["cargo", "build", "--quiet", "--release", "-p", "cargo-mutator"], cwd=ROOT, check=True)
+    subprocess.run(["cargo", "build", "--quiet", "--release"], cwd=ROOT, check=True)
     install = ["cargo", "install", "--quiet", "--locked", "--root", str(PEERS)]
     subprocess.run([*install, "cargo-mutants@27.1.0", "cargo-gamma@0.4.0"], check=True, env=ENVIRONMENT)
     # Outside this workspace, which Cargo would take the crates to belong to.
