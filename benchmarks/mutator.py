@@ -7,6 +7,7 @@ starts cold, in a fresh copy with its dependencies fetched. On two cores it take
 """
 
 import json
+import math
 import os
 import shutil
 import signal
@@ -94,7 +95,7 @@ def report_in(folder: Path) -> Any:
 
 def judged_by_gamma(folder: Path) -> int:
     """Its journal has a line for each verdict, even if the run is cut off."""
-    [journal] = (folder / "target").rglob("gamma-progress.log")
+    [journal, *_] = sorted((folder / "target").rglob("gamma-progress.log"))
     return sum(".rs:" in line for line in journal.read_text().splitlines())
 
 
@@ -116,13 +117,13 @@ def race(crate: str, scratch: Path) -> Result:
         sys.exit(f"{crate}: the mutator and cargo-mutants list different mutants")
     gamma = cold(CARGO_GAMMA, {0, 2}, GAMMA_SECONDS)
     gamma_judged = judged_by_gamma(copies[-1])
-    if not gamma_judged:
-        sys.exit(f"{crate}: cargo-gamma judged nothing, so there is no ratio")
 
     # As for cargo-gamma, a mutant that does not compile is not counted as judged.
     judged = sum(mutant["verdict"] in ("killed", "runaway", "survived", "no-op") for mutant in first["mutants"])
     our_rate, gamma_rate = judged / ours.seconds, gamma_judged / gamma.seconds
-    result = Result(theirs.seconds / ours.seconds, our_rate / gamma_rate, ours.megabytes, builds_again)
+    # It may spend all its time on finding the mutants that do not compile.
+    against_gamma = our_rate / gamma_rate if gamma_judged else math.inf
+    result = Result(theirs.seconds / ours.seconds, against_gamma, ours.megabytes, builds_again)
     steps = ", ".join(f"{step['name']} {step['seconds']:.1f}" for step in first["steps"])
     print(
         f"{crate}: {len(their_names)} mutants; cargo test takes {tests.seconds:.1f} s\n"
