@@ -84,6 +84,15 @@ fn a_merge_keeps_all_that_bears_on_the_exit_code() {
 }
 
 #[test]
+fn a_merge_says_what_its_shards_were_run_with() {
+    let fields = json!({
+        "format": 1, "version": "9", "packages": ["a"], "operators": "cargo-mutants", "engine": "rebuild", "prove": "full",
+    });
+    let whole = json!(merge(vec![shard(1, "killed", fields.clone()), shard(2, "killed", fields.clone())]).unwrap());
+    fields.as_object().unwrap().iter().for_each(|(name, value)| assert_eq!(whole[name], *value));
+}
+
+#[test]
 fn empty_shards_make_a_pass_only_of_a_change() {
     let exit = |settings: Value| {
         let fields = json!({ "nothing_to_judge": "empty", "provenance": { "settings": settings } });

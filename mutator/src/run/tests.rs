@@ -4,6 +4,7 @@ use clap::Parser;
 use serde_json::{Value, json};
 
 use super::{Docket, Ledger};
+use crate::error::Exit;
 use crate::judge::{Build, Findings};
 use crate::prove::{Finding, Proof};
 use crate::report::{Report, word};
@@ -82,6 +83,33 @@ fn a_proof_stands_only_where_no_run_contradicts_it() {
             "{mutants:?}"
         );
     }
+}
+
+#[test]
+fn a_verdict_carries_its_grounds() {
+    let case = Case::new(&[]);
+    for (mutants, field, expected) in [
+        (["-, -", "-, killed"], "/reason", json!("failed")),
+        (["-, -", "-, killed"], "/rebuilt", json!(true)),
+        (["-, -", "-, runaway"], "/reason", json!("failed")),
+        (["-, -", "-, runaway"], "/cause", json!("time")),
+        (["-, -", "-, slow build"], "/reason", json!("its build passed its time limit")),
+        (["-, -", "-, slow build"], "/cause", json!("time")),
+        (["-, -", "-, flaky"], "/reason", json!("once")),
+        (["-, -", "-, unviable"], "/reason", json!("no")),
+        (["guard, -", "alike, -"], "/proof/rule", json!("guard")),
+        (["guard, -", "alike, -"], "/same_as/id", json!(case.docket.catalog.mutants[0].id)),
+    ] {
+        assert_eq!(json!(case.report(mutants, None).mutants[1]).pointer(field), Some(&expected), "{mutants:?}");
+    }
+}
+
+#[test]
+fn a_shard_may_have_nothing_to_judge_and_a_whole_run_may_not() {
+    let (whole, shard) = (Case::new(&[]), Case::new(&["--shard=1/1"]));
+    assert_eq!(whole.report(["-, unviable"; 2], None).exit(), Exit::NothingJudged);
+    assert_eq!(shard.report(["-, unviable"; 2], None).exit(), Exit::Clean);
+    assert_eq!(shard.report(["-, killed"; 2], None).nothing_to_judge, None);
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod alike;
 mod compiler;
 mod generator;
 mod names;
+mod operators;
 mod property;
 mod rules;
 mod solver;

@@ -1,0 +1,59 @@
+//! What each operator means: beside an edit that it cannot tell from the original stand those that it can.
+
+use super::proof_of;
+
+/// Only the first of the replacements is proven.
+#[track_caller]
+fn only_first(template: &str, replacements: &[&str]) {
+    let proven: Vec<_> = replacements.iter().filter(|new| proof_of(&template.replace('§', new)).is_some()).collect();
+    assert_eq!(proven, [&replacements[0]], "{template}");
+}
+
+#[test]
+fn options_and_tuples_are_equal_by_their_parts() {
+    let options = "fn f(a: u8, b: u8) -> bool { «Some(a) == Some(b)→§» }";
+    only_first(options, &["a == b", "true", "false", "a != b"]);
+    only_first("fn f(a: Option<u8>) -> bool { «a == None→§» }", &["a.is_none()", "a.is_some()", "false"]);
+    let tuples = "fn f(a: u8, b: u8, c: bool) -> bool { «(a, c) == (b, true)→§» }";
+    only_first(tuples, &["a == b && c", "a == b", "c", "a == b || c"]);
+}
+
+#[test]
+fn literals_of_no_known_type_are_understood_only_while_they_fit_every_type() {
+    only_first("fn f() -> bool { «2 < 3→§» }", &["true", "false", "2 < 300", "200 < 3"]);
+    only_first("fn f() -> bool { «2 == 2→§» }", &["true", "false", "300 == 300", "2 == 300"]);
+    only_first("fn f() { g(«6 / 2→§») }", &["3", "6 / 0", "259 - 0", "6 / 258", "131 << 0", "3 - 4 + 4"]);
+    only_first("fn f() { g(«1 << 2→§») }", &["4", "65 << 2", "100 + 100 - 196"]);
+}
+
+#[test]
+fn a_shift_takes_an_amount_of_any_integer_type() {
+    only_first("fn f(a: u8, n: u32) -> u8 { «(a & 0) << n→§» }", &["(a ^ a) << n", "(a & 0) >> n", "0", "a << n"]);
+    only_first("fn f(a: u8) -> u8 { «a >> 0→§» }", &["a", "a >> 256", "a >> 1"]);
+}
+
+#[test]
+fn bools_have_bitwise_operators_and_their_assignments() {
+    only_first("fn f(a: bool, b: bool) -> bool { «a ^ b→§» }", &["a != b", "a | b", "a & b"]);
+    only_first("fn f(mut a: bool, b: bool) -> bool { «a &= b;→§» a }", &["a = a && b;", "a |= b;", ""]);
+}
+
+#[test]
+fn signs_and_casts() {
+    only_first("fn f(a: u8) -> u8 { «!a→§» }", &["255 - a", "a", "254 - a"]);
+    only_first("fn f(a: i8) -> i8 { «-a→§» }", &["-(a | 0)", "0 - a", "!a", "a"]);
+    only_first("fn f() -> u8 { «3 as u8→§» }", &["3", "4"]);
+}
+
+#[test]
+fn an_edit_to_a_type_or_a_constant_block_is_never_proven() {
+    only_first("fn f(a: u8) -> u8 { g::<1>(a «* 1→§») }", &["/ 1", "+ 1"]);
+    for case in [
+        "fn f(a: u8) -> u8 { g::<«1→2»>(a) }",
+        "fn f(a: u8) -> u8 { a.g::<«1→2»>() }",
+        "fn f(a: u8) -> u8 { g(const { h(«1→2») }) }",
+        "fn f(a: Big) { g(a as «A→B») }",
+    ] {
+        assert_eq!(proof_of(case), None, "{case}");
+    }
+}
