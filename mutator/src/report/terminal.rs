@@ -64,7 +64,7 @@ pub fn render(report: &Report) -> String {
     out + &summary(report)
 }
 
-fn now(verdict: Option<Verdict>) -> String {
+pub(super) fn now(verdict: Option<Verdict>) -> String {
     verdict.map_or("is gone".to_owned(), |verdict| format!("is now {}", word(&verdict)))
 }
 
@@ -101,8 +101,6 @@ pub fn render_one(report: &Report, mutant: &Mutant) -> String {
 fn account(report: &Report, mutant: &Mutant, survival: &Survival) -> String {
     let path =
         survival.path.iter().skip(1).map(|branch| format!("{} (line {})", branch.arm, branch.line)).join(", then ");
-    let more = survival.judge_count.saturating_sub(survival.judges.len());
-    let judges = survival.judges.iter().cloned().chain((more > 0).then(|| format!("and {more} more"))).join(", ");
     let role = match survival.kind {
         Kind::NeverReached => "nearest",
         Kind::Unnoticed => "should have objected",
@@ -111,7 +109,7 @@ fn account(report: &Report, mutant: &Mutant, survival: &Survival) -> String {
     let fields = [
         field("path", Some(&*path).filter(|_| survival.path.len() > 2)),
         field("values seen", survival.values.as_deref()),
-        field(role, Some(&*judges).filter(|judges| !judges.is_empty())),
+        field(role, judges_of(survival).as_deref()),
         field("to kill it", Some(&survival.to_kill)),
     ];
     let snippet = snippet::draw(report, mutant, survival);
@@ -144,9 +142,7 @@ fn summary(report: &Report) -> String {
     let judges =
         [(report.judges.tests, "test"), (report.judges.doctests, "doctest"), (report.judges.controls, "control")];
     let judges = judges.iter().filter(|kind| kind.0 > 0).map(|&(count, noun)| counted(count, noun)).join(", ");
-    // Rounded down, so that only a clean run shows 100%.
-    let score =
-        report.score.map_or("No score".to_owned(), |score| format!("Score {:.1}%", (score * 1000.0).floor() / 10.0));
+    let score = report.score.map_or("No score".to_owned(), |score| format!("Score {}", percentage(score)));
     let score = [
         Some(score),
         (!report.findings.is_empty()).then(|| counted(report.findings.len(), "finding")),
@@ -188,6 +184,17 @@ fn audited(audit: &Audit) -> String {
     let (rebuilds, controls) = (counted(audit.rebuilds.len(), "verdict"), counted(audit.controls.len(), "control"));
     let wrong = counted(audit.disagreements.len(), "disagreement");
     format!("Audit: {rebuilds} checked by a real build, {controls} of its own, {wrong}")
+}
+
+/// Rounded down, so that only a clean run shows 100%.
+pub(super) fn percentage(score: f64) -> String {
+    format!("{:.1}%", (score * 1000.0).floor() / 10.0)
+}
+
+pub(super) fn judges_of(survival: &Survival) -> Option<String> {
+    let more = survival.judge_count.saturating_sub(survival.judges.len());
+    let names = survival.judges.iter().cloned().chain((more > 0).then(|| format!("and {more} more"))).join(", ");
+    (!names.is_empty()).then_some(names)
 }
 
 pub fn counted(count: usize, noun: &str) -> String {

@@ -6,8 +6,8 @@ use itertools::Itertools;
 
 use super::lines::{Lines, Region};
 use super::standing::Standing;
-use crate::report::terminal::plain;
-use crate::report::{Branch, Kind, Mutant, Report, Survival, word};
+use crate::report::terminal::{judges_of, plain};
+use crate::report::{Branch, Kind, Mutant, Report, word};
 
 /// A deleted body can be long, and its first lines say enough.
 const DIFF_LINES: usize = 8;
@@ -109,7 +109,7 @@ pub fn facts(mutant: &Mutant) -> Vec<(&'static str, String)> {
         ("Turned away at", turned_away.map(|survival| format!("{}:{}", survival.branch.file, survival.branch.line))),
         ("Runs part", survival.and_then(|survival| survival.first_parting.as_ref()).map(place)),
         ("Values seen", survival.and_then(|survival| survival.values.clone())),
-        (survival.map_or("", |survival| role(survival.kind)), survival.and_then(judges)),
+        (survival.map_or("", |survival| role(survival.kind)), survival.and_then(judges_of)),
         ("To kill it", survival.map(|survival| survival.to_kill.clone())),
         ("Killed by", mutant.killed_by.clone()),
         ("Reason", mutant.reason.clone()),
@@ -131,12 +131,6 @@ fn role(kind: Kind) -> &'static str {
         Kind::Unnoticed => "Should have objected",
         Kind::NeverDiffered | Kind::Reached => "Run by",
     }
-}
-
-fn judges(survival: &Survival) -> Option<String> {
-    let more = survival.judge_count.saturating_sub(survival.judges.len());
-    let names = survival.judges.iter().cloned().chain((more > 0).then(|| format!("and {more} more"))).join(", ");
-    (!names.is_empty()).then_some(names)
 }
 
 /// One line, with an escape in place of each control character and of the two others that XML forbids.

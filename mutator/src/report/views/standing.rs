@@ -6,8 +6,8 @@ use std::fmt;
 use serde::Serialize;
 
 use super::digest::printable;
-use crate::report::terminal::counted;
-use crate::report::{Mutant, Report, Verdict, word};
+use crate::report::terminal::{counted, now, percentage};
+use crate::report::{Mutant, Report, Verdict};
 
 #[derive(Serialize)]
 pub struct Standing {
@@ -61,8 +61,7 @@ impl Standing {
         Self {
             level: if survivors > 0 { Level::Failed } else { gravest },
             headline: also.map_or(outcome.clone(), |caveat| format!("{outcome} ({})", caveat.title.to_lowercase())),
-            // Rounded down, so that only a clean run shows 100%.
-            score: report.score.map(|score| format!("{:.1}%", (score * 1000.0).floor() / 10.0)),
+            score: report.score.map(percentage),
             caveats,
         }
     }
@@ -73,7 +72,7 @@ fn failures(report: &Report, by_id: &HashMap<&str, &Mutant>) -> impl Iterator<It
     let proofs = report.false_proofs.iter().map(move |says| failure("False proof", says.clone()));
     let disagreements = report.audit.iter().flat_map(|audit| &audit.disagreements);
     let stale = report.stale_acceptances.iter().map(move |stale| {
-        let now = by_id.get(&*stale.id).map_or("is gone".to_owned(), |now| format!("is now {}", word(&now.verdict)));
+        let now = now(by_id.get(&*stale.id).map(|mutant| mutant.verdict));
         let name = stale.name.as_ref().unwrap_or(&stale.reason);
         let says =
             format!("accepted survivor {} ({name}) {now}; remove it from mutants.toml, or give its new id", stale.id);
