@@ -7,7 +7,7 @@ use core::ffi::c_int;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicUsize};
 
-use crate::process;
+use crate::{futex, process};
 
 /// For how much CPU time the cycle must hold.
 const MICROS_IN_THE_CYCLE: usize = 50_000;
@@ -86,15 +86,17 @@ fn visit(bottom: usize) -> bool {
     false
 }
 
-/// It is the only thread, or the only one beside the main thread, in which libtest waits for it.
+/// It is the only thread, or the only one beside a main thread that waits for it, as libtest's does.
 fn works_alone() -> bool {
-    let mut status = [0; 512];
-    let status = process::read_into(c"/proc/thread-self/stat", &mut status);
+    let mut buffer = [0; 512];
+    let status = process::read_into(c"/proc/thread-self/stat", &mut buffer);
     // The name, in parentheses, may hold anything. After it come the fields from the third on.
     let after_name = status.rsplit(|&byte| byte == b')').next().unwrap_or_default();
     let field = |number: usize| after_name.split(|&byte| byte == b' ').nth(number - 2);
     // Only the main thread has an exit signal.
-    field(20) == Some(b"1") || field(20) == Some(b"2") && field(38) == Some(b"-1")
+    let is_beside_main = field(20) == Some(b"2") && field(38) == Some(b"-1");
+    field(20) == Some(b"1")
+        || is_beside_main && futex::waits_for_another_thread(process::read_into(c"/proc/self/syscall", &mut buffer))
 }
 
 /// `None` on a stack that is too deep, or that is not the thread's own.

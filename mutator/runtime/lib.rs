@@ -7,6 +7,8 @@ extern crate alloc;
 mod channel;
 #[cfg(target_os = "linux")]
 mod cycle;
+#[cfg(target_os = "linux")]
+mod futex;
 mod items;
 mod process;
 mod values;

@@ -6,10 +6,11 @@ use std::process::Command;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-const FILES: [(&str, &str); 6] = [
+const FILES: [(&str, &str); 7] = [
     ("lib.rs", include_str!("../../runtime/lib.rs")),
     ("channel.rs", include_str!("../../runtime/channel.rs")),
     ("cycle.rs", include_str!("../../runtime/cycle.rs")),
+    ("futex.rs", include_str!("../../runtime/futex.rs")),
     ("items.rs", include_str!("../../runtime/items.rs")),
     ("process.rs", include_str!("../../runtime/process.rs")),
     ("values.rs", include_str!("../../runtime/values.rs")),

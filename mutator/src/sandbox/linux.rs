@@ -1,5 +1,8 @@
 //! What Linux offers for containing and watching a job. `elsewhere.rs` has the same functions.
 
+#[path = "../../runtime/futex.rs"]
+mod futex;
+
 use std::fs;
 use std::io;
 use std::os::fd::OwnedFd;
@@ -71,23 +74,13 @@ pub fn look_at(child: u32) -> Look {
     look
 }
 
-/// Only a wait on a private futex counts: nothing outside the process can end that one, bar a signal.
+/// Only a wait that nothing outside the process can end counts, and an alarm could.
 fn stuck_at(thread: &Path, status: &str) -> Option<u64> {
-    const FUTEX: &str = if cfg!(target_arch = "x86_64") {
-        "202"
-    } else if cfg!(any(target_arch = "aarch64", target_arch = "riscv64")) {
-        "98"
-    } else {
-        "unknown"
-    };
-    // WAIT and WAIT_BITSET when private, and glibc's wait for a thread to end.
-    const WAITS: [&str; 4] = ["0x80", "0x89", "0x189", "0x109"];
     const SIGALRM: u64 = 1 << 13;
-    let call = read(&thread.join("syscall"));
-    let [FUTEX, _, operation, _, "0x0", ..] = call.split(' ').collect::<Vec<_>>()[..] else { return None };
     let caught = u64::from_str_radix(word_after("SigCgt:", status)?, 16).ok()?;
     let switches = number_after("\nvoluntary_ctxt_switches:", status)?;
-    (WAITS.contains(&operation) && caught & SIGALRM == 0).then_some(switches)
+    let waits = futex::waits_for_another_thread(read(&thread.join("syscall")).as_bytes());
+    (waits && caught & SIGALRM == 0).then_some(switches)
 }
 
 /// A process may end at any moment, and then has nothing to say.

@@ -69,6 +69,26 @@ fn t() {
 }
 
 #[test]
+fn a_thread_that_spins_until_the_main_thread_is_done_is_not_stuck() {
+    let source = r#"
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+static IS_DONE: AtomicBool = AtomicBool::new(false);
+pub fn attend(calm: bool) {
+    if !calm { // survived: delete !
+        let spinner = std::thread::spawn(|| while IS_DONE.load(SeqCst) == false {});
+        std::thread::sleep(std::time::Duration::from_millis(300));
+        IS_DONE.store(true, SeqCst);
+        spinner.join().unwrap();
+    }
+}"#;
+    Project::library(source)
+        .manifest(2021, "[[test]]\nname = 'own'\nharness = false")
+        .file("tests/own.rs", "fn main() { subject::attend(true) }")
+        .run(&["--test=own", "--re=delete !"])
+        .holds_marks();
+}
+
+#[test]
 fn a_timeout_replaces_the_budget_of_steps() {
     let source = "pub fn spin(mut n: u32) { while n < 3 { n += 1; } }\n#[test]\nfn t() { spin(1); }";
     let outcome = Project::library(source).run(&[PEER, "--lib", "--re=\\*=", "--timeout=2"]);
