@@ -56,7 +56,8 @@ fn command_line(args: &[String]) -> Result<Exit> {
     let cli = match Cli::try_parse_from(args) {
         Ok(cli) => cli,
         Err(message) => {
-            message.print().doing("print")?;
+            // As in `print`, the reader may have gone away.
+            let _ = message.print();
             return Ok(if message.use_stderr() { Exit::BadInput } else { Exit::Clean });
         }
     };
