@@ -28,6 +28,7 @@ fn a_real_build_agrees_disagrees_or_cannot_tell() {
     let (agrees, disagrees, cannot_tell) = ((0, 0), (1, 0), (0, 1));
     for (first, again, expected) in [
         ("killed", "runaway", agrees),
+        ("runaway", "killed", agrees),
         ("killed", "linted", agrees),
         ("linted", "killed", agrees),
         ("linted", "unviable", agrees),
@@ -61,6 +62,8 @@ fn the_planted_controls_must_live_and_die_under_each_engine() {
     assert_eq!(all_die.disagreements, ["m0 (switched) should be survived, but is killed"]);
     let all_live = audit(&controls("survived", "survived"), &good);
     assert_eq!(all_live.disagreements, ["m1 (rebuilt) should be killed, but is survived"]);
+    let expected = Vec::from_iter(sound.controls.iter().map(|check| word(&check.expected)));
+    assert_eq!(expected, ["survived", "killed", "survived", "killed"]);
     assert_eq!(faults(&audit(&Report::default(), &Report::default())), (0, 1));
 }
 
@@ -72,6 +75,54 @@ fn every_survivor_is_rebuilt_and_the_rest_are_drawn_by_the_seed() {
     let counts = drawn.iter().counts_by(|id| verdicts[id.parse::<usize>().unwrap()]);
     assert_eq!(counts, HashMap::from([("survived", 10), ("killed", 6), ("unviable", 2)]));
     assert!(drawn == to_rebuild(&report, 6, 1) && drawn != to_rebuild(&report, 6, 2));
+}
+
+#[test]
+fn the_planted_controls_go_where_judges_are_known_to_look() {
+    let mutants = [
+        ("rebuilt", "killed", ""),
+        ("once", "killed", ""),
+        ("twice", "killed", ""),
+        ("twice", "killed", ""),
+        ("reached", "survived", "unnoticed"),
+        ("dark", "survived", "never-reached"),
+        ("dark", "unviable", ""),
+    ];
+    let mut report = report_of(&mutants.map(|(_, verdict, _)| verdict), json!({}));
+    for (mutant, (function, _, kind)) in report.mutants.iter_mut().zip(mutants) {
+        let branch = json!({ "file": "", "line": 1, "arm": "", "span": mutant.span });
+        let survival = json!({
+            "kind": kind, "says": "", "branch": branch, "path": [], "judges": [], "judge_count": 0, "to_kill": "",
+        });
+        mutant.survival = serde_json::from_value(survival).ok();
+        (mutant.function, mutant.rebuilt) = (function.to_owned(), function == "rebuilt");
+    }
+    assert_eq!(hosts(&report), ["2", "1", "4", "0"]);
+}
+
+#[test]
+fn the_evidence_names_all_that_it_is_silent_on() {
+    let check = |expected| Check { id: String::new(), name: String::new(), expected, found: expected };
+    let audit = Audit { rebuilds: vec![check(Verdict::Runaway), check(Verdict::Survived)], ..Audit::default() };
+    let whole = not_examined(&report_of(&["runaway", "survived"], json!({})), &audit, &[]);
+    assert!(matches!(&whole[..], [always] if always.starts_with("macro definitions")), "{whole:?}");
+
+    let remark = json!([{ "name": "n", "says": "why" }]);
+    let fields = json!({
+        "provenance": { "settings": { FILTERS_SETTING: "f" } }, "not_examined": remark, "judges": { "left_out": remark },
+    });
+    let report = report_of(&["killed", "killed", "killed", "runaway", "skipped", "not-built", "not-built"], fields);
+    let expected = [
+        "the packages a, b",
+        "what these filters leave out: f",
+        "1 mutant: skipped, each with its reason",
+        "2 mutants: in code that this target and these features leave out",
+        "3 mutants: killed, and not drawn for a second build",
+        "n: why",
+        "the say of n: why",
+        &whole[0],
+    ];
+    assert_eq!(not_examined(&report, &audit, &["a", "b"]), expected);
 }
 
 #[test]

@@ -2,9 +2,12 @@
 
 mod findings;
 mod halt;
+mod hearing;
 mod ranking;
 mod real;
 mod stage;
+#[cfg(test)]
+mod tests;
 mod trial;
 mod turns;
 
@@ -16,9 +19,10 @@ use rayon::prelude::*;
 
 pub use findings::{Build, Findings, Resumed};
 pub use halt::Halt;
+pub use hearing::{Finding, Panel, Passes};
 pub use real::Real;
 pub use stage::Stage;
-pub use trial::{Court, Finding, Passes, Terms};
+pub use trial::{Court, Terms};
 pub use turns::{Company, Turns};
 
 use crate::build::{Request, Switched, Workshop};
@@ -122,7 +126,7 @@ impl Court<'_> {
                 return Ok(());
             }
             let judged = judge(&open);
-            let is_in_doubt = |finding: Finding| finding.is_in_doubt(|judge| self.trust(judge));
+            let is_in_doubt = |finding: Finding| finding.is_in_doubt(|judge| self.panel.trust(judge));
             let doubted = mutants.iter().filter(|&&mutant| findings.get(mutant).is_some_and(is_in_doubt));
             doubted.for_each(|&mutant| findings.clear(mutant));
             judged?;

@@ -1,4 +1,4 @@
-//! Exit codes, acceptances and merging, on reports made by hand.
+//! Exit codes, acceptances, merging and baselines, on reports made by hand.
 
 use serde_json::{Value, json};
 
@@ -84,6 +84,32 @@ fn a_merge_keeps_all_that_bears_on_the_exit_code() {
 }
 
 #[test]
+fn a_merge_adds_up_the_work_and_says_each_remark_once() {
+    let fields = |own: &str, tests: usize| {
+        let remarks = json!([{ "name": "both", "says": "" }, { "name": own, "says": "" }]);
+        let span = json!({ "start": 0, "end": 0 });
+        let traffic = |file| json!({ "file": file, "line": 1, "arm": "", "span": span, "code": span, "judges": 1 });
+        json!({
+            "judges": { "tests": tests, "doctests": 1, "controls": 2, "left_out": remarks, "remarks": remarks },
+            "not_examined": remarks, "notes": ["both", own], "branches": [traffic("both"), traffic(own)],
+            "steps": [{ "name": own, "seconds": 1.0, "count": 1 }, { "name": "both", "seconds": 3.0, "count": 3 }],
+            "sources": { own: "" },
+        })
+    };
+    let whole = json!(merge(vec![shard(1, "killed", fields("a", 5)), shard(2, "killed", fields("b", 0))]).unwrap());
+    let column = |list: &str, field: &str| {
+        json!(Vec::from_iter(whole.pointer(list).unwrap().as_array().unwrap().iter().map(|row| &row[field])))
+    };
+    let lists = ["/judges/left_out", "/judges/remarks", "/not_examined"].map(|list| column(list, "name"));
+    for list in lists.iter().chain([&column("/branches", "file"), &whole["notes"]]) {
+        assert_eq!(*list, json!(["both", "a", "b"]));
+    }
+    assert_eq!(["tests", "doctests", "controls"].map(|kind| &whole["judges"][kind]), [5, 1, 2]);
+    assert_eq!([column("/steps", "seconds"), column("/steps", "count")], [json!([1.0, 6.0, 1.0]), json!([1, 6, 1])]);
+    assert_eq!(whole["sources"], json!({ "a": "", "b": "" }));
+}
+
+#[test]
 fn a_merge_says_what_its_shards_were_run_with() {
     let fields = json!({
         "format": 1, "version": "9", "packages": ["a"], "operators": "cargo-mutants", "engine": "rebuild", "prove": "full",
@@ -127,4 +153,62 @@ fn shards_that_are_not_one_run_are_refused() {
     assert!(altered(|shard| shard.positions = vec![1]).contains("each mutant exactly once"));
     assert!(merge(vec![shard(2, "killed", json!({}))]).err().unwrap().contains("no report for shard 1/2;"));
     assert!(merge(Vec::new()).is_err());
+}
+
+/// The ids of the new and the unchanged survivors, and the verdict of each that was fixed.
+fn changes(old: &Report, mut now: Report) -> Value {
+    now.compare_with(old);
+    let changes = now.changes.unwrap();
+    json!([changes.new, changes.unchanged, Vec::from_iter(changes.fixed.iter().map(|fixed| fixed.verdict))])
+}
+
+#[test]
+fn a_survivor_is_fixed_only_if_this_run_can_tell() {
+    let old = report_of(&["killed", "survived"], json!({}));
+    for (verdicts, fields, expected) in [
+        (&["survived", "survived"][..], json!({}), json!([["0"], ["1"], []])),
+        (&["killed", "no-op"], json!({}), json!([[], [], ["no-op"]])),
+        (&["killed", "flaky"], json!({}), json!([[], [], []])),
+        (&["killed", "pending"], json!({}), json!([[], [], []])),
+        (&["killed"], json!({}), json!([[], [], [null]])),
+        (&["killed"], json!({ "partial": true }), json!([[], [], []])),
+        (&["killed"], json!({ "stopped": "interrupted" }), json!([[], [], []])),
+    ] {
+        assert_eq!(changes(&old, report_of(verdicts, fields.clone())), expected, "{verdicts:?} {fields}");
+    }
+    for (fields, notes) in [(json!({}), 0), (json!({ "partial": true }), 1), (json!({ "stopped": "" }), 1)] {
+        let mut now = Report::default();
+        now.compare_with(&report_of(&[], fields));
+        assert_eq!(now.notes.len(), notes);
+    }
+}
+
+#[test]
+fn a_survivor_under_a_new_id_is_unchanged_only_if_it_is_the_same_edit() {
+    let survivor = |id: &str, file: &str, function: &str, source: &str| {
+        let mut report = report_of(&["survived"], json!({ "sources": { file: source } }));
+        let (mutant, start) = (&mut report.mutants[0], source.find(['+', '-']).unwrap());
+        (mutant.id, mutant.file, mutant.function) = (id.to_owned(), file.to_owned(), function.to_owned());
+        mutant.span = Span { start, end: start + 1 };
+        report
+    };
+    let old = survivor("old", "a.rs", "S::f", "x\na + b\ny");
+    let (unchanged, new) = (json!([[], ["now"], []]), json!([["now"], [], [null]]));
+    for (file, function, source, expected) in [
+        ("b.rs", "T::f", "c + d", &unchanged),
+        ("a.rs", "S::f", "z\n  a+b\nz", &unchanged),
+        ("a.rs", "S::f", "a + c", &new),
+        ("b.rs", "S::g", "a + b", &new),
+        ("b.rs", "S::f", "a - b", &new),
+    ] {
+        assert_eq!(changes(&old, survivor("now", file, function, source)), *expected, "{file} {function} {source}");
+    }
+}
+
+#[test]
+fn a_diff_is_drawn_only_of_a_span_that_fits() {
+    let mut mutant = report_of(&["killed"], json!({})).mutants.remove(0);
+    (mutant.span, mutant.replacement) = (Span { start: 2, end: 3 }, "-".to_owned());
+    assert_eq!(mutant.diff("a + b\n").unwrap(), "--- a/a.rs\n+++ b/a.rs\n@@ -1 +1 @@\n-a + b\n+a - b\n");
+    assert_eq!([mutant.diff("a"), mutant.diff("aé")], [None, None]);
 }

@@ -147,7 +147,7 @@ impl Run<'_> {
 
         let court = Court::new(&arena, &baseline, self.terms(&arena, &baseline)?);
         let judged = self.judge_and_prove(&queues, &arena, &baseline, &court);
-        self.ledger.after_judging(&baseline, &court, traffic(catalog, &switched.plan, &baseline));
+        self.ledger.after_judging(&baseline, &court.panel, traffic(catalog, &switched.plan, &baseline));
         if !purpose.wants_reasons() || judged.as_ref().is_err_and(|failure| !failure.is_interrupt()) {
             return judged;
         }

@@ -11,7 +11,7 @@ use crate::baseline::{Baseline, FLAKY, Trust};
 use crate::build::Switched;
 use crate::controls::Control;
 use crate::error::{Exit, Result};
-use crate::judge::{Build, Court, Finding, Findings, Passes};
+use crate::judge::{Build, Finding, Findings, Panel, Passes};
 use crate::prove;
 use crate::report::{self, Judges, Mutant, Proof, Provenance, Remark, Report, SameAs, Step, Survival, Verdict};
 use crate::settings::{Engine, Settings};
@@ -167,26 +167,26 @@ impl<'a> Ledger<'a> {
         self.half_judged(baseline).into_iter().for_each(|mutant| self.findings.clear(mutant));
     }
 
-    pub fn after_judging(&mut self, baseline: &Baseline, court: &Court, branches: Vec<report::Traffic>) {
+    pub fn after_judging(&mut self, baseline: &Baseline, panel: &Panel, branches: Vec<report::Traffic>) {
         self.forget_the_half_judged(baseline);
         self.report.branches = branches;
         let judges = &mut self.report.judges;
         judges.left_out.extend(remarks(&baseline.left_out));
         for (at, witness) in baseline.judges.iter().enumerate() {
-            let remark = match court.trust(at) {
+            let remark = match panel.trust(at) {
                 trust if trust == witness.trust => witness.remark,
                 Trust::Flaky => Some(FLAKY),
                 _ => Some("once failed and then passed, so it ran alone from then on"),
             };
             let remark =
-                remark.or(court.left_strays(at).then_some("left a process behind with a mutant on, which was ended"));
+                remark.or(panel.left_strays(at).then_some("left a process behind with a mutant on, which was ended"));
             let remark = remark.or(witness.judge.is_tool().then_some(TOOL));
             judges
                 .remarks
                 .extend(remark.map(|says| Remark { name: witness.judge.name.clone(), says: says.to_owned() }));
             self.judge_names.push(witness.judge.name.clone());
             match &witness.judge.kind {
-                Kind::Control(control) => self.controls.push(((**control).clone(), court.has_objected(at))),
+                Kind::Control(control) => self.controls.push(((**control).clone(), panel.has_objected(at))),
                 Kind::Doctest { .. } => judges.doctests += 1,
                 _ => judges.tests += 1,
             }

@@ -1,20 +1,26 @@
 //! Step 5: runs each judge with no mutant on, to learn what it reaches, what it costs, and how far to trust it.
 
+#[cfg(test)]
+pub mod tests;
+mod witness;
+
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
+pub use witness::{FLAKY, Trust, Witness};
+
 use crate::error::{Error, Exit, Result};
 use crate::judge::{Arena, Company, Real};
 use crate::mutate::ProbeId;
-use crate::sandbox::{Job, Limits, Order, Run};
+use crate::sandbox::{Limits, Order};
 use crate::suite::{Judge, Kind, Ruling, Suite};
+use witness::{Failing, Measured, Runs};
 
 /// Two copies of a test may wait for each other for ever.
 const LONGEST_BESIDE_ITSELF: Duration = Duration::from_secs(120);
-const RUNS_ALONE: usize = 3;
 
 #[derive(Default)]
 pub struct Baseline {
@@ -22,37 +28,6 @@ pub struct Baseline {
     pub left_out: Vec<(String, String)>,
     /// By probe, the judges that reach it.
     reaching: Vec<Vec<u32>>,
-}
-
-/// A judge, with what is known of it.
-pub struct Witness {
-    pub judge: Judge,
-    /// In the switched lane. `None` for one that only a real build will do for.
-    pub job: Option<Job>,
-    pub steps: u64,
-    pub wall: Duration,
-    pub memory: u64,
-    pub wrote: bool,
-    pub trust: Trust,
-    /// What a user should know about it.
-    pub remark: Option<&'static str>,
-    reached: Vec<u32>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
-pub enum Trust {
-    /// It fails at times with no mutant on, so it can kill nothing.
-    Flaky,
-    /// It may share a file or a port, so it runs with nothing beside it.
-    Exclusive,
-    Steady,
-}
-
-/// A judge that failed every time.
-struct Failing {
-    judge: Judge,
-    why: String,
-    reached_code: bool,
 }
 
 impl Baseline {
@@ -207,84 +182,15 @@ impl Baseline {
     }
 }
 
-fn measure(judge: Judge, arena: &Arena) -> Result<std::result::Result<Witness, Box<Failing>>> {
+fn measure(judge: Judge, arena: &Arena) -> Result<Measured> {
     let job = arena.switched_job(&judge)?;
     let (limits, order) = (arena.baseline_limits(), Order { records_reach: true, ..Order::default() });
-    let passes = |run: &Run| judge.ruling(&run.outcome) == Ruling::Pass;
-    // With one job the user may mean that nothing can run side by side.
-    let has_company = arena.jobs > 1;
-    let mut in_company = None;
-    if has_company {
-        let limits = Limits { wall: limits.wall.min(LONGEST_BESIDE_ITSELF), ..limits };
-        in_company = arena.stage.run_in_company::<2>(&job, limits, &order, Company::Any(0))?;
-        if let Some(runs) = in_company.as_ref().filter(|runs| runs.iter().all(passes)) {
-            return Ok(Ok(Witness::of(judge, Some(job), runs, Trust::Steady)));
-        }
-    }
-    let (mut runs, mut changes_the_copy) = (Vec::new(), false);
-    for _ in 0..RUNS_ALONE {
-        let (run, changed) = arena.stage.run_alone(&job, limits, &order)?;
-        changes_the_copy |= changed;
-        runs.push(run);
-    }
-    let (passed, failed): (Vec<_>, Vec<_>) = runs.into_iter().partition(passes);
-    let (trust, remark) = match (failed.first(), passed.is_empty()) {
-        (Some(run), true) => {
-            let (why, reached_code) = (account_of(&judge, run), !run.trace.reached.is_empty() || judge.is_tool());
-            return Ok(Err(Box::new(Failing { judge, why, reached_code })));
-        }
-        (Some(_), false) => (Trust::Flaky, Some(FLAKY)),
-        (None, _) if !has_company => (Trust::Steady, None),
-        (None, _) if changes_the_copy => (Trust::Exclusive, Some("runs alone, since it writes into the working copy")),
-        (None, _) if in_company.is_some() => {
-            (Trust::Exclusive, Some("runs alone, since it fails beside a copy of itself"))
-        }
-        // A neighbour changed the copy, so this one has yet to be tried in company.
-        (None, _) => return measure(judge, arena),
+    let beside_itself = Limits { wall: limits.wall.min(LONGEST_BESIDE_ITSELF), ..limits };
+    let runs = Runs {
+        // With one job the user may mean that nothing can run side by side.
+        has_company: arena.jobs > 1,
+        two_at_once: &mut || arena.stage.run_in_company(&job, beside_itself, &order, Company::Any(0)),
+        alone: &mut || arena.stage.run_alone(&job, limits, &order),
     };
-    let witness = Witness::of(judge, Some(job), &passed, trust);
-    Ok(Ok(Witness { remark: remark.or(witness.remark), ..witness }))
-}
-
-pub const FLAKY: &str = "is flaky: it fails at times with no mutant on, so it kills nothing";
-
-fn account_of(judge: &Judge, run: &Run) -> String {
-    let why = match judge.ruling(&run.outcome) {
-        Ruling::Fail(why) => why,
-        _ => run.outcome.ending.to_string(),
-    };
-    let output: Vec<_> =
-        run.outcome.stdout.lines().chain(run.outcome.stderr.lines()).filter(|line| !line.is_empty()).collect();
-    format!(
-        "{why}\n{}",
-        output[output.len().saturating_sub(30)..]
-            .iter()
-            .format_with("\n", |line, add| add(&format_args!("    {line}")))
-    )
-}
-
-impl Witness {
-    fn of(judge: Judge, job: Option<Job>, runs: &[Run], trust: Trust) -> Self {
-        let reached: Vec<_> =
-            runs.iter().flat_map(|run| &run.trace.reached).copied().sorted_unstable().dedup().collect();
-        let calls_cargo = runs.iter().any(|run| run.trace.called_cargo);
-        let remark = if calls_cargo {
-            Some("has Cargo build something, so each survivor needs a real build")
-        } else if runs.iter().any(|run| run.trace.reached.len() != reached.len()) {
-            Some("takes another path each time, so a verdict that rests on it may vary")
-        } else {
-            runs.iter().any(|run| run.outcome.left_strays).then_some("leaves a process behind, which is ended")
-        };
-        Self {
-            judge,
-            job: job.filter(|_| !calls_cargo),
-            steps: runs.iter().map(|run| run.trace.steps).max().unwrap_or_default(),
-            wall: runs.iter().map(|run| run.outcome.wall).max().unwrap_or_default(),
-            memory: runs.iter().map(|run| run.outcome.memory).max().unwrap_or_default(),
-            wrote: runs.iter().any(|run| run.outcome.wrote),
-            trust,
-            remark,
-            reached,
-        }
-    }
+    runs.measure(judge, &job)
 }

@@ -1,13 +1,17 @@
 //! From proofs and findings to verdicts, and from those to stale acceptances. Nothing is built.
 
+mod queues;
+
 use clap::Parser;
 use serde_json::{Value, json};
 
 use super::{Docket, Ledger};
+use crate::baseline::Trust;
+use crate::baseline::tests::{baseline_of, witness};
 use crate::error::Exit;
-use crate::judge::{Build, Findings};
+use crate::judge::{Build, Findings, Panel};
 use crate::prove::{Finding, Proof};
-use crate::report::{Report, word};
+use crate::report::{Report, Verdict, word};
 use crate::settings::{Acceptance, Cli, Settings};
 
 /// A crate with two mutants.
@@ -27,10 +31,15 @@ impl Case {
         Self { docket: Docket::draw_up(&settings), settings }
     }
 
-    /// Each mutant is given as `PROOF, FINDING`, where `-` is none.
     fn report(&self, mutants: [&str; 2], stopped: Option<&str>) -> Report {
-        let findings = Findings::new(2);
-        let mut ledger = Ledger::new(&self.settings, &self.docket, &findings, Default::default());
+        self.ledger(&Findings::new(2), mutants).report(Vec::new(), stopped.map(str::to_owned))
+    }
+
+    /// Each mutant is given as `PROOF, FINDING`, where `-` is none.
+    fn ledger<'a>(&'a self, findings: &'a Findings, mutants: [&str; 2]) -> Ledger<'a> {
+        let mut ledger = Ledger::new(&self.settings, &self.docket, findings, Default::default());
+        let baseline = baseline_of([witness(Trust::Steady)]);
+        ledger.after_judging(&baseline, &Panel::new(&baseline.judges, findings), Vec::new());
         for (at, (proof, finding)) in mutants.map(|mutant| mutant.split_once(", ").unwrap()).into_iter().enumerate() {
             let by_rule = Proof { rule: proof.to_owned(), says: String::new() };
             match proof {
@@ -39,11 +48,12 @@ impl Case {
                 _ => ledger.proofs.insert(at, Finding::NoOp(by_rule)),
             };
             let kill = json!({ "judge": 0, "why": "failed", "trust": "Steady" });
-            let finding = match finding {
+            let build = if finding.starts_with("switched ") { Build::Switched } else { Build::Real };
+            let finding = match finding.trim_start_matches("switched ") {
                 "killed" => json!({ "Killed": kill }),
                 "runaway" => json!({ "Runaway": [kill, "time"] }),
                 "slow build" => json!({ "BuildRunaway": "time" }),
-                "survived" => json!({ "Survived": [] }),
+                "survived" => json!({ "Survived": [[3, null]] }),
                 "flaky" => json!({ "Flaky": "once" }),
                 "unviable" => json!({ "Unviable": "no" }),
                 other => {
@@ -51,9 +61,9 @@ impl Case {
                     Value::Null
                 }
             };
-            serde_json::from_value(finding).into_iter().for_each(|it| findings.set(at, it, Build::Real).unwrap());
+            serde_json::from_value(finding).into_iter().for_each(|it| findings.set(at, it, build).unwrap());
         }
-        ledger.report(Vec::new(), stopped.map(str::to_owned))
+        ledger
     }
 }
 
@@ -91,6 +101,8 @@ fn a_verdict_carries_its_grounds() {
     for (mutants, field, expected) in [
         (["-, -", "-, killed"], "/reason", json!("failed")),
         (["-, -", "-, killed"], "/rebuilt", json!(true)),
+        (["-, -", "-, killed"], "/killed_by", json!("t")),
+        (["-, -", "-, runaway"], "/killed_by", json!("t")),
         (["-, -", "-, runaway"], "/reason", json!("failed")),
         (["-, -", "-, runaway"], "/cause", json!("time")),
         (["-, -", "-, slow build"], "/reason", json!("its build passed its time limit")),
@@ -101,6 +113,26 @@ fn a_verdict_carries_its_grounds() {
         (["guard, -", "alike, -"], "/same_as/id", json!(case.docket.catalog.mutants[0].id)),
     ] {
         assert_eq!(json!(case.report(mutants, None).mutants[1]).pointer(field), Some(&expected), "{mutants:?}");
+    }
+}
+
+#[test]
+fn a_survivor_is_one_that_ran_and_lived_with_no_proof() {
+    let case = Case::new(&[]);
+    for (mutants, survivors, is_complete) in [
+        (["-, killed", "-, survived"], &[1][..], true),
+        (["-, survived", "alike, survived"], &[0, 1], true),
+        (["guard, survived", "-, flaky"], &[], true),
+        (["-, survived", "-, -"], &[0], false),
+    ] {
+        let findings = Findings::new(2);
+        let mut ledger = case.ledger(&findings, mutants);
+        assert_eq!((&*ledger.survivors(), ledger.is_complete()), (survivors, is_complete), "{mutants:?}");
+        assert!(ledger.passes(survivors).iter().map(|passes| passes[0].0).eq(survivors.iter().map(|_| 3)));
+
+        let proof = || Some(Proof { rule: "compiler".to_owned(), says: String::new() });
+        ledger.add_proofs(survivors, vec![None, proof()]);
+        assert_eq!(ledger.survivors(), survivors[..survivors.len().min(1)]);
     }
 }
 
