@@ -1,5 +1,6 @@
 //! What a run takes from earlier reports: hints and a selection, and never a verdict.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
 use camino::Utf8Path;
@@ -17,23 +18,32 @@ pub fn baseline(arguments: &BaselineArguments) -> Result<Option<Report>> {
     arguments.baseline.as_ref().or(present).map(|path| Report::read(path)).transpose()
 }
 
-/// By id, the judge that killed each mutant in the baseline, or else in the last run.
-pub fn killers(baseline: Option<&Report>, output: &Utf8Path) -> HashMap<String, String> {
-    let last = baseline.is_none().then(|| Report::read(output).ok()).flatten();
-    let mutants = baseline.or(last.as_ref()).into_iter().flat_map(|report| &report.mutants);
-    mutants.filter_map(|mutant| Some((mutant.id.clone(), mutant.killed_by.clone()?))).collect()
+pub struct History {
+    /// By id, the judge that killed each mutant in the baseline, or else in the last run.
+    pub killers: HashMap<String, String>,
+    /// The ids that `--iterate` retries.
+    pub left_open: Option<HashSet<String>>,
 }
 
-/// The ids that `--iterate` retries.
-pub fn left_open(output: &Utf8Path) -> Result<HashSet<String>> {
-    let last =
-        Report::read(output).map_err(|cause| Error::bad_input(format!("--iterate needs a last run: {cause}")))?;
+impl History {
+    pub fn read(baseline: Option<&Report>, output: &Utf8Path, iterates: bool) -> Result<Self> {
+        let last = LazyCell::new(|| Report::read(output));
+        let mutants = baseline.or_else(|| last.as_ref().ok()).into_iter().flat_map(|report| &report.mutants);
+        Ok(Self {
+            killers: mutants.filter_map(|mutant| Some((mutant.id.clone(), mutant.killed_by.clone()?))).collect(),
+            left_open: iterates.then(|| left_open(&last, output)).transpose()?,
+        })
+    }
+}
+
+pub fn left_open(last: &Result<Report>, output: &Utf8Path) -> Result<HashSet<String>> {
+    let last = last.as_ref().map_err(|cause| Error::bad_input(format!("--iterate needs a last run: {cause}")))?;
     // A run that stopped, at a syntax error say, may have lost sight of some.
     let before = last.stopped.as_ref().and_then(|_| Report::read(&output.join(OLD_FILE)).ok());
     if let (Some(why), None, true) = (&last.stopped, &before, last.mutants.is_empty()) {
         return Err(Error::bad_input(format!("--iterate needs a last run, and that one judged nothing: {why}")));
     }
-    let mutants = before.iter().chain([&last]).flat_map(|report| &report.mutants);
+    let mutants = before.iter().chain([last]).flat_map(|report| &report.mutants);
     let latest: HashMap<_, &Mutant> = mutants.map(|mutant| (&mutant.id, mutant)).collect();
     let is_open = |mutant: &&Mutant| matches!(mutant.verdict, Verdict::Survived | Verdict::Flaky | Verdict::Pending);
     Ok(latest.into_values().filter(is_open).map(|mutant| mutant.id.clone()).collect())

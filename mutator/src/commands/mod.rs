@@ -26,6 +26,7 @@ use crate::report::{Folder, Mutant, REPORT_FILE, Report};
 use crate::run::{self, Budget, Docket, Finished, Purpose};
 use crate::sandbox::{self, worker};
 use crate::settings::{Cli, Command, RunArguments, Settings};
+use history::History;
 
 /// Runs the program with the arguments that it was started with.
 #[doc(hidden)]
@@ -100,8 +101,9 @@ fn judge(arguments: &RunArguments) -> Result<Exit> {
     // Earlier reports are read under the lock, and before this run replaces them.
     let folder = &Folder::lock(&settings.output)?;
     let baseline = history::baseline(&arguments.baseline)?;
-    let last_killers = &history::killers(baseline.as_ref(), &folder.path);
-    settings.selection.ids = arguments.mutants.iterate.then(|| history::left_open(&folder.path)).transpose()?;
+    let history = History::read(baseline.as_ref(), &folder.path, arguments.mutants.iterate)?;
+    settings.selection.ids = history.left_open;
+    let last_killers = &history.killers;
     let Finished { mut report, failure, .. } = run::run(&settings, Purpose::Report { folder, last_killers, budget })?;
     report.partial |= arguments.pace.fail_fast && report.stopped.is_some();
     baseline.iter().for_each(|baseline| report.compare_with(baseline));
@@ -130,7 +132,8 @@ fn conclude(report: &Report, failure: Option<Error>, folder: &Folder) -> Result<
 
 fn list(arguments: &RunArguments, as_json: bool) -> Result<Exit> {
     let settings = &mut Settings::resolve(arguments)?;
-    settings.selection.ids = arguments.mutants.iterate.then(|| history::left_open(&settings.output)).transpose()?;
+    let left_open = || history::left_open(&Report::read(&settings.output), &settings.output);
+    settings.selection.ids = arguments.mutants.iterate.then(left_open).transpose()?;
     let docket = Docket::draw_up(settings);
     docket.notes.iter().for_each(|note| anstream::eprintln!("note: {}", plain(note)));
     let catalog = &docket.catalog;

@@ -7,7 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::print;
 use crate::error::{Doing, Exit, Result};
 use crate::report::views::{self, View};
-use crate::report::{Folder, REPORT_FILE, Report};
+use crate::report::{Folder, REPORT_FILE, Report, terminal};
 use crate::settings::{PlaceArguments, Settings};
 
 #[derive(clap::Args)]
@@ -33,7 +33,7 @@ pub fn redraw(arguments: ReportArguments) -> Result<Exit> {
         views::write_all(&report, &folder.path)?;
     }
     match arguments.format.unwrap_or(View::Terminal) {
-        View::Terminal => print(&View::Terminal.render(&report)),
+        View::Terminal => print(&terminal::render(&report)),
         view => print_exactly(&view.render(&report))?,
     }
     Ok(Exit::Clean)

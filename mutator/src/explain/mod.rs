@@ -83,10 +83,14 @@ fn reached(map: &Map, survivor: &Survivor, comparison: Comparison) -> Survival {
     let (mutant, subject) = (&map.catalog.mutants[survivor.mutant], subject(map, survivor));
     let example = survivor.witness.as_ref().map(|values| format!(", such as {values}")).unwrap_or_default();
     let new_case = match &mutant.difference {
-        Difference::Always => format!("assert on {subject}, in a case in which this decides it"),
-        Difference::When(case) => format!("add a case in which {case}{example}, and assert on {subject}"),
-        Difference::Effect(effect) if mutant.operator == "exit" => {
-            format!("add a case in which {effect} would change {subject}, and assert on that")
+        Difference::Always | Difference::Literal(None) => {
+            format!("assert on {subject}, in a case in which this decides it")
+        }
+        Difference::When(case) | Difference::Literal(Some(case)) => {
+            format!("add a case in which {case}{example}, and assert on {subject}")
+        }
+        Difference::GoesOn(instead) => {
+            format!("add a case in which {instead} would change {subject}, and assert on that")
         }
         Difference::Effect(effect) => format!("assert on {effect}"),
     };
@@ -112,7 +116,7 @@ fn reached(map: &Map, survivor: &Survivor, comparison: Comparison) -> Survival {
                 first_parting: parting.and_then(|(original, mutated)| map.parting(original, mutated)),
                 to_kill: match &mutant.difference {
                     // A literal differs in every case, so no test is known to have the one that matters.
-                    Difference::When(_) if mutant.operator == "literal" => new_case,
+                    Difference::Literal(Some(_)) => new_case,
                     Difference::When(case) => format!("assert on {subject} when {case}; {name} has such a case"),
                     _ => format!("assert on {subject} where this value decides it; {name} comes this way"),
                 },

@@ -70,13 +70,15 @@ impl<'a> Originals<'a> {
         let is_inline = self.plan.routes[survivor.mutant] == Route::Inline;
         let Some(observer) = self.plan.observer(self.catalog, survivor.mutant) else {
             return Ok(match (&mutant.difference, judges().min()) {
-                (_, Some(judge)) if is_inline && mutant.operator == "literal" => {
+                (Difference::Literal(_), Some(judge)) if is_inline => {
                     let parting = self
                         .replay(survivor.mutant, judge)?
                         .and_then(|[original, mutated]| self.parting(&original.log, &mutated.log));
                     Comparison::Differs { judges: judges().collect(), change: None, parting }
                 }
-                (Difference::Effect(_), _) => Comparison::Unknown("it ran, and no check missed its effect"),
+                (Difference::Effect(_) | Difference::GoesOn(_), _) => {
+                    Comparison::Unknown("it ran, and no check missed its effect")
+                }
                 _ if self.plan.is_probed(self.catalog.body_of(mutant)) => {
                     Comparison::Unknown("it ran, and its values cannot be compared")
                 }

@@ -72,8 +72,12 @@ pub enum Difference {
     Always,
     /// Completes "a case in which …".
     When(String),
-    /// It has no value to speak of. Names what is lost, or for an early exit what is done instead.
+    /// A literal, which differs every time. For a bound, the case in which that matters.
+    Literal(Option<String>),
+    /// It has no value to speak of. Names what is lost.
     Effect(String),
+    /// An early exit is lost. Names what is done instead.
+    GoesOn(String),
 }
 
 /// What a switch that compiles says about the plain diff.

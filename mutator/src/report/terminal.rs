@@ -101,20 +101,24 @@ pub fn render_one(report: &Report, mutant: &Mutant) -> String {
 fn account(report: &Report, mutant: &Mutant, survival: &Survival) -> String {
     let path =
         survival.path.iter().skip(1).map(|branch| format!("{} (line {})", branch.arm, branch.line)).join(", then ");
-    let role = match survival.kind {
-        Kind::NeverReached => "nearest",
-        Kind::Unnoticed => "should have objected",
-        Kind::NeverDiffered | Kind::Reached => "run by",
-    };
     let fields = [
         field("path", Some(&*path).filter(|_| survival.path.len() > 2)),
         field("values seen", survival.values.as_deref()),
-        field(role, judges_of(survival).as_deref()),
+        field(&role(survival.kind).to_lowercase(), judges_of(survival).as_deref()),
         field("to kill it", Some(&survival.to_kill)),
     ];
     let snippet = snippet::draw(report, mutant, survival);
     let gutter = snippet.chars().take_while(|&mark| mark == ' ').count();
     fields.concat().lines().fold(snippet + "\n", |account, field| format!("{account}{:gutter$}{field}\n", ""))
+}
+
+/// What the judges that a survivor names have to do with it.
+pub fn role(kind: Kind) -> &'static str {
+    match kind {
+        Kind::NeverReached => "Nearest",
+        Kind::Unnoticed => "Should have objected",
+        Kind::NeverDiffered | Kind::Reached => "Run by",
+    }
 }
 
 fn notes(report: &Report) -> impl Iterator<Item = String> {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use syn::{ExprLit, Lit};
 
 use super::{Change, Role, Surroundings, replace};
+use crate::mutate::model::Difference;
 use crate::mutate::syntax::{precedence, span_of};
 
 pub fn moved_by_one(node: &ExprLit, around: &Surroundings) -> Vec<Change> {
@@ -34,13 +35,12 @@ pub fn moved_by_one(node: &ExprLit, around: &Surroundings) -> Vec<Change> {
         let change =
             Change::new("literal", format!("replace {old} with {new}"), range.clone(), replace(range.clone(), new));
         let host = around.host_of_constant(range.clone());
-        let change = Change { host, observed: None, ..change }.doubtful_if(is_checked(value));
-        match &compared {
-            Some((left, "<" | ">=")) => change.differing_when(format!("{left} is {}", original.min(value))),
-            Some((left, "<=" | ">")) => change.differing_when(format!("{left} is {}", original.max(value))),
-            Some((left, _)) => change.differing_when(format!("{left} is {original}")),
-            None => change,
-        }
+        let case = compared.as_ref().map(|(left, operator)| match *operator {
+            "<" | ">=" => format!("{left} is {}", original.min(value)),
+            "<=" | ">" => format!("{left} is {}", original.max(value)),
+            _ => format!("{left} is {original}"),
+        });
+        Change { host, observed: None, difference: Difference::Literal(case), ..change }.doubtful_if(is_checked(value))
     };
     [value.checked_add(1), value.checked_sub(1)].into_iter().flatten().map(moved).collect()
 }

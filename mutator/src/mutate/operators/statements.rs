@@ -65,16 +65,14 @@ pub fn deleted_statement(statement: &Stmt, may_fall_through: bool, around: &Surr
     }
     let range = statement_range(statement);
     let quoted = around.file.quote(&range);
-    let (operator, description, effect) = match leaves {
-        Some(_) => ("exit", format!("delete early exit {quoted}"), format!("going on past {quoted}")),
-        None => ("statement", format!("delete statement {quoted}"), format!("the effect of {quoted}")),
+    let (operator, what, difference) = match leaves {
+        Some(_) => ("exit", "early exit", Difference::GoesOn(format!("going on past {quoted}"))),
+        None => ("statement", "statement", Difference::Effect(format!("the effect of {quoted}"))),
     };
     let may_give_a_type = !words_in(around.file, &range).is_disjoint(&around.locals.untyped);
-    let change = Change::new(operator, description, range.clone(), replace(range, ""));
+    let change = Change::new(operator, format!("delete {what} {quoted}"), range.clone(), replace(range, ""));
     let shape = Shape::Statement { leaves_or_assigns: leaves.is_some() || assigns };
-    Some(
-        Change { shape, observed: None, difference: Difference::Effect(effect), ..change }.doubtful_if(may_give_a_type),
-    )
+    Some(Change { shape, observed: None, difference, ..change }.doubtful_if(may_give_a_type))
 }
 
 fn ends_the_process(function: &Expr) -> bool {

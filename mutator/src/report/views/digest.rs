@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::lines::{Lines, Region};
 use super::standing::Standing;
-use crate::report::terminal::{judges_of, plain};
+use crate::report::terminal::{judges_of, plain, role};
 use crate::report::{Branch, Kind, Mutant, Report, word};
 
 /// A deleted body can be long, and its first lines say enough.
@@ -123,14 +123,6 @@ pub fn facts(mutant: &Mutant) -> Vec<(&'static str, String)> {
 /// `facts` as printable lines.
 pub fn account(mutant: &Mutant) -> impl Iterator<Item = String> {
     facts(mutant).into_iter().map(|(label, says)| format!("{label}: {}", printable(&says)))
-}
-
-fn role(kind: Kind) -> &'static str {
-    match kind {
-        Kind::NeverReached => "Nearest",
-        Kind::Unnoticed => "Should have objected",
-        Kind::NeverDiffered | Kind::Reached => "Run by",
-    }
 }
 
 /// One line, with an escape in place of each control character and of the two others that XML forbids.
