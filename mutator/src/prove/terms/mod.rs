@@ -6,6 +6,8 @@ mod arithmetic;
 mod circuit;
 mod search;
 mod solve;
+#[cfg(test)]
+mod tests;
 
 use rustc_hash::FxHashMap;
 

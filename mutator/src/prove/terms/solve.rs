@@ -14,7 +14,7 @@ pub enum Answer {
 
 /// Products and quotients make large circuits, and most proofs do not depend on their bits.
 #[derive(Clone, Copy, PartialEq)]
-enum Products {
+pub(super) enum Products {
     Unknown,
     Exact,
 }
@@ -32,16 +32,14 @@ impl Terms {
             return Answer::Sometimes(model);
         }
         match self.ask_solver(condition, Products::Unknown) {
-            Answer::Sometimes(model) if model.evaluate(self, condition) == 0 => self.solve_exactly(condition),
+            Answer::Sometimes(model) if model.evaluate(self, condition) == 0 => {
+                self.ask_solver(condition, Products::Exact)
+            }
             answer => answer,
         }
     }
 
-    pub(in crate::prove) fn solve_exactly(&self, condition: Term) -> Answer {
-        self.ask_solver(condition, Products::Exact)
-    }
-
-    fn ask_solver(&self, condition: Term, products: Products) -> Answer {
+    pub(super) fn ask_solver(&self, condition: Term, products: Products) -> Answer {
         let cone = self.cone(&[condition]);
         if cone.iter().map(|&term| self.gates_for(term, products)).sum::<usize>() > self.budget.gates {
             return Answer::Undecided;

@@ -2,12 +2,14 @@
 
 mod alike;
 mod compiler;
+mod effects;
 mod generator;
+mod library;
 mod names;
 mod operators;
+mod patterns;
 mod property;
 mod rules;
-mod solver;
 mod traps;
 
 use super::{Candidate, Finding, Proof, Source, by_reasoning};
@@ -59,4 +61,11 @@ fn pair(rule: &str, template: &str, accepted: &str, refused: &[&str]) {
         let case = template.replace('§', filling);
         assert_eq!(proof_of(&case), None, "false proof of {case}");
     }
+}
+
+/// With each of these in place of `§`, only the first is proven, by whichever rule.
+#[track_caller]
+fn only_first(template: &str, fillings: &[&str]) {
+    let proven: Vec<_> = fillings.iter().filter(|new| proof_of(&template.replace('§', new)).is_some()).collect();
+    assert_eq!(proven, [&fillings[0]], "{template}");
 }

@@ -1,13 +1,6 @@
 //! What each operator means: beside an edit that it cannot tell from the original stand those that it can.
 
-use super::proof_of;
-
-/// Only the first of the replacements is proven.
-#[track_caller]
-fn only_first(template: &str, replacements: &[&str]) {
-    let proven: Vec<_> = replacements.iter().filter(|new| proof_of(&template.replace('§', new)).is_some()).collect();
-    assert_eq!(proven, [&replacements[0]], "{template}");
-}
+use super::{only_first, proof_of};
 
 #[test]
 fn options_and_tuples_are_equal_by_their_parts() {

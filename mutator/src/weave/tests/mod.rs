@@ -1,3 +1,5 @@
+mod blame;
+
 use super::*;
 use crate::mutate::tests::catalog_of;
 use crate::mutate::{Catalog, OperatorSet};
@@ -75,28 +77,6 @@ fn size_grows_with_depth_and_not_with_its_square() {
         weave(&catalog, &plan)[0].text.len()
     };
     assert!(size(40) < size(10) * 5);
-}
-
-/// Answers one error, which lies where `marked` first stands in the woven text, and gives each mutant's route.
-fn after_error(text: &str, code: &str, marked: &str) -> Vec<(String, Route)> {
-    let (catalog, mut plan) = planned(text);
-    let woven = weave(&catalog, &plan);
-    let start = woven[0].text.find(marked).unwrap_or_else(|| panic!("{}", woven[0].text));
-    let primary = vec![Place { file: 0, range: start..start + marked.len() }];
-    let fault = Fault { code: code.to_owned(), message: "no".to_owned(), primary, related: Vec::new() };
-    assert_eq!(plan.answer(&catalog, &woven, &[fault]), Progress::Made);
-    let moved = catalog.mutants.iter().zip(plan.routes).filter(|(_, route)| *route != Route::Inline);
-    moved.map(|(mutant, route)| (mutant.name.split_once(": ").unwrap().1.to_owned(), route)).collect()
-}
-
-#[test]
-fn only_an_error_that_the_diff_must_share_makes_a_mutant_unviable() {
-    let (text, name) = ("fn f() { g(a + b) }", "replace + with - in f".to_owned());
-    assert_eq!(after_error(text, "E0369", "__l - __r"), [(name.clone(), Route::Unviable("no".to_owned()))]);
-    // The two arms differ in type, which the diff alone might get away with.
-    assert_eq!(after_error(text, "E0308", "__l - __r"), [(name, Route::Copied)]);
-    assert!(after_error(text, "E0502", "__l + __r").iter().all(|(_, route)| *route == Route::Copied));
-    assert!(matches!(after_error("fn f() -> impl T { g(a + b) }", "E0308", "__l - __r")[..], [(_, Route::Rebuild(_))]));
 }
 
 #[test]
