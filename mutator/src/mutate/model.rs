@@ -213,6 +213,8 @@ pub enum Shape {
     Return,
     /// The same for `impl Iterator`, where both versions must have one type.
     Iterator,
+    /// It binds names for the code after it, so only a copy of the whole function can change it.
+    Binding,
     /// Only a rebuild can change it.
     Constant,
 }

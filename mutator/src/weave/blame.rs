@@ -165,7 +165,7 @@ impl Plan {
                     is_primary && (*leaves_or_assigns || overlaps && fault.code == MISMATCH)
                 }
                 Shape::Pattern => fault.code == NOT_EXHAUSTIVE,
-                Shape::Return | Shape::Iterator | Shape::Constant => false,
+                Shape::Return | Shape::Iterator | Shape::Binding | Shape::Constant => false,
                 _ => overlaps,
             };
             if is_suspect && self.routes[id] == Route::Inline {

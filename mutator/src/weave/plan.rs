@@ -50,14 +50,17 @@ pub enum Depth {
 impl Plan {
     pub fn new(catalog: &Catalog, chosen: &[bool]) -> Self {
         let depths = catalog.bodies.iter().map(|body| if body.is_function { Depth::Probed } else { Depth::Marked });
-        let route = |(mutant, &is_chosen): (&crate::mutate::Mutant, &bool)| match &mutant.viability {
-            _ if !is_chosen || mutant.skipped.is_some() => Route::Off,
-            Viability::Never(why) => Route::Unviable((*why).to_owned()),
-            _ if mutant.operator == PLANTED && catalog.bodies[catalog.body_of(mutant)].can_be_copied => Route::Copied,
-            _ if *catalog.shape_of(mutant) == Shape::Constant => {
-                Route::Rebuild("it cannot be switched at run time".to_owned())
+        let route = |(mutant, &is_chosen): (&crate::mutate::Mutant, &bool)| {
+            let (shape, body) = (catalog.shape_of(mutant), &catalog.bodies[catalog.body_of(mutant)]);
+            match &mutant.viability {
+                _ if !is_chosen || mutant.skipped.is_some() => Route::Off,
+                Viability::Never(why) => Route::Unviable((*why).to_owned()),
+                _ if body.can_be_copied && (mutant.operator == PLANTED || *shape == Shape::Binding) => Route::Copied,
+                _ if matches!(shape, Shape::Binding | Shape::Constant) => {
+                    Route::Rebuild("it cannot be switched at run time".to_owned())
+                }
+                _ => Route::Inline,
             }
-            _ => Route::Inline,
         };
         // Where this lint is allowed, nothing would stop the compiler in an endless mutant of a constant.
         let may_never_end = catalog.files.iter().any(|file| file.text.contains(ENDLESS_CONSTANT));

@@ -168,7 +168,7 @@ impl Loom<'_> {
                 let after = arms(" })", &version, " }");
                 self.splices.wrap(range, Layer::Return, before, after);
             }
-            Shape::Constant => {}
+            Shape::Binding | Shape::Constant => {}
         }
     }
 

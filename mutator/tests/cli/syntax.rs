@@ -37,6 +37,23 @@ fn t() { assert_eq!((both(Some(3), 1), both(None, 1)), (3, 0)); }";
 }
 
 #[test]
+fn a_guard_with_a_let_needs_no_build_of_its_own() {
+    let source = "
+pub fn read(text: &str) -> u8 {
+    match text {
+        _ if let Ok(n) = text.parse() => n, // unviable: text.parse() with true // unviable: text.parse() with false
+        _ if let Some(_) = text.find('x') => 1, // killed: ('x') with true // survived: ('x') with false
+        _ => 0,
+    }
+}
+#[test]
+fn t() { assert_eq!((read(\"7\"), read(\"\")), (7, 0)); }";
+    let outcome = Project::library(source).manifest(2024, "").run(&["--no-doctests"]);
+    outcome.exits(2).holds_marks();
+    assert_eq!(outcome.count("rebuild"), 0);
+}
+
+#[test]
 fn edition_2015_and_no_std() {
     let source = "#![no_std]
 #![deny(warnings)]

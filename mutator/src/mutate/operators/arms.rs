@@ -41,7 +41,7 @@ pub fn forced_guard(guard: &Expr, around: &Surroundings) -> Vec<Change> {
         let description = format!("replace match guard {} with {value}", joined(&around.file.text[range.clone()]));
         let change = Change::new("match-guard", description, range.clone(), replace(range.clone(), value.to_string()))
             .differing_when(format!("the pattern matches and {} is {}", around.quote(guard), !value));
-        if binds(guard) { Change { shape: Shape::Constant, observed: None, ..change } } else { change }
+        if binds(guard) { Change { shape: Shape::Binding, observed: None, ..change } } else { change }
     };
     vec![force(true), force(false)]
 }
