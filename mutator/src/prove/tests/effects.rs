@@ -113,7 +113,7 @@ fn what_an_event_is_given_counts() {
         "P { x: ¿ }",
         "P { ..base(¿) }",
         "work(¿).await",
-        "&mut (¿ ^ 1)",
+        "&mut (1 ^ ¿)",
         "make(¿)(1)",
     ] {
         only_first(&shown(&part.replace('¿', "«a→§»")), &["a | 0", "b"]);

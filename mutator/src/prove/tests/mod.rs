@@ -2,6 +2,7 @@
 
 mod alike;
 mod compiler;
+mod edits;
 mod effects;
 mod generator;
 mod library;
@@ -10,6 +11,7 @@ mod operators;
 mod patterns;
 mod property;
 mod rules;
+mod sentences;
 mod traps;
 
 use super::{Candidate, Finding, Proof, Source, by_reasoning};

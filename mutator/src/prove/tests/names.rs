@@ -1,6 +1,6 @@
 //! A name counts as what it seems only if nothing can shadow it.
 
-use super::pair;
+use super::{only_first, pair};
 
 #[test]
 fn primitives() {
@@ -96,4 +96,145 @@ fn constants_in_patterns_and_derives() {
         "const C: u8 = 1;",
         &["const a: u8 = 1;"],
     );
+}
+
+/// Proven only if `N` is surely a primitive.
+const USES_N: &str = "fn f(a: N) { show(a «*→/» 1) }";
+
+#[test]
+fn paths_between_modules() {
+    let inner =
+        format!("type N = Odd; mod a {{ pub type N = u8; mod b {{ type N = Odd; mod c {{ use §::N; {USES_N} }} }} }}");
+    only_first(&inner, &["super::super", "super", "super::super::super", "self"]);
+    only_first(&inner, &["crate::a", "crate", "::a", "a"]);
+    only_first(&format!("mod a {{ pub type M = u8; }} type M = Odd; use §::M as N; {USES_N}"), &["self::a", "self"]);
+    only_first(
+        &format!("mod std {{ pub type u8 = Odd; }} use §::u8 as N; {USES_N}"),
+        &["::std::primitive", "std", "::x"],
+    );
+    only_first(&format!("extern crate § as c; use c::primitive::u8 as N; {USES_N}"), &["core", "other"]);
+    only_first("mod m { pub type N = u8; } fn f<§>(a: m::N) { show(a «*→/» 1) }", &["T", "m: Trait"]);
+    only_first("fn f(a: §) { show(a «*→/» 1) }", &["(u8)", "<Odd>::u8"]);
+}
+
+#[test]
+fn a_file_has_a_parent_and_a_root_only_where_that_is_sure() {
+    let child = format!("type M = u8; mod a; § //- src/a.rs\n use super::M as N; {USES_N}");
+    let harmless = "#[doc = \"path = a.rs\"] mod b; #[path = \"c.rs\"] mod c;";
+    only_first(&child, &[harmless, "#[path = \"a.rs\"] mod b;", "#[cfg_attr(unix, path = \"a.rs\")] mod b;"]);
+    only_first(&child, &["", "//- src/main.rs\n type M = Odd; mod a;"]);
+    let rooted = format!("//- §\n type M = u8; use crate::M as N; {USES_N}");
+    only_first(&rooted, &["src/bin/tool.rs", "src/stray.rs"]);
+    only_first(
+        &format!("§ type M = Odd; //- src/main.rs\n type M = u8; use crate::M as N; {USES_N}"),
+        &["", "mod main;"],
+    );
+    let unreadable = "mod a; use a::*; fn f(a: u8) { show(a «*→/» 1) } //- src/a.rs\n §";
+    only_first(unreadable, &["", "no rust at all"]);
+}
+
+#[test]
+fn a_declaration_wins_over_a_glob_unless_some_build_leaves_it_out() {
+    let both = format!("mod m {{ pub type N = Odd; }} use m::*; § {USES_N}");
+    only_first(&both, &["type N = u8;", "#[cfg(unix)] type N = u8;", "fn N() {}"]);
+    let rivals = format!("mod m {{ pub type N = u8; pub use super::*; }} use m::*; § {USES_N}");
+    only_first(&rivals, &["#[cfg(unix)] use m::N; const N: Odd = Odd;", "#[cfg(unix)] type N = Odd;"]);
+    let from_std = "use std::§::*; fn f(r: Result<u8, u8>) { assert!(r.is_ok() «|→^» r.is_err(), \"\") }";
+    only_first(&from_std.replace("use std::§::*;", "§"), &["", "use std::fmt::*;"]);
+    let variants = "#[derive(Clone, Copy)] enum K { A, B } § fn f(k: K) -> bool { «matches!(k, A | B)→true» }";
+    only_first(variants, &["use K::*;", "use other::*;"]);
+    only_first(
+        &format!("use a::*; use b::N as M; use M as N; § {USES_N}"),
+        &["mod a {} mod b { pub type N = u8; }", ""],
+    );
+}
+
+#[test]
+fn what_a_block_declares_is_not_seen_outside_it() {
+    let body = "type N = Odd; fn f() { {} § let a: N = make(); show(a «*→/» 1) }";
+    only_first(body, &["type N = u8;", "{ type N = u8; }", "{ use std::primitive::u8 as N; }"]);
+    let globbed = "mod m { pub type N = u8; } fn f() { § let a: N = make(); show(a «*→/» 1) }";
+    only_first(globbed, &["use m::*;", "{ use m::*; }", "{{ use m::*; }}"]);
+    only_first("mod m { type N = §; fn f(a: N) { type N = u8; show(a «*→/» 1) } }", &["u8", "Odd"]);
+    let declared = "macro_rules! alias { () => { type u8 = Odd; } } fn f() { let a: u8 = make(); show(a «*→/» 1); § }";
+    only_first(declared, &["", "alias!();"]);
+    only_first("fn f(a: u8) { let b = a; § show(b «*→/» 1) }", &["fn c() {}", "{ fn b() {} }"]);
+}
+
+#[test]
+fn each_kind_of_item_hides_its_own_name_and_no_other() {
+    for item in
+        ["union ¿ { a: f32 }", "trait ¿ {}", "extern crate ¿;", "extern \"C\" { type ¿; }", "struct ¿ { a: f32 }"]
+    {
+        only_first(&format!("{} fn f(a: u8) {{ show(a «*→/» 1) }}", item.replace('¿', "§")), &["other", "u8"]);
+    }
+    let is_none = "fn f(y: Option<u8>) -> Option<u8> { let x = None; «x.or(y)→y» }";
+    for item in ["static ¿: T = t();", "extern \"C\" { static ¿: T; }", "extern \"C\" { fn ¿(); }", "struct ¿;"] {
+        only_first(&format!("{} {is_none}", item.replace('¿', "§")), &["other", "None"]);
+    }
+    only_first(&format!("struct None§ {is_none}"), &[" { a: u8 }", ";"]);
+    for constant in ["static K: u8 = 1 «*→§» 1;", "impl S { const K: u8 = 1 «*→§» 1; }"] {
+        only_first(constant, &["/", "+"]);
+    }
+}
+
+#[test]
+fn what_a_macro_may_declare() {
+    let called = "macro_rules! outer { ($n:ident) => { § } } macro_rules! inner { () => { type u8 = Odd; } }
+        outer!(u8); fn f(a: u8) { show(a «*→/» 1) }";
+    let harmless = "use x::y; fn $n() -> u8 { $n * 2 }";
+    only_first(called, &[harmless, "inner!();", "use x::*;", "use x::{y, u8};", "struct $n;"]);
+    let nested = "wrap! { macro_rules! § { ($e:expr) => {} } } fn f(a: u8) -> bool { assert!(a != 1); a «>→>=» 1 }";
+    only_first(nested, &["other", "assert"]);
+    let renamed = "use std::§ as assert; fn f(a: u8) -> bool { assert!(a != 1); a «>→>=» 1 }";
+    only_first(renamed, &["assert", "debug_assert"]);
+    only_first(
+        "wrap! { § } fn f(a: u8) -> u8 { «a.min(255)→a» }",
+        &["fn min() {} trait T { fn x(); }", "trait T { fn min(); }"],
+    );
+}
+
+#[test]
+fn a_member_counts_only_if_it_is_in_sight_and_in_every_build() {
+    let field = "mod a { pub mod b { pub mod c { pub struct W { § x: u8 } } } fn f(w: b::c::W) { show(w.x «*→/» 1) } }";
+    only_first(field, &["pub(crate)", "pub(super)", "pub(self)"]);
+    only_first(
+        &field.replace("pub mod c { ", "").replace("} } }", "} }").replace("c::", ""),
+        &["pub(super)", "pub(self)"],
+    );
+    only_first("struct W(§ u8, Odd); fn f(w: W) { show(w.0 «*→/» 1) }", &["", "#[cfg(unix)]"]);
+    only_first("struct W(§ Odd, u8, Odd); fn f(w: W) { show(w.1 «*→/» 1) }", &["", "#[cfg(unix)]"]);
+    let variant =
+        "#[derive(Clone, Copy)] enum K { A, § } fn f(k: K) -> bool { matches!(k, K::A) || «matches!(k, K::B)→true» }";
+    only_first(variant, &["B", "#[cfg(unix)] B"]);
+    let method = "mod m { pub struct S; § } fn f(s: m::S) { show(s.count() «*→/» 1) }";
+    only_first(
+        method,
+        &[
+            "impl S { fn other(&self) -> Odd {} pub fn count(&self) -> u8 {} }",
+            "impl S { fn count(&self) -> u8 {} }",
+            "impl S { #[cfg(unix)] pub fn count(&self) -> u8 {} }",
+            "impl S { #[boxed] pub fn count(&self) -> u8 {} }",
+            "#[cfg(unix)] impl S { pub fn count(&self) -> u8 {} }",
+            "impl Other for S { pub fn count(&self) -> u8 {} }",
+            "impl S { pub fn count() -> u8 {} }",
+        ],
+    );
+}
+
+#[test]
+fn declared_types() {
+    let own = "struct S<'a> { n: u8, next: &'a § } impl S<'_> { fn size() -> u8 {} fn f(&self) { show(self.next.n «*→/» Self::size().min(0).max(1)) } }";
+    only_first(own, &["Self", "Odd"]);
+    only_first("type A<T> = Option<T>; fn f(a: A<§>) { show(a.unwrap() «*→/» 1) }", &["u8", "Odd"]);
+    only_first("type A<§ T> = T; fn f(a: A<u8, Odd>) { show(a «*→/» 1) }", &["", "const K: Odd,"]);
+    for cycle in ["N", "(N,)", "&N", "Option<N>"] {
+        only_first(&format!("type N = §; {USES_N}"), &["u8", cycle]);
+    }
+    let moved = "§ fn f(k: K) { «k;→» work(); }";
+    let generic = "#[derive(Clone, Copy)] struct K<T>(T);";
+    only_first(moved, &["#[derive(Clone, Copy)] enum K { A(u8) }", "enum K { A }", generic]);
+    only_first("fn f(k: §) { «k;→» work(); }", &["f32", "String"]);
+    let helped = "§ #[serde(default)] struct S { n: u8 } fn f(s: S) { show(s.n «*→/» 1) }";
+    only_first(helped, &["#[derive(Debug)]", "#[doc = \"\"]", "#[derive(Debug)] #[rewrite]"]);
 }
