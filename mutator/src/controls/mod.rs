@@ -10,6 +10,8 @@ use camino::Utf8Path;
 use rayon::prelude::*;
 
 pub use expectation::Expectation;
+#[cfg(test)]
+pub use expectation::Texts;
 
 use crate::error::{Doing, Error, Exit, Result};
 use crate::sandbox::scratch::Scratch;

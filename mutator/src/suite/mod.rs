@@ -2,6 +2,8 @@
 
 mod libtest;
 mod listing;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 
