@@ -174,6 +174,20 @@ fn simplifying_evaluating_and_solving_keep_to_the_truth_table() {
 }
 
 #[test]
+fn an_operand_that_is_constant_changes_nothing_but_the_form() {
+    for ((op, meaning), constant) in itertools::iproduct!(ON_BITS.iter().chain(&ON_WORDS), 0..16) {
+        let (mut terms, [x, _]) = two_inputs(4);
+        let fixed = terms.constant(constant.into(), 4);
+        let both_ways = [terms.binary(*op, x, fixed), terms.binary(*op, fixed, x)];
+        for value in 0..16 {
+            let model = Model([(x, value.into())].into_iter().collect());
+            let expected = [meaning(value, constant), meaning(constant, value)].map(u128::from);
+            assert_eq!(both_ways.map(|term| model.evaluate(&terms, term)), expected, "{op:?} {constant} {value}");
+        }
+    }
+}
+
+#[test]
 fn paths_are_joined_again_only_where_they_parted() {
     let mut terms = Terms::new(Budget::THOROUGH);
     let [p, q, r] = ["p", "q", "r"].map(|name| terms.flag(name));

@@ -23,13 +23,17 @@ fn a_name_that_an_edit_takes_away_may_have_given_a_literal_its_type() {
     only_first(typed, &[": u8", ""]);
     let wrapped = "fn f(a: u8) { let k: § = make(); if a < 0 { «take(k);→» } show(1); }";
     only_first(wrapped, &["Result<u8, u8>", "Result<_, u8>", "Result<u8, _>"]);
+    let early =
+        "fn f(a: u8) { let k§ = 200; size(&k); let mut x = a; x = a; if a < 0 { «show(k + x);→» } keep(|| a); }";
+    only_first(early, &[": u8", ""]);
     let float = "fn f(a: u8) { let k = 0.1§; if a < 0 { «take(k);→» } print!(\"{k}\"); }";
     only_first(float, &["f32", ""]);
-    let assigned = "fn f(a: u8) { let mut k§ = None; k = Some(200); if a < 0 { «k = k.and(Some(a));→» } show(k); }";
+    let assigned =
+        "fn f(a: u8) { let mut k§ = None; k = Some(200); if a < 0 { k = «k.and(Some(a))→Some(a)»; } show(k); }";
     only_first(assigned, &[": Option<u8>", ""]);
 }
 
 #[test]
 fn a_constant_block_is_compiled_even_where_nothing_runs_it() {
-    only_first("fn f(a: u8) { if a < 0 { show(§ { 1 «+→-» 2 }); } }", &["", "const"]);
+    only_first("fn f(a: u8) { if a < 0 { show(«1→§ { 1 - 2 }»); } }", &["", "const"]);
 }

@@ -32,6 +32,9 @@ fn a_temporary_dies_at_the_end_of_its_statement() {
     guard_lasts(f, "while let (_, 0) = (§, { ¿ a }) {} ¡", &["a", "lock()"]);
     guard_lasts(f, "let (_, 0) = (§, { ¿ a }) else { return ¡ }; false", &["a", "lock()"]);
     guard_lasts(f, "'b: { (§, { ¿ break 'b }); } ¡", &["a", "lock()"]);
+    for test in ["let (_, 0) = (§, a)", "a < 9 && let (_, 0) = (§, a)", "let (_, 0) = (§, a) && a < 9"] {
+        guard_lasts(f, &format!("if {test} {{ ¿ }} else {{ return false; }} ¡"), &["a", "lock()"]);
+    }
     // Unless a `let` borrows it.
     guard_lasts(f, "{ let x = §; ¿ } ¡", &["&a", "&lock()"]);
     guard_lasts(f, "{ let x: § = lock().get(); ¿ } ¡", &["u8", "&u8"]);
@@ -49,6 +52,8 @@ fn a_store_drops_the_old_value() {
         "fn f(t: &mut (u8, u8), q: &mut (u8, u8)) -> u8 { t.0 = 1; §.1 = 2; «t.0→1» }",
         &["t", "t.0 = 3; t", "cell()"],
     );
+    let elements = "fn f(v: &mut [(u8, u8); 2], i: usize) -> u8 { v[0].0 = 1; v[i].§ = 2; «v[0].0→1» }";
+    only_first(elements, &["1", "0"]);
     only_first("fn f(v: &mut [u8; 2], i: usize) -> u8 { v[0] = 1; § «v[0]→1» }", &["", "v[i] = 2;"]);
 }
 
@@ -62,6 +67,13 @@ fn which_side_of_a_compound_assignment_runs_first() {
     only_first(&guarded.replace("v[i] +=", "v[i]; v[i] +="), &["u8", "Odd"]);
     only_first(
         "fn f(v: &mut [§; 2], a: usize, n: §) { v[{ show(«a > 0→true»); 0 }] += { 1 / a; n }; }",
+        &["u8", "Odd"],
+    );
+    let borrowed = "fn f(a: &mut §, b: &mut §, c: &mut §, n: §) { let mut r = a; «r = c;→» *r += { r = b; n }; }";
+    only_first(borrowed, &["u8", "Odd"]);
+    guard_lasts(
+        "fn get() -> &'static mut § {} fn f(p: &mut u8, n: §) -> bool",
+        "¿ *get() += if ¡ { return true } else { 1 }; false",
         &["u8", "Odd"],
     );
     only_first("fn f(mut a: §, n: §) -> bool { a != n && { a += 0; a «>→>=» n } }", &["u8", "Odd"]);
@@ -130,4 +142,14 @@ fn what_an_event_is_given_counts() {
     ] {
         only_first(&shown(&format!("«{old}→§»")), &[same, other]);
     }
+}
+
+#[test]
+fn a_reference_that_changes_its_target_goes_through_someones_deref() {
+    guard_lasts("fn f(p: &mut u8, w: &§) -> bool", "¿ let r: &u8 = w; ¡", &["u8", "Wrap"]);
+}
+
+#[test]
+fn calling_a_variable_reads_it() {
+    only_first("fn f(g: &F, h: &F) { let mut run = g; «run = h;→» §(); }", &["work", "run"]);
 }

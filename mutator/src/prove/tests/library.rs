@@ -9,6 +9,7 @@ fn the_bounds_of_integers() {
     only_first("fn f() -> i8 { «i8::MAX→§» }", &["127", "-1", "-128"]);
     only_first("fn f() -> i8 { «i8::MIN→§» }", &["-128", "127", "0"]);
     only_first("fn f() -> u32 { «u32::§→0» }", &["MIN", "BITS"]);
+    only_first("fn f() -> u32 { «§::MAX as u32→4294967295» }", &["u32", "char"]);
 }
 
 #[test]
@@ -23,8 +24,7 @@ fn arithmetic_that_wraps_checks_or_saturates() {
     only_first(&from("a.checked_sub(b).is_none()", "bool"), &["a < b", "a <= b", "a >= b"]);
     only_first(&from("a.checked_add(0)", "Option<u8>"), &["Some(a)", "None", "a.checked_add(1)"]);
     // A signed sum saturates at either end, which is not modelled.
-    only_first("fn f(a: §) -> bool { «a.saturating_add(127) >= 127→true» }", &["u8", "i8"]);
-    only_first("fn f(a: §) -> bool { «a.saturating_sub(1) != !0→true» }", &["u8", "i8"]);
+    only_first("fn f(a: §) -> bool { a != §::MAX || «a.saturating_add(1) == !0→true» }", &["u8", "i8"]);
 }
 
 #[test]
@@ -33,7 +33,8 @@ fn the_lesser_and_the_greater() {
     only_first("fn f(a: i8) -> i8 { «a.§(-128)→a» }", &["max", "min"]);
     only_first("fn f(a: u8) -> u8 { «std::cmp::§(0, a)→a» }", &["max", "min"]);
     only_first("fn f(a: u8, b: u8) -> u8 { «§→a» }", &["a.min(a)", "a.min(b)", "(&a).min(&a).clone()"]);
-    only_first("fn f(a: §, b: §) { show(«a.min(b)→b.min(a)») }", &["u8", "&u8", "f64"]);
+    let tied = "fn f(a: §, b: §) -> § { let (m, n) = (a.min(b), b.min(a)); if m «>→>=» n { m } else { n } }";
+    only_first(tied, &["u8", "&u8", "f64"]);
 }
 
 #[test]
@@ -63,6 +64,7 @@ fn defaults() {
 fn options_and_results() {
     only_first("fn f(r: Result<u8, u8>) -> bool { «r.is_ok()→§» }", &["!r.is_err()", "r.is_err()", "true"]);
     only_first("fn f(r: Result<u8, u8>) -> bool { «matches!(r, §)→r.is_ok()» }", &["Ok(_)", "Err(_)", "Ok(0)"]);
+    only_first("fn f(r: Result<u8, u8>) -> bool { «matches!(r, §)→r.is_err()» }", &["Err(_)", "Ok(_)"]);
     only_first("fn f(a: u8) -> Result<u8, u8> { «Err(a)→§» }", &["Err(a | 0)", "Err(a | 1)", "Ok(a)"]);
     only_first("fn f(a: u8) -> Result<u8, u8> { «Ok(a)→§» }", &["Ok(a | 0)", "Ok(a | 1)", "Err(a)"]);
     let either = "fn f(a: u8, p: bool) -> Result<u8, u8> { if «p→§» { Ok(a) } else { Err(a) } }";
@@ -112,6 +114,7 @@ fn formatting_reads_its_arguments_and_changes_only_its_sink() {
     let written = "fn f(mut v: Vec<u8>, mut w: W) -> bool { if v.len() == 1 { return false; } § v.len() «>→>=» 1 }";
     only_first(written, &["", "write!(v, \"x\");"]);
     only_first("fn f(w: &mut W, a: u8) { §!(w, \"{}\", a «*→/» 1); }", &["writeln", "log"]);
+    only_first("fn f(a: u8) -> bool { matches! { a, n if n «>→§» 0 } }", &["!=", "<"]);
     only_first("fn f(a: u8) { show(vec![a; «2→§»]) }", &["1 + 1", "3"]);
     only_first("fn f(a: u8) -> bool { let v = §[a]; «v.len() >= 0→true» }", &["vec!", "list!"]);
 }

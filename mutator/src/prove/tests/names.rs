@@ -238,3 +238,21 @@ fn declared_types() {
     let helped = "§ #[serde(default)] struct S { n: u8 } fn f(s: S) { show(s.n «*→/» 1) }";
     only_first(helped, &["#[derive(Debug)]", "#[doc = \"\"]", "#[derive(Debug)] #[rewrite]"]);
 }
+
+#[test]
+fn a_receiver_has_the_type_of_its_impl() {
+    let of = "struct S { n: u8 } impl S { fn f(§) { show(self.n «*→/» 1) } }";
+    for receiver in ["self", "&self", "self: &Self"] {
+        only_first(of, &[receiver, "self: Wrap<Self>"]);
+    }
+    only_first("struct S; impl S { fn count(&self) -> u8 {} } fn f(s: §) { show(s.count() «*→/» 1) }", &["S", "Odd"]);
+}
+
+#[test]
+fn a_constant_is_read_where_it_is_declared() {
+    let elsewhere = "mod m { const n: u8 = §; pub const K: u8 = (n); } fn f(a: u8) -> u8 { let n = 1u8; a «*→/» m::K }";
+    only_first(elsewhere, &["1", "2"]);
+    let inner = "const A: u8 = 1; const K: u8 = §; fn f(a: u8) -> u8 { a «*→/» K }";
+    only_first(inner, &["A * 1", "{ const A: u8 = 2; A }", "1 * { const A: u8 = 2; A }"]);
+    only_first("fn f(mut a: u8) { const §: Odd = Odd; show(a «*→/» 1) }", &["b", "a"]);
+}

@@ -50,3 +50,46 @@ fn an_edit_to_a_type_or_a_constant_block_is_never_proven() {
         assert_eq!(proof_of(case), None, "{case}");
     }
 }
+
+#[test]
+fn a_literal_takes_only_a_type_that_is_certain() {
+    only_first("fn f() -> bool { «2 == §→false» }", &["3", "258"]);
+    only_first("fn f(x: §) -> u8 { «0→256» * x }", &["u8", "Odd"]);
+    only_first("fn f(mut a: u8) -> u8 { a § «0→256»; a }", &["|=", "<<="]);
+    only_first("fn f(mut a: §) { a += «200→100 + 100»; show(a) }", &["u8", "Odd"]);
+    only_first("fn f(n: u8) -> bool { let x = § << n; «x <= 255→true» }", &["1u8", "1"]);
+    only_first("fn f() { g(«§→128») }", &["(128)", "-(-128)"]);
+    only_first(
+        "fn g(§ b: u8) {} fn f() { g(0, «200→100 + 100») }",
+        &["a: Odd,", "#[cfg(unix)] a: Odd, c: u8, d: Odd, "],
+    );
+    let method = "struct S; impl S { fn g(&self, a: Odd, b: §) {} } fn f(s: S) { s.g(0, «200→100 + 100») }";
+    only_first(method, &["u8", "Odd"]);
+}
+
+#[test]
+fn an_operator_on_anything_but_a_primitive_is_a_call() {
+    only_first("#[derive(Clone, Copy)] enum K { A, B } fn f(k: §) { show(«k | k→k») }", &["bool", "K"]);
+    only_first("fn f(g: §) { let x = g + 1; «x;→» work(); }", &["u8", "Odd"]);
+    only_first("fn f(g: §) { let x = 1 + g; «x;→» work(); }", &["u8", "Odd"]);
+    only_first("fn f(g: Odd, a: u8) { show(!g, a «*→§» 1) }", &["/", "+"]);
+}
+
+#[test]
+fn a_quotient_is_bounded_at_any_width() {
+    only_first("fn f(a: u64, b: u64) -> bool { let q = a / b; «q § a→true» }", &["<=", "<"]);
+}
+
+#[test]
+fn a_value_that_two_branches_give() {
+    only_first("fn f(c: bool, a: u8) -> u8 { let t = if c { (a, 1u8) } else { (a, 2u8) }; «t.§→a» }", &["0", "1"]);
+    only_first("fn f(c: bool, a: u8) -> bool { let x = if c { 1 } else { a & 1 }; «x < §→true» }", &["2", "1"]);
+    only_first("fn f(c: bool, a: u8) -> bool { let x = if c { a & 1 } else { 1 }; «x < §→true» }", &["2", "1"]);
+    only_first(
+        "fn f(c: bool, p: &u8, q: &u8) -> u8 { let r = if c { p } else { q }; if §c { «*r→*p» } else { 0 } }",
+        &["", "!"],
+    );
+    let fields = "struct S { n: u8 } fn f(c: bool, p: &S, q: &S) -> u8 { let r = if c { p } else { q }; if §c { «r.n→p.n» } else { 0 } }";
+    only_first(fields, &["", "!"]);
+    only_first("fn f(mut a: u8, mut b: u8) -> u8 { let c = a; (b, (a), _) = (a, b, 0); «§→c» }", &["b", "a"]);
+}

@@ -57,9 +57,18 @@ fn a_binding_through_a_reference_is_a_reference() {
 }
 
 #[test]
+fn references_to_equal_parts_still_differ() {
+    only_first("fn f(t: (u8, u8)) { show(if t.0 «>→>=» t.1 { §t.0 } else { §t.1 }) }", &["", "&"]);
+    let fields = "enum E { A(u8, u8) } fn f(e: &E) { let E::A(x, y) = e; show(if x «>→>=» y { §x } else { §y }) }";
+    only_first(fields, &["*", ""]);
+}
+
+#[test]
 fn a_pattern_that_is_not_understood_may_match_or_not_and_hides_what_it_names() {
     only_first("fn f(v: &[u8]) { if let § = v {} else { «work();→» } }", &["_", "[_]", "[x, ..]"]);
     only_first("fn f(a: u8, v: Odd) -> bool { a != 1 && { let § = v; a «>→>=» 1 } }", &["[b]", "[a]", "(A(a) | B(a))"]);
+    only_first("fn a() {} fn f(a: u8, v: Odd) -> bool { a != 1 && { let [§] = v; a «>→>=» 1 } }", &["b", "a"]);
+    only_first("fn f(t: (u8, u8)) -> u8 { match t { § => «x→t.1», _ => 0 } }", &["(0, x)", "(x, 0) | (0, x)"]);
     only_first("fn f(a: u8) -> bool { match a { § => n «>→>=» 0, _ => true } }", &["n @ 1..", "mut n @ 0.."]);
 }
 

@@ -138,6 +138,8 @@ fn deep_and_long_code_is_given_up() {
     let large_stack = std::thread::Builder::new().stack_size(1 << 30);
     let proofs = large_stack.spawn(move || [50, 2_000].map(|depth| proof_of(&nested(depth)).is_some()));
     assert_eq!(proofs.unwrap().join().unwrap(), [true, false]);
+    let long = |lines| format!("fn f(a: u8) -> u8 {{ {} a «*→/» 1 }}", "a;".repeat(lines));
+    assert_eq!([500, 2_000].map(|lines| proof_of(&long(lines)).is_some()), [true, false]);
     let doubling = |lines| format!("fn f(a: u8) -> u8 {{ let t = a; {} a «*→/» 1 }}", "let t = (t, t);".repeat(lines));
     assert_eq!([3, 100].map(|lines| proof_of(&doubling(lines)).is_some()), [true, false]);
 }
