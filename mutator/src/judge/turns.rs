@@ -101,4 +101,26 @@ mod tests {
         assert!(!admits(&[Any(1)], Nobody) && !admits(&[Nobody], Any(1)) && !admits(&[Any(1), Any(2)], Any(3)));
         assert!(!State { loners_waiting: 1, ..State::default() }.admits(Any(1), 1));
     }
+
+    #[test]
+    fn under_contention_everyone_gets_a_turn_and_a_loner_has_its_own() {
+        let (turns, inside) = (Turns::new(3), Mutex::new(Vec::new()));
+        let work = |seed: u64| {
+            let mut dice = fastrand::Rng::with_seed(seed);
+            for _ in 0..200 {
+                let (company, cores) =
+                    dice.choice([(Any(0), 1), (Any(1), 1), (Any(0), 2), (OtherJudges(0), 1), (Nobody, 1)]).unwrap();
+                let _turn = turns.take(company, cores);
+                inside.lock().unwrap().push((seed, company, cores));
+                std::thread::yield_now();
+                let mut inside = inside.lock().unwrap();
+                assert!(inside.iter().map(|job| job.2).sum::<usize>() <= 3);
+                assert!(inside.len() == 1 || inside.iter().all(|job| job.1 != Nobody));
+                inside.retain(|job| job.0 != seed);
+            }
+        };
+        std::thread::scope(|scope| (0..8).for_each(|seed| drop(scope.spawn(move || work(seed)))));
+        let state = turns.state();
+        assert_eq!((state.running.len(), state.loners_waiting, state.choosers_waiting), (0, 0, 0));
+    }
 }

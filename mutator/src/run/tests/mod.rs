@@ -6,13 +6,15 @@ use clap::Parser;
 use serde_json::{Value, json};
 
 use super::{Docket, Ledger};
-use crate::baseline::Trust;
 use crate::baseline::tests::{baseline_of, witness};
+use crate::baseline::{FLAKY, Trust};
+use crate::build::Target;
 use crate::error::Exit;
 use crate::judge::{Build, Findings, Panel};
 use crate::prove::{Finding, Proof};
 use crate::report::{Report, Verdict, word};
 use crate::settings::{Acceptance, Cli, Settings};
+use crate::suite::Kind;
 
 /// A crate with two mutants.
 struct Case {
@@ -114,6 +116,22 @@ fn a_verdict_carries_its_grounds() {
     ] {
         assert_eq!(json!(case.report(mutants, None).mutants[1]).pointer(field), Some(&expected), "{mutants:?}");
     }
+}
+
+#[test]
+fn the_report_counts_its_judges_and_names_those_that_lost_trust() {
+    let (case, findings) = (Case::new(&[]), Findings::new(2));
+    let mut baseline = baseline_of([Trust::Steady; 3].map(witness));
+    let target = Target { package: String::new(), kind: String::new(), name: String::new() };
+    baseline.judges[0].judge.kind = Kind::Program { target, args: Vec::new() };
+    let later = [Trust::Steady, Trust::Exclusive, Trust::Flaky].map(witness);
+    let mut ledger = Ledger::new(&case.settings, &case.docket, &findings, Default::default());
+    ledger.after_judging(&baseline, &Panel::new(&later, &findings), Vec::new());
+    let report = ledger.report(Vec::new(), None);
+    assert_eq!((report.judges.tests, report.judges.doctests, report.judges.controls), (1, 2, 0));
+    let remarks: Vec<_> = report.judges.remarks.iter().map(|remark| &remark.says).collect();
+    assert_eq!(remarks, ["once failed and then passed, so it ran alone from then on", FLAKY]);
+    assert_eq!(Vec::from_iter(report.sources.keys()), ["a.rs"]);
 }
 
 #[test]

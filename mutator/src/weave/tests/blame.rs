@@ -108,6 +108,15 @@ fn an_error_that_stays_takes_back_one_function_step_by_step_and_then_nothing() {
 }
 
 #[test]
+fn a_copy_is_switched_at_the_entry_of_its_function_and_shows_no_values() {
+    let build = Build::of("fn e() { !c } fn f() { g(a + b) }").fails(&[("E0308", "__l - __r")]);
+    let (Build { catalog, plan }, [copied, inline]) = (&build, [MINUS, "with * in f"].map(|name| build.id(name)));
+    assert_eq!(plan.switch(catalog, copied), Some(catalog.bodies[1].entry));
+    assert_eq!(plan.switch(catalog, inline), Some(catalog.mutants[inline].site));
+    assert_eq!([copied, inline].map(|id| plan.observer(catalog, id).is_some()), [false, true]);
+}
+
+#[test]
 fn a_note_blames_a_function_only_if_it_points_into_its_body() {
     let noted = |mark| {
         let mut build = Build::of("struct S; fn f(declared: u8) { first(); g(a + b) }");
@@ -125,15 +134,16 @@ fn an_error_in_the_source_falls_first_on_the_switches_that_can_cause_it() {
     let after = |code, mark| Build::of(text).fails(&[(code, mark)]).routes(names);
     assert_eq!(after("E0381", "one"), ["inline", "copied", "inline", "inline"]);
     assert_eq!(after("E0308", "one"), ["copied", "copied", "inline", "inline"]);
+    assert_eq!(after("E0000", "if ::__mutator::at("), ["copied", "copied", "inline", "inline"]);
     assert_eq!(after("E0308", "three"), ["inline", "copied", "inline", "inline"]);
     assert_eq!(after("E0004", "three"), ["inline", "copied", "inline", "copied"]);
 }
 
 #[test]
 fn an_observer_that_fails_goes_before_any_switch_does() {
-    let build = Build::of("fn f() -> u8 { g(a + b) }").fails(&[("E0277", "::__mutator::seen(")]);
-    let observed = |name| build.plan.observer(&build.catalog, build.id(name)).is_some();
-    assert_eq!((build.routes(["u8 with 0", MINUS]), observed(MINUS)), (["unviable", "inline"], true));
+    let build = Build::of("fn f() { g(!a); g(a + b) }").fails(&[("E0277", "::__mutator::seen(")]);
+    let observed = ["delete !", MINUS].map(|name| build.plan.observer(&build.catalog, build.id(name)).is_some());
+    assert_eq!((build.route(MINUS), observed), ("inline", [false, true]));
 }
 
 #[test]
