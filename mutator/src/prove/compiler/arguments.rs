@@ -80,6 +80,12 @@ mod tests {
     }
 
     #[test]
+    fn what_decides_the_meaning_of_the_code_is_kept() {
+        let recorded = ["a.rs", "--cfg", "x", "-g", "-o", "old", "-C", "panic=abort"].map(String::from);
+        assert_eq!(Output::Code.arguments(&recorded, "new".as_ref())[..4], ["a.rs", "--cfg", "x", "-Cpanic=abort"]);
+    }
+
+    #[test]
     fn the_profiles_checks_outlive_the_change_of_optimisation() {
         let dev = "src/lib.rs --out-dir target/deps -C incremental=target/incremental --emit=dep-info,link";
         assert_eq!(checks_with(dev), "-Cdebug-assertions=true -Coverflow-checks=true");
@@ -88,6 +94,8 @@ mod tests {
             checks_with("-Copt-level=1 -C overflow-checks=on"),
             "-Cdebug-assertions=false -Coverflow-checks=true"
         );
+        assert_eq!(checks_with("-O"), checks_with("-C opt-level=3"));
+        assert_eq!(checks_with("--codegen=opt-level=3"), checks_with("-C opt-level=3"));
         assert_eq!(checks_with("-C overflow-checks=off"), "-Cdebug-assertions=true -Coverflow-checks=false");
     }
 }

@@ -10,20 +10,22 @@ use crate::prove::{Candidate, Proof, Source};
 #[derive(Default)]
 struct Rustc {
     calls: Vec<Output>,
+    /// The source is built a second time, with `cfg(second)`.
+    builds_twice: bool,
 }
 
 impl Compiler for Rustc {
     fn units_of(&self, _: usize) -> Vec<usize> {
-        vec![0]
+        if self.builds_twice { vec![0, 1] } else { vec![0] }
     }
 
-    fn emit(&mut self, _: usize, texts: BTreeMap<usize, String>, output: Output) -> Option<String> {
+    fn emit(&mut self, unit: usize, texts: BTreeMap<usize, String>, output: Output) -> Option<String> {
         self.calls.push(output);
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("lib.rs"), &texts[&0]).unwrap();
         let mut command = Command::new("rustc");
         command.args(["--edition=2021", "--crate-type=lib", "lib.rs"]).args(output.arguments(&[], "out".as_ref()));
-        let compiled = command.current_dir(&folder).output().unwrap();
+        let compiled = command.args((unit == 1).then_some("--cfg=second")).current_dir(&folder).output().unwrap();
         assert!(compiled.status.success(), "{}", String::from_utf8_lossy(&compiled.stderr));
         std::fs::read_to_string(folder.path().join("out")).ok()
     }
@@ -31,7 +33,8 @@ impl Compiler for Rustc {
 
 /// The proof for each line, all of which make up one crate.
 fn proofs(lines: &[&str], rungs: Rungs) -> (Vec<Option<Proof>>, Vec<Output>) {
-    let (mut text, mut edits, mut rustc) = (String::new(), Vec::new(), Rustc::default());
+    let builds_twice = lines.iter().any(|line| line.contains("cfg(second)"));
+    let (mut text, mut edits, mut rustc) = (String::new(), Vec::new(), Rustc { builds_twice, ..Rustc::default() });
     for (line, own) in lines.iter().map(|line| unmark(line)) {
         let moved = |edit: crate::edit::Edit| crate::edit::Edit {
             range: text.len() + edit.range.start..text.len() + edit.range.end,
@@ -82,6 +85,8 @@ fn a_type_that_only_has_a_primitives_name_is_refused() {
     let compared = "pub fn f() -> bool { let (a, b) = (<u8>::default(), <u8>::default()); a != b && a «>→>=» b }";
     assert_eq!(rules(&proofs(&[compared], Rungs::Reasoning).0), ["guard"]);
     assert_eq!(rules(&proofs(&[odd, compared], Rungs::Reasoning).0), [""]);
+    let generic = compared.replace("f()", "f<u8: Default + PartialOrd>()");
+    assert_eq!(rules(&proofs(&[&generic], Rungs::Reasoning).0), [""]);
 }
 
 #[test]
@@ -99,4 +104,49 @@ fn same_code_is_a_proof_only_for_code_that_is_emitted_whole() {
     ];
     assert_eq!(rules(&proofs(&lines, Rungs::Full).0), ["compiler", "", "compiler", "", "", "", "", ""]);
     assert_eq!(rules(&proofs(&lines, Rungs::Reasoning).0), [""; 8]);
+}
+
+#[test]
+fn an_unknown_type_is_guessed_from_what_it_meets() {
+    let line = "pub fn f(s: &str, b: i32) -> bool { let a = s.parse().unwrap_or(b); a != b && a «>→>=» b }";
+    assert_eq!(rules(&proofs(&[line], Rungs::Reasoning).0), ["guard"]);
+}
+
+#[test]
+fn a_source_that_is_built_twice_must_give_the_proof_both_times() {
+    let compared = "pub fn f(v: &[N]) -> bool { let (a, b) = (v[0].clone(), v[1].clone()); a != b && a «>→>=» b }";
+    let scaled = "pub fn g(x: f64) -> f64 { x «*→/» K }";
+    let with = |second: &str| {
+        let first = "#[cfg(not(second))] type N = u8; #[cfg(not(second))] const K: f64 = 1.0;";
+        let both = [(compared, Rungs::Reasoning), (scaled, Rungs::Full)];
+        both.map(|(line, rungs)| proofs(&[first, second, line], rungs).0.remove(0))
+    };
+    assert_eq!(rules(&with("#[cfg(second)] type N = u8; #[cfg(second)] const K: f64 = 1.0;")), ["guard", "compiler"]);
+    assert_eq!(rules(&with("#[cfg(second)] type N = f32; #[cfg(second)] const K: f64 = 2.0;")), ["", ""]);
+}
+
+#[test]
+fn code_that_may_be_compiled_in_another_way_is_never_put_to_the_compiler() {
+    let is_asked = |line: &str| proofs(&[line], Rungs::Full).1.contains(&Output::Code);
+    assert!(is_asked("pub fn f(x: f64) -> f64 { x «*→/» 1.0 }"));
+    for line in [
+        "pub fn f<T>(x: f64) -> f64 { x «*→/» 1.0 }",
+        "pub fn f(x: f64, _: impl Copy) -> f64 { x «*→/» 1.0 }",
+        "pub fn f(x: f64) -> f64 { unsafe { x «*→/» 1.0 } }",
+        "#[rewrite] pub fn f(x: f64) -> f64 { x «*→/» 1.0 }",
+    ] {
+        assert!(!is_asked(line), "{line}");
+    }
+}
+
+#[test]
+fn an_edit_of_any_shape_leaves_later_panics_where_they_were() {
+    let lines = [
+        "fn nothing(_: u8) {} fn two() -> u8 { 2 }",
+        "pub fn a(v: &[u8]) -> u8 { «nothing(\n1);→» v[1] }",
+        "pub fn b(v: &[u8], n: u8) -> u8 { match n { «1 => 2,→» _ => two() }.min(v[1]) }",
+        "pub fn c(v: &[u8]) -> u8 { if two() «>→>=» 1 { v[1] } else { 0 } }",
+        "pub fn d(v: &[u8]) -> u8 { if two() «>→>=» 2 { v[1] } else { 0 } }",
+    ];
+    assert_eq!(rules(&proofs(&lines, Rungs::Full).0), ["compiler", "compiler", "compiler", ""]);
 }

@@ -147,6 +147,7 @@ fn what_an_event_is_given_counts() {
 #[test]
 fn a_reference_that_changes_its_target_goes_through_someones_deref() {
     guard_lasts("fn f(p: &mut u8, w: &§) -> bool", "¿ let r: &u8 = w; ¡", &["u8", "Wrap"]);
+    only_first("fn f(p: &mut u8) { let r: § = p; show(*r «*→/» 1) }", &["&mut u8", "other::Alias"]);
 }
 
 #[test]

@@ -70,8 +70,9 @@ fn a_literal_takes_only_a_type_that_is_certain() {
 #[test]
 fn an_operator_on_anything_but_a_primitive_is_a_call() {
     only_first("#[derive(Clone, Copy)] enum K { A, B } fn f(k: §) { show(«k | k→k») }", &["bool", "K"]);
-    only_first("fn f(g: §) { let x = g + 1; «x;→» work(); }", &["u8", "Odd"]);
-    only_first("fn f(g: §) { let x = 1 + g; «x;→» work(); }", &["u8", "Odd"]);
+    for sum in ["g + 1", "1 + g", "g + g"] {
+        only_first(&format!("fn f(g: §) {{ let x = {sum}; «x;→&x;» work(); }}"), &["u8", "Odd"]);
+    }
     only_first("fn f(g: Odd, a: u8) { show(!g, a «*→§» 1) }", &["/", "+"]);
 }
 

@@ -136,8 +136,8 @@ fn an_edit_may_regroup_its_expression() {
 fn deep_and_long_code_is_given_up() {
     let nested = |depth| format!("fn f(a: u8) -> u8 {{ {}a «*→/» 1{} }}", "(".repeat(depth), ")".repeat(depth));
     let large_stack = std::thread::Builder::new().stack_size(1 << 30);
-    let proofs = large_stack.spawn(move || [50, 2_000].map(|depth| proof_of(&nested(depth)).is_some()));
-    assert_eq!(proofs.unwrap().join().unwrap(), [true, false]);
+    let proofs = large_stack.spawn(move || [50, 300, 2_000].map(|depth| proof_of(&nested(depth)).is_some()));
+    assert_eq!(proofs.unwrap().join().unwrap(), [true, false, false]);
     let long = |lines| format!("fn f(a: u8) -> u8 {{ {} a «*→/» 1 }}", "a;".repeat(lines));
     assert_eq!([500, 2_000].map(|lines| proof_of(&long(lines)).is_some()), [true, false]);
     let doubling = |lines| format!("fn f(a: u8) -> u8 {{ let t = a; {} a «*→/» 1 }}", "let t = (t, t);".repeat(lines));
