@@ -69,8 +69,9 @@ impl Report {
 
     /// Files must have changed since `before`, if that is given. The path `-` reads `stdout`, or else standard input.
     pub fn check(&self, before: Option<&Snapshot>, stdout: Option<&Path>) -> Result<Check> {
-        let name = format!("{} reports at least {} executed", self.path, self.minimum);
-        let files = if self.is_piped() { vec![PathBuf::from("-")] } else { self.files()? };
+        let source = if self.is_piped() { "the output" } else { &self.path };
+        let name = format!("{source} reports at least {} executed", self.minimum);
+        let files = if self.is_piped() { vec![PathBuf::from(source)] } else { self.files()? };
         let (fresh, stale): (Vec<_>, Vec<_>) =
             files.into_iter().partition(|file| self.is_piped() || before.is_none_or(|before| before.is_fresh(file)));
         if let ([], [first, ..]) = (&*fresh, &*stale) {

@@ -65,8 +65,8 @@ impl<'a> Map<'a> {
             let Body { name, name_range, .. } = &self.catalog.bodies[*body];
             let branch = self.branch(*body, None, name_range, format!("nothing calls `{name}`"));
             let advice = match self.outermost_caller(*body) {
-                Some(caller) => format!("add a test that calls `{}`, which leads to `{name}`", caller.full_name),
-                None => format!("add a test that calls `{}`", self.catalog.bodies[*body].full_name),
+                Some(caller) => format!("{}, which leads to `{name}`", test_of(caller)),
+                None => test_of(&self.catalog.bodies[*body]),
             };
             Turn { branch, nearest: Vec::new(), advice }
         }))
@@ -299,5 +299,12 @@ impl<'a> Map<'a> {
             arm,
             span: Span::from(shown),
         }
+    }
+}
+
+fn test_of(function: &Body) -> String {
+    match function.is_main() {
+        true => "add a test or a control that runs the program".to_owned(),
+        false => format!("add a test that calls `{}`", function.full_name),
     }
 }

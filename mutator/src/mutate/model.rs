@@ -113,6 +113,12 @@ pub struct Body {
     pub can_be_copied: bool,
 }
 
+impl Body {
+    pub fn is_main(&self) -> bool {
+        self.full_name == "main"
+    }
+}
+
 /// The `cfg` attributes between the start of a body and some code inside it.
 pub struct Condition {
     pub body: usize,
