@@ -55,12 +55,14 @@ pub fn traffic(catalog: &Catalog, plan: &Plan, baseline: &Baseline) -> Vec<Traff
     Map::new(catalog, plan, baseline).traffic().collect()
 }
 
-fn never_reached(map: &Map, survivor: &Survivor, turn: branches::Turn) -> Survival {
-    let unseen = map.baseline.needs_real_builds();
-    let caveat = if unseen { ", as far as can be seen: some tests build the code themselves" } else { "" };
+fn never_reached(map: &Map, survivor: &Survivor, mut turn: branches::Turn) -> Survival {
+    // It goes with the branch, since every view shows that.
+    if map.baseline.needs_real_builds() {
+        turn.branch.arm += ", as far as can be seen: some tests run only on real builds, which leave no trace";
+    }
     Survival {
         kind: Kind::NeverReached,
-        says: format!("nothing ran this{caveat}; {}", turn.branch.arm),
+        says: format!("nothing ran this; {}", turn.branch.arm),
         path: map.path_to(survivor.mutant),
         to_kill: format!("{}, and assert on {}", turn.advice, subject(map, survivor)),
         values: None,

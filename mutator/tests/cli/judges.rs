@@ -166,6 +166,9 @@ fn t() { assert_eq!(std::process::Command::new(env!("CARGO")).args(["run", "-q"]
         "fn main() {\n    let a = std::env::args().len() * 6; // killed: replace * with +\n    print!(\"{a}\");\n}";
     let project = Project::empty().manifest(2021, "").file("src/main.rs", program).file("tests/it.rs", test);
     project.run(&[PEER, "--re=with \\+"]).exits(0).holds_marks().says("has Cargo build something");
+    // This mutant runs and lives, and nothing traces it.
+    project.edit("src/main.rs", "len() * 6; // killed: replace * with +", "len().pow(2) * 6;");
+    project.run(&["--re=2 with 3"]).exits(2).says("nothing calls `main`, as far as can be seen");
 }
 
 #[test]
