@@ -75,7 +75,7 @@ fn never_reached(map: &Map, survivor: &Survivor, mut turn: branches::Turn) -> Su
 fn subject(map: &Map, survivor: &Survivor) -> String {
     let body = &map.catalog.bodies[map.catalog.body_of(&map.catalog.mutants[survivor.mutant])];
     match (body.is_function, body.name.as_str()) {
-        _ if body.is_main() => "its output and its exit code".to_owned(),
+        _ if body.is_main() => "the program's output and exit code".to_owned(),
         (true, name) => format!("what `{name}` returns or does"),
         (false, "") => "something that depends on this constant".to_owned(),
         (false, name) => format!("something that depends on `{name}`"),

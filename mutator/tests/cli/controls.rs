@@ -49,7 +49,10 @@ fn controls_kill_and_a_missing_pair_shows_as_a_survivor() {
     let survival = &outcome.mutant("5:45: replace 0 with 1")["survival"];
     assert_eq!(
         (text(survival, "kind"), text(survival, "to_kill")),
-        ("never-reached", "add a case in which `allows_none` is true, and assert on what `main` returns or does")
+        (
+            "never-reached",
+            "add a case in which `allows_none` is true, and assert on the program's output and exit code"
+        )
     );
     assert_eq!(survival["judges"][0], "main: An empty folder is refused (negative)");
 

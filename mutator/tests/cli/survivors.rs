@@ -146,7 +146,7 @@ fn t() { small(1); large(1); first_odd(&[1]); }";
     let outcome = Project::library(source).run(&["--lib", "--re=replace (3|7|10|20|40) with|early exit"]);
     for (mutant, advice) in [
         ("7 with 8", "add a test that calls `Door::open`, which leads to `hidden`, and assert on what `hidden`"),
-        ("3 with 4", "add a test or a control that runs the program, and assert on its output and its exit code"),
+        ("3 with 4", "add a test or a control that runs the program, and assert on the program's output and exit code"),
         ("10 with 11", "add a case in which `n` is 10, and"),
         ("10 with 9", "add a case in which `n` is 9, and"),
         ("20 with 21", "add a case in which `n` is 21, and"),
