@@ -23,6 +23,10 @@ const TIME_TO_WRITE: Duration = Duration::from_secs(1);
 
 pub const AT_THE_FIRST_SURVIVOR: &str = "it stopped at the first survivor";
 
+fn hard_stop(budget: Duration) -> Duration {
+    budget - TIME_TO_WRITE.min(budget.mul_f64((1.0 - JUDGING_SHARE) / 2.0))
+}
+
 /// The clock of `--budget`. Without one it never runs out.
 #[derive(Default)]
 pub struct Budget(Option<(Duration, Instant)>);
@@ -30,10 +34,9 @@ pub struct Budget(Option<(Duration, Instant)>);
 impl Budget {
     pub fn start(length: Option<Duration>) -> Self {
         let Some(length) = length else { return Self(None) };
-        let hard_stop = length - TIME_TO_WRITE.min(length.mul_f64((1.0 - JUDGING_SHARE) / 2.0));
         let deadline = Instant::now().checked_add(length.mul_f64(JUDGING_SHARE));
         std::thread::spawn(move || {
-            std::thread::sleep(hard_stop);
+            std::thread::sleep(hard_stop(length));
             sandbox::interrupt();
         });
         Self(deadline.map(|deadline| (length, deadline)))
@@ -79,4 +82,15 @@ pub fn open_journal(findings: &Findings, folder: &Folder, key: &str, resume: boo
                 .to_owned()
         }
     }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn everything_is_ended_after_the_judging_and_before_the_budget_runs_out() {
+        let stops = [0, 2, 600].map(|seconds| hard_stop(Duration::from_secs(seconds)).as_millis());
+        assert_eq!(stops, [0, 1_900, 599_000]);
+    }
 }

@@ -1,6 +1,6 @@
 //! `mutator audit`, and the proofs that `--verify-proofs` runs.
 
-use crate::project::{PEER, Project, text};
+use crate::project::{PEER, Project, manifest, text};
 
 const AUDIT: [&str; 5] = ["audit", "-j2", PEER, "--lib", "--kills=2"];
 const VERIFY: [&str; 3] = ["audit", "--verify", "target/mutator/audit.json"];
@@ -10,7 +10,9 @@ const SOURCE: &str = "pub fn is_adult(age: u32) -> bool { age > 17 }
 
 #[test]
 fn evidence_holds_the_checks_and_belongs_to_one_tree() {
-    let project = Project::library(SOURCE).file("tests/data.txt", "1");
+    let project =
+        Project::library(SOURCE).file("tests/data.txt", "1").manifest(2021, "[workspace]\nmembers = ['aside']");
+    let project = project.file("aside/Cargo.toml", manifest("aside", 2021, "")).file("aside/src/lib.rs", "");
     let unaccepted = project.mutator(&AUDIT);
     unaccepted.exits(2).says("3 verdicts checked by a real build, 4 controls of its own, 0 disagreements");
     project.mutator(&VERIFY).exits(2).says("belongs to this tree");
@@ -26,7 +28,9 @@ fn evidence_holds_the_checks_and_belongs_to_one_tree() {
     let found: Vec<_> =
         report["audit"]["controls"].as_array().unwrap().iter().map(|check| text(check, "found")).collect();
     assert_eq!(found, ["survived", "killed", "survived", "killed"]);
-    assert!(report["audit"]["not_examined"].to_string().contains("doctests") && report["prove"] == "full");
+    let not_examined = report["audit"]["not_examined"].to_string();
+    assert!(not_examined.contains("doctests") && report["prove"] == "full");
+    assert!(not_examined.contains("\"the packages aside\""), "{not_examined}");
     let evidence = project.read(VERIFY[2]);
     assert!(evidence.contains("Nobody is exactly 17"));
 
@@ -43,7 +47,8 @@ fn evidence_holds_the_checks_and_belongs_to_one_tree() {
 
 #[test]
 fn an_audit_takes_no_shortcut() {
-    for flag in ["--file=lib.rs", "--sample=1", "--shard=1/2", "--resume", "--budget=1h", "--baseline=old.json"] {
+    let selections = ["--file=lib.rs", "--sample=1", "--shard=1/2", "--in-diff=a.diff", "--since=HEAD", "--iterate"];
+    for flag in selections.into_iter().chain(["--resume", "--budget=1h", "--baseline=old.json"]) {
         Project::library(SOURCE).mutator(&["audit", flag]).exits(1).says("an audit judges every mutant");
     }
 }
@@ -73,4 +78,5 @@ fn a_proven_mutant_that_is_killed_names_its_rule() {
     let trusting = project.run(&args);
     let rule = text(&trusting.exits(0).mutant(">=")["proof"], "rule");
     project.run(&[&args[..], &["--verify-proofs"]].concat()).exits(70).says(&format!("the rule `{rule}` called"));
+    project.mutator(&AUDIT).exits(70).says(&format!("the rule `{rule}` called"));
 }

@@ -1,4 +1,7 @@
-//! `show`, `replay`, and the program as `cargo mutator`.
+//! `show`, `replay`, `report`, and the program as `cargo mutator`.
+
+use std::fs::File;
+use std::process::Stdio;
 
 use crate::project::{PEER, Project, text};
 
@@ -54,4 +57,35 @@ fn cargo_finds_it_as_a_subcommand_and_the_report_goes_where_asked() {
         (&report["format"], &report["mutants"][0]["file"], &report["mutants"][0]["line"]),
         (&1.into(), &"src/lib.rs".into(), &2.into())
     );
+}
+
+#[test]
+fn a_replay_starts_with_the_last_killer_and_ends_a_test_that_hangs() {
+    let source = "pub fn is_done() -> bool { true }
+#[test] fn idle() {}
+#[test] fn waits() { while !is_done() { std::thread::sleep(std::time::Duration::from_millis(10)) } }";
+    let (project, flags) = (Project::library(source), [PEER, "--lib", "--timeout=2"]);
+    let id = project.run(&flags).exits(0).id("with false").to_owned();
+    let replayed = project.mutator(&[&["replay", &id][..], &flags].concat());
+    replayed.exits(0).says("RUNAWAY, found by waits").never_says("idle (subject) ...");
+}
+
+#[test]
+fn a_view_that_cannot_be_written_is_an_error_unless_its_reader_has_gone() {
+    let project = Project::library(SOURCE);
+    project.run(&[PEER, "--lib"]).exits(2);
+    let into = |args: &[&str], sink: Stdio| {
+        let output = project.command(args).stdout(sink).output().unwrap();
+        (output.status.code().unwrap(), output.stderr.is_empty())
+    };
+    let (closed, view) = (|| std::io::pipe().unwrap().1.into(), ["report", "--format=html"]);
+    assert_eq!(into(&view, File::create("/dev/full").unwrap().into()), (70, false));
+    assert_eq!([into(&view, closed()), into(&["--help"], closed())], [(0, true); 2]);
+
+    let page = project.root.join("target/mutator/mutants.html");
+    std::fs::remove_file(&page).unwrap();
+    project.mutator(&view).exits(0).says("<!doctype html>");
+    assert!(!page.exists());
+    project.mutator(&["report"]).exits(0).says("SURVIVED");
+    assert!(page.exists());
 }

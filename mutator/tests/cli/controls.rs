@@ -83,5 +83,5 @@ fn the_controls_command_lists_what_never_objects() {
                 [[pair]]\nclaim = 'Half'\npositive = { run = 'true', exit = 0 }\nnegative = { run = 'subject', exit = 3 }";
     let outcome = project().file("controls/more.toml", idle).mutator(&["controls"]);
     outcome.exits(0).says("KILLS NOTHING  more: Idle\n").says("NEVER OBJECTS  more: Half (positive)\n");
-    outcome.never_says("Half (negative)").never_says("main:");
+    outcome.says("\n4 pairs against").never_says("Half (negative)").never_says("main:");
 }

@@ -105,6 +105,10 @@ fn shards_merge_into_the_report_of_one_run_and_strangers_are_refused() {
     let timeless = |mut report: Value| (report["steps"].take(), report).1;
     assert_eq!(timeless(merged.report), timeless(whole));
 
+    let again = project.mutator(&[&all[..], &["--baseline=target/mutator"]].concat());
+    assert!(matches!(changes(again.exits(2)), [0, 0, (1..)]));
+    assert!(project.root.join("target/mutator/mutants.old.json").exists());
+
     project.mutator(&all[..5]).exits(1).says("no report for shard 1/5");
     project.mutator(&[&all[..], &["target/2"]].concat()).exits(1).says("shard 2/5 is there twice");
     project.mutator(&[&all[..], &["target/mutator"]].concat()).exits(1).says("is no shard");

@@ -36,6 +36,9 @@ fn failing_fast_stops_at_the_first_real_survivor_that_is_not_accepted() {
     assert_eq!([first.verdict("f0"), first.verdict("f1"), first.verdict("f7")], ["killed", "survived", "pending"]);
     project.editing(&["accept", first.id("f1"), "--reason=r"]).exits(0);
     assert_eq!(fail_fast().exits(2).verdict("f2"), "survived");
+
+    let sound = Project::library("pub fn f() -> bool { true }\n#[test] fn t() { assert!(f()); }");
+    assert_eq!(sound.run(&[PEER, "--lib", "--fail-fast"]).exits(0).report["partial"], false);
 }
 
 /// The mutant of `second` waits for as long as a file exists. That of `first` leaves a mark each time it is judged.
@@ -92,6 +95,21 @@ fn a_budget_ends_the_run_with_the_rest_pending() {
     assert_eq!(within("3s").exits(5).says("its budget of 3s ran out").verdict("second"), "pending");
     std::fs::remove_file(project.beside("hold")).unwrap();
     assert_eq!(within("1h").exits(0).report["counts"]["killed"], 2);
+}
+
+#[test]
+fn a_run_that_is_cut_short_still_explains_its_survivors() {
+    let project = with_a_mutant_that_waits();
+    project.edit("src/lib.rs", "pub fn first", "pub fn uncalled() -> bool { true }\npub fn first");
+    let mut run = project.command(&PATIENT).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    wait_for("the last mutant", || project.beside("waiting").exists());
+    rustix::process::kill_process(rustix::process::Pid::from_child(&run), rustix::process::Signal::INT).unwrap();
+    assert_eq!(run.wait().unwrap().code(), Some(2));
+    let report = project.report();
+    assert_eq!(
+        (text(&report, "stopped"), text(&report["mutants"][0]["survival"], "kind")),
+        ("interrupted", "never-reached")
+    );
 }
 
 #[test]
