@@ -84,13 +84,12 @@ fn subject(map: &Map, survivor: &Survivor) -> String {
 
 fn reached(map: &Map, survivor: &Survivor, comparison: Comparison) -> Survival {
     let (mutant, subject) = (&map.catalog.mutants[survivor.mutant], subject(map, survivor));
-    let example = survivor.witness.as_ref().map(|values| format!(", such as {values}")).unwrap_or_default();
     let new_case = match &mutant.difference {
         Difference::Always | Difference::Literal(None) => {
             format!("assert on {subject}, in a case in which this decides it")
         }
         Difference::When(case) | Difference::Literal(Some(case)) => {
-            format!("add a case in which {case}{example}, and assert on {subject}")
+            format!("add a case in which {}, and assert on {subject}", with_example(case, survivor.witness.as_deref()))
         }
         Difference::GoesOn(instead) => {
             format!("add a case in which {instead} would change {subject}, and assert on that")
@@ -127,6 +126,14 @@ fn reached(map: &Map, survivor: &Survivor, comparison: Comparison) -> Survival {
             }
         }
         Comparison::Unknown(why) => Survival { says: why.to_owned(), to_kill: new_case, ..base(everyone()) },
+    }
+}
+
+/// Leaves out values that only repeat the case.
+fn with_example(case: &str, witness: Option<&str>) -> String {
+    match witness.filter(|values| format!("{}`", values.replace(" = ", " equals `")) != case) {
+        Some(values) => format!("{case}, such as {values}"),
+        None => case.to_owned(),
     }
 }
 

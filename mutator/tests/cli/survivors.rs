@@ -81,7 +81,7 @@ fn weak() {
 #[test]
 fn survivors_have_their_kind_and_their_branch() {
     let outcome = Project::library(SOURCE).run(&["--lib"]);
-    outcome.exits(2).holds_marks();
+    outcome.exits(2).holds_marks().never_says("as far as can be seen");
     let survival = |name| &outcome.mutant(name)["survival"];
     assert_eq!(
         text(survival("* with + in helper"), "to_kill"),
@@ -90,8 +90,9 @@ fn survivors_have_their_kind_and_their_branch() {
     assert_eq!(text(survival("< with <= in below"), "values"), "7 and 1000");
     assert!(
         text(survival("< with <= in below"), "to_kill")
-            .starts_with("add a case in which `n` equals `1000`, such as `n` = 1000")
+            .starts_with("add a case in which `n` equals `1000`, and assert")
     );
+    assert!(text(survival("|| with && in either"), "to_kill").contains(", such as `a` = "));
     assert!(text(survival("== with != in noun"), "says").starts_with("`false` became `true`"));
     assert_eq!(survival("== with != in noun")["first_parting"]["line"], 58);
     assert!(
