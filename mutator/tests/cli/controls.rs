@@ -69,6 +69,11 @@ fn controls_that_are_gone_or_run_nothing_are_refused() {
         "[[pair]]\nclaim = 'c'\nrun = '{p}'\npositive = { p = 'true', exit = 0 }\nnegative = { p = 'false', exit = 1 }",
     );
     project.run(&[]).exits(3).says("no control runs the mutated code");
+    // A test that leaves no trace is no excuse for them.
+    let builds = r#"#[test] fn t() { std::process::Command::new(env!("CARGO")).arg("build").status().unwrap(); }"#;
+    project.write("tests/builds.rs", builds);
+    project.run(&[]).exits(3).says("no control runs the mutated code");
+    std::fs::remove_dir_all(project.root.join("tests")).unwrap();
     project.edit("controls/main.toml", "exit = 1", "exit = 2");
     project.run(&[]).exits(4).says("main: c (negative) exited 1, and should exit 2");
     project.edit("controls/main.toml", "negative", "# negative");

@@ -191,6 +191,15 @@ fn beside_real_work() { assert!(subject::f(3) > 1 && include_str!("../src/lib.rs
 }
 
 #[test]
+fn a_test_that_fails_only_beside_the_switches_judges_real_builds() {
+    let source = "pub fn f(a: u8) -> u8 { a * 2 } // killed: replace * with + // survived: replace * with /";
+    let test = r#"#[test]
+fn t() { assert!(subject::f(3) != 5 && !include_str!("../src/lib.rs").contains("__mutator")); }"#;
+    let outcome = Project::library(source).file("tests/it.rs", test).run(&[PEER, "--re=with [+/]"]);
+    outcome.holds_marks().says("t (subject::it): fails beside the switches and passes without");
+}
+
+#[test]
 fn a_snapshot_test_cannot_bless_a_mutant_and_seeds_are_fixed() {
     let source = r#"pub fn f(a: u8) -> u8 { a * 2 } // killed: replace * with +
 #[test]
