@@ -65,6 +65,50 @@ fn circuits_compute_what_the_machine_does() {
     }
 }
 
+/// Each equation has too few solutions for guessing to find one.
+#[test]
+fn the_search_works_back_from_the_condition_to_its_inputs() {
+    const RARE: u128 = 0x0135_7900;
+    let operands = [
+        (Op::Add, 77),
+        (Op::Sub, 77),
+        (Op::Xor, 0xf0f0),
+        (Op::Or, 0x0100),
+        (Op::And, 0x0fff_ff00),
+        (Op::Mul, 256),
+        (Op::Div, 3),
+        (Op::Rem, RARE + 2),
+        (Op::Shl, 4),
+        (Op::Shr, 4),
+    ];
+    for (op, operand) in operands {
+        let (mut terms, [x, y]) = two_inputs(32);
+        let (operand, rare) = (terms.constant(operand, 32), terms.constant(RARE, 32));
+        let (result, wide) = (terms.binary(op, x, operand), terms.resize(y, false, 64));
+        let (flipped, difference) = (terms.not(result), terms.binary(Op::Sub, operand, y));
+        let (is_above, is_below) = (terms.binary(Op::Below, rare, y), terms.binary(Op::Below, y, rare));
+        let picked = terms.choose(is_above, result, operand);
+        let (is_rare, is_wide) = (terms.equal(result, rare), terms.equals(wide, RARE));
+        let (is_usual, is_other) = (terms.not(is_rare), terms.not(is_wide));
+        let is_either_usual = terms.or(is_usual, is_other);
+        let goals = [
+            terms.and(is_rare, is_wide),
+            terms.or(is_rare, is_wide),
+            terms.not(is_either_usual),
+            terms.and_not(is_rare, is_below),
+            terms.equals(flipped, !RARE),
+            terms.equal(difference, rare),
+            terms.equal(picked, rare),
+        ];
+        for (index, goal) in goals.into_iter().enumerate() {
+            let model = terms.search(goal).unwrap_or_else(|| panic!("no inputs for goal {index} with {op:?}"));
+            assert_eq!(model.evaluate(&terms, goal), 1);
+        }
+        let impossible = terms.and(is_wide, is_above);
+        assert!(terms.search(impossible).is_none());
+    }
+}
+
 #[test]
 fn a_hard_question_is_left_undecided() {
     let distributes = |width| {

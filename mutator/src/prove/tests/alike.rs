@@ -43,6 +43,7 @@ fn a_witness_gives_the_operands_values() {
     );
     assert_eq!(witness("fn f(o: Option<u8>) -> bool { «o.is_some()→true» }").unwrap(), "`o` = None");
     assert_eq!(witness("fn f(p: bool, q: &bool) -> bool { !p «&→|» *q && *q }").unwrap(), "`p` = true and `*q` = true");
+    assert_eq!(witness("fn f(a: bool, b: bool, c: bool, d: bool, e: bool) -> bool { a & b & c & d «&→|» e }"), None);
     assert_eq!(witness("fn p() -> bool {} fn q() -> bool {} fn f() -> bool { «p() || →»q() }"), None);
     assert_eq!(witness("const K: u8 = size(); fn f() -> bool { K «>→>=» 8 }"), None);
     assert_eq!(witness("fn f(a: Odd) -> bool { a «>→>=» 100 }"), None);

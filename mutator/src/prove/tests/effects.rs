@@ -63,6 +63,10 @@ fn which_side_of_a_compound_assignment_runs_first() {
     only_first("fn f() -> u8 { let mut a = 1u8; a += { a = 2; 1 }; «a→§» }", &["3", "2"]);
     let indexed = "fn f(v: &mut [§; 2], n: §) { let mut i = 0usize; v[«i→1»] += { i = 1; n }; }";
     only_first(indexed, &["u8", "Odd"]);
+    let stale = "fn f(v: &mut [§; 2], n: §) { let mut i = «0usize→1usize»; v[i & 1] += { i = 1; n }; }";
+    only_first(stale, &["u8", "Odd"]);
+    let changed = "fn f(v: &mut [§; 2], n: §, p: &mut usize) { *p = 0; v[«*p→1usize» & 1] += { *p = 1; n }; }";
+    only_first(changed, &["u8", "Odd"]);
     let guarded = "fn f(v: &mut [§], i: usize, n: §) { v[i] += { show(«i < v.len()→true»); n }; }";
     only_first(&guarded.replace("v[i] +=", "v[i]; v[i] +="), &["u8", "Odd"]);
     only_first(
@@ -94,6 +98,12 @@ fn a_receiver_may_be_read_before_the_arguments_run() {
 }
 
 #[test]
+fn a_receiver_that_was_copied_early_keeps_its_old_value() {
+    let copied = "fn f(p: &mut u8, a: u8) { *p = «a→§»; (*p).show({ *p = 2; 0 }); }";
+    only_first(copied, &["a | 0", "1"]);
+}
+
+#[test]
 fn a_closure_runs_at_any_time_and_any_number_of_times() {
     only_first("fn f(§ a: u8) { if a != 1 { keep(|| a «>→>=» 1); a.change(); } }", &["", "mut"]);
     only_first("fn f(p: §u8) { if *p != 1 { keep(|| *p «>→>=» 1); } }", &["&", "&mut "]);
@@ -101,6 +111,7 @@ fn a_closure_runs_at_any_time_and_any_number_of_times() {
     only_first("fn f() { keep(|a: u8, b: u8| «a→§») }", &["a | 0", "b"]);
     only_first("fn f(a: u8) -> bool { keep(|| { if a == 1 { return; } }); § a «>→>=» 1 }", &["1 / (a ^ 1);", ""]);
     only_first("fn f(g: §, a: u8) { keep(move || { if a < 0 { «print!(\"{g}\");→» } }); work(); }", &["u8", "Guard"]);
+    only_first("fn f(g: Guard, a: u8) { if a § 0 { «show(&g);→» } keep(|| show(&g)); }", &["<", ">"]);
     only_first("fn f(g: Guard, a: u8) { § keep(move || { if a < 0 { «work();→» } show(&g) }); }", &["", "#[a] {}"]);
 }
 

@@ -68,6 +68,23 @@ fn a_literal_takes_only_a_type_that_is_certain() {
 }
 
 #[test]
+fn a_counter_has_the_type_that_its_uses_give_it() {
+    only_first("fn f(n: §) { for i in 0..9 { if i < n { show(i «<→!=» 9) } } }", &["u8", "Odd"]);
+    only_first("fn f(n: §) -> bool { let mut i = 0; i = n; i «>→!=» 0 }", &["u8", "i8"]);
+    only_first("fn f(n: u8) -> bool { let mut i = 1; let j = 1 § i; i = n; j == n && «j >= 0→true» }", &["+", "<<"]);
+    only_first("fn f() -> u8 { let (x, y): (§, u8) = (make(), 1); x «*→/» y }", &["u8", "Odd"]);
+    only_first("fn f(a: u8) -> u8 { let x: § = make(); x «*→/» 1 }", &["u8", "Odd"]);
+}
+
+#[test]
+fn what_a_constructor_or_a_literal_gives_has_its_type() {
+    only_first("struct S(§); fn f() -> u8 { S(make()).0 «*→/» 1 }", &["u8", "Odd"]);
+    only_first("fn f() -> bool { «§.len() >= 0→true» }", &["\"abc\"", "odd()"]);
+    let unit = "enum E { A, B(u8) } fn f() -> u8 { match § { E::B(n) => n «*→/» 1, _ => 0 } }";
+    only_first(unit, &["E::A", "odd()"]);
+}
+
+#[test]
 fn an_operator_on_anything_but_a_primitive_is_a_call() {
     only_first("#[derive(Clone, Copy)] enum K { A, B } fn f(k: §) { show(«k | k→k») }", &["bool", "K"]);
     for sum in ["g + 1", "1 + g", "g + g"] {
@@ -86,6 +103,8 @@ fn a_value_that_two_branches_give() {
     only_first("fn f(c: bool, a: u8) -> u8 { let t = if c { (a, 1u8) } else { (a, 2u8) }; «t.§→a» }", &["0", "1"]);
     only_first("fn f(c: bool, a: u8) -> bool { let x = if c { 1 } else { a & 1 }; «x < §→true» }", &["2", "1"]);
     only_first("fn f(c: bool, a: u8) -> bool { let x = if c { a & 1 } else { 1 }; «x < §→true» }", &["2", "1"]);
+    only_first("fn f(c: bool) -> u8 { «if c { 1 } else { 2 }→if !c { 2 } else { § }» }", &["1", "2"]);
+    only_first("fn f(c: bool, a: u8) -> u8 { let k = if c { 1 } else { § }; a «*→/» k }", &["3 - 2", "2"]);
     only_first(
         "fn f(c: bool, p: &u8, q: &u8) -> u8 { let r = if c { p } else { q }; if §c { «*r→*p» } else { 0 } }",
         &["", "!"],

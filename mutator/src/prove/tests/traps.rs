@@ -47,6 +47,10 @@ fn memory() {
     pair("guard", elements, "", &["v[j] = 7;", "let i = j;", "v.reverse();"]);
     let shared = "struct S { a: § } fn f(s: &S, b: u8) -> bool { if s.a != b { work(s); return s.a «>→>=» b; } false }";
     pair("guard", shared, "u8", &["Cell<u8>"]);
+    let receiver = "struct S { a: u8 } impl S { fn f(§self) -> bool { self.a != 1 && { work(); self.a «>→>=» 1 } } }";
+    pair("guard", receiver, "&", &["&mut "]);
+    let bracketed = "fn f(p: &mut (u8, u8)) -> bool { p.0 != 1 && { (*p).§ = 1; p.0 «>→>=» 1 } }";
+    pair("guard", bracketed, "1", &["0"]);
     let global = "§ N: u8 = 1; fn f(b: u8) -> bool { unsafe { if N != b { work(); return N «>→>=» b; } } false }";
     pair("guard", global, "const", &["static mut"]);
     let pointer = "fn f(p: §u8, b: u8) -> bool { unsafe { if *p != b { work(); return *p «>→>=» b; } } false }";
@@ -140,6 +144,10 @@ fn deep_and_long_code_is_given_up() {
     assert_eq!(proofs.unwrap().join().unwrap(), [true, false, false]);
     let long = |lines| format!("fn f(a: u8) -> u8 {{ {} a «*→/» 1 }}", "a;".repeat(lines));
     assert_eq!([500, 2_000].map(|lines| proof_of(&long(lines)).is_some()), [true, false]);
-    let doubling = |lines| format!("fn f(a: u8) -> u8 {{ let t = a; {} a «*→/» 1 }}", "let t = (t, t);".repeat(lines));
-    assert_eq!([3, 100].map(|lines| proof_of(&doubling(lines)).is_some()), [true, false]);
+    for twice in ["(t, t)", "Some((t, t))", "Ok((t, t))", "Err((t, t))"] {
+        let doubling = |lines| {
+            format!("fn f(a: u8) -> u8 {{ let t = a; {} a «*→/» 1 }}", format!("let t = {twice};").repeat(lines))
+        };
+        assert_eq!([3, 100].map(|lines| proof_of(&doubling(lines)).is_some()), [true, false], "{twice}");
+    }
 }
