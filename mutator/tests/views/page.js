@@ -76,6 +76,23 @@ test("the source tells branches that were taken from those that were not", async
   assert.equal(await count(page, ".arm"), real.branches.length);
 });
 
+test("files are listed by folder, and the list keeps its place with the open one in view", async (t) => {
+  const many = edited(real, (report) => {
+    for (let at = 10; at < 70; at++) report.sources[`crates/deep/src/file${at}.rs`] = "";
+    for (let at = 10; at < 30; at++) report.sources[`tools/tool${at}.rs`] = "";
+    report.sources["src/a/inner.rs"] = report.sources["src/z.rs"] = report.sources["build.rs"] = "";
+  });
+  const page = await open(t, many, `mutant=${boundary.id}`);
+  const names = await texts(page, ".files h3, .files a > span:first-child");
+  assert.deepEqual(names.slice(0, 3), ["build.rs", "crates/deep/src/", "file10.rs"]);
+  assert.deepEqual(names.slice(62, 68), ["src/a/", "inner.rs", "src/", "lib.rs", "z.rs", "tools/"]);
+  assert.ok(await isOnScreen(page, ".files [aria-current=true]"));
+  const scrolled = () => page.locator(".files").evaluate((list) => list.scrollTop);
+  const before = await scrolled();
+  await navigating(page, () => page.click(".files a:has-text('file68.rs')"));
+  assert.deepEqual([await texts(page, ".file h2"), await scrolled()], [["crates/deep/src/file68.rs"], before]);
+});
+
 test("filters narrow the list, combine, and outlive a reload", async (t) => {
   const page = await open(t, real);
   const killed = having(real, "killed");

@@ -1,11 +1,11 @@
 // The source tab: the files, and the one that is open.
 
-import { having, make } from "./dom.js";
+import { make } from "./dom.js";
 import { filterOf } from "./filters.js";
-import { statusBar } from "./header.js";
+import { fileList, revealOpenFile } from "./folders.js";
 import { Listing } from "./listing.js";
-import { findings, mutantsByFile, mutantsById, paths, statusOf, trafficByFile } from "./model.js";
-import { adjust, currentRoute, link } from "./route.js";
+import { findings, mutantsByFile, mutantsById, paths, trafficByFile } from "./model.js";
+import { adjust, currentRoute } from "./route.js";
 
 /** @type {{ key: string, listing: Listing, element: HTMLElement } | undefined} Kept while only the mutant changes. */
 let drawn;
@@ -28,7 +28,11 @@ export function sourcePane(route) {
   }
   const { listing, element } = drawn;
   listing.select(mutant);
-  return { element, step: (by) => stepFrom(path, by), settle: () => reveal(listing.card) };
+  const settle = () => {
+    revealOpenFile();
+    reveal(listing.card);
+  };
+  return { element, step: (by) => stepFrom(path, by), settle };
 }
 
 /** @param {string} says */
@@ -50,7 +54,7 @@ function stepFrom(path, by) {
   const route = currentRoute();
   const all = paths.flatMap(mutantsIn);
   const selected = all.findIndex((mutant) => mutant.id === route.mutant);
-  const top = all.findIndex((mutant) => mutant.file >= path);
+  const top = paths.slice(0, paths.indexOf(path)).flatMap(mutantsIn).length;
   const ahead = by > 0 ? all.slice(selected < 0 ? top : selected + 1) : all.slice(0, selected < 0 ? top : selected);
   const next = (by > 0 ? ahead : ahead.reverse()).find(filterOf(route));
   if (next) adjust({ mutant: next.id });
@@ -60,21 +64,6 @@ function stepFrom(path, by) {
 function reveal(card) {
   const box = card?.getBoundingClientRect();
   if (box && (box.top < innerHeight / 6 || box.bottom > innerHeight)) card?.scrollIntoView({ block: "center" });
-}
-
-/**
- * @param {string} current
- * @param {(mutant: Mutant) => boolean} matches
- */
-function fileList(current, matches) {
-  const entries = paths.map((path) => {
-    const mutants = (mutantsByFile.get(path) ?? []).filter(matches);
-    const survivors = mutants.filter((mutant) => statusOf(mutant) === "survived").length;
-    const count = survivors > 0 && make("span.badge.survived", String(survivors));
-    const entry = link(mutants.length ? "a" : "a.faint", { file: path }, make("span", path), count, statusBar(mutants));
-    return having(entry, { "aria-current": String(path === current) });
-  });
-  return having(make("nav.files", entries), { "aria-label": "Files" });
 }
 
 /** @param {string} path */

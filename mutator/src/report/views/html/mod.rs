@@ -9,7 +9,7 @@ use super::standing::Standing;
 use crate::report::Report;
 
 /// They are joined into one module, so each comes after those that it imports, and an import takes one line.
-const MODULES: [&str; 15] = [
+const MODULES: [&str; 16] = [
     include_str!("dom.js"),
     include_str!("source.js"),
     include_str!("model.js"),
@@ -21,6 +21,7 @@ const MODULES: [&str; 15] = [
     include_str!("findings.js"),
     include_str!("mutants.js"),
     include_str!("listing.js"),
+    include_str!("folders.js"),
     include_str!("files.js"),
     include_str!("record.js"),
     include_str!("keys.js"),

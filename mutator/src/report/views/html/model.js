@@ -31,7 +31,10 @@ const texts = new Map(Object.entries(report.sources));
 const sources = new Map();
 const newIds = new Set(report.changes?.new);
 
-export const paths = [...new Set([...mutantsByFile.keys(), ...texts.keys()])].sort();
+const sortedPaths = [...new Set([...mutantsByFile.keys(), ...texts.keys()])].sort();
+/** A folder keeps its last slash, and is empty for the root. */
+export const pathsByFolder = grouped(sortedPaths, (path) => path.slice(0, path.lastIndexOf("/") + 1));
+export const paths = [...pathsByFolder.values()].flat();
 
 /** @param {string} path */
 export function sourceOf(path) {
