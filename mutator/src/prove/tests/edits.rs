@@ -26,7 +26,7 @@ fn a_name_that_an_edit_takes_away_may_have_given_a_literal_its_type() {
     let early =
         "fn f(a: u8) { let k§ = 200; size(&k); let mut x = a; x = a; if a < 0 { «show(k + x);→» } keep(|| a); }";
     only_first(early, &[": u8", ""]);
-    let passed = "fn f(a: u8) { let k§ = 200; if a < 0 { «show(k + a);→» } size(&k); odd!(); }";
+    let passed = "fn f(a: u8) -> Pair { let k§ = 200; if a < 0 { «show(k + a);→» } size(&k); (a, a) }";
     only_first(passed, &[": u8", ""]);
     let float = "fn f(a: u8) { let k = 0.1§; if a < 0 { «take(k);→» } print!(\"{k}\"); }";
     only_first(float, &["f32", ""]);

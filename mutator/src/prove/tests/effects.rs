@@ -63,10 +63,10 @@ fn which_side_of_a_compound_assignment_runs_first() {
     only_first("fn f() -> u8 { let mut a = 1u8; a += { a = 2; 1 }; «a→§» }", &["3", "2"]);
     let indexed = "fn f(v: &mut [§; 2], n: §) { let mut i = 0usize; v[«i→1»] += { i = 1; n }; }";
     only_first(indexed, &["u8", "Odd"]);
-    let stale = "fn f(v: &mut [§; 2], n: §) { let mut i = «0usize→1usize»; v[i & 1] += { i = 1; n }; }";
-    only_first(stale, &["u8", "Odd"]);
-    let changed = "fn f(v: &mut [§; 2], n: §, p: &mut usize) { *p = 0; v[«*p→1usize» & 1] += { *p = 1; n }; }";
-    only_first(changed, &["u8", "Odd"]);
+    let moved = "fn f(a: &mut §, b: &mut §) { let mut r = a; *«r→b» += { r = b; 1 }; }";
+    only_first(moved, &["u8", "Odd"]);
+    let stored = "fn f<'a>(r: &mut &'a mut §, b: &'a mut §) { *«*r→b» += { *r = b; 1 }; }";
+    only_first(stored, &["u8", "Odd"]);
     let guarded = "fn f(v: &mut [§], i: usize, n: §) { v[i] += { show(«i < v.len()→true»); n }; }";
     only_first(&guarded.replace("v[i] +=", "v[i]; v[i] +="), &["u8", "Odd"]);
     only_first(
@@ -95,12 +95,6 @@ fn a_receiver_may_be_read_before_the_arguments_run() {
     only_first(read, &["/", "+"]);
     only_first("fn f(a: u8) { let mut x = a; «x = §;→» x.show({ x = 2; 0 }); }", &["a", "1"]);
     only_first("fn f(v: &[u8]) -> u8 { let mut w = v; w[{ § 0 }] «*→/» 1 }", &["", "w = other();"]);
-}
-
-#[test]
-fn a_receiver_that_was_copied_early_keeps_its_old_value() {
-    let copied = "fn f(p: &mut u8, a: u8) { *p = «a→§»; (*p).show({ *p = 2; 0 }); }";
-    only_first(copied, &["a | 0", "1"]);
 }
 
 #[test]

@@ -71,7 +71,7 @@ fn a_literal_takes_only_a_type_that_is_certain() {
 fn a_counter_has_the_type_that_its_uses_give_it() {
     only_first("fn f(n: §) { for i in 0..9 { if i < n { show(i «<→!=» 9) } } }", &["u8", "Odd"]);
     only_first("fn f(n: §) -> bool { let mut i = 0; i = n; i «>→!=» 0 }", &["u8", "i8"]);
-    only_first("fn f(n: u8) -> bool { let mut i = 1; let j = 1 § i; i = n; j == n && «j >= 0→true» }", &["+", "<<"]);
+    only_first("fn f(n: u8) -> bool { let mut i = 1; let j = 1 § i; show(j == n); i «>→!=» 0 }", &["+", "<<"]);
     only_first("fn f() -> u8 { let (x, y): (§, u8) = (make(), 1); x «*→/» y }", &["u8", "Odd"]);
     only_first("fn f(a: u8) -> u8 { let x: § = make(); x «*→/» 1 }", &["u8", "Odd"]);
 }
