@@ -59,8 +59,8 @@ pub enum Command {
     Audit(AuditArguments),
     /// Write a commented mutants.toml and a first pair of controls
     Init {
-        /// A folder of the workspace
-        #[arg(short, long, default_value = ".")]
+        /// A folder of the workspace, or its Cargo.toml
+        #[arg(short, long, visible_alias = "manifest-path", default_value = ".", value_parser = folder)]
         dir: Utf8PathBuf,
     },
     /// Print a script with which a shell completes the arguments
@@ -69,8 +69,8 @@ pub enum Command {
 
 #[derive(Args, Clone, Default)]
 pub struct PlaceArguments {
-    /// A folder of the workspace
-    #[arg(short, long, default_value = ".")]
+    /// A folder of the workspace, or its Cargo.toml
+    #[arg(short, long, visible_alias = "manifest-path", default_value = ".", value_parser = folder)]
     pub dir: Utf8PathBuf,
     /// The folder for mutants.json [default: target/mutator]
     #[arg(short, long, value_name = "DIR")]
@@ -285,6 +285,12 @@ impl JudgeArguments {
             .chain(self.test.iter().map(|name| format!("--test={name}")));
         plain.iter().filter(|flag| flag.0).map(|flag| flag.1.to_owned()).chain(named).collect()
     }
+}
+
+fn folder(text: &str) -> std::io::Result<Utf8PathBuf> {
+    let path = Utf8PathBuf::from(text);
+    // Cargo would look above a folder that lacks the named manifest.
+    if path.ends_with("Cargo.toml") { path.metadata().map(|_| path.with_file_name(".")) } else { Ok(path) }
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {

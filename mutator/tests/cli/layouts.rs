@@ -26,6 +26,9 @@ fn one_member_is_killed_by_the_tests_of_another() {
     assert_eq!(own_tests.exits(2).says("left out: the tests of app").verdict("* with +"), "survived");
     project.run(&["-p", "nope"]).exits(1).says("no package is named `nope`; the members are: app, core-part");
     project.mutator(&["list", "-d", "app"]).exits(3).says("nothing to mutate in app");
+    project.mutator(&["list", "--manifest-path", "app/Cargo.toml"]).exits(3).says("nothing to mutate in app");
+    project.mutator(&["list", "--manifest-path", "Cargo.toml"]).exits(0).says("core/src/lib.rs:2");
+    project.mutator(&["list", "--manifest-path", "app/src/Cargo.toml"]).exits(1).says("No such file");
 }
 
 #[test]
