@@ -94,6 +94,18 @@ fn t() { assert_eq!(N, 3); }";
 }
 
 #[test]
+fn a_build_that_the_machine_breaks_makes_no_mutant_unviable() {
+    let source = r#"pub const N: u8 = 3 * 2;
+#[test]
+fn t() { std::fs::write(std::env::var("MARK").unwrap(), "").unwrap(); assert_eq!(N, 6); }"#;
+    let script = r#"fn main() { assert!(!std::fs::exists(std::env::var("MARK").unwrap()).unwrap(), "disk full"); }"#;
+    let project = Project::library(source).file("build.rs", script);
+    let mark = project.beside("mark");
+    let outcome = project.env("MARK", mark).run(&[PEER, "--lib", "--re=with \\+"]);
+    outcome.exits(4).says("the unmutated workspace does not build").says("disk full").never_says("1 unviable");
+}
+
+#[test]
 fn two_runs_on_one_workspace_take_turns() {
     let project = Project::library(SOURCE);
     let [first, second] = std::thread::scope(|scope| {

@@ -41,6 +41,16 @@ fn failing_fast_stops_at_the_first_real_survivor_that_is_not_accepted() {
     assert_eq!(sound.run(&[PEER, "--lib", "--fail-fast"]).exits(0).report["partial"], false);
 }
 
+#[test]
+fn failing_fast_waits_for_the_judges_of_real_builds() {
+    let functions: String = (0..3).map(|n| format!("pub fn f{n}() -> bool {{ true }}\n")).collect();
+    let test = r#"#[test]
+fn t() { assert!(subject::f0() && !include_str!("../src/lib.rs").contains("__mutator")); }"#;
+    let project = Project::library(&functions).file("tests/it.rs", test);
+    let outcome = project.mutator(&[PEER, "--test=it", "-j1", "--fail-fast"]);
+    assert_eq!(["f0", "f1", "f2"].map(|name| outcome.exits(2).verdict(name)), ["killed", "survived", "pending"]);
+}
+
 /// The mutant of `second` waits for as long as a file exists. That of `first` leaves a mark each time it is judged.
 fn with_a_mutant_that_waits() -> Project {
     let source = r#"
