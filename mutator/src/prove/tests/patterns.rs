@@ -73,6 +73,20 @@ fn a_pattern_that_is_not_understood_may_match_or_not_and_hides_what_it_names() {
 }
 
 #[test]
+fn a_binding_ends_with_its_scope() {
+    let bodies = [
+        "{ let a = b; } ¡",
+        "if let (a, 0) = (b, b) { 0 } else { ¡ }",
+        "match (b, b) { (a, 0) => 0, _ => ¡ }",
+        "while let (a, true) = (b, false) {} ¡",
+        "keep(|| { let a = b; }); ¡",
+    ];
+    for body in bodies {
+        only_first(&format!("fn f(a: u8, b: u8) -> u8 {{ {} }}", body.replace('¡', "«a→§»")), &["a | 0", "b"]);
+    }
+}
+
+#[test]
 fn a_guard_may_run_once_for_each_alternative() {
     let counted = "fn f(a: u8) -> u8 { let mut n = 0u8; match a { 1 | 1 if { § false } => {} _ => {} } «n & 2→0» }";
     only_first(counted, &["", "n += 1;"]);
