@@ -20,6 +20,10 @@ fn a_destructor_may_change_memory() {
     guard_lasts(f, "'b: { let h = g; ¿ break 'b; } ¡", &["u8", "Guard"]);
     guard_lasts(f, "if let h = g { ¿ } else { return false; } ¡", &["u8", "Guard"]);
     guard_lasts(f, "match g { h => { ¿ } } ¡", &["u8", "Guard"]);
+    guard_lasts(f, "match g { h => if *p == 1 { return false } } ¡", &["u8", "Guard"]);
+    guard_lasts("fn f(p: &mut u8, o: Option<§>, g: §) -> bool", "¿ let x = o.unwrap_or(g); ¡", &["u8", "Guard"]);
+    let replaced = "fn f(p: &mut (u8, §), g: §) -> bool { p.0 != 1 && { p.1 = g; p.0 «>→>=» 1 } }";
+    only_first(replaced, &["u8", "Guard"]);
 }
 
 #[test]
@@ -158,4 +162,14 @@ fn a_reference_that_changes_its_target_goes_through_someones_deref() {
 #[test]
 fn calling_a_variable_reads_it() {
     only_first("fn f(g: &F, h: &F) { let mut run = g; «run = h;→» §(); }", &["work", "run"]);
+}
+
+#[test]
+fn each_part_of_a_call_or_a_loop_counts() {
+    only_first("fn f(g: fn(u8), a: u8) { g(«a→§») }", &["a | 0", "1"]);
+    only_first("fn f(a: u8) { «one→§»(a) }", &["one", "two"]);
+    only_first("fn f(a: u8, b: u8) -> u8 { («a→§»).pow(3) }", &["a | 0", "b"]);
+    only_first("fn f(a: u8, b: u8) { for _ in 0..(«a→§») {} }", &["a | 0", "b"]);
+    only_first("fn f(v: &[u8], w: &[u8]) { for _ in «v→§» {} }", &["(v)", "w"]);
+    only_first("fn f(v: &[u8], a: bool) { for _ in v { if a { «continue;→» } § } }", &["", "work();"]);
 }

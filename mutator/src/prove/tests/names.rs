@@ -256,3 +256,25 @@ fn a_constant_is_read_where_it_is_declared() {
     only_first(inner, &["A * 1", "{ const A: u8 = 2; A }", "1 * { const A: u8 = 2; A }"]);
     only_first("fn f(mut a: u8) { const §: Odd = Odd; show(a «*→/» 1) }", &["b", "a"]);
 }
+
+#[test]
+fn code_is_read_in_its_own_context_wherever_it_stands() {
+    only_first("trait T<§> { fn f(a: u8) -> u8 { a «*→/» 1 } }", &["X", "u8"]);
+    only_first("const F: u8 = { fn f(a: §) -> u8 { a «*→/» 1 } 1 };", &["u8", "Odd"]);
+    only_first("struct S { a: § } impl S { fn f(s: Self) -> u8 { s.a «*→/» 1 } }", &["u8", "Odd"]);
+    let after =
+        "mod m { pub const K: u8 = 1; type T = u8; } type T = §; fn f() -> u8 { m::K; let x: T = g(); x «*→/» 1 }";
+    only_first(after, &["u8", "Odd"]);
+    let inner = "mod a { type T = §; mod b; }\n//- src/a/b.rs\nfn f(a: super::T) -> u8 { a «*→/» 1 }";
+    only_first(inner, &["u8", "Odd"]);
+    only_first("mod m { cfg_if! { if #[cfg(unix)] { fn f(a: §) -> u8 { a «*→/» 1 } } } }", &["u8", "Odd"]);
+    only_first("other::declare!(struct §); fn f(a: u8) -> u8 { a «*→/» 1 }", &["S", "u8"]);
+}
+
+#[test]
+fn an_attribute_that_may_change_the_code_is_seen_wherever_it_stands() {
+    only_first("#[cfg_attr(unix, §)] fn f(a: u8) -> u8 { a «*→/» 1 }", &["inline", "rewrite"]);
+    only_first("fn f(a: u8, § b: u8) -> u8 { a «*→/» 1 }", &["", "#[cfg(unix)]"]);
+    only_first("fn f(a: u8) -> u8 { [{ § work(); 0 }; 2]; a «*→/» 1 }", &["", "#[cfg(unix)]"]);
+    only_first("fn f(a: u8) -> u8 { match a { _ if { § work(); true } => 0, _ => a «*→/» 1 } }", &["", "#[cfg(unix)]"]);
+}

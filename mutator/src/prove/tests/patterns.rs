@@ -67,6 +67,7 @@ fn references_to_equal_parts_still_differ() {
 fn a_pattern_that_is_not_understood_may_match_or_not_and_hides_what_it_names() {
     only_first("fn f(v: &[u8]) { if let § = v {} else { «work();→» } }", &["_", "[_]", "[x, ..]"]);
     only_first("fn f(a: u8, v: Odd) -> bool { a != 1 && { let § = v; a «>→>=» 1 } }", &["[b]", "[a]", "(A(a) | B(a))"]);
+    only_first("fn f(a: u8, v: Odd) -> bool { a != 1 && { let [x @ §] = v; a «>→>=» 1 } }", &["[b]", "[a]"]);
     only_first("fn a() {} fn f(a: u8, v: Odd) -> bool { a != 1 && { let [§] = v; a «>→>=» 1 } }", &["b", "a"]);
     only_first("fn f(t: (u8, u8)) -> u8 { match t { § => «x→t.1», _ => 0 } }", &["(0, x)", "(x, 0) | (0, x)"]);
     only_first("fn f(a: u8) -> bool { match a { § => n «>→>=» 0, _ => true } }", &["n @ 1..", "mut n @ 0.."]);
@@ -79,6 +80,7 @@ fn a_binding_ends_with_its_scope() {
         "if let (a, 0) = (b, b) { 0 } else { ¡ }",
         "match (b, b) { (a, 0) => 0, _ => ¡ }",
         "while let (a, true) = (b, false) {} ¡",
+        "matches!(b, a if a > 1); ¡",
         "keep(|| { let a = b; }); ¡",
     ];
     for body in bodies {

@@ -47,6 +47,9 @@ fn memory() {
     pair("guard", elements, "", &["v[j] = 7;", "let i = j;", "v.reverse();"]);
     let shared = "struct S { a: § } fn f(s: &S, b: u8) -> bool { if s.a != b { work(s); return s.a «>→>=» b; } false }";
     pair("guard", shared, "u8", &["Cell<u8>"]);
+    let nested = "#[derive(Clone, Copy)] struct I { x: u8 } struct S { i: I, j: I }
+        fn f(s: &mut S, n: I) -> bool { s.i.x != 1 && { s.§ = n; s.i.x «>→>=» 1 } }";
+    pair("guard", nested, "j", &["i"]);
     let receiver = "struct S { a: u8 } impl S { fn f(§self) -> bool { self.a != 1 && { work(); self.a «>→>=» 1 } } }";
     pair("guard", receiver, "&", &["&mut "]);
     let bracketed = "fn f(p: &mut (u8, u8)) -> bool { p.0 != 1 && { (*p).§ = 1; p.0 «>→>=» 1 } }";
@@ -95,6 +98,8 @@ fn moves_and_drops() {
 fn inference() {
     let template = "fn f(a: u8) { let k§ = 200; if a < 0 { «show(k + a);→» } println!(\"{}\", !k); }";
     pair("unreachable", template, ": u8", &[""]);
+    let counted = "fn f(a: u8) { for i in 0§..200 { if a < 0 { «take(i);→» } print!(\"{}\", !i); } }";
+    pair("unreachable", counted, "u8", &[""]);
     let copied = "fn f(a: u8) -> bool { let mut i§ = 0; let j = i; if a < 0 { «show(j == a);→» } i < 0 }";
     pair("unreachable", copied, ": u8", &[""]);
     let counter = "fn f(n: §) -> bool { let mut i = 0; while i < n { i = next(); } i «>→!=» 0 }";
