@@ -49,6 +49,16 @@ pub const fn early(a: u8) -> u8 { a * 2 } // killed: replace * with +
 }
 
 #[test]
+fn a_doctest_that_does_not_build_kills_a_mutant_or_fails_the_baseline() {
+    let source = "/// ```\n/// let _: [u8; 6] = [0; subject::N];\n/// ```\npub const N: usize = 3 * 2;";
+    let project = Project::library(source);
+    let outcome = project.run(&[PEER, "--re=with \\+"]);
+    assert_eq!(outcome.exits(0).mutant("* with +")["killed_by"], "src/lib.rs - N (line 1)");
+    project.edit("src/lib.rs", "3 * 2", "3 * 3");
+    project.run(&[PEER]).exits(4).says("src/lib.rs - N (line 1) does not build").says("mismatched types");
+}
+
+#[test]
 fn a_target_without_a_harness_is_judged_by_its_exit_code() {
     Project::library("pub fn f(a: u8) -> u8 { a * 2 } // killed: replace * with + // survived: replace * with /")
         .manifest(2021, "[[test]]\nname = 'own'\nharness = false")
@@ -110,8 +120,8 @@ fn a_command_of_the_users_own_can_be_the_suite() {
     let project = with_three_tests();
     let run = |command| project.run(&[PEER, "--re=with \\+", "--test-command", command]);
     assert_eq!(
-        run("cargo test --test api").exits(0).says("each mutant waits for the whole suite").verdict("* with +"),
-        "killed"
+        run("cargo test --test api").exits(0).says("each mutant waits for the whole suite").mutant("* with +")["killed_by"],
+        "cargo test --test api"
     );
     assert_eq!(run("cargo test --lib").exits(2).verdict("* with +"), "survived");
     run("true").exits(3).says("runs none of the mutated code");

@@ -23,6 +23,7 @@ fn a_name_that_an_edit_takes_away_may_have_given_a_literal_its_type() {
     only_first(typed, &[": u8", ""]);
     let wrapped = "fn f(a: u8) { let k: § = make(); if a < 0 { «take(k);→» } show(1); }";
     only_first(wrapped, &["Result<u8, u8>", "Result<_, u8>", "Result<u8, _>"]);
+    only_first(wrapped, &["(u8, u8)", "(u8, _)"]);
     let early =
         "fn f(a: u8) { let k§ = 200; size(&k); let mut x = a; x = a; if a < 0 { «show(k + x);→» } keep(|| a); }";
     only_first(early, &[": u8", ""]);

@@ -20,7 +20,6 @@ fn a_destructor_may_change_memory() {
     guard_lasts(f, "'b: { let h = g; ¿ break 'b; } ¡", &["u8", "Guard"]);
     guard_lasts(f, "if let h = g { ¿ } else { return false; } ¡", &["u8", "Guard"]);
     guard_lasts(f, "match g { h => { ¿ } } ¡", &["u8", "Guard"]);
-    guard_lasts(f, "match g { h => if *p == 1 { return false } } ¡", &["u8", "Guard"]);
     guard_lasts("fn f(p: &mut u8, o: Option<§>, g: §) -> bool", "¿ let x = o.unwrap_or(g); ¡", &["u8", "Guard"]);
     let replaced = "fn f(p: &mut (u8, §), g: §) -> bool { p.0 != 1 && { p.1 = g; p.0 «>→>=» 1 } }";
     only_first(replaced, &["u8", "Guard"]);

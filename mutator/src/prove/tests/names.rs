@@ -267,13 +267,21 @@ fn code_is_read_in_its_own_context_wherever_it_stands() {
     only_first(after, &["u8", "Odd"]);
     let inner = "mod a { type T = §; mod b; }\n//- src/a/b.rs\nfn f(a: super::T) -> u8 { a «*→/» 1 }";
     only_first(inner, &["u8", "Odd"]);
+    for parent in ["src/a.rs", "src/a/mod.rs"] {
+        let files = format!(
+            "mod a;\n//- {parent}\ntype T = §; mod b;\n//- src/a/b.rs\nfn f(a: super::T) -> u8 {{ a «*→/» 1 }}"
+        );
+        only_first(&files, &["u8", "Odd"]);
+    }
+    let contested = "struct S; impl S { fn §(&self) -> u8 { 1 } } fn f(s: S) { show(s.§() «*→/» 1) }";
+    only_first(contested, &["get", "into"]);
     only_first("mod m { cfg_if! { if #[cfg(unix)] { fn f(a: §) -> u8 { a «*→/» 1 } } } }", &["u8", "Odd"]);
     only_first("other::declare!(struct §); fn f(a: u8) -> u8 { a «*→/» 1 }", &["S", "u8"]);
 }
 
 #[test]
 fn an_attribute_that_may_change_the_code_is_seen_wherever_it_stands() {
-    only_first("#[cfg_attr(unix, §)] fn f(a: u8) -> u8 { a «*→/» 1 }", &["inline", "rewrite"]);
+    only_first("#[cfg_attr(unix, §)] fn f(a: u8) -> u8 { a «*→/» 1 }", &["inline", "rewrite", "inline, rewrite"]);
     only_first("fn f(a: u8, § b: u8) -> u8 { a «*→/» 1 }", &["", "#[cfg(unix)]"]);
     only_first("fn f(a: u8) -> u8 { [{ § work(); 0 }; 2]; a «*→/» 1 }", &["", "#[cfg(unix)]"]);
     only_first("fn f(a: u8) -> u8 { match a { _ if { § work(); true } => 0, _ => a «*→/» 1 } }", &["", "#[cfg(unix)]"]);

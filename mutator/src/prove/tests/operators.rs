@@ -15,6 +15,7 @@ fn options_and_tuples_are_equal_by_their_parts() {
 fn literals_of_no_known_type_are_understood_only_while_they_fit_every_type() {
     only_first("fn f() -> bool { «2 < 3→§» }", &["true", "false", "2 < 300", "200 < 3"]);
     only_first("fn f() -> bool { «2 == 2→§» }", &["true", "false", "300 == 300", "2 == 300"]);
+    only_first("fn f() -> bool { «§→false» }", &["3 < 2", "200 < 3", "258 == 2"]);
     only_first("fn f() { g(«6 / 2→§») }", &["3", "6 / 0", "259 - 0", "6 / 258", "131 << 0", "3 - 4 + 4"]);
     only_first("fn f() { g(«1 << 2→§») }", &["4", "65 << 2", "100 + 100 - 196"]);
 }
@@ -33,6 +34,7 @@ fn bools_have_bitwise_operators_and_their_assignments() {
 
 #[test]
 fn signs_and_casts() {
+    only_first("fn f(a: §) -> bool { «matches!(a >> 7, 0 | 1)→true» }", &["u8", "i8"]);
     only_first("fn f(a: u8) -> u8 { «!a→§» }", &["255 - a", "a", "254 - a"]);
     only_first("fn f(a: i8) -> i8 { «-a→§» }", &["-(a | 0)", "0 - a", "!a", "a"]);
     only_first("fn f() -> u8 { «3 as u8→§» }", &["3", "4"]);

@@ -31,6 +31,9 @@ fn tuples_and_structs() {
 
 #[test]
 fn variants() {
+    let last = |kind| format!("{kind} fn f(a: K, b: K) -> K {{ if a != K::A && b != K::A {{ «a→b» }} else {{ a }} }}");
+    only_first(&last("#[derive(Clone, Copy, PartialEq)] enum K { A, § }"), &["B", "B(u8)"]);
+    only_first(&last("§ #[derive(Clone, Copy, PartialEq)] enum K { A, B }"), &["", "use other::PartialEq;"]);
     let shapes = |body: &str| format!("enum E {{ A(u8), B {{ n: u8 }}, C }} fn f(e: &E) -> bool {{ {body} }}");
     only_first(&shapes("matches!(e, §) || «matches!(e, E::B { .. })→true»"), &["E::A(_) | E::C", "E::A(_)", "E::C"]);
     only_first(&shapes("match e { E::A(0) => false, § => *n «>→>=» 0, _ => true }"), &["E::A(n)", "E::B { n }"]);
@@ -68,6 +71,8 @@ fn a_pattern_that_is_not_understood_may_match_or_not_and_hides_what_it_names() {
     only_first("fn f(v: &[u8]) { if let § = v {} else { «work();→» } }", &["_", "[_]", "[x, ..]"]);
     only_first("fn f(a: u8, v: Odd) -> bool { a != 1 && { let § = v; a «>→>=» 1 } }", &["[b]", "[a]", "(A(a) | B(a))"]);
     only_first("fn f(a: u8, v: Odd) -> bool { a != 1 && { let [x @ §] = v; a «>→>=» 1 } }", &["[b]", "[a]"]);
+    let lent = "fn f(mut t: (u8, u8, u8)) -> bool { t.0 != 1 && { let ((§ r, b, 0) | (§ r, b, _)) = t; set(r); t.0 «>→>=» 1 } }";
+    only_first(lent, &["", "ref mut"]);
     only_first("fn a() {} fn f(a: u8, v: Odd) -> bool { a != 1 && { let [§] = v; a «>→>=» 1 } }", &["b", "a"]);
     only_first("fn f(t: (u8, u8)) -> u8 { match t { § => «x→t.1», _ => 0 } }", &["(0, x)", "(x, 0) | (0, x)"]);
     only_first("fn f(a: u8) -> bool { match a { § => n «>→>=» 0, _ => true } }", &["n @ 1..", "mut n @ 0.."]);

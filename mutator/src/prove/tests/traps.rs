@@ -50,6 +50,9 @@ fn memory() {
     let nested = "#[derive(Clone, Copy)] struct I { x: u8 } struct S { i: I, j: I }
         fn f(s: &mut S, n: I) -> bool { s.i.x != 1 && { s.§ = n; s.i.x «>→>=» 1 } }";
     pair("guard", nested, "j", &["i"]);
+    pair("guard", &nested.replace("s.§ = n;", "§"), "s.j.x = 1;", &["let r = &mut s.i; r.x = 1;"]);
+    let owned = "struct S { a: u8 } impl S { fn f(§ self) -> bool { self.a != 1 && { self.run(); self.a «>→>=» 1 } } }";
+    pair("guard", owned, "", &["mut"]);
     let receiver = "struct S { a: u8 } impl S { fn f(§self) -> bool { self.a != 1 && { work(); self.a «>→>=» 1 } } }";
     pair("guard", receiver, "&", &["&mut "]);
     let bracketed = "fn f(p: &mut (u8, u8)) -> bool { p.0 != 1 && { (*p).§ = 1; p.0 «>→>=» 1 } }";
