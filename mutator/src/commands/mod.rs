@@ -72,7 +72,7 @@ fn command_line(args: &[String]) -> Result<Exit> {
         Command::Accept(arguments) => accept::accept(arguments),
         Command::Merge(arguments) => merge::merge(&arguments),
         Command::Audit(arguments) => audit::audit(arguments),
-        Command::Init { dir } => init::init(&dir),
+        Command::Init(workspace) => init::init(&workspace.dir),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "mutator", &mut script);

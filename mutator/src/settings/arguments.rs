@@ -58,20 +58,22 @@ pub enum Command {
     /// Judge every mutant afresh, check the verdicts by real builds, and write the evidence
     Audit(AuditArguments),
     /// Write a commented mutants.toml and a first pair of controls
-    Init {
-        /// A folder of the workspace, or its Cargo.toml
-        #[arg(short, long, visible_alias = "manifest-path", default_value = ".", value_parser = folder)]
-        dir: Utf8PathBuf,
-    },
+    Init(WorkspaceArgument),
     /// Print a script with which a shell completes the arguments
     Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args, Clone, Default)]
-pub struct PlaceArguments {
+pub struct WorkspaceArgument {
     /// A folder of the workspace, or its Cargo.toml
     #[arg(short, long, visible_alias = "manifest-path", default_value = ".", value_parser = folder)]
     pub dir: Utf8PathBuf,
+}
+
+#[derive(Args, Clone, Default)]
+pub struct PlaceArguments {
+    #[command(flatten)]
+    pub workspace: WorkspaceArgument,
     /// The folder for mutants.json [default: target/mutator]
     #[arg(short, long, value_name = "DIR")]
     pub output: Option<Utf8PathBuf>,

@@ -53,7 +53,7 @@ pub struct Settings {
 
 impl Settings {
     pub fn resolve(arguments: &RunArguments) -> Result<Self> {
-        let workspace = Workspace::containing(&arguments.place.dir)?;
+        let workspace = Workspace::containing(&arguments.place.workspace.dir)?;
         let (config, peer) = (Config::read(&workspace.root)?, PeerConfig::read(&workspace.root)?);
         let RunArguments { mutants, judges, build, .. } = arguments;
         let packages = match first_given([&mutants.package, &config.package]) {
@@ -102,7 +102,7 @@ impl Settings {
             targets,
             ..Request::default()
         };
-        let is_at_root = arguments.place.dir.canonicalize_utf8().is_ok_and(|folder| folder == workspace.root);
+        let is_at_root = arguments.place.workspace.dir.canonicalize_utf8().is_ok_and(|folder| folder == workspace.root);
         let has_usual_packages = is_at_root || !config.package.is_empty() || packages.len() == workspace.packages.len();
         let has_usual_operators = mutants.operators.is_none_or(|set| set == config.operators.unwrap_or_default());
         let left_out = left_out(&request, &dependents, runs_tests);
