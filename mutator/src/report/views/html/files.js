@@ -52,9 +52,10 @@ function mutantsIn(path) {
  */
 function stepFrom(path, by) {
   const route = currentRoute();
-  const all = paths.flatMap(mutantsIn);
+  const byFile = paths.map(mutantsIn);
+  const all = byFile.flat();
   const selected = all.findIndex((mutant) => mutant.id === route.mutant);
-  const top = paths.slice(0, paths.indexOf(path)).flatMap(mutantsIn).length;
+  const top = byFile.slice(0, paths.indexOf(path)).flat().length;
   const ahead = by > 0 ? all.slice(selected < 0 ? top : selected + 1) : all.slice(0, selected < 0 ? top : selected);
   const next = (by > 0 ? ahead : ahead.reverse()).find(filterOf(route));
   if (next) adjust({ mutant: next.id });

@@ -30,9 +30,8 @@ export function fileList(open, matches) {
 /** Scrolls the list alone, and only if it must. */
 export function revealOpenFile() {
   list.scrollTop = scrolled;
-  const [frame, entry] = [list, list.querySelector("[aria-current=true]") ?? list].map((element) =>
-    element.getBoundingClientRect(),
-  );
+  const frame = list.getBoundingClientRect();
+  const entry = list.querySelector("[aria-current=true]")?.getBoundingClientRect() ?? frame;
   if (entry.top < frame.top || entry.bottom > frame.bottom) list.scrollTop += entry.top - frame.top - frame.height / 2;
 }
 
