@@ -177,7 +177,7 @@ fn random_term(terms: &mut Terms, known: &[Table], dice: &mut fastrand::Rng) -> 
 
 #[test]
 fn simplifying_evaluating_and_solving_keep_to_the_truth_table() {
-    for seed in 0..80 {
+    for seed in 0..150 {
         let (mut dice, (mut terms, [x, y])) = (fastrand::Rng::with_seed(seed), two_inputs(4));
         let table = |term, value: fn(u8) -> u8| Table(term, (0..=255).map(value).collect());
         let mut known = vec![
