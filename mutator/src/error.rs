@@ -15,7 +15,7 @@ pub(crate) enum Exit {
 }
 
 /// Why the mutator could not do what it was asked. Its text says where, and what to do.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Error {
     exit: Exit,
     message: String,
@@ -57,13 +57,9 @@ impl Display for Error {
 
 impl std::error::Error for Error {}
 
-/// Names the action that a failure of the machine got in the way of.
-pub(crate) trait Doing<T> {
-    fn doing(self, action: impl Display) -> Result<T>;
-}
-
-impl<T, E: Display> Doing<T> for std::result::Result<T, E> {
-    fn doing(self, action: impl Display) -> Result<T> {
-        self.map_err(|cause| Error::own_fault(format!("cannot {action}: {cause}")))
+/// A failure of the machine, to which `anyhow::Context` has added what could not be done.
+impl From<anyhow::Error> for Error {
+    fn from(cause: anyhow::Error) -> Self {
+        Self::own_fault(format!("{cause:#}"))
     }
 }

@@ -3,33 +3,48 @@
 //! The product is the `mutator` program. As a library it offers [`check_controls`], so that a project's own tests can
 //! run its paired controls.
 
-// The steps of a run, which `run` puts in order.
-mod baseline;
-mod build;
-mod discover;
-mod explain;
-mod judge;
+// Each module imports only those in earlier paragraphs. `tests/layers.rs` reads the order from here.
+
+mod error;
+mod ids;
+
+mod os;
+
+mod workspace;
+
+mod config;
+
+mod source;
+
 mod mutate;
+
 mod prove;
-mod report;
-mod run;
+mod select;
 mod weave;
 
-// What they share.
+mod build;
+
+mod harness;
+
+mod exec;
+
+mod baseline;
+
+mod results;
+
+mod testing;
+
+mod explain;
+mod report;
+
 mod audit;
-mod commands;
-mod controls;
-mod edit;
-mod error;
-mod git;
-mod provenance;
-mod sandbox;
-mod scope;
-mod settings;
-mod suite;
-mod toml_file;
+mod describe;
+
+mod pipeline;
+
+mod cli;
 
 #[doc(hidden)]
-pub use commands::main;
-pub use controls::{ControlResult, check_controls};
+pub use cli::main;
 pub use error::Error;
+pub use harness::control::{ControlResult, check_controls};

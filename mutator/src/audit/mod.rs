@@ -9,15 +9,13 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
-pub use verify::{differences, inconsistency};
+pub use verify::{differences, hash_of_all, inconsistency};
 
-use crate::build::is_of_a_lint;
 use crate::mutate::{BLATANT_ID, NULL_ID};
-use crate::report::terminal::counted;
-use crate::report::{Audit, Check, Kind, Mutant, Report, Verdict, word};
-use crate::settings::FILTERS_SETTING;
+use crate::report::text::counted;
+use crate::report::{Audit, Check, FILTERS_SETTING, Kind, Mutant, Report, Verdict, word};
+use crate::select::lot;
 
-pub const FILE: &str = "audit.json";
 /// For each this many kills, one unviable mutant is built again too.
 const KILLS_FOR_ONE_UNVIABLE: usize = 5;
 
@@ -25,10 +23,10 @@ const KILLS_FOR_ONE_UNVIABLE: usize = 5;
 pub fn to_rebuild(report: &Report, kills: usize, seed: u64) -> HashSet<String> {
     let drawn = |size: usize, verdicts: &[Verdict]| {
         let all = report.mutants.iter().filter(|mutant| verdicts.contains(&mutant.verdict));
-        // A verdict that comes of a real build needs a second one least.
-        let lot =
-            |mutant: &&Mutant| (mutant.rebuilt, *blake3::hash(format!("{seed} {}", mutant.id).as_bytes()).as_bytes());
-        all.sorted_by_cached_key(lot).take(size).map(|mutant| mutant.id.clone())
+        // A verdict that comes of a plain build needs a second one least.
+        all.sorted_by_cached_key(|mutant| (mutant.rebuilt, lot(seed, &mutant.id)))
+            .take(size)
+            .map(|mutant| mutant.id.clone())
     };
     drawn(usize::MAX, &[Verdict::Survived])
         .chain(drawn(kills, &[Verdict::Killed, Verdict::Runaway]))
@@ -36,7 +34,7 @@ pub fn to_rebuild(report: &Report, kills: usize, seed: u64) -> HashSet<String> {
         .collect()
 }
 
-/// One mutant of each function that some judge is known to run, the best watched first.
+/// One mutant of each function that some test is known to run, the best watched first.
 pub fn hosts(report: &Report) -> Vec<String> {
     let is_killed = |mutant: &&Mutant| mutant.verdict == Verdict::Killed;
     let is_reached = |mutant: &&Mutant| {
@@ -55,25 +53,25 @@ pub fn conclude(report: &Report, asked: &HashSet<String>, [rebuilt, switched]: [
     let mut audit = Audit { seed, ..Audit::default() };
     let by_id: HashMap<_, _> = rebuilt.mutants.iter().map(|mutant| (&*mutant.id, mutant)).collect();
     for mutant in report.mutants.iter().filter(|mutant| asked.contains(&mutant.id)) {
-        let check = audit.weigh(mutant.name.clone(), mutant, Standing::of(mutant), by_id.get(&*mutant.id).copied());
+        let check = audit.compare(mutant.name.clone(), mutant, Class::of(mutant), by_id.get(&*mutant.id).copied());
         audit.rebuilds.push(Check { expected: mutant.verdict, ..check });
     }
     for (engine, run) in [("switched", switched), ("rebuilt", rebuilt)] {
-        for (id, expected) in [(NULL_ID, Standing::Lives), (BLATANT_ID, Standing::Caught)] {
+        for (id, expected) in [(NULL_ID, Class::Lives), (BLATANT_ID, Class::Caught)] {
             let Some(control) = run.mutants.iter().find(|mutant| mutant.id == id) else { continue };
-            let check = audit.weigh(format!("{} ({engine})", control.name), control, expected, Some(control));
+            let check = audit.compare(format!("{} ({engine})", control.name), control, expected, Some(control));
             audit.controls.push(check);
         }
     }
     if audit.controls.is_empty() {
-        audit.undecided.push("no judge runs any function, so the audit's own controls had no place".to_owned());
+        audit.undecided.push("no test runs any function, so the audit's own controls had no place".to_owned());
     }
     audit
 }
 
 /// Verdicts that count as agreeing.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Standing {
+enum Class {
     Caught,
     /// It compiles but for a lint, which a switched build may not hear of.
     Linted,
@@ -82,12 +80,12 @@ enum Standing {
     Unknown,
 }
 
-impl Standing {
+impl Class {
     fn of(mutant: &Mutant) -> Self {
         match mutant.verdict {
             Verdict::Killed | Verdict::Runaway => Self::Caught,
             Verdict::Survived | Verdict::NoOp => Self::Lives,
-            Verdict::Unviable if mutant.reason.as_deref().is_some_and(is_of_a_lint) => Self::Linted,
+            Verdict::Unviable if mutant.lint.is_some() => Self::Linted,
             Verdict::Unviable => Self::Unviable,
             Verdict::NotBuilt | Verdict::Skipped | Verdict::Flaky | Verdict::Pending => Self::Unknown,
         }
@@ -103,19 +101,19 @@ impl Standing {
 }
 
 impl Audit {
-    fn weigh(&mut self, name: String, mutant: &Mutant, standing: Standing, again: Option<&Mutant>) -> Check {
-        let expected = match standing {
-            Standing::Caught => Verdict::Killed,
-            Standing::Lives => Verdict::Survived,
+    fn compare(&mut self, name: String, mutant: &Mutant, class: Class, again: Option<&Mutant>) -> Check {
+        let expected = match class {
+            Class::Caught => Verdict::Killed,
+            Class::Lives => Verdict::Survived,
             _ => Verdict::Unviable,
         };
         let found = again.map_or(Verdict::Pending, |again| again.verdict);
-        let killer = again.and_then(|again| again.killed_by.as_ref()).map(|judge| format!(" by {judge}"));
+        let killer = again.and_then(|again| again.killed_by.as_ref()).map(|test| format!(" by {test}"));
         let says =
             format!("{name} should be {}, but is {}{}", word(&expected), word(&found), killer.unwrap_or_default());
-        match again.map_or(Standing::Unknown, Standing::of) {
-            Standing::Unknown => self.undecided.push(says),
-            found if found.agrees_with(standing) => {}
+        match again.map_or(Class::Unknown, Class::of) {
+            Class::Unknown => self.undecided.push(says),
+            found if found.agrees_with(class) => {}
             _ => self.disagreements.push(says),
         }
         Check { id: mutant.id.clone(), name, expected, found }
@@ -136,8 +134,8 @@ pub fn not_examined(report: &Report, audit: &Audit, other_packages: &[&str]) -> 
         some(kills - audit.rebuilds.iter().filter(is_kill).count(), "killed, and not drawn for a second build"),
     ];
     let files = report.not_examined.iter().map(|remark| format!("{}: {}", remark.name, remark.says));
-    let judges = report.judges.left_out.iter().map(|remark| format!("the say of {}: {}", remark.name, remark.says));
+    let tests = report.suite.left_out.iter().map(|remark| format!("the results of {}: {}", remark.name, remark.says));
     let of_every_run =
         "macro definitions, generated code, build scripts, dependencies, and faults that no operator makes";
-    of_this_run.into_iter().flatten().chain(files).chain(judges).chain([of_every_run.to_owned()]).collect()
+    of_this_run.into_iter().flatten().chain(files).chain(tests).chain([of_every_run.to_owned()]).collect()
 }

@@ -1,15 +1,12 @@
 use serde_json::json;
 
 use super::*;
-use crate::provenance::hash_of_all;
 use crate::report::tests::report_of;
 
-const LINTED: &str = "overflow; only a lint rejects this: arithmetic_overflow";
-
 /// A report of one mutant, whose verdict may be `linted`.
-fn finding(verdict: &str) -> Report {
+fn report_with(verdict: &str) -> Report {
     let mut report = report_of(&[&verdict.replace("linted", "unviable")], json!({}));
-    report.mutants[0].reason = Some(if verdict == "linted" { LINTED } else { "mismatched types" }.to_owned());
+    report.mutants[0].lint = (verdict == "linted").then(|| "arithmetic_overflow".to_owned());
     report
 }
 
@@ -24,7 +21,7 @@ fn faults(audit: &Audit) -> (usize, usize) {
 }
 
 #[test]
-fn a_real_build_agrees_disagrees_or_cannot_tell() {
+fn a_plain_build_agrees_disagrees_or_cannot_tell() {
     let (agrees, disagrees, cannot_tell) = ((0, 0), (1, 0), (0, 1));
     for (first, again, expected) in [
         ("killed", "runaway", agrees),
@@ -43,10 +40,10 @@ fn a_real_build_agrees_disagrees_or_cannot_tell() {
         ("killed", "pending", cannot_tell),
     ] {
         let asked = HashSet::from(["0".to_owned()]);
-        let audit = conclude(&finding(first), &asked, [&finding(again), &controls("survived", "killed")], 7);
+        let audit = conclude(&report_with(first), &asked, [&report_with(again), &controls("survived", "killed")], 7);
         assert_eq!(faults(&audit), expected, "{first}, then {again}");
         let Check { expected, found, .. } = audit.rebuilds[0];
-        assert_eq!((expected, found), (finding(first).mutants[0].verdict, finding(again).mutants[0].verdict));
+        assert_eq!((expected, found), (report_with(first).mutants[0].verdict, report_with(again).mutants[0].verdict));
         assert_eq!(audit.seed, 7);
     }
 }
@@ -54,7 +51,7 @@ fn a_real_build_agrees_disagrees_or_cannot_tell() {
 #[test]
 fn the_planted_controls_must_live_and_die_under_each_engine() {
     let audit =
-        |rebuilt: &Report, switched: &Report| conclude(&finding("killed"), &HashSet::new(), [rebuilt, switched], 0);
+        |rebuilt: &Report, switched: &Report| conclude(&report_with("killed"), &HashSet::new(), [rebuilt, switched], 0);
     let good = controls("survived", "killed");
     let sound = audit(&good, &good);
     assert_eq!((faults(&sound), sound.controls.len(), sound.rebuilds.len()), ((0, 0), 4, 0));
@@ -78,7 +75,7 @@ fn every_survivor_is_rebuilt_and_the_rest_are_drawn_by_the_seed() {
 }
 
 #[test]
-fn the_planted_controls_go_where_judges_are_known_to_look() {
+fn the_planted_controls_go_where_tests_are_known_to_look() {
     let mutants = [
         ("rebuilt", "killed", ""),
         ("once", "killed", ""),
@@ -119,7 +116,7 @@ fn the_evidence_names_all_that_it_is_silent_on() {
         "2 mutants: in code that this target and these features leave out",
         "3 mutants: killed, and not drawn for a second build",
         "n: why",
-        "the say of n: why",
+        "the results of n: why",
         &whole[0],
     ];
     assert_eq!(not_examined(&report, &audit, &["a", "b"]), expected);

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use itertools::{EitherOrBoth, Itertools};
 
-use crate::provenance::hash_of_all;
 use crate::report::{Report, own_files};
+use crate::source::sha256;
 
 /// What shows that the document is not as an audit wrote it. It is no signature: whoever edits it can mend these too.
 pub fn inconsistency(evidence: &Report) -> Option<&'static str> {
@@ -19,6 +19,11 @@ pub fn inconsistency(evidence: &Report) -> Option<&'static str> {
     } else {
         None
     }
+}
+
+/// The SHA-256 of the list that `sha256sum` would print.
+pub fn hash_of_all(files: &BTreeMap<String, String>) -> String {
+    sha256(files.iter().map(|(path, hash)| format!("{hash}  {path}\n")).collect::<String>().as_bytes())
 }
 
 /// One line for each file that differs. Evidence that has been added to the tree since is no difference.

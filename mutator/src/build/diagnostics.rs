@@ -1,13 +1,13 @@
-//! Reads the compiler's messages as faults in woven files.
+//! Reads the compiler's messages as errors in woven files.
 
 use std::collections::HashMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
 
-use crate::discover::relative_to;
 use crate::mutate::Catalog;
-use crate::weave::{ENDLESS_CONSTANT, Fault, Place};
+use crate::weave::{CompileError, ENDLESS_CONSTANT, Place, Rejection};
+use crate::workspace::relative_to;
 
 /// Lints that are denied by default, say that code is wrong rather than untidy, and can follow from one edit.
 pub const DENIED_LINTS: [&str; 7] = [
@@ -20,39 +20,43 @@ pub const DENIED_LINTS: [&str; 7] = [
     "unconditional_panic",
 ];
 
-const BY_A_LINT: &str = "; only a lint rejects this: ";
-
-pub fn headline(diagnostic: &Diagnostic) -> String {
+pub fn rejection(diagnostic: &Diagnostic) -> Rejection {
+    let message = diagnostic.message.clone();
     match diagnostic.code.as_ref().filter(|code| DENIED_LINTS.contains(&&*code.code)) {
-        Some(lint) => format!("{}{BY_A_LINT}{}", diagnostic.message, lint.code),
-        None => diagnostic.message.clone(),
+        Some(lint) => Rejection::Lint { name: lint.code.clone(), message },
+        None => Rejection::Error(message),
     }
 }
 
-pub fn is_of_a_lint(headline: &str) -> bool {
-    headline.contains(BY_A_LINT)
+/// Cargo gives rustc relative paths for the workspace's members only.
+pub fn is_in_the_workspace(diagnostic: &Diagnostic) -> bool {
+    diagnostic.spans.iter().any(|span| Utf8Path::new(&outermost_call(span).file_name).is_relative())
 }
 
-pub fn faults(diagnostics: &[Diagnostic], root: &Utf8Path, catalog: &Catalog) -> Vec<Fault> {
-    let index: HashMap<_, _> = catalog.files.iter().enumerate().map(|(at, file)| (file.path.as_path(), at)).collect();
+/// Inside a macro a span points at the definition, and the call is what was edited.
+fn outermost_call(span: &DiagnosticSpan) -> &DiagnosticSpan {
+    span.expansion.as_ref().map_or(span, |expansion| outermost_call(&expansion.span))
+}
+
+pub fn compile_errors(diagnostics: &[Diagnostic], root: &Utf8Path, catalog: &Catalog) -> Vec<CompileError> {
+    let index: HashMap<_, _> = catalog.files.iter_enumerated().map(|(at, file)| (file.path.as_path(), at)).collect();
     let place = |span: &DiagnosticSpan| {
-        // Inside a macro a span points at the definition, and the call is what was woven.
-        let call = std::iter::successors(Some(span), |span| Some(&span.expansion.as_ref()?.span)).last()?;
+        let call = outermost_call(span);
         let file = *index.get(source_path(root, call.file_name.as_ref()).as_path())?;
         Some(Place { file, range: call.byte_start as usize..call.byte_end as usize })
     };
-    let fault = |diagnostic: &Diagnostic| {
+    let error = |diagnostic: &Diagnostic| {
         let (primary, secondary): (Vec<_>, Vec<_>) = diagnostic.spans.iter().partition(|span| span.is_primary);
         let notes =
             diagnostic.children.iter().flat_map(|note| &note.spans).filter(|span| span.suggested_replacement.is_none());
-        Fault {
+        CompileError {
             code: diagnostic.code.as_ref().map(|code| code.code.clone()).unwrap_or_default(),
-            message: headline(diagnostic),
+            rejection: rejection(diagnostic),
             primary: primary.into_iter().filter_map(place).collect(),
             related: secondary.into_iter().chain(notes).filter_map(place).collect(),
         }
     };
-    diagnostics.iter().map(fault).collect()
+    diagnostics.iter().map(error).collect()
 }
 
 /// A path that the compiler gave, as the catalog would have it.

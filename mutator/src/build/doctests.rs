@@ -1,37 +1,38 @@
 //! Has rustdoc build each doctest once, and keeps the executables.
 //!
-//! Rustdoc tells its runner neither a doctest's name nor whether it should panic. So the stand-in keeps the executable,
-//! prints a ticket and fails. Rustdoc then reports that ticket under the doctest's name, unless failing was the point.
+//! Rustdoc tells its runner neither a doctest's name nor whether it should panic. So the shim keeps the executable,
+//! names its record and fails. Rustdoc then reports that line under the doctest's name, unless failing was the point.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
-use std::io::{self, Write};
-use std::os::unix::process::CommandExt;
-use std::process::{Command, ExitCode};
 
-use camino::{Utf8Path, Utf8PathBuf};
+use anyhow::Context;
 
-use super::cargo::{Built, Request};
-use super::lane::Lane;
-use crate::error::{Doing, Result};
-use crate::sandbox::{Job, Limits, Pool, scratch};
-
-pub const FOLDER_VARIABLE: &str = "MUTATOR_DOCTESTS";
-/// From edition 2024 on, doctests are merged into one executable. It starts this program once for each of them,
-const EACH_VARIABLE: &str = "RUSTDOC_DOCTEST_BIN_PATH";
-/// with the doctest's number in this variable.
-const NUMBER_VARIABLE: &str = "RUSTDOC_DOCTEST_RUN_NB_TEST";
-const MERGED_VARIABLE: &str = "MUTATOR_MERGED_DOCTESTS";
-const TICKET: &str = "mutator-doctest-ticket ";
-/// What a Rust program exits with when it panics.
-const PANICKED: u8 = 101;
+use super::cargo::{Built, Cargo};
+use super::directory::{BuildDir, empty_folder};
+use super::layout::{DOCTEST_NUMBER_VARIABLE, DOCTEST_RECORD, DOCTESTS_VARIABLE};
+use crate::error::Result;
+use crate::os::{Job, Limits};
 
 #[derive(Default)]
 pub struct Doctests {
     /// By name.
     pub runnable: BTreeMap<String, Doctest>,
-    /// The name of each that does not compile, and the compiler's messages.
-    pub broken: Vec<(String, String)>,
+    pub broken: Vec<BrokenDoctest>,
+}
+
+/// One that does not compile.
+pub struct BrokenDoctest {
+    pub name: String,
+    /// The compiler's messages.
+    pub output: String,
+}
+
+impl Doctests {
+    /// What the compiler said, if this doctest does not compile.
+    pub fn errors_of(&self, name: &str) -> Option<&str> {
+        self.broken.iter().find(|broken| broken.name == name).map(|broken| &*broken.output)
+    }
 }
 
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
@@ -40,78 +41,55 @@ pub struct Doctest {
     pub job: Job,
 }
 
-impl Request {
-    /// The lane must hold no woven source, since rustdoc reads that itself and does not know the runtime.
-    pub fn doctests(&self, lane: &Lane, built: &Built, pool: &Pool, test_args: &[String]) -> Result<Doctests> {
-        let folder = lane.folder.join("doctests");
-        scratch::remove(folder.as_std_path())
-            .and_then(|()| fs::create_dir(&folder))
-            .doing(format!("empty {folder}"))?;
+impl Cargo<'_> {
+    /// The copy must hold no woven source, since rustdoc reads that itself and does not know the runtime.
+    pub fn doctests(&self, directory: &BuildDir, built: &Built) -> Result<Doctests> {
+        let folder = directory.folder.join("doctests");
+        empty_folder(&folder)?;
         let mut report = Report::default();
         for rustdoc in &built.rustdoc {
-            let job = rustdoc.clone().env(FOLDER_VARIABLE, &folder).env("RUST_TEST_NOCAPTURE", 0);
-            let outcome =
-                pool.run_tool(&job.args(test_args.iter().map(|arg| format!("--test-args={arg}"))), Limits::NONE)?;
+            let job = rustdoc.clone().env(DOCTESTS_VARIABLE, &folder).env("RUST_TEST_NOCAPTURE", 0);
+            let outcome = self
+                .pool
+                .run(&job.args(self.options.test_args.iter().map(|arg| format!("--test-args={arg}"))), Limits::NONE)?;
             report.read(&outcome.stdout);
             if !outcome.succeeded() && !outcome.stdout.contains("test result: ") {
-                report
-                    .broken
-                    .push(("the doctests".to_owned(), format!("rustdoc {}\n{}", outcome.ending, outcome.stderr)));
+                report.broken.push(BrokenDoctest {
+                    name: "the doctests".to_owned(),
+                    output: format!("rustdoc {}\n{}", outcome.ending, outcome.stderr),
+                });
             }
         }
-        let records = folder.read_dir_utf8().doing(format!("read {folder}"))?.flatten().map(|entry| entry.into_path());
+        let records = folder
+            .read_dir_utf8()
+            .with_context(|| format!("cannot read {folder}"))?
+            .flatten()
+            .map(|entry| entry.into_path());
         let mut runnable = BTreeMap::new();
         for record in records.filter(|path| path.extension() == Some("json")) {
-            let job: Job =
-                serde_json::from_slice(&fs::read(&record).doing("read a doctest")?).doing("read a doctest")?;
-            let named = report.tickets.remove(record.as_str());
+            let job: Job = serde_json::from_slice(&fs::read(&record).context("cannot read a doctest")?)
+                .context("cannot read a doctest")?;
+            let named = report.names.remove(record.as_str());
             let should_panic = named.is_none();
             let mut name = named.unwrap_or_else(|| report.name_of_panicking(&job));
             // A macro can put several doctests on one line.
             while runnable.contains_key(&name) {
                 name.push('+');
             }
-            runnable.insert(name, Doctest { should_panic, job: self.launch(lane, job) });
+            runnable.insert(name, Doctest { should_panic, job: self.launch(directory, job) });
         }
         Ok(Doctests { runnable, broken: report.broken })
     }
 }
 
-/// The stand-in's part.
-pub fn capture(mut job: Job, folder: &Utf8Path) -> io::Result<ExitCode> {
-    let place = Utf8PathBuf::try_from(tempfile::tempdir_in(folder)?.keep()).map_err(io::Error::other)?;
-    if let Some(merged) = job.env.remove(MERGED_VARIABLE) {
-        job.env.remove(EACH_VARIABLE);
-        job.program = merged;
-    } else {
-        let kept = place.join("doctest");
-        fs::hard_link(&job.program, &kept).or_else(|_| fs::copy(&job.program, &kept).map(drop))?;
-        if memchr::memmem::find(&fs::read(&kept)?, NUMBER_VARIABLE.as_bytes()).is_some() {
-            let runner = folder.with_file_name(super::stand_ins::RUNNER);
-            return Err(Command::new(&kept)
-                .args(job.args)
-                .env(EACH_VARIABLE, runner)
-                .env(MERGED_VARIABLE, &kept)
-                .exec());
-        }
-        job.program = kept.into();
-    }
-    // The user's own variables may be secrets, and every job gets them anyway.
-    let inherited = job.env.get(super::cargo::INHERITED_VARIABLE).cloned().unwrap_or_default();
-    job.env.retain(|name, _| name.ends_with("LIBRARY_PATH") || !inherited.split(' ').any(|known| known == name));
-    let record = Utf8PathBuf::from(format!("{place}.json"));
-    fs::write(&record, serde_json::to_vec(&job)?)?;
-    writeln!(io::stdout(), "{TICKET}{record}")?;
-    Ok(PANICKED.into())
-}
-
 /// What rustdoc printed.
 #[derive(Default)]
 struct Report {
-    tickets: HashMap<String, String>,
-    /// Those that ran and passed, though the stand-in failed.
+    /// By the path of its record, the name of each doctest that failed.
+    names: HashMap<String, String>,
+    /// Those that ran and passed, though the shim failed.
     panicking: Vec<String>,
-    broken: Vec<(String, String)>,
+    broken: Vec<BrokenDoctest>,
 }
 
 impl Report {
@@ -119,9 +97,9 @@ impl Report {
         for section in stdout.split("\n---- ").skip(1) {
             let Some((name, output)) = section.split_once(" stdout ----\n") else { continue };
             let output = output.split("\nfailures:\n").next().unwrap_or(output);
-            match output.lines().find_map(|line| line.strip_prefix(TICKET)) {
-                Some(ticket) => drop(self.tickets.insert(ticket.to_owned(), name.to_owned())),
-                None => self.broken.push((name.to_owned(), output.to_owned())),
+            match output.lines().find_map(|line| line.strip_prefix(DOCTEST_RECORD)) {
+                Some(record) => drop(self.names.insert(record.to_owned(), name.to_owned())),
+                None => self.broken.push(BrokenDoctest { name: name.to_owned(), output: output.to_owned() }),
             }
         }
         let passed = stdout.lines().filter_map(|line| line.strip_prefix("test ")?.strip_suffix(" ... ok"));
@@ -141,7 +119,10 @@ impl Report {
         let sole = self.panicking.first().filter(|_| self.panicking.len() == 1);
         sole.or_else(|| self.panicking.iter().find(is_inside)).cloned().unwrap_or_else(|| {
             let package = job.env.get("CARGO_PKG_NAME").map_or("", String::as_str);
-            format!("{package} - should_panic doctest {}", job.env.get(NUMBER_VARIABLE).map_or("", String::as_str))
+            format!(
+                "{package} - should_panic doctest {}",
+                job.env.get(DOCTEST_NUMBER_VARIABLE).map_or("", String::as_str)
+            )
         })
     }
 }

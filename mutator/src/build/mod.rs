@@ -1,20 +1,26 @@
-//! Step 4: from a copy of the workspace to executables, and how Cargo would start each.
+//! From the snapshot to executables, and how Cargo would start each.
 
 mod cargo;
+mod copy;
 mod diagnostics;
+mod directory;
 mod doctests;
-mod lane;
-mod rounds;
+mod emit;
+mod layout;
+mod outside;
 mod runtime;
 mod seed;
-pub mod stand_ins;
-mod tree;
+pub mod shims;
+mod switched;
 mod unit;
+mod work;
 
-pub use cargo::{Built, Failure, Request, Target, Targets};
-pub use diagnostics::is_of_a_lint;
-pub use doctests::{Doctest, Doctests};
-pub use lane::{Lane, Workshop};
-pub use rounds::{Switched, build_switched};
-pub use tree::Overlay;
-pub use unit::Unit;
+pub use cargo::{BLESSING_VARIABLES, BuildFailure, Built, Cargo, Target};
+pub use copy::Overlay;
+pub use directory::BuildDir;
+pub use doctests::Doctests;
+pub use emit::Emitter;
+pub use layout::{cargo_flag, channel_file};
+pub use outside::OutsideFiles;
+pub use switched::{Switched, build_switched};
+pub use work::{WorkDir, WorkLock};

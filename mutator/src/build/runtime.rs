@@ -5,6 +5,9 @@ use std::io;
 use std::process::Command;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use rustc_version::VersionMeta;
+
+use super::layout::channels_folder;
 
 const FILES: [(&str, &str); 7] = [
     ("lib.rs", include_str!("../../runtime/lib.rs")),
@@ -18,24 +21,21 @@ const FILES: [(&str, &str); 7] = [
 pub const CRATE: &str = "__mutator";
 
 /// Changes whenever woven code would have to be linked again.
-pub fn version(slots_folder: &Utf8Path) -> String {
+pub fn version(work_dir: &Utf8Path) -> String {
     let mut hasher = blake3::Hasher::new();
-    for text in FILES.iter().map(|file| file.1).chain([slots_folder.as_str()]) {
+    for text in FILES.iter().map(|file| file.1).chain([channels_folder(work_dir).as_str()]) {
         hasher.update(text.as_bytes());
     }
     hasher.finalize().to_hex()[..16].to_owned()
 }
 
 /// The library for this compiler and target, built unless it is there.
-pub fn library(workshop: &Utf8Path, rustc: &str, target: Option<&str>) -> io::Result<Utf8PathBuf> {
-    let slots_folder = super::lane::slots_folder(workshop);
-    let compiler = Command::new(rustc).arg("-vV").output()?.stdout;
-    let host =
-        String::from_utf8_lossy(&compiler).lines().find_map(|line| Some(line.strip_prefix("host: ")?.to_owned()));
-    let target = target.filter(|target| Some(*target) != host.as_deref());
-    let key = [&compiler[..], target.unwrap_or_default().as_bytes(), version(&slots_folder).as_bytes()].concat();
-    let key = blake3::hash(&key).to_hex()[..16].to_owned();
-    let folder = workshop.join("runtime").join(&key);
+pub fn library(work_dir: &Utf8Path, rustc: &str, target: Option<&str>) -> io::Result<Utf8PathBuf> {
+    let compiler = VersionMeta::for_command(Command::new(rustc)).map_err(io::Error::other)?;
+    let target = target.filter(|target| *target != compiler.host);
+    let key = format!("{compiler:?} {target:?} {}", version(work_dir));
+    let key = blake3::hash(key.as_bytes()).to_hex()[..16].to_owned();
+    let folder = work_dir.join("runtime").join(&key);
     let library = folder.join(format!("lib{CRATE}-{key}.rlib"));
     fs::create_dir_all(&folder)?;
     let lock = File::create(folder.join("lock"))?;
@@ -50,7 +50,11 @@ pub fn library(workshop: &Utf8Path, rustc: &str, target: Option<&str>) -> io::Re
             "-Cembed-bitcode=yes",
             &format!("-Cextra-filename=-{key}"),
         ]);
-        command.arg(folder.join("lib.rs")).arg("--out-dir").arg(&folder).env("MUTATOR_SLOTS_FOLDER", slots_folder);
+        command
+            .arg(folder.join("lib.rs"))
+            .arg("--out-dir")
+            .arg(&folder)
+            .env("MUTATOR_SLOTS_FOLDER", channels_folder(work_dir));
         let compiled = command.args(target.map(|target| format!("--target={target}"))).output()?;
         if !compiled.status.success() {
             return Err(io::Error::other(String::from_utf8_lossy(&compiled.stderr).into_owned()));

@@ -1,4 +1,4 @@
-//! Starts a target directory from another, so that dependencies are built once for all lanes.
+//! Starts a target directory from another, so that dependencies are built once for all build directories.
 
 use std::fs::{self, File};
 use std::io;
@@ -6,7 +6,9 @@ use std::path::Path;
 
 use walkdir::WalkDir;
 
-/// Adds what `target` lacks. The workspace's own crates come along unused: each lane builds them under other hashes.
+use crate::os::fs::symlink;
+
+/// Adds what `target` lacks. The workspace's own crates come along unused: each builds them under other hashes.
 pub fn seed(built: &Path, target: &Path) -> io::Result<()> {
     for entry in WalkDir::new(built).min_depth(1) {
         let entry = entry?;
@@ -19,7 +21,7 @@ pub fn seed(built: &Path, target: &Path) -> io::Result<()> {
         if entry.file_type().is_dir() {
             fs::create_dir_all(&copy)?;
         } else if entry.path_is_symlink() {
-            std::os::unix::fs::symlink(fs::read_link(source)?, &copy)?;
+            symlink(fs::read_link(source)?, &copy)?;
         // The compiler replaces its outputs and never writes into them, so only those can be shared.
         } else if !is_in("deps")
             || source.extension().is_some_and(|ending| ending == "d")

@@ -1,4 +1,4 @@
-//! One run of rustc on a crate of the workspace, as the stand-in for rustc recorded it.
+//! One run of rustc on a crate of the workspace, as the shim for rustc recorded it.
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
@@ -7,6 +7,8 @@ use std::time::SystemTime;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
+use super::layout::units_folder;
+use crate::ids::ConditionId;
 use crate::weave::BUILT_MARKER;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -19,7 +21,7 @@ pub struct Unit {
     /// The copy of the workspace root, to which the crate's paths are relative.
     pub folder: Utf8PathBuf,
     /// The conditions of the catalog that held.
-    pub conditions: Vec<usize>,
+    pub conditions: Vec<ConditionId>,
     /// The files that it read.
     pub files: Vec<Utf8PathBuf>,
 }
@@ -62,24 +64,21 @@ impl Unit {
     /// Takes `files` and `conditions` from rustc's list of what it depended on.
     pub fn read_dep_info(&mut self, text: &str) {
         let marker = format!("# env-dep:{BUILT_MARKER}");
-        self.conditions = text.lines().filter_map(|line| line.strip_prefix(&marker)?.parse().ok()).collect();
+        self.conditions =
+            text.lines().filter_map(|line| line.strip_prefix(&marker)?.parse().ok()).map(ConditionId::new).collect();
         // Each input is also a rule of its own, with nothing after the colon.
         let inputs = text.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.strip_suffix(':'));
         self.files = inputs.map(|path| path.replace("\\ ", " ").into()).collect();
     }
 
-    pub fn records_folder(lane: &Utf8Path) -> Utf8PathBuf {
-        lane.join("units")
-    }
-
     /// The recorded units that made any of these files. Cargo links or clones a program to its final name, which keeps
     /// its size and time.
-    pub fn that_made(lane: &Utf8Path, artifacts: &[Utf8PathBuf]) -> Vec<Self> {
-        let wanted: HashSet<_> = artifacts.iter().filter_map(|path| likeness(path)).collect();
-        let records = Self::records_folder(lane).read_dir_utf8().into_iter().flatten().flatten();
+    pub fn that_made(directory: &Utf8Path, artifacts: &[Utf8PathBuf]) -> Vec<Self> {
+        let wanted: HashSet<_> = artifacts.iter().filter_map(|path| size_and_time(path)).collect();
+        let records = units_folder(directory).read_dir_utf8().into_iter().flatten().flatten();
         let units = records.filter_map(|record| serde_json::from_slice::<Self>(&fs::read(record.path()).ok()?).ok());
         let mut units: Vec<_> = units
-            .filter(|unit| unit.outputs().filter_map(|path| likeness(&path)).any(|made| wanted.contains(&made)))
+            .filter(|unit| unit.outputs().filter_map(|path| size_and_time(&path)).any(|made| wanted.contains(&made)))
             .collect();
         units.sort_by_key(Self::stem);
         units
@@ -92,7 +91,7 @@ impl Unit {
     }
 }
 
-fn likeness(path: &Utf8Path) -> Option<(u64, SystemTime)> {
+fn size_and_time(path: &Utf8Path) -> Option<(u64, SystemTime)> {
     let file = path.metadata().ok()?;
     Some((file.len(), file.modified().ok()?))
 }

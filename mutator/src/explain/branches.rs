@@ -1,38 +1,44 @@
-//! Finds the branch that a survivor reached, or the one that turned every judge away from it. No I/O.
+//! Finds the branch that a survivor reached, or the one that turned every test away from it. No I/O.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::ops::Range;
 
+use index_vec::IndexVec;
+
+use super::model::{Branch, BranchFact, Traffic, Version, Way};
 use crate::baseline::Baseline;
-use crate::mutate::{Arm, ArmForm, Body, Call, Catalog, Leaving, Probe, ProbeId, ProbeKind, Shape};
-use crate::report::{Branch, Span, Traffic};
+use crate::ids::{BodyId, MutantId, ProbeId, TestId};
+use crate::mutate::{Arm, ArmForm, Body, Call, Case, Catalog, Leaving, Probe, ProbeKind, Shape};
 use crate::weave::{Plan, Route};
 
-pub struct Map<'a> {
+pub struct Branches<'a> {
     pub catalog: &'a Catalog,
     pub baseline: &'a Baseline,
     plan: &'a Plan,
     /// Reached itself, or around something that was.
-    is_entered: Vec<bool>,
+    is_entered: IndexVec<ProbeId, bool>,
     /// By body, its reached probes that can end a block.
-    exits: HashMap<usize, Vec<ProbeId>>,
+    exits: HashMap<BodyId, Vec<ProbeId>>,
     calls: HashMap<&'a str, Vec<&'a Call>>,
     namesakes: HashMap<&'a str, usize>,
 }
 
-/// Where the nearest judges turned away.
-pub struct Turn {
+/// Where the nearest tests turned away.
+pub struct Obstacle {
     pub branch: Branch,
-    pub nearest: Vec<usize>,
-    pub advice: String,
+    pub nearest: Vec<TestId>,
+    pub way: Way,
+    /// The function that was asked about, if the way to it starts in another.
+    pub leads_to: Option<BodyId>,
 }
 
-impl<'a> Map<'a> {
+impl<'a> Branches<'a> {
     pub fn new(catalog: &'a Catalog, plan: &'a Plan, baseline: &'a Baseline) -> Self {
-        let mut is_entered: Vec<_> = (0..catalog.probes.len()).map(|probe| baseline.is_reached(probe)).collect();
+        let mut is_entered: IndexVec<ProbeId, _> =
+            catalog.probes.indices().map(|probe| baseline.is_reached(probe)).collect();
         let mut exits: HashMap<_, Vec<_>> = HashMap::new();
         // A parent comes before its children.
-        for (id, probe) in catalog.probes.iter().enumerate().rev() {
+        for (id, probe) in catalog.probes.iter_enumerated().rev() {
             if is_entered[id] {
                 probe.parent.into_iter().for_each(|parent| is_entered[parent] = true);
                 if matches!(&probe.kind, ProbeKind::Try | ProbeKind::Arm(Arm { leaves: Some(_), .. })) {
@@ -47,13 +53,13 @@ impl<'a> Map<'a> {
     }
 
     /// `None` if the site ran, or may have.
-    pub fn turned_away(&self, mutant: usize) -> Option<Turn> {
+    pub fn obstacle(&self, mutant: MutantId) -> Option<Obstacle> {
         let site = self.catalog.mutants[mutant].site;
         let Probe { body, range, kind, .. } = &self.catalog.probes[site];
         let target = match kind {
             _ if !self.plan.is_probed(*body) => return None,
             ProbeKind::Site(Shape::Pattern) => {
-                (site..self.catalog.probes.len()).find(|&next| self.arm(next).is_some())?
+                self.catalog.probes.indices().skip(site.index()).find(|&next| self.arm(next).is_some())?
             }
             _ if self.plan.routes[mutant] == Route::Inline => site,
             _ => self.traced_block(site),
@@ -61,26 +67,28 @@ impl<'a> Map<'a> {
         if self.is_entered[target] {
             return None;
         }
-        Some(self.turn_before(target, range.end).or_else(|| self.turn_in_callers(*body)).unwrap_or_else(|| {
-            let Body { name, name_range, .. } = &self.catalog.bodies[*body];
-            let branch = self.branch(*body, None, name_range, format!("nothing calls `{name}`"));
-            let advice = match self.outermost_caller(*body) {
-                Some(caller) => format!("{}, which leads to `{name}`", test_of(caller)),
-                None => test_of(&self.catalog.bodies[*body]),
-            };
-            Turn { branch, nearest: Vec::new(), advice }
+        Some(self.obstacle_before(target, range.end).or_else(|| self.obstacle_in_callers(*body)).unwrap_or_else(|| {
+            let branch =
+                self.branch(*body, None, &self.catalog.bodies[*body].name_range, BranchFact::NeverCalled(*body));
+            let caller = self.outermost_caller(*body);
+            Obstacle {
+                branch,
+                nearest: Vec::new(),
+                way: Way::Call(caller.unwrap_or(*body)),
+                leads_to: caller.and(Some(*body)),
+            }
         }))
     }
 
     /// The innermost arm around the mutant, or else its function.
-    pub fn arm_of(&self, mutant: usize) -> Branch {
+    pub fn arm_of(&self, mutant: MutantId) -> Branch {
         let site = self.catalog.mutants[mutant].site;
         let arm = self.catalog.outwards(site).find_map(|probe| self.taken(probe).filter(|_| self.is_plain_arm(probe)));
         arm.unwrap_or_else(|| self.start_of(self.catalog.probes[site].body))
     }
 
     /// From the start of the function down to the mutant.
-    pub fn path_to(&self, mutant: usize) -> Vec<Branch> {
+    pub fn path_to(&self, mutant: MutantId) -> Vec<Branch> {
         let site = self.catalog.mutants[mutant].site;
         let mut path: Vec<_> = self.catalog.outwards(site).filter_map(|probe| self.taken(probe)).collect();
         path.push(self.start_of(self.catalog.probes[site].body));
@@ -88,9 +96,9 @@ impl<'a> Map<'a> {
         path
     }
 
-    /// Each function and each plain arm that is traced, with how many judges take it.
+    /// Each function and each plain arm that is traced, with how many tests take it.
     pub fn traffic(&self) -> impl Iterator<Item = Traffic> {
-        self.catalog.probes.iter().enumerate().filter_map(|(id, probe)| {
+        self.catalog.probes.iter_enumerated().filter_map(|(id, probe)| {
             let (branch, code) = match probe.kind {
                 _ if !self.plan.is_probed(probe.body) => return None,
                 ProbeKind::Entry => (self.start_of(probe.body), self.catalog.bodies[probe.body].inside.clone()),
@@ -99,17 +107,14 @@ impl<'a> Map<'a> {
                 }
                 _ => (self.taken(id).filter(|_| self.is_plain_arm(id))?, probe.range.clone()),
             };
-            Some(Traffic { branch, code: Span::from(&code), judges: self.baseline.reaching(id).count() })
+            Some(Traffic { branch, code, tests: self.baseline.reaching(id).count() })
         })
     }
 
-    /// Words for the first branch that only the original or only the mutant took.
-    pub fn parting(&self, original: Option<ProbeId>, mutated: Option<ProbeId>) -> Option<Branch> {
-        let told = |probe: Option<ProbeId>, who: &str| {
-            let branch = self.taken(probe?)?;
-            Some(Branch { arm: format!("only {who} came to where {}", branch.arm), ..branch })
-        };
-        told(mutated, "the mutant").or_else(|| told(original, "the original"))
+    /// The first branch that only one version took, from the probes at which the two went different ways.
+    pub fn divergence(&self, original: Option<ProbeId>, mutated: Option<ProbeId>) -> Option<(Version, Branch)> {
+        let taken = |probe: Option<ProbeId>, version| Some((version, self.taken(probe?)?));
+        taken(mutated, Version::Mutant).or_else(|| taken(original, Version::Original))
     }
 
     /// Without a switch of its own, a site is known to have run only as its block is.
@@ -119,7 +124,7 @@ impl<'a> Map<'a> {
     }
 
     /// `None` if not even the function was entered. `end` is where the code in question ends.
-    fn turn_before(&self, target: ProbeId, end: usize) -> Option<Turn> {
+    fn obstacle_before(&self, target: ProbeId, end: usize) -> Option<Obstacle> {
         let first_missed = self.catalog.outwards(target).take_while(|&probe| !self.is_entered[probe]).last()?;
         let missed = &self.catalog.probes[first_missed];
         let last_reached = missed.parent?;
@@ -130,28 +135,27 @@ impl<'a> Map<'a> {
             _ => end,
         };
         if let Some(exit) = self.exit_between(last_reached, end, missed.loops) {
-            let turn = self.turn_at_exit(exit);
             // One turn of a loop that does not leave is not enough.
-            let is_in_a_loop = self.catalog.probes[exit].loops > missed.loops;
-            return Some(Turn { advice: turn.advice + if is_in_a_loop { " on every turn" } else { "" }, ..turn });
+            return Some(self.obstacle_at_exit(exit, self.catalog.probes[exit].loops > missed.loops));
         }
         let nearest = self.catalog.outwards(last_reached).find(|&probe| self.baseline.is_reached(probe));
         let nearest = nearest.into_iter().flat_map(|probe| self.baseline.reaching(probe)).collect();
         Some(match &missed.kind {
             ProbeKind::Arm(arm) => {
                 let keyword = self.catalog.outwards(first_missed).find_map(|probe| self.arm(probe)?.keyword);
-                let branch = self.branch(
-                    missed.body,
-                    keyword,
-                    &arm.decider,
-                    format!("no case came here in which {}", arm.taken_when),
-                );
-                Turn { branch, nearest, advice: format!("add a case in which {}", arm.taken_when) }
+                let branch =
+                    self.branch(missed.body, keyword, &arm.decider, BranchFact::NeverTaken(arm.taken_when.clone()));
+                Obstacle {
+                    branch,
+                    nearest,
+                    way: Way::Case { case: arm.taken_when.clone(), on_every_turn: false },
+                    leads_to: None,
+                }
             }
             _ => {
                 let keyword = matches!(missed.kind, ProbeKind::After { .. }).then_some(missed.range.start);
-                let branch = self.branch(missed.body, keyword, &missed.range, "no case got past this".to_owned());
-                Turn { branch, nearest, advice: "add a case that gets past it".to_owned() }
+                let branch = self.branch(missed.body, keyword, &missed.range, BranchFact::NeverPassed);
+                Obstacle { branch, nearest, way: Way::GetPast, leads_to: None }
             }
         })
     }
@@ -186,44 +190,44 @@ impl<'a> Map<'a> {
         taken.max_by_key(|&exit| (self.arm(exit).is_some(), probes[exit].range.end))
     }
 
-    fn turn_at_exit(&self, exit: ProbeId) -> Turn {
+    fn obstacle_at_exit(&self, exit: ProbeId, on_every_turn: bool) -> Obstacle {
         let Probe { body, range, .. } = &self.catalog.probes[exit];
         let (branch, case) = match self.arm(exit) {
             Some(arm) => {
-                let left = match arm.leaves {
-                    Some(Leaving::Break) => "left the loop",
-                    Some(Leaving::Continue) => "went on to the next turn",
-                    Some(Leaving::Panic) => "panicked",
-                    _ => "returned",
-                };
-                let says = format!("every case that came this far {left}, since {}", arm.taken_when);
-                (self.branch(*body, arm.keyword, &arm.decider, says), arm.passed_when.clone())
+                let fact = BranchFact::AlwaysLeft(arm.leaves.unwrap_or(Leaving::Return), arm.taken_when.clone());
+                (self.branch(*body, arm.keyword, &arm.decider, fact), arm.passed_when.clone())
             }
             None => {
                 let file = &self.catalog.files[self.catalog.bodies[*body].file];
                 let mark = file.tokens_in(&(range.end..file.text.len())).first().cloned().unwrap_or(range.clone());
-                let says = "every case that came this far left by this `?`".to_owned();
-                (self.branch(*body, Some(mark.start), &mark, says), format!("{} succeeds", file.quote(range)))
+                (
+                    self.branch(*body, Some(mark.start), &mark, BranchFact::AlwaysLeftByTry),
+                    Case::Succeeds(range.clone()),
+                )
             }
         };
-        Turn { branch, nearest: self.baseline.reaching(exit).collect(), advice: format!("add a case in which {case}") }
+        Obstacle {
+            branch,
+            nearest: self.baseline.reaching(exit).collect(),
+            way: Way::Case { case, on_every_turn },
+            leads_to: None,
+        }
     }
 
     /// Goes up through callers, known by name alone, to the nearest that was entered.
-    fn turn_in_callers(&self, body: usize) -> Option<Turn> {
+    fn obstacle_in_callers(&self, body: BodyId) -> Option<Obstacle> {
         let (mut queue, mut seen) = (VecDeque::from([body]), HashSet::from([body]));
         while let Some(callee) = queue.pop_front().map(|callee| &self.catalog.bodies[callee]) {
             let calls: Vec<_> = self.calls_of(callee).collect();
-            let turns: Vec<_> = calls.iter().map(|call| (call.block, self.turn_before_call(call))).collect();
+            let obstacles: Vec<_> = calls.iter().map(|call| (call.block, self.obstacle_before_call(call))).collect();
             // A call that ran and never got here means another function of this name.
-            if turns.iter().any(|(block, turn)| self.is_entered[*block] && turn.is_none()) {
+            if obstacles.iter().any(|(block, obstacle)| self.is_entered[*block] && obstacle.is_none()) {
                 continue;
             }
-            if let Some(turn) = turns.into_iter().filter_map(|turn| turn.1).max_by_key(|turn| turn.nearest.len()) {
-                return Some(Turn {
-                    advice: format!("{}, which leads to `{}`", turn.advice, self.catalog.bodies[body].name),
-                    ..turn
-                });
+            if let Some(obstacle) =
+                obstacles.into_iter().filter_map(|found| found.1).max_by_key(|found| found.nearest.len())
+            {
+                return Some(Obstacle { leads_to: Some(body), ..obstacle });
             }
             queue.extend(
                 calls.iter().map(|call| self.catalog.probes[call.block].body).filter(|&caller| seen.insert(caller)),
@@ -233,13 +237,13 @@ impl<'a> Map<'a> {
     }
 
     /// The last in a chain of callers of which none ran. A test is more likely to be able to call that one.
-    fn outermost_caller(&self, body: usize) -> Option<&'a Body> {
+    fn outermost_caller(&self, body: BodyId) -> Option<BodyId> {
         let (bodies, mut seen) = (&self.catalog.bodies, HashSet::from([body]));
-        let caller = |&callee: &usize| {
+        let caller = |&callee: &BodyId| {
             let mut callers = self.calls_of(&bodies[callee]).map(|call| self.catalog.probes[call.block].body);
             callers.find(|&at| bodies[at].is_function && !self.is_entered[bodies[at].entry] && seen.insert(at))
         };
-        std::iter::successors(Some(body), caller).skip(1).last().map(|caller| &bodies[caller])
+        std::iter::successors(Some(body), caller).skip(1).last()
     }
 
     /// Only those whose name can mean no other function.
@@ -253,12 +257,12 @@ impl<'a> Map<'a> {
         self.calls.get(callee.name.as_str()).into_iter().flatten().copied().filter(is_sure)
     }
 
-    fn turn_before_call(&self, call: &Call) -> Option<Turn> {
+    fn obstacle_before_call(&self, call: &Call) -> Option<Obstacle> {
         match self.is_entered[call.block] {
             true => self
                 .exit_between(call.block, call.range.start, self.catalog.probes[call.block].loops)
-                .map(|exit| self.turn_at_exit(exit)),
-            false => self.turn_before(call.block, call.range.start),
+                .map(|exit| self.obstacle_at_exit(exit, false)),
+            false => self.obstacle_before(call.block, call.range.start),
         }
     }
 
@@ -277,34 +281,18 @@ impl<'a> Map<'a> {
             self.catalog.probes[probe].body,
             arm.keyword.or(Some(arm.decider.start)),
             &arm.decider,
-            arm.taken_when.clone(),
+            BranchFact::Taken(arm.taken_when.clone()),
         ))
     }
 
-    fn start_of(&self, body: usize) -> Branch {
-        let says = match &self.catalog.bodies[body] {
-            function if function.is_function => format!("`{}` is called", function.name),
-            _ => "the compiler evaluates this".to_owned(),
-        };
-        self.branch(body, None, &self.catalog.bodies[body].name_range, says)
+    fn start_of(&self, body: BodyId) -> Branch {
+        self.branch(body, None, &self.catalog.bodies[body].name_range, BranchFact::Entered(body))
     }
 
     /// Without a keyword, the line is that of the function.
-    fn branch(&self, body: usize, keyword: Option<usize>, shown: &Range<usize>, arm: String) -> Branch {
+    fn branch(&self, body: BodyId, keyword: Option<usize>, shown: &Range<usize>, fact: BranchFact) -> Branch {
         let body = &self.catalog.bodies[body];
         let file = &self.catalog.files[body.file];
-        Branch {
-            file: file.path.to_string(),
-            line: file.line(keyword.unwrap_or(body.name_range.start)),
-            arm,
-            span: Span::from(shown),
-        }
-    }
-}
-
-fn test_of(function: &Body) -> String {
-    match function.is_main() {
-        true => "add a test or a control that runs the program".to_owned(),
-        false => format!("add a test that calls `{}`", function.full_name),
+        Branch { file: body.file, line: file.line(keyword.unwrap_or(body.name_range.start)), span: shown.clone(), fact }
     }
 }

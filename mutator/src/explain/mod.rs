@@ -1,49 +1,45 @@
-//! Step 8: says why each survivor lived, and what would kill it.
+//! Finds why each survivor lived, and what would kill it.
 
 mod branches;
+mod model;
 mod values;
 
+use itertools::Itertools;
 use rayon::prelude::*;
+
+pub use model::*;
+pub use values::Survivor;
 
 use crate::baseline::Baseline;
 use crate::error::Result;
-use crate::judge::Court;
 use crate::mutate::{Catalog, Difference};
-use crate::report::{Kind, Survival, Traffic};
-use crate::sandbox::Seen;
+use crate::testing::MutantRunner;
 use crate::weave::Plan;
-use branches::Map;
+use branches::{Branches, Obstacle};
 use values::{Comparison, Originals};
-
-/// How many judges a survivor names. The rest are counted.
-const NAMED_JUDGES: usize = 3;
-
-pub struct Survivor<'a> {
-    pub mutant: usize,
-    /// Each judge that was run, and what the mutant's observer saw there.
-    pub passes: &'a [(usize, Option<Seen>)],
-    /// Values at the site that tell the two versions apart.
-    pub witness: Option<String>,
-}
 
 pub fn explain(
     catalog: &Catalog,
     plan: &Plan,
     baseline: &Baseline,
-    court: &Court,
+    runner: &MutantRunner,
     survivors: &[Survivor],
-) -> Result<Vec<Survival>> {
-    let map = Map::new(catalog, plan, baseline);
-    let originals = unless_interrupted(Originals::record(catalog, plan, court, survivors))?;
+) -> Result<Vec<Explanation>> {
+    let branches = Branches::new(catalog, plan, baseline);
+    let originals = unless_interrupted(Originals::record(catalog, plan, runner, survivors))?;
     let explain = |survivor: &Survivor| {
-        if let Some(turn) = map.turned_away(survivor.mutant) {
-            return Ok(never_reached(&map, survivor, turn));
+        if let Some(obstacle) = branches.obstacle(survivor.mutant) {
+            return Ok(never_reached(&branches, survivor, obstacle));
         }
         let comparison = originals.as_ref().map(|originals| unless_interrupted(originals.compare(survivor)));
-        let unknown = Comparison::Unknown("it ran, and the run was stopped before its values were compared");
-        Ok(reached(&map, survivor, comparison.transpose()?.flatten().unwrap_or(unknown)))
+        let comparison = comparison.transpose()?.flatten().unwrap_or(Comparison::Unknown(Uncompared::RunWasStopped));
+        Ok(reached(&branches, survivor, comparison))
     };
     survivors.par_iter().map(explain).collect()
+}
+
+pub fn traffic(catalog: &Catalog, plan: &Plan, baseline: &Baseline) -> Vec<Traffic> {
+    Branches::new(catalog, plan, baseline).traffic().collect()
 }
 
 /// A survivor's branch is known without a further run, so one that is cut off still gives it.
@@ -51,103 +47,48 @@ fn unless_interrupted<T>(result: Result<T>) -> Result<Option<T>> {
     result.map(Some).or_else(|error| if error.is_interrupt() { Ok(None) } else { Err(error) })
 }
 
-pub fn traffic(catalog: &Catalog, plan: &Plan, baseline: &Baseline) -> Vec<Traffic> {
-    Map::new(catalog, plan, baseline).traffic().collect()
-}
-
-fn never_reached(map: &Map, survivor: &Survivor, mut turn: branches::Turn) -> Survival {
-    // It goes with the branch, since every view shows that.
-    if map.baseline.needs_real_builds() {
-        turn.branch.arm += ", as far as can be seen: some tests run only on real builds, which leave no trace";
-    }
-    Survival {
-        kind: Kind::NeverReached,
-        says: format!("nothing ran this; {}", turn.branch.arm),
-        path: map.path_to(survivor.mutant),
-        to_kill: format!("{}, and assert on {}", turn.advice, subject(map, survivor)),
-        values: None,
-        first_parting: None,
-        ..with_judges(map, turn.branch, turn.nearest)
-    }
-}
-
-/// What a test should assert on.
-fn subject(map: &Map, survivor: &Survivor) -> String {
-    let body = &map.catalog.bodies[map.catalog.body_of(&map.catalog.mutants[survivor.mutant])];
-    match (body.is_function, body.name.as_str()) {
-        _ if body.is_main() => "the program's output and exit code".to_owned(),
-        (true, name) => format!("what `{name}` returns or does"),
-        (false, "") => "something that depends on this constant".to_owned(),
-        (false, name) => format!("something that depends on `{name}`"),
-    }
-}
-
-fn reached(map: &Map, survivor: &Survivor, comparison: Comparison) -> Survival {
-    let (mutant, subject) = (&map.catalog.mutants[survivor.mutant], subject(map, survivor));
-    let new_case = match &mutant.difference {
-        Difference::Always | Difference::Literal(None) => {
-            format!("assert on {subject}, in a case in which this decides it")
-        }
-        Difference::When(case) | Difference::Literal(Some(case)) => {
-            format!("add a case in which {}, and assert on {subject}", with_example(case, survivor.witness.as_deref()))
-        }
-        Difference::GoesOn(instead) => {
-            format!("add a case in which {instead} would change {subject}, and assert on that")
-        }
-        Difference::Effect(effect) => format!("assert on {effect}"),
-    };
-    let everyone = || survivor.passes.iter().map(|pass| pass.0).collect();
-    let branch = map.arm_of(survivor.mutant);
-    let base = |judges| Survival { path: map.path_to(survivor.mutant), ..with_judges(map, branch.clone(), judges) };
-    match comparison {
-        Comparison::Same { times, operands } => Survival {
-            kind: Kind::NeverDiffered,
-            says: match times {
-                1 => "it ran once, and the mutant gave the same value".to_owned(),
-                _ => format!("it ran {times} times, and the mutant gave the same value every time"),
-            },
-            values: (!operands.is_empty()).then(|| operands.join("; ")),
-            to_kill: new_case,
-            ..base(everyone())
-        },
-        Comparison::Differs { judges, change, parting } => {
-            let name = judges.first().map_or("a test", |&judge| &map.baseline.judges[judge].judge.name);
-            Survival {
-                kind: Kind::Unnoticed,
-                says: format!("{}, and every check still passed", change.as_deref().unwrap_or("the value changed")),
-                first_parting: parting.and_then(|(original, mutated)| map.parting(original, mutated)),
-                to_kill: match &mutant.difference {
-                    // A literal differs in every case, so no test is known to have the one that matters.
-                    Difference::Literal(Some(_)) => new_case,
-                    Difference::When(case) => format!("assert on {subject} when {case}; {name} has such a case"),
-                    _ => format!("assert on {subject} where this value decides it; {name} comes this way"),
-                },
-                ..base(judges)
-            }
-        }
-        Comparison::Unknown(why) => Survival { says: why.to_owned(), to_kill: new_case, ..base(everyone()) },
-    }
-}
-
-/// Leaves out values that only repeat the case.
-fn with_example(case: &str, witness: Option<&str>) -> String {
-    match witness.filter(|values| format!("{}`", values.replace(" = ", " equals `")) != case) {
-        Some(values) => format!("{case}, such as {values}"),
-        None => case.to_owned(),
-    }
-}
-
-fn with_judges(map: &Map, branch: crate::report::Branch, mut judges: Vec<usize>) -> Survival {
-    judges.sort_unstable();
-    Survival {
-        kind: Kind::Reached,
-        says: String::new(),
+fn never_reached(branches: &Branches, survivor: &Survivor, obstacle: Obstacle) -> Explanation {
+    let Obstacle { branch, nearest, way, leads_to } = obstacle;
+    Explanation {
+        reason: Reason::NeverReached { is_certain: !branches.baseline.needs_plain_builds() },
         branch,
-        path: Vec::new(),
-        judges: judges.iter().take(NAMED_JUDGES).map(|&judge| map.baseline.judges[judge].judge.name.clone()).collect(),
-        judge_count: judges.len(),
-        values: None,
-        first_parting: None,
-        to_kill: String::new(),
+        path: branches.path_to(survivor.mutant),
+        tests: nearest.into_iter().sorted().collect(),
+        advice: Advice::Reach { way, leads_to },
+    }
+}
+
+fn reached(branches: &Branches, survivor: &Survivor, comparison: Comparison) -> Explanation {
+    let difference = &branches.catalog.mutants[survivor.mutant].difference;
+    let new_case = match difference {
+        Difference::Always | Difference::Literal(None) => Advice::AssertWhereItDecides,
+        Difference::When(case) | Difference::Literal(Some(case)) => {
+            Advice::AddCase(case.clone(), survivor.counterexample.clone())
+        }
+        Difference::GoesOn => Advice::AddCaseThatGoesOn,
+        Difference::Effect(effect) => Advice::AssertOnEffect(effect.clone()),
+    };
+    let all_tests = || survivor.passes.iter().map(|pass| pass.0).collect();
+    let (reason, mut tests, advice): (_, Vec<_>, _) = match comparison {
+        Comparison::Same { times, operands } => (Reason::NeverDiffered { times, operands }, all_tests(), new_case),
+        Comparison::Unknown(why) => (Reason::Reached(why), all_tests(), new_case),
+        Comparison::Differs { tests, change, divergence } => {
+            let advice = match (difference, tests.first()) {
+                // A literal differs in every case, so no test is known to have the one that matters.
+                (Difference::Literal(Some(_)), _) | (_, None) => new_case,
+                (Difference::When(case), Some(&test)) => Advice::AssertInTest(test, Some(case.clone())),
+                (_, Some(&test)) => Advice::AssertInTest(test, None),
+            };
+            let divergence = divergence.and_then(|(original, mutated)| branches.divergence(original, mutated));
+            (Reason::Unnoticed { change, divergence }, tests, advice)
+        }
+    };
+    tests.sort_unstable();
+    Explanation {
+        reason,
+        branch: branches.arm_of(survivor.mutant),
+        path: branches.path_to(survivor.mutant),
+        tests,
+        advice,
     }
 }

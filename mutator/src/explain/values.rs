@@ -5,29 +5,39 @@ use std::collections::{BTreeMap, HashMap};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::Survivor;
+use super::model::Uncompared;
 use crate::error::Result;
-use crate::judge::Court;
-use crate::mutate::{Catalog, Difference, ProbeId, ProbeKind, Shape};
-use crate::sandbox::{Event, LOG_LENGTH, Order, Seen, Trace};
+use crate::exec::{Event, Instructions, Seen, Trace};
+use crate::ids::{MutantId, ProbeId, TestId};
+use crate::mutate::{Catalog, Difference, ProbeKind, Shape};
+use crate::os::shared_memory::LOG_LENGTH;
+use crate::prove::Counterexample;
+use crate::results::Passes;
+use crate::testing::MutantRunner;
 use crate::weave::{Plan, Route};
 
-/// How many judges are run again in search of one that shows a difference plainly.
+/// How many tests are run again in search of one that shows a difference plainly.
 const RETRIES: usize = 3;
 const OPERANDS_SHOWN: usize = 4;
+
+pub struct Survivor {
+    pub mutant: MutantId,
+    pub passes: Passes,
+    pub counterexample: Option<Counterexample>,
+}
 
 pub enum Comparison {
     Same {
         times: u64,
         operands: Vec<String>,
     },
-    /// `parting` is the first probe at which the original and the mutant went different ways.
+    /// `divergence` is the first probe at which the original and the mutant went different ways.
     Differs {
-        judges: Vec<usize>,
-        change: Option<String>,
-        parting: Option<(Option<ProbeId>, Option<ProbeId>)>,
+        tests: Vec<TestId>,
+        change: Option<[String; 2]>,
+        divergence: Option<(Option<ProbeId>, Option<ProbeId>)>,
     },
-    Unknown(&'static str),
+    Unknown(Uncompared),
 }
 
 #[derive(PartialEq, Eq)]
@@ -38,68 +48,70 @@ enum Likeness {
     Unreadable,
 }
 
-/// What the original gives at every survivor's site, from one more run of each judge.
+/// What the original gives at every survivor's site, from one more run of each test.
 pub struct Originals<'a> {
     catalog: &'a Catalog,
     plan: &'a Plan,
-    court: &'a Court<'a>,
-    seen: HashMap<(usize, ProbeId), Seen>,
+    runner: &'a MutantRunner<'a>,
+    seen: HashMap<(TestId, ProbeId), Seen>,
 }
 
 impl<'a> Originals<'a> {
-    pub fn record(catalog: &'a Catalog, plan: &'a Plan, court: &'a Court<'a>, survivors: &[Survivor]) -> Result<Self> {
-        let mut wanted: BTreeMap<usize, Vec<ProbeId>> = BTreeMap::new();
+    pub fn record(
+        catalog: &'a Catalog,
+        plan: &'a Plan,
+        runner: &'a MutantRunner<'a>,
+        survivors: &[Survivor],
+    ) -> Result<Self> {
+        let mut wanted: BTreeMap<TestId, Vec<ProbeId>> = BTreeMap::new();
         for survivor in survivors {
             let Some(observer) = plan.observer(catalog, survivor.mutant) else { continue };
-            for (judge, _) in survivor.passes.iter().filter(|pass| pass.1.is_some()) {
-                wanted.entry(*judge).or_default().extend([catalog.mutants[survivor.mutant].site, observer]);
+            for (test, _) in survivor.passes.iter().filter(|pass| pass.1.is_some()) {
+                wanted.entry(*test).or_default().extend([catalog.mutants[survivor.mutant].site, observer]);
             }
         }
-        let record = |(judge, probes): (usize, Vec<ProbeId>)| {
-            let order = Order { watched: probes.into_iter().sorted_unstable().dedup().collect(), ..Order::default() };
-            let seen = court.rerun(judge, &order)?.map(|run| run.trace.seen).unwrap_or_default();
-            Ok(order.watched.into_iter().map(|probe| (judge, probe)).zip(seen).collect::<Vec<_>>())
+        let record = |(test, probes): (TestId, Vec<ProbeId>)| {
+            let instructions = Instructions {
+                watched: probes.into_iter().sorted_unstable().dedup().collect(),
+                ..Instructions::default()
+            };
+            let seen = runner.rerun(test, &instructions)?.map(|run| run.trace.seen).unwrap_or_default();
+            Ok(instructions.watched.into_iter().map(|probe| (test, probe)).zip(seen).collect::<Vec<_>>())
         };
         let seen = wanted.into_par_iter().map(record).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
-        Ok(Self { catalog, plan, court, seen })
+        Ok(Self { catalog, plan, runner, seen })
     }
 
     pub fn compare(&self, survivor: &Survivor) -> Result<Comparison> {
         let mutant = &self.catalog.mutants[survivor.mutant];
-        let judges = || survivor.passes.iter().map(|pass| pass.0);
+        let tests = || survivor.passes.iter().map(|pass| pass.0);
         let is_inline = self.plan.routes[survivor.mutant] == Route::Inline;
         let Some(observer) = self.plan.observer(self.catalog, survivor.mutant) else {
-            return Ok(match (&mutant.difference, judges().min()) {
-                (Difference::Literal(_), Some(judge)) if is_inline => {
-                    let parting = self
-                        .replay(survivor.mutant, judge)?
-                        .and_then(|[original, mutated]| self.parting(&original.log, &mutated.log));
-                    Comparison::Differs { judges: judges().collect(), change: None, parting }
+            return Ok(match (&mutant.difference, tests().min()) {
+                (Difference::Literal(_), Some(test)) if is_inline => {
+                    let divergence = self
+                        .replay(survivor.mutant, test)?
+                        .and_then(|[original, mutated]| self.divergence(&original.log, &mutated.log));
+                    Comparison::Differs { tests: tests().collect(), change: None, divergence }
                 }
-                (Difference::Effect(_) | Difference::GoesOn(_), _) => {
-                    Comparison::Unknown("it ran, and no check missed its effect")
-                }
-                _ if self.plan.is_probed(self.catalog.body_of(mutant)) => {
-                    Comparison::Unknown("it ran, and its values cannot be compared")
-                }
-                _ => Comparison::Unknown(
-                    "every test passed on a build with it; what the compiler evaluates cannot be traced",
-                ),
+                (Difference::Effect(_) | Difference::GoesOn, _) => Comparison::Unknown(Uncompared::EffectOnly),
+                _ if self.plan.is_probed(self.catalog.body_of(mutant)) => Comparison::Unknown(Uncompared::Unreadable),
+                _ => Comparison::Unknown(Uncompared::EvaluatedByTheCompiler),
             });
         };
         let (mut differing, mut is_unreadable, mut times, mut operands) = (Vec::new(), false, 0, Vec::new());
-        for (judge, mutated) in survivor.passes.iter().sorted_by_key(|pass| pass.0) {
-            let original = self.seen.get(&(*judge, mutant.site)).zip(self.seen.get(&(*judge, observer)));
+        for (test, mutated) in survivor.passes.iter().sorted_by_key(|pass| pass.0) {
+            let original = self.seen.get(&(*test, mutant.site)).zip(self.seen.get(&(*test, observer)));
             let Some(((site, original), mutated)) = original.zip(mutated.as_ref()) else { continue };
             match self.likeness(survivor.mutant, site, original, mutated) {
-                Likeness::Different => differing.push((*judge, original)),
+                Likeness::Different => differing.push((*test, original)),
                 likeness => is_unreadable |= likeness == Likeness::Unreadable,
             }
             times += site.entries;
             operands.extend(&site.operands);
         }
-        for &(judge, first_seen) in differing.iter().take(RETRIES) {
-            let Some([original, mutated]) = self.replay(survivor.mutant, judge)? else { continue };
+        for &(test, first_seen) in differing.iter().take(RETRIES) {
+            let Some([original, mutated]) = self.replay(survivor.mutant, test)? else { continue };
             let is_repeatable = first_seen.is_cut_short || original.seen[1] == *first_seen;
             let change = change(&original.log, &mutated.log);
             let is_shown = change.is_some() || !original.seen[1].is_cut_short;
@@ -108,21 +120,25 @@ impl<'a> Originals<'a> {
                 && self.likeness(survivor.mutant, &original.seen[0], &original.seen[1], &mutated.seen[1])
                     == Likeness::Different
             {
-                let judges =
-                    differing.iter().map(|differing| differing.0).skip_while(|&earlier| earlier != judge).collect();
-                return Ok(Comparison::Differs { judges, change, parting: self.parting(&original.log, &mutated.log) });
+                let tests =
+                    differing.iter().map(|differing| differing.0).skip_while(|&earlier| earlier != test).collect();
+                return Ok(Comparison::Differs {
+                    tests,
+                    change,
+                    divergence: self.divergence(&original.log, &mutated.log),
+                });
             }
         }
         Ok(if !differing.is_empty() {
-            Comparison::Unknown("it ran, and its values are too many or vary from run to run")
+            Comparison::Unknown(Uncompared::TooManyOrVarying)
         } else if is_unreadable || times == 0 {
-            Comparison::Unknown("it ran, and its values cannot be compared")
+            Comparison::Unknown(Uncompared::Unreadable)
         } else {
             Comparison::Same { times, operands: operands.into_iter().unique().take(OPERANDS_SHOWN).cloned().collect() }
         })
     }
 
-    fn likeness(&self, mutant: usize, site: &Seen, original: &Seen, mutated: &Seen) -> Likeness {
+    fn likeness(&self, mutant: MutantId, site: &Seen, original: &Seen, mutated: &Seen) -> Likeness {
         let mutant = &self.catalog.mutants[mutant];
         // A function that gave fewer values than it had calls left by `?`, or by a panic.
         let left_early =
@@ -146,7 +162,7 @@ impl<'a> Originals<'a> {
     }
 
     /// The first arm that only one of the two took.
-    fn parting(&self, original: &[Event], mutated: &[Event]) -> Option<(Option<ProbeId>, Option<ProbeId>)> {
+    fn divergence(&self, original: &[Event], mutated: &[Event]) -> Option<(Option<ProbeId>, Option<ProbeId>)> {
         let arms = |log: &[Event]| -> Vec<_> {
             log.iter()
                 .map(|event| event.probe)
@@ -159,22 +175,28 @@ impl<'a> Originals<'a> {
     }
 
     /// The original and the mutant once more, each with a log from the site on.
-    fn replay(&self, mutant: usize, judge: usize) -> Result<Option<[Trace; 2]>> {
+    fn replay(&self, mutant: MutantId, test: TestId) -> Result<Option<[Trace; 2]>> {
         let site = self.catalog.mutants[mutant].site;
         let watched = self.plan.observer(self.catalog, mutant).map_or_else(Vec::new, |observer| vec![site, observer]);
         let trace = |mutant| {
-            let order = Order { site: Some(site), mutant, watched: watched.clone(), logs: true, ..Order::default() };
-            Ok(self.court.rerun(judge, &order)?.map(|run| run.trace))
+            let instructions = Instructions {
+                site: Some(site),
+                mutant,
+                watched: watched.clone(),
+                logs: true,
+                ..Instructions::default()
+            };
+            Result::Ok(self.runner.rerun(test, &instructions)?.map(|run| run.trace))
         };
         Ok(trace(None)?.zip(trace(Some(mutant))?).map(Into::into))
     }
 }
 
 /// The first value that differs.
-fn change(original: &[Event], mutated: &[Event]) -> Option<String> {
+fn change(original: &[Event], mutated: &[Event]) -> Option<[String; 2]> {
     fn values(log: &[Event]) -> impl Iterator<Item = &(u64, String)> {
         log.iter().filter_map(|event| event.value.as_ref())
     }
     let (was, became) = values(original).zip(values(mutated)).find(|(was, became)| was.0 != became.0)?;
-    Some(format!("`{}` became `{}`", was.1, became.1))
+    Some([was.1.clone(), became.1.clone()])
 }

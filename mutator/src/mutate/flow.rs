@@ -5,12 +5,13 @@ use std::ops::Range;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Block, Expr, Pat, Stmt};
 
+use super::cases::Case;
 use super::model::{Arm, ArmForm, Call, Leaving, ProbeKind};
 use super::operators::{Parent, Role, changes_to, deleted_arm, deleted_statement, forced_condition, forced_guard};
 use super::syntax::*;
 use super::walker::Walker;
-use crate::discover::attributes::Standing;
-use crate::discover::macros;
+use crate::source::attributes::Exemptions;
+use crate::source::{SkipReason, macros};
 
 /// An array with more items is a table of data.
 const LONGEST_LIST: usize = 8;
@@ -60,8 +61,8 @@ impl Walker<'_> {
         self.expression(&init.expr);
         if let Some((_, otherwise)) = &init.diverge {
             let decider = span_of(&local.pat).start..range_of(&init.expr).end;
-            let (value, pattern) = (file.quote(&range_of(&init.expr)), file.quote(&span_of(&local.pat)));
-            let cases = [format!("{value} does not match {pattern}"), format!("{value} matches {pattern}")];
+            let [matches, fails] = Case::matches(&range_of(&init.expr), &span_of(&local.pat));
+            let cases = [fails, matches];
             self.arm_with(Some(span_of(&local.let_token).start), decider, cases, otherwise);
         }
     }
@@ -69,18 +70,18 @@ impl Walker<'_> {
     pub fn expression(&mut self, expr: &Expr) {
         let attributes = attributes_of(expr);
         self.under(attributes, |walker| {
-            let mut standing = None;
+            let mut exemptions = None;
             if !attributes.is_empty()
                 && matches!(expr, Expr::Call(_) | Expr::MethodCall(_) | Expr::Match(_) | Expr::Struct(_))
             {
-                standing = Some(walker.standing.under_item(attributes));
+                exemptions = Some(walker.exemptions.under_item(attributes));
             }
             if let Some(name) = called_name(expr).filter(|name| walker.options.skipped_calls.contains(name)) {
-                standing =
-                    Some(Standing { skipped: Some(format!("in a call to `{name}`")), ..walker.standing.clone() });
+                exemptions =
+                    Some(Exemptions { skipped: Some(SkipReason::InCallTo(name)), ..walker.exemptions.clone() });
             }
-            match standing {
-                Some(standing) => walker.standing(standing, |walker| walker.bare_expression(expr)),
+            match exemptions {
+                Some(exemptions) => walker.with_exemptions(exemptions, |walker| walker.bare_expression(expr)),
                 None => walker.bare_expression(expr),
             }
         });
@@ -97,24 +98,23 @@ impl Walker<'_> {
                 let keyword = span_of(&turns.while_token).start;
                 // Forced to true, nearly every loop is a runaway, which is slow and teaches nothing.
                 walker.condition(keyword, &turns.cond, &[false]);
-                walker.loop_body(keyword, range_of(&turns.cond), walker.cases_of(&turns.cond), &turns.body);
+                walker.loop_body(keyword, range_of(&turns.cond), cases_of(&turns.cond), &turns.body);
             }
             Expr::ForLoop(turns) => {
                 walker.expression(&turns.expr);
-                let items = walker.file.quote(&range_of(&turns.expr));
-                let cases = [format!("{items} has an item"), format!("{items} is empty")];
+                let cases = Case::both_ways(|holds| Case::HasItem(range_of(&turns.expr), holds));
                 walker.loop_body(span_of(&turns.for_token).start, range_of(&turns.expr), cases, &turns.body);
             }
             Expr::Loop(turns) => {
                 let keyword = span_of(&turns.loop_token);
-                let cases = ["the loop is entered".to_owned(), "the loop is not entered".to_owned()];
+                let cases = Case::both_ways(Case::LoopIsEntered);
                 walker.loop_body(keyword.start, keyword, cases, &turns.body);
             }
             Expr::Binary(node) if matches!(node.op, BinOp::And(_) | BinOp::Or(_)) => walker.short_circuit(node),
             Expr::Closure(closure) => {
                 closure.inputs.iter().for_each(|input| walker.visit_pat(input));
                 let header = span_of(&closure.inputs_begin).start..span_of(&closure.inputs_end).end;
-                let cases = ["the closure is called".to_owned(), "the closure is not called".to_owned()];
+                let cases = Case::both_ways(Case::ClosureIsCalled);
                 let exits = walker.scope().exits;
                 walker.arm_with(None, header, cases, &closure.body);
                 walker.scope().exits = exits;
@@ -142,7 +142,7 @@ impl Walker<'_> {
 
     fn branch(&mut self, whole: Range<usize>, branch: &syn::ExprIf) {
         let (keyword, decider) = (whole.start, range_of(&branch.cond));
-        let [holds, fails] = self.cases_of(&branch.cond);
+        let [holds, fails] = cases_of(&branch.cond);
         self.condition(keyword, &branch.cond, &[true, false]);
         let then = arm(Some(keyword), decider.clone(), [holds.clone(), fails.clone()], ArmForm::Block);
         let then = Arm { leaves: block_leaving(&branch.then_branch), ..then };
@@ -161,27 +161,21 @@ impl Walker<'_> {
     fn choice(&mut self, whole: Range<usize>, choice: &syn::ExprMatch) {
         self.expression(&choice.expr);
         let decider = range_of(&choice.expr);
-        let subject = self.file.quote(&decider);
         for branch in &choice.arms {
             let head = span_of(&branch.pat);
             let walk = |walker: &mut Self| {
-                walker.offer(|around| deleted_arm(&whole, choice, branch, around));
+                walker.offer(|_| deleted_arm(&whole, choice, branch));
                 if let Pat::Guard(guarded) = &branch.pat {
                     walker.inside(range_of(&guarded.guard), Role::Scope, |walker| {
                         walker.offer(|around| forced_guard(&guarded.guard, around));
-                        let pattern = walker.file.quote(&span_of(&guarded.pat));
-                        let cases =
-                            [format!("{subject} matches {pattern}"), format!("{subject} does not match {pattern}")];
+                        let cases = Case::matches(&decider, &span_of(&guarded.pat));
                         let guard = arm(Some(whole.start), decider.clone(), cases, ArmForm::Operand);
                         walker.arm(range_of(&guarded.guard), guard, |walker| walker.expression(&guarded.guard));
                     });
                 }
-                let pattern = walker.file.quote(&head);
                 let cases = match branch.pat {
-                    Pat::Wild(_) => {
-                        [format!("{subject} matches no earlier arm"), format!("{subject} matches an earlier arm")]
-                    }
-                    _ => [format!("{subject} matches {pattern}"), format!("{subject} does not match {pattern}")],
+                    Pat::Wild(_) => Case::both_ways(|holds| Case::MatchesEarlierArm(decider.clone(), !holds)),
+                    _ => Case::matches(&decider, &head),
                 };
                 walker.arm_with(Some(whole.start), decider.clone(), cases, &branch.body);
             };
@@ -200,7 +194,7 @@ impl Walker<'_> {
 
     fn short_circuit(&mut self, node: &syn::ExprBinary) {
         self.expression(&node.left);
-        let mut cases = self.cases_of(&node.left);
+        let mut cases = cases_of(&node.left);
         if matches!(node.op, BinOp::Or(_)) {
             cases.reverse();
         }
@@ -208,7 +202,7 @@ impl Walker<'_> {
         self.arm(range_of(&node.right), right, |walker| walker.expression(&node.right));
     }
 
-    fn loop_body(&mut self, keyword: usize, decider: Range<usize>, cases: [String; 2], body: &Block) {
+    fn loop_body(&mut self, keyword: usize, decider: Range<usize>, cases: [Case; 2], body: &Block) {
         let turn = arm(Some(keyword), decider, cases, ArmForm::LoopBody);
         self.scope().loops += 1;
         self.arm(inside_of(body), turn, |walker| walker.block(&body.stmts, true));
@@ -216,7 +210,7 @@ impl Walker<'_> {
     }
 
     /// An arm whose content is one expression, which may be a block.
-    fn arm_with(&mut self, keyword: Option<usize>, decider: Range<usize>, cases: [String; 2], content: &Expr) {
+    fn arm_with(&mut self, keyword: Option<usize>, decider: Range<usize>, cases: [Case; 2], content: &Expr) {
         let (range, form) = match content {
             Expr::Block(block) if block.label.is_none() => (inside_of(&block.block), ArmForm::Block),
             other => (range_of(other), ArmForm::Expression),
@@ -239,17 +233,6 @@ impl Walker<'_> {
         self.scope().block = outer_block;
     }
 
-    /// The words for a condition that holds, and for one that does not.
-    fn cases_of(&self, condition: &Expr) -> [String; 2] {
-        match condition {
-            Expr::Let(test) => {
-                let (value, pattern) = (self.file.quote(&range_of(&test.expr)), self.file.quote(&span_of(&test.pat)));
-                [format!("{value} matches {pattern}"), format!("{value} does not match {pattern}")]
-            }
-            other => [true, false].map(|value| format!("{} is {value}", self.file.quote(&range_of(other)))),
-        }
-    }
-
     pub fn macro_call(&mut self, call: &syn::Macro) {
         if self.scope.is_none() {
             return;
@@ -257,7 +240,7 @@ impl Walker<'_> {
         let may_leave = matches!(macros::name(call).as_str(), "try" | "ensure" | "ready");
         self.scope().exits +=
             usize::from(may_leave || matches!(macro_leaving(call), Some(Leaving::Return | Leaving::Panic)));
-        self.standing(Standing { peer_passes_over: true, ..self.standing.clone() }, |walker| {
+        self.with_exemptions(Exemptions { is_ignored_by_peer: true, ..self.exemptions.clone() }, |walker| {
             let arguments = macros::expressions(call);
             let role = if arguments.len() > LONGEST_LIST { Role::Table } else { Role::Other };
             walker.inside(0..0, role, |walker| arguments.iter().for_each(|argument| walker.expression(argument)));
@@ -300,8 +283,16 @@ impl Walker<'_> {
     }
 }
 
-fn arm(keyword: Option<usize>, decider: Range<usize>, [taken_when, passed_when]: [String; 2], form: ArmForm) -> Arm {
+fn arm(keyword: Option<usize>, decider: Range<usize>, [taken_when, passed_when]: [Case; 2], form: ArmForm) -> Arm {
     Arm { keyword, decider, taken_when, passed_when, leaves: None, form }
+}
+
+/// The case in which a condition holds, and the one in which it does not.
+fn cases_of(condition: &Expr) -> [Case; 2] {
+    match condition {
+        Expr::Let(test) => Case::matches(&range_of(&test.expr), &span_of(&test.pat)),
+        other => Case::both_ways(|value| Case::Is(range_of(other), value)),
+    }
 }
 
 fn role_of(expr: &Expr, in_constant: bool) -> Role {

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::discover::SourceFile;
+use crate::source::SourceFile;
 
 /// The statements of one file, each of which excludes those nested in it.
 #[derive(Default)]
@@ -21,8 +21,8 @@ struct Statement {
     nested: Vec<Range<usize>>,
 }
 
-/// One mutant's claim to an id.
-pub struct Claim {
+/// What one mutant's id is made from.
+pub struct Identity {
     pub statement: Option<usize>,
     pub offset: usize,
     /// Its function, its operator and its replacement.
@@ -46,7 +46,7 @@ impl Statements {
         self.open
     }
 
-    pub fn ids(&self, file: &SourceFile, claims: &[Claim]) -> Vec<String> {
+    pub fn ids(&self, file: &SourceFile, identities: &[Identity]) -> Vec<String> {
         let own_tokens: Vec<_> = self.all.iter().map(|statement| statement.own_tokens(file)).collect();
         let mut contexts: Vec<blake3::Hash> = Vec::new();
         let of_file = blake3::hash(file.path.as_str().as_bytes());
@@ -56,13 +56,14 @@ impl Statements {
             // rustfmt adds and removes blocks around one expression, so a bare block adds nothing.
             contexts.push(if text.is_empty() { around } else { extended(around, &text.join(" ")) });
         }
-        let key = |claim: &Claim| {
-            let label: String = claim.label.chars().filter(|&mark| !mark.is_whitespace() && !is_layout(mark)).collect();
-            let Some(statement) = claim.statement else { return extended(of_file, &label) };
-            let place = own_tokens[statement].partition_point(|token| token.start < claim.offset);
+        let key = |identity: &Identity| {
+            let label: String =
+                identity.label.chars().filter(|&mark| !mark.is_whitespace() && !is_layout(mark)).collect();
+            let Some(statement) = identity.statement else { return extended(of_file, &label) };
+            let place = own_tokens[statement].partition_point(|token| token.start < identity.offset);
             extended(contexts[statement], &format!("{place} {label}"))
         };
-        let keys: Vec<_> = claims.iter().map(key).collect();
+        let keys: Vec<_> = identities.iter().map(key).collect();
         let mut twins: HashMap<_, (usize, usize)> = HashMap::new();
         keys.iter().for_each(|key| twins.entry(*key).or_default().1 += 1);
         let id = |key: &blake3::Hash| {

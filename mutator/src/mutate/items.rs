@@ -11,34 +11,36 @@ use super::operators::{Role, replaced_body};
 use super::spelling::spelled;
 use super::syntax::{Exits, inside_of, is_opaque, last_name, range_of, span_of};
 use super::walker::{Scope, Walker};
-use crate::discover::attributes::Standing;
-use crate::discover::macros;
+use crate::source::attributes::Exemptions;
+use crate::source::{SkipReason, macros};
 
 impl<'ast> Visit<'ast> for Walker<'_> {
     fn visit_item_mod(&mut self, module: &'ast syn::ItemMod) {
-        let standing = self.standing.under_item(&module.attrs);
-        self.item(Some(module.ident.unraw().to_string()), &module.attrs, standing, |walker| {
+        let exemptions = self.exemptions.under_item(&module.attrs);
+        self.item(Some(module.ident.unraw().to_string()), &module.attrs, exemptions, |walker| {
             module.content.iter().flat_map(|content| &content.1).for_each(|item| walker.visit_item(item));
         });
     }
 
     fn visit_item_impl(&mut self, item: &'ast syn::ItemImpl) {
-        let mut standing = self.standing.under_item(&item.attrs);
+        let mut exemptions = self.exemptions.under_item(&item.attrs);
         let mut name = spelled(&item.self_ty);
         if let Some((implemented, _)) = &item.trait_ {
-            standing.peer_passes_over |= last_name(implemented) == "Default";
+            exemptions.is_ignored_by_peer |= last_name(implemented) == "Default";
             name = format!("<impl {} for {name}>", spelled(implemented));
         }
-        self.item(Some(name), &item.attrs, standing, |walker| visit::visit_item_impl(walker, item));
+        self.item(Some(name), &item.attrs, exemptions, |walker| visit::visit_item_impl(walker, item));
     }
 
     fn visit_item_trait(&mut self, item: &'ast syn::ItemTrait) {
-        let standing = self.standing.under_item(&item.attrs);
-        self.item(Some(item.ident.to_string()), &item.attrs, standing, |walker| visit::visit_item_trait(walker, item));
+        let exemptions = self.exemptions.under_item(&item.attrs);
+        self.item(Some(item.ident.to_string()), &item.attrs, exemptions, |walker| {
+            visit::visit_item_trait(walker, item)
+        });
     }
 
     fn visit_item_fn(&mut self, item: &'ast syn::ItemFn) {
-        self.function(&item.attrs, &item.sig, &item.block, self.standing.under_item(&item.attrs));
+        self.function(&item.attrs, &item.sig, &item.block, self.exemptions.under_item(&item.attrs));
     }
 
     fn visit_impl_item_fn(&mut self, item: &'ast syn::ImplItemFn) {
@@ -75,12 +77,14 @@ impl<'ast> Visit<'ast> for Walker<'_> {
             | Union(syn::ItemUnion { attrs, .. }) => &attrs[..],
             _ => &[],
         };
-        self.item(None, attributes, self.standing.under(attributes), |walker| visit::visit_item(walker, item));
+        self.item(None, attributes, self.exemptions.under(attributes), |walker| visit::visit_item(walker, item));
     }
 
     fn visit_item_macro(&mut self, item: &'ast syn::ItemMacro) {
-        let standing = Standing { peer_passes_over: true, ..self.standing.clone() };
-        self.standing(standing, |walker| macros::items(&item.mac).iter().for_each(|item| walker.visit_item(item)));
+        let exemptions = Exemptions { is_ignored_by_peer: true, ..self.exemptions.clone() };
+        self.with_exemptions(exemptions, |walker| {
+            macros::items(&item.mac).iter().for_each(|item| walker.visit_item(item))
+        });
     }
 
     fn visit_attribute(&mut self, _: &'ast Attribute) {}
@@ -126,44 +130,44 @@ impl Walker<'_> {
         &mut self,
         name: Option<String>,
         attributes: &[Attribute],
-        standing: Standing,
+        exemptions: Exemptions,
         walk: impl FnOnce(&mut Self),
     ) {
         let (depth, conditions, scope) = (self.names.len(), self.item_conditions.len(), self.scope.take());
         self.names.extend(name);
         self.item_conditions += &self.conditions_in(attributes);
-        self.standing(standing, walk);
+        self.with_exemptions(exemptions, walk);
         self.names.truncate(depth);
         self.item_conditions.truncate(conditions);
         self.scope = scope;
     }
 
     fn method(&mut self, attributes: &[Attribute], signature: &Signature, block: &Block) {
-        let mut standing = self.standing.under_item(attributes);
-        standing.peer_passes_over |= signature.ident == "new";
-        self.function(attributes, signature, block, standing);
+        let mut exemptions = self.exemptions.under_item(attributes);
+        exemptions.is_ignored_by_peer |= signature.ident == "new";
+        self.function(attributes, signature, block, exemptions);
     }
 
-    fn function(&mut self, attributes: &[Attribute], signature: &Signature, block: &Block, mut standing: Standing) {
+    fn function(&mut self, attributes: &[Attribute], signature: &Signature, block: &Block, mut exemptions: Exemptions) {
         if block.stmts.is_empty() {
             return;
         }
         if matches!(signature.safety, syn::Safety::Unsafe(_)) {
-            standing.skipped.get_or_insert_with(|| "in an unsafe fn".to_owned());
+            exemptions.skipped.get_or_insert(SkipReason::InUnsafeFunction);
         }
-        self.item(Some(signature.ident.to_string()), attributes, standing, |walker| {
+        self.item(Some(signature.ident.to_string()), attributes, exemptions, |walker| {
             let full_name = walker.names.join("::");
             let outer_function = walker.function.replace(full_name.clone());
             walker.visit_signature(signature);
             let exits = Exits::of(block);
             walker.start_body(Body {
-                file: walker.catalog.files.len(),
+                file: walker.catalog.files.next_idx(),
                 name: signature.ident.to_string(),
                 full_name: full_name.clone(),
                 name_range: span_of(&signature.ident),
                 range: span_of(signature).start..block.brace_token.span.close().byte_range().end,
                 inside: inside_of(block),
-                entry: walker.catalog.probes.len(),
+                entry: walker.catalog.probes.next_idx(),
                 is_function: true,
                 const_token: signature.constness.as_ref().map(span_of),
                 value_type: None,
@@ -172,7 +176,7 @@ impl Walker<'_> {
             });
             // `Default::default()` as the body of a constructor would most likely call itself.
             let is_constructor = signature.ident == "new" || signature.ident == "default";
-            if !(is_constructor && walker.standing.peer_passes_over) {
+            if !(is_constructor && walker.exemptions.is_ignored_by_peer) {
                 let changes = replaced_body(&full_name, signature, block, &exits, &walker.error_values);
                 walker.offer(|_| changes);
                 walker.forget_observers();
@@ -183,7 +187,7 @@ impl Walker<'_> {
     }
 
     fn named_constant(&mut self, attributes: &[Attribute], name: &syn::Ident, ty: &Type, value: &Expr) {
-        self.item(None, attributes, self.standing.under(attributes), |walker| {
+        self.item(None, attributes, self.exemptions.under(attributes), |walker| {
             walker.item_conditions += &name.to_string();
             walker.visit_type(ty);
             walker.constant(name.to_string(), span_of(name), Some(ty), value);
@@ -193,13 +197,13 @@ impl Walker<'_> {
     fn constant(&mut self, name: String, name_range: Range<usize>, ty: Option<&Type>, value: &Expr) {
         let (range, role) = (range_of(value), if ty.is_some() { Role::Other } else { Role::Type });
         self.start_body(Body {
-            file: self.catalog.files.len(),
+            file: self.catalog.files.next_idx(),
             full_name: name.clone(),
             name,
             range: name_range.start..range.end,
             name_range,
             inside: range.clone(),
-            entry: self.catalog.probes.len(),
+            entry: self.catalog.probes.next_idx(),
             is_function: false,
             const_token: None,
             value_type: ty.map(span_of),
@@ -211,7 +215,7 @@ impl Walker<'_> {
     }
 
     fn start_body(&mut self, body: Body) {
-        self.scope = Some(Scope { body: self.catalog.bodies.len(), block: body.entry, ..Scope::default() });
+        self.scope = Some(Scope { body: self.catalog.bodies.next_idx(), block: body.entry, ..Scope::default() });
         self.add_probe(body.inside.clone(), ProbeKind::Entry);
         self.catalog.bodies.push(body);
         self.start_condition(String::new(), None);

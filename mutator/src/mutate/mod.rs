@@ -1,5 +1,6 @@
-//! Step 2: from syntax trees to a catalog of mutants, with the branches that lead to each. No I/O.
+//! From syntax trees to a catalog of mutants, with the branches that lead to each. No I/O.
 
+mod cases;
 mod flow;
 mod identity;
 mod items;
@@ -12,35 +13,17 @@ mod syntax;
 pub mod tests;
 mod walker;
 
+pub use cases::{Case, Difference, Effect, Relation};
 pub use model::*;
-pub use planted::{BLATANT_ID, NULL_ID, PLANTED, plant};
+pub use planted::{BLATANT_ID, NULL_ID, plant};
 
-use crate::discover::Parsed;
+use crate::config::MutateOptions;
+use crate::source::Parsed;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-pub enum OperatorSet {
-    /// Every operator
-    #[default]
-    All,
-    /// Exactly the mutants of cargo-mutants 27.1
-    CargoMutants,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    pub operators: OperatorSet,
-    /// Functions and methods whose calls are left alone, arguments and all.
-    pub skipped_calls: Vec<String>,
-    /// Expressions that a function with a `Result` may return in `Err`.
-    pub error_values: Vec<String>,
-}
-
-pub fn mutate(files: Vec<Parsed>, options: &Options) -> Catalog {
+pub fn mutate(files: Vec<Parsed>, options: &MutateOptions) -> Catalog {
     let mut catalog = Catalog::default();
-    for Parsed { file, tree, standing } in files {
-        walker::Walker::new(&mut catalog, &file, standing, options).walk(&tree);
+    for Parsed { file, tree, exemptions } in files {
+        walker::Walker::new(&mut catalog, &file, exemptions, options).walk(&tree);
         catalog.files.push(file);
     }
     catalog

@@ -1,27 +1,28 @@
-//! What the syntax trees are boiled down to: mutants, the sites that switch them, and the branches that lead there.
-//! All of it is plain data, linked by index.
+//! What the syntax trees are reduced to: mutants, the sites that switch them, and the branches that lead there.
+//! All of it is plain data, linked by ids.
 
 use std::ops::Range;
 
-use crate::discover::SourceFile;
-use crate::edit::Edit;
+use index_vec::IndexVec;
+use serde::{Deserialize, Serialize};
 
-/// The number by which the runtime knows a place in the code: an index into `Catalog::probes`.
-pub type ProbeId = usize;
+use super::cases::{Case, Difference};
+use crate::ids::{BodyId, ConditionId, FileId, MutantId, ProbeId};
+use crate::source::{Edit, SkipReason, SourceFile};
 
 #[derive(Default)]
 pub struct Catalog {
-    pub files: Vec<SourceFile>,
-    pub bodies: Vec<Body>,
-    pub probes: Vec<Probe>,
-    pub conditions: Vec<Condition>,
+    pub files: IndexVec<FileId, SourceFile>,
+    pub bodies: IndexVec<BodyId, Body>,
+    pub probes: IndexVec<ProbeId, Probe>,
+    pub conditions: IndexVec<ConditionId, Condition>,
     pub calls: Vec<Call>,
     /// By file, then by place.
-    pub mutants: Vec<Mutant>,
+    pub mutants: IndexVec<MutantId, Mutant>,
 }
 
 impl Catalog {
-    pub fn body_of(&self, mutant: &Mutant) -> usize {
+    pub fn body_of(&self, mutant: &Mutant) -> BodyId {
         self.probes[mutant.site].body
     }
 
@@ -33,8 +34,8 @@ impl Catalog {
     }
 
     /// They follow its entry, mixed with those of the functions inside it.
-    pub fn probes_of(&self, body: usize) -> impl Iterator<Item = ProbeId> {
-        let following = self.bodies[body].entry..self.probes.len();
+    pub fn probes_of(&self, body: BodyId) -> impl Iterator<Item = ProbeId> {
+        let following = (self.bodies[body].entry.index()..self.probes.len()).map(ProbeId::new);
         let inside = following.take_while(move |&probe| {
             let (outer, inner) = (&self.bodies[body], &self.bodies[self.probes[probe].body]);
             inner.file == outer.file && outer.range.start <= inner.range.start && inner.range.end <= outer.range.end
@@ -49,10 +50,11 @@ impl Catalog {
 }
 
 pub struct Mutant {
-    pub id: String,
+    /// What reports and `mutants.toml` know it by. It outlasts edits elsewhere.
+    pub stored_id: String,
     pub name: String,
-    pub operator: &'static str,
-    pub file: usize,
+    pub operator: Operator,
+    pub file: FileId,
     pub edit: Edit,
     /// The node that the operator rewrote.
     pub node: Range<usize>,
@@ -60,24 +62,55 @@ pub struct Mutant {
     /// Where the runtime reads the value of the mutated expression.
     pub observer: Option<ProbeId>,
     /// The compiler builds it only if this one of `Catalog::conditions` holds.
-    pub condition: usize,
+    pub condition: ConditionId,
     pub difference: Difference,
     pub viability: Viability,
-    pub skipped: Option<String>,
+    pub skipped: Option<SkipReason>,
 }
 
-/// When the mutated expression has another value than the original.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Difference {
-    Always,
-    /// Completes "a case in which …".
-    When(String),
-    /// A literal, which differs every time. For a bound, the case in which that matters.
-    Literal(Option<String>),
-    /// It has no value to speak of. Names what is lost.
-    Effect(String),
-    /// An early exit is lost. Names what is done instead.
-    GoesOn(String),
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    Body,
+    Binary,
+    Unary,
+    MatchArm,
+    MatchGuard,
+    StructField,
+    Condition,
+    Side,
+    Statement,
+    Exit,
+    Literal,
+    Twin,
+    Fallback,
+    /// An audit's own mutants.
+    Planted,
+}
+
+impl Operator {
+    /// Reports store it, and each stored id is a hash of it, so it never changes.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Body => "body",
+            Self::Binary => "binary",
+            Self::Unary => "unary",
+            Self::MatchArm => "match-arm",
+            Self::MatchGuard => "match-guard",
+            Self::StructField => "struct-field",
+            Self::Condition => "condition",
+            Self::Side => "side",
+            Self::Statement => "statement",
+            Self::Exit => "exit",
+            Self::Literal => "literal",
+            Self::Twin => "twin",
+            Self::Fallback => "fallback",
+            Self::Planted => "control",
+        }
+    }
+
+    pub fn is_in_cargo_mutants(self) -> bool {
+        matches!(self, Self::Body | Self::Binary | Self::Unary | Self::MatchArm | Self::MatchGuard | Self::StructField)
+    }
 }
 
 /// What a switch that compiles says about the plain diff.
@@ -87,13 +120,20 @@ pub enum Viability {
     Follows,
     /// Beside the original, the mutant could escape a lint or borrow a type that it cannot infer alone.
     Doubtful,
-    /// The diff is no valid Rust, for this reason.
-    Never(&'static str),
+    Never(BadSyntax),
+}
+
+/// Why a diff is no valid Rust.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum BadSyntax {
+    OrInLetChain,
+    /// After the type of a cast, `<` starts generic arguments.
+    LessAfterCast,
 }
 
 /// A function, or a constant expression outside any.
 pub struct Body {
-    pub file: usize,
+    pub file: FileId,
     pub name: String,
     /// The name as cargo-mutants writes it.
     pub full_name: String,
@@ -117,11 +157,23 @@ impl Body {
     pub fn is_main(&self) -> bool {
         self.full_name == "main"
     }
+
+    /// False only if a call through this path segment surely means a function of another type.
+    pub fn may_belong_to(&self, owner: Option<&str>) -> bool {
+        let is_another_type = |owner: &str| {
+            let mut words = self.full_name.split(|mark: char| !mark.is_alphanumeric() && mark != '_');
+            owner != "Self"
+                && owner.len() > 1
+                && owner.starts_with(char::is_uppercase)
+                && words.all(|word| word != owner)
+        };
+        !owner.is_some_and(is_another_type)
+    }
 }
 
 /// The `cfg` attributes between the start of a body and some code inside it.
 pub struct Condition {
-    pub body: usize,
+    pub body: BodyId,
     pub attributes: String,
     /// Set inside a `cfg_if!`, whose conditions are no attributes: the start of the branch.
     pub place: Option<usize>,
@@ -139,7 +191,7 @@ pub struct Call {
 }
 
 pub struct Probe {
-    pub body: usize,
+    pub body: BodyId,
     /// The block that must run before this can.
     pub parent: Option<ProbeId>,
     pub range: Range<usize>,
@@ -167,9 +219,8 @@ pub struct Arm {
     pub keyword: Option<usize>,
     /// The condition, or what is matched.
     pub decider: Range<usize>,
-    /// Completes "a case in which …".
-    pub taken_when: String,
-    pub passed_when: String,
+    pub taken_when: Case,
+    pub passed_when: Case,
     pub leaves: Option<Leaving>,
     pub form: ArmForm,
 }

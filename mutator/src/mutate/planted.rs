@@ -1,18 +1,17 @@
-//! An audit's own pair of controls: a mutant that changes nothing, and one that no judge can miss.
+//! An audit's own pair of controls: a mutant that changes nothing, and one that no test can miss.
 
 use std::collections::HashMap;
 
-use super::{Catalog, Difference, Mutant, Viability};
-use crate::edit::Edit;
+use super::cases::Difference;
+use super::model::{Catalog, Mutant, Operator, Viability};
+use crate::source::Edit;
 
-/// Their operator.
-pub const PLANTED: &str = "control";
 pub const NULL_ID: &str = "control-null";
 pub const BLATANT_ID: &str = "control-blatant";
 
-/// Puts both at the start of the function of one of `hosts`, which are ids of mutants, the best first.
+/// Puts both at the start of the function of one of `hosts`, which are stored ids of mutants, the best first.
 pub fn plant(catalog: &mut Catalog, hosts: &[String]) {
-    let by_id: HashMap<_, _> = catalog.mutants.iter().map(|mutant| (&mutant.id, mutant)).collect();
+    let by_id: HashMap<_, _> = catalog.mutants.iter().map(|mutant| (&mutant.stored_id, mutant)).collect();
     let hosts = hosts.iter().filter_map(|id| by_id.get(id)).map(|&host| (host, &catalog.bodies[catalog.body_of(host)]));
     let hosts = hosts.filter(|(_, body)| body.is_function);
     let Some((host, body)) = hosts.min_by_key(|(_, body)| (body.const_token.is_some(), !body.can_be_copied)) else {
@@ -25,9 +24,9 @@ pub fn plant(catalog: &mut Catalog, hosts: &[String]) {
     };
     let (file, start) = (&catalog.files[host.file], body.inside.start);
     let planted = |(id, what, code): (&str, &str, &str)| Mutant {
-        id: id.to_owned(),
+        stored_id: id.to_owned(),
         name: format!("{}:{}:{}: {what} in {}", file.path, file.line(start), file.column(start), body.full_name),
-        operator: PLANTED,
+        operator: Operator::Planted,
         file: host.file,
         edit: Edit { range: start..start, replacement: format!(" {code} ") },
         node: start..start,

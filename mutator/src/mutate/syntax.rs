@@ -7,7 +7,7 @@ use syn::visit::{self, Visit};
 use syn::{Attribute, BinOp, Block, Expr, Stmt};
 
 use super::model::Leaving;
-use crate::discover::macros;
+use crate::source::macros;
 
 /// Prints the whole node to find its ends, so it is for small nodes.
 pub fn span_of(node: &impl Spanned) -> Range<usize> {

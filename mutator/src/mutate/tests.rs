@@ -1,10 +1,12 @@
 use super::*;
-use crate::discover::SourceFile;
+use crate::config::OperatorSet;
+use crate::source::SourceFile;
 
 pub fn catalog_of(text: &str, operators: OperatorSet) -> Catalog {
     let (file, tree) = SourceFile::parse("a.rs".into(), text).unwrap();
-    let options = Options { operators, skipped_calls: vec!["with_capacity".to_owned()], error_values: Vec::new() };
-    mutate(vec![Parsed { file, tree, standing: Default::default() }], &options)
+    let options =
+        MutateOptions { operators, skipped_calls: vec!["with_capacity".to_owned()], error_values: Vec::new() };
+    mutate(vec![Parsed { file, tree, exemptions: Default::default() }], &options)
 }
 
 /// The statements of `fn f() { .. }` as each mutant of one operator leaves them.
@@ -13,7 +15,7 @@ fn mutated(operator: &str, statements: &str) -> Vec<String> {
     let whole = catalog
         .mutants
         .iter()
-        .filter(|mutant| mutant.operator == operator)
+        .filter(|mutant| mutant.operator.name() == operator)
         .map(|mutant| mutant.edit.apply(&catalog.files[0].text));
     whole.map(|text| text["fn f() {".len()..text.len() - 1].split_whitespace().collect::<Vec<_>>().join(" ")).collect()
 }
@@ -105,7 +107,7 @@ fn the_peers_set_passes_over_what_the_peer_does() {
 }
 
 fn ids(text: &str) -> Vec<String> {
-    catalog_of(text, OperatorSet::All).mutants.into_iter().map(|mutant| mutant.id).collect()
+    catalog_of(text, OperatorSet::All).mutants.into_iter().map(|mutant| mutant.stored_id).collect()
 }
 
 #[test]
@@ -131,8 +133,8 @@ fn an_id_never_slides_onto_a_twin() {
             catalog
                 .mutants
                 .into_iter()
-                .filter(|mutant| mutant.operator == "binary")
-                .map(|mutant| mutant.id)
+                .filter(|mutant| mutant.operator == Operator::Binary)
+                .map(|mutant| mutant.stored_id)
                 .collect::<Vec<_>>()
         };
         let (before, after) = (binary_ids(both), binary_ids(second_alone));

@@ -8,20 +8,21 @@ use proc_macro2::TokenStream;
 use syn::Attribute;
 use syn::visit::Visit;
 
-use super::identity::{Claim, Statements};
+use super::identity::{Identity, Statements};
 use super::model::*;
-use super::operators::{Change, Locals, Parent, SHARED_WITH_PEER, Surroundings};
+use super::operators::{Change, Locals, Parent, Surroundings};
 use super::syntax::span_of;
-use super::{OperatorSet, Options};
-use crate::discover::SourceFile;
-use crate::discover::attributes::{Standing, conditions};
+use crate::config::{MutateOptions, OperatorSet};
+use crate::ids::{BodyId, ConditionId, ProbeId};
+use crate::source::attributes::{Exemptions, conditions};
+use crate::source::{SkipReason, SourceFile};
 
 pub struct Walker<'a> {
     pub catalog: &'a mut Catalog,
     pub file: &'a SourceFile,
-    pub options: &'a Options,
+    pub options: &'a MutateOptions,
     pub error_values: Vec<TokenStream>,
-    pub standing: Standing,
+    pub exemptions: Exemptions,
     /// The inline modules, impls and functions around this place.
     pub names: Vec<String>,
     /// The innermost function, as mutants are named after it.
@@ -30,7 +31,7 @@ pub struct Walker<'a> {
     pub item_conditions: String,
     pub scope: Option<Scope>,
     pub statements: Statements,
-    claims: Vec<Claim>,
+    identities: Vec<Identity>,
     sites: HashMap<(Range<usize>, Shape), ProbeId>,
     observers: HashMap<(Range<usize>, Reading), ProbeId>,
 }
@@ -38,10 +39,10 @@ pub struct Walker<'a> {
 /// The state inside one body.
 #[derive(Default)]
 pub struct Scope {
-    pub body: usize,
+    pub body: BodyId,
     /// The innermost block that must have run.
     pub block: ProbeId,
-    pub condition: usize,
+    pub condition: ConditionId,
     pub parents: Vec<Parent>,
     pub locals: Locals,
     pub in_constant: bool,
@@ -53,19 +54,24 @@ pub struct Scope {
 }
 
 impl<'a> Walker<'a> {
-    pub fn new(catalog: &'a mut Catalog, file: &'a SourceFile, standing: Standing, options: &'a Options) -> Self {
+    pub fn new(
+        catalog: &'a mut Catalog,
+        file: &'a SourceFile,
+        exemptions: Exemptions,
+        options: &'a MutateOptions,
+    ) -> Self {
         Self {
             catalog,
             file,
             options,
             error_values: options.error_values.iter().filter_map(|value| value.parse().ok()).collect(),
-            standing,
+            exemptions,
             names: Vec::new(),
             function: None,
             item_conditions: String::new(),
             scope: None,
             statements: Statements::default(),
-            claims: Vec::new(),
+            identities: Vec::new(),
             sites: HashMap::new(),
             observers: HashMap::new(),
         }
@@ -73,32 +79,32 @@ impl<'a> Walker<'a> {
 
     pub fn walk(mut self, tree: &syn::File) {
         let first = self.catalog.mutants.len();
-        if !self.is_out_of_sight() {
+        if !self.is_ignored() {
             tree.items.iter().for_each(|item| self.visit_item(item));
         }
-        let ours = &mut self.catalog.mutants[first..];
-        for (mutant, id) in ours.iter_mut().zip(self.statements.ids(self.file, &self.claims)) {
-            mutant.id = id;
+        let ours = &mut self.catalog.mutants.raw[first..];
+        for (mutant, id) in ours.iter_mut().zip(self.statements.ids(self.file, &self.identities)) {
+            mutant.stored_id = id;
         }
         ours.sort_by_key(|mutant| mutant.edit.range.start);
     }
 
     /// Test code, as far as the chosen operators can tell.
-    pub fn is_out_of_sight(&self) -> bool {
-        self.standing.is_test && (self.standing.peer_passes_over || self.options.operators == OperatorSet::All)
+    pub fn is_ignored(&self) -> bool {
+        self.exemptions.is_test && (self.exemptions.is_ignored_by_peer || self.options.operators == OperatorSet::All)
     }
 
     pub fn scope(&mut self) -> &mut Scope {
         self.scope.get_or_insert_default()
     }
 
-    /// Walks with another standing, unless that puts the code out of sight.
-    pub fn standing(&mut self, standing: Standing, walk: impl FnOnce(&mut Self)) {
-        let outside = std::mem::replace(&mut self.standing, standing);
-        if !self.is_out_of_sight() {
+    /// Walks under other exemptions, unless they make it test code.
+    pub fn with_exemptions(&mut self, exemptions: Exemptions, walk: impl FnOnce(&mut Self)) {
+        let outside = std::mem::replace(&mut self.exemptions, exemptions);
+        if !self.is_ignored() {
             walk(self);
         }
-        self.standing = outside;
+        self.exemptions = outside;
     }
 
     /// Walks code inside a body under its attributes.
@@ -111,7 +117,7 @@ impl<'a> Walker<'a> {
         if let Some(outer) = outside.filter(|_| !added.is_empty()).map(|outside| &self.catalog.conditions[outside]) {
             self.start_condition(outer.attributes.clone() + &added, outer.place);
         }
-        self.standing(self.standing.under(attributes), walk);
+        self.with_exemptions(self.exemptions.under(attributes), walk);
         if let Some(outside) = outside {
             self.scope().condition = outside;
         }
@@ -124,8 +130,7 @@ impl<'a> Walker<'a> {
 
     pub fn start_condition(&mut self, attributes: String, place: Option<usize>) {
         let body = self.scope().body;
-        self.scope().condition = self.catalog.conditions.len();
-        self.catalog.conditions.push(Condition { body, attributes, place });
+        self.scope().condition = self.catalog.conditions.push(Condition { body, attributes, place });
     }
 
     pub fn statement(&mut self, range: Range<usize>, walk: impl FnOnce(&mut Self)) {
@@ -137,8 +142,7 @@ impl<'a> Walker<'a> {
     pub fn add_probe(&mut self, range: Range<usize>, kind: ProbeKind) -> ProbeId {
         let &mut Scope { body, block, loops, .. } = self.scope();
         let parent = (!matches!(kind, ProbeKind::Entry)).then_some(block);
-        self.catalog.probes.push(Probe { body, parent, range, loops, kind });
-        self.catalog.probes.len() - 1
+        self.catalog.probes.push(Probe { body, parent, range, loops, kind })
     }
 
     /// Lets an operator look at the place that the walk has come to.
@@ -151,15 +155,14 @@ impl<'a> Walker<'a> {
     fn add_mutant(&mut self, mut change: Change) {
         let (file, start) = (self.file, change.edit.range.start);
         let mut name = format!("{}:{}:{}: {}", file.path, file.line(start), file.column(start), change.description);
-        if let Some(function) = self.function.as_ref().filter(|_| change.operator != "body") {
+        if let Some(function) = self.function.as_ref().filter(|_| change.operator != Operator::Body) {
             name += &format!(" in {function}");
         }
         let is_excluded = |pattern: &&String| regex::Regex::new(pattern).is_ok_and(|pattern| pattern.is_match(&name));
-        let excluded = self.standing.excluded_names.iter().find(is_excluded);
-        let skipped =
-            self.standing.skipped.clone().or(excluded.map(|by| format!("marked #[mutants::exclude_re({by:?})]")));
+        let excluded = self.exemptions.excluded_names.iter().find(is_excluded);
+        let skipped = self.exemptions.skipped.clone().or(excluded.map(|by| SkipReason::ExcludedName(by.clone())));
         let peer_lists_it =
-            SHARED_WITH_PEER.contains(&change.operator) && !self.standing.peer_passes_over && skipped.is_none();
+            change.operator.is_in_cargo_mutants() && !self.exemptions.is_ignored_by_peer && skipped.is_none();
         if self.options.operators == OperatorSet::CargoMutants && !peer_lists_it {
             return;
         }
@@ -167,15 +170,15 @@ impl<'a> Walker<'a> {
             (change.shape, change.observed) = (Shape::Constant, None);
         }
         let label =
-            [&self.item_conditions, &self.names.join("::"), change.operator, &change.edit.replacement].join("/");
+            [&self.item_conditions, &self.names.join("::"), change.operator.name(), &change.edit.replacement].join("/");
         // Two sides dropped from one chain differ only in where their cuts end.
-        let offset = if change.operator == "side" { change.edit.range.end } else { start };
-        self.claims.push(Claim { statement: self.statements.current(), offset, label });
+        let offset = if change.operator == Operator::Side { change.edit.range.end } else { start };
+        self.identities.push(Identity { statement: self.statements.current(), offset, label });
         let mutant = Mutant {
-            id: String::new(),
+            stored_id: String::new(),
             name,
             operator: change.operator,
-            file: self.catalog.files.len(),
+            file: self.catalog.files.next_idx(),
             site: self.site(change.host, change.shape),
             observer: change.observed.map(|(reading, ranges)| self.observer(reading, ranges)),
             condition: self.scope().condition,

@@ -6,7 +6,7 @@ use super::execute::{Ending, Run, Stop, Subject};
 use super::patch::{Outline, Patch};
 use super::terms::{FALSE, Term, Terms};
 use super::{Candidate, Finding, Proof, rules, unread};
-use crate::edit::Edit;
+use crate::source::Edit;
 
 pub struct Comparison<'a> {
     pub subject: Subject<'a>,

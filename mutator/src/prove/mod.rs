@@ -7,17 +7,16 @@ mod attributes;
 mod budget;
 mod compare;
 mod compiler;
+mod counterexample;
 mod execute;
 mod names;
 mod patch;
 mod rules;
 mod site;
-mod survivors;
 mod terms;
 #[cfg(test)]
 mod tests;
 mod unread;
-mod witness;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -25,15 +24,17 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use budget::Budget;
 use compare::Comparison;
-pub use compiler::Rungs;
+pub use compiler::{Compiler, Output, Rungs, of_survivors};
 use execute::{Hints, Subject};
 use names::Names;
-pub use survivors::with_rustc;
 
-use crate::edit::Edit;
+use crate::source::Edit;
 
 /// Syntax trees are walked by recursion. The pages of a stack cost nothing until they are used.
 const STACK_BYTES: usize = 512 << 20;
+
+/// The rule that only `--prove full` applies.
+pub const COMPILER_RULE: &str = "compiler";
 
 /// A file of a mutated package. The text has no byte order mark and no shebang.
 pub struct Source<'a> {
@@ -80,11 +81,16 @@ pub fn by_reasoning(sources: &[Source], candidates: &[Candidate]) -> Vec<Finding
     findings
 }
 
-/// Values at each site that tell the two versions apart, such as "`a` = 3 and `b` = 3".
-pub fn witnesses(sources: &[Source], candidates: &[Candidate]) -> Vec<Option<String>> {
+/// Values at a site that tell the two versions apart: each operand, quoted, with its value.
+pub type Counterexample = Vec<(String, String)>;
+
+pub fn counterexamples(sources: &[Source], candidates: &[Candidate]) -> Vec<Option<Counterexample>> {
     for_each_body(sources, candidates, Budget::QUICK, |subject, text, mutants| {
         let Some(mut comparison) = Comparison::new(subject, text) else { return Vec::new() };
-        mutants.iter().map(|(index, candidate)| (*index, witness::find(&mut comparison, candidate.edit))).collect()
+        mutants
+            .iter()
+            .map(|(index, candidate)| (*index, counterexample::find(&mut comparison, candidate.edit)))
+            .collect()
     })
 }
 

@@ -10,7 +10,7 @@ use syn::visit::{self, Visit};
 use super::execute::{holds_let, range_of};
 use super::names::{Body, Code};
 use super::site::edited;
-use crate::edit::Edit;
+use crate::source::Edit;
 
 /// Positions from here on stand for text that the original does not have.
 pub const NEW_TEXT: usize = usize::MAX / 2;

@@ -9,7 +9,7 @@ use super::execute::{Guard, GuardSource, Sighting, Subject, Trace, Value};
 use super::patch::Patch;
 use super::site::{Kind, Site, edited, quoted};
 use super::terms::{TRUE, Term, Terms};
-use crate::edit::Edit;
+use crate::source::Edit;
 
 /// Only so many of the nearest guards are tried for a sentence.
 const MAX_GUARDS: usize = 16;

@@ -6,7 +6,7 @@ use syn::visit::{self, Visit};
 
 use super::execute::{macro_arguments, range_of};
 use super::patch::{Change, Patch};
-use crate::edit::Edit;
+use crate::source::Edit;
 
 const MAX_QUOTE: usize = 60;
 

@@ -2,31 +2,34 @@
 
 use std::fs::{self, File};
 
+use anyhow::Context;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::{REPORT_FILE, Report, views};
-use crate::error::{Doing, Error, Result};
-use crate::sandbox::{scratch, wait_for_lock};
+use crate::error::{Error, Result};
+use crate::os::fs::remove;
+use crate::os::wait_for_lock;
 
 /// The last finished report, once another run has begun.
 pub const OLD_FILE: &str = "mutants.old.json";
+pub const AUDIT_FILE: &str = "audit.json";
 pub const JOURNAL_FILE: &str = "mutants.journal";
 
 /// The name of each file that the mutator may write there.
 pub fn own_files() -> impl Iterator<Item = &'static str> {
-    [REPORT_FILE, OLD_FILE, JOURNAL_FILE, crate::audit::FILE].into_iter().chain(views::FILES)
+    [REPORT_FILE, OLD_FILE, JOURNAL_FILE, AUDIT_FILE].into_iter().chain(views::FILES)
 }
 
-pub struct Folder {
+pub struct OutputFolder {
     pub path: Utf8PathBuf,
     _lock: File,
 }
 
-impl Folder {
-    pub fn lock(path: &Utf8Path) -> Result<Self> {
+impl OutputFolder {
+    pub fn lock(path: &Utf8Path, on_wait: &dyn Fn(&Utf8Path)) -> Result<Self> {
         let lock = fs::create_dir_all(path).and_then(|()| File::open(path));
         let lock = lock.map_err(|cause| Error::bad_input(format!("cannot write in {path}: {cause}")))?;
-        wait_for_lock(&lock, path)?;
+        wait_for_lock(&lock, path, on_wait)?;
         Ok(Self { path: path.to_owned(), _lock: lock })
     }
 
@@ -35,7 +38,7 @@ impl Folder {
         let report = self.path.join(REPORT_FILE);
         views::FILES.iter().try_for_each(|name| self.remove(name))?;
         if report.exists() && !Report::read(&report).is_ok_and(|last| last.stopped.is_some()) {
-            fs::rename(&report, self.path.join(OLD_FILE)).doing(format!("set {report} aside"))?;
+            fs::rename(&report, self.path.join(OLD_FILE)).with_context(|| format!("cannot set {report} aside"))?;
         }
         unfinished.write(&report)
     }
@@ -50,6 +53,6 @@ impl Folder {
 
     pub fn remove(&self, name: &str) -> Result<()> {
         let path = self.path.join(name);
-        scratch::remove(path.as_std_path()).doing(format!("remove {path}"))
+        Ok(remove(&path).with_context(|| format!("cannot remove {path}"))?)
     }
 }

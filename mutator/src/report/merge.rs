@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::{Remark, Report, Shard, Step, group};
-use crate::settings::CHANGE_SETTING;
+use super::{CHANGE_SETTING, Remark, Report, Shard, Step, group};
 
 /// Each report comes with the name that its errors are to use.
 pub fn merge(named: Vec<(String, Report)>) -> Result<Report, String> {
@@ -49,12 +48,12 @@ fn absorb(whole: &mut Report, part: Report) {
     fn add_new(all: &mut Vec<Remark>, more: Vec<Remark>) {
         *all = std::mem::take(all).into_iter().chain(more).unique().collect();
     }
-    let judges = &mut whole.judges;
-    judges.tests = judges.tests.max(part.judges.tests);
-    judges.doctests = judges.doctests.max(part.judges.doctests);
-    judges.controls = judges.controls.max(part.judges.controls);
-    add_new(&mut judges.left_out, part.judges.left_out);
-    add_new(&mut judges.remarks, part.judges.remarks);
+    let suite = &mut whole.suite;
+    suite.tests = suite.tests.max(part.suite.tests);
+    suite.doctests = suite.doctests.max(part.suite.doctests);
+    suite.controls = suite.controls.max(part.suite.controls);
+    add_new(&mut suite.left_out, part.suite.left_out);
+    add_new(&mut suite.remarks, part.suite.remarks);
     add_new(&mut whole.not_examined, part.not_examined);
     whole.notes = whole.notes.drain(..).chain(part.notes).unique().collect();
     whole.stale_acceptances.extend(part.stale_acceptances);

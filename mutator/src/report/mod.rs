@@ -1,4 +1,4 @@
-//! Step 9: one model of a run, and its views.
+//! The stored model of a run, and each view of it. It knows nothing of how a run is made.
 
 mod changes;
 mod findings;
@@ -6,16 +6,15 @@ mod folder;
 mod merge;
 mod model;
 mod record;
-mod snippet;
 mod store;
-pub mod terminal;
 #[cfg(test)]
 pub mod tests;
+pub mod text;
 pub mod views;
 
 pub use findings::group;
-pub use folder::{Folder, JOURNAL_FILE, OLD_FILE, own_files};
+pub use folder::{AUDIT_FILE, JOURNAL_FILE, OLD_FILE, OutputFolder, own_files};
 pub use merge::merge;
 pub use model::*;
 pub use record::*;
-pub use store::{REPORT_FILE, write_whole};
+pub use store::{REPORT_FILE, by_id, write_whole};

@@ -6,11 +6,8 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{Audit, Changes, Provenance, Shard};
-use crate::edit::Edit;
+use crate::config::{Acceptance, Engine, OperatorSet, ProofDepth};
 use crate::error::Exit;
-use crate::mutate::{Catalog, OperatorSet};
-use crate::sandbox::Limit;
-use crate::settings::{Acceptance, Engine, ProofDepth};
 
 pub const FORMAT: u32 = 1;
 
@@ -40,7 +37,8 @@ pub struct Report {
     pub counts: BTreeMap<Verdict, usize>,
     /// From 0 to 1, and `null` if nothing was killed and nothing survived.
     pub score: Option<f64>,
-    pub judges: Judges,
+    #[serde(rename = "judges")]
+    pub suite: Suite,
     /// Files that were built, and in which no mutant was looked for.
     pub not_examined: Vec<Remark>,
     pub notes: Vec<String>,
@@ -63,13 +61,14 @@ pub struct Report {
 
 #[derive(Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(test, schemars(rename = "Judges"))]
 #[serde(default)]
-pub struct Judges {
+pub struct Suite {
     pub tests: usize,
     pub doctests: usize,
     pub controls: usize,
     pub left_out: Vec<Remark>,
-    /// Judges that are flaky, run alone, or are otherwise special.
+    /// Tests that are flaky, run alone, or are otherwise special.
     pub remarks: Vec<Remark>,
 }
 
@@ -85,7 +84,7 @@ pub struct Remark {
 pub struct Step {
     pub name: String,
     pub seconds: f64,
-    /// Mutants, judges or builds, as the step has it.
+    /// Mutants, tests or builds, as the step has it.
     pub count: usize,
 }
 
@@ -113,12 +112,15 @@ pub struct Mutant {
     /// It had a build of its own.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub rebuilt: bool,
-    /// The judge that objected to it, or that it ran away in.
+    /// The test that killed it, or that it ran away in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub killed_by: Option<String>,
     /// How it was killed, or why it is unviable, skipped or flaky.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// The lint that makes it unviable, if it compiles but for that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lint: Option<String>,
     /// The limit that a runaway hit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cause: Option<Limit>,
@@ -149,6 +151,19 @@ pub enum Verdict {
     Pending,
 }
 
+/// What made a run a runaway.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Limit {
+    Steps,
+    Cycle,
+    Time,
+    Deadlock,
+    Memory,
+    Output,
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Proof {
@@ -169,19 +184,21 @@ pub struct SameAs {
 pub struct Survival {
     pub kind: Kind,
     pub says: String,
-    /// The arm that it reached, or the branch that turned the nearest judges away.
+    /// The arm that it reached, or the branch that turned the nearest tests away.
     pub branch: Branch,
     /// From the start of its function down to it.
     pub path: Vec<Branch>,
-    /// The first few of the judges that ran it, or that came nearest.
-    pub judges: Vec<String>,
-    pub judge_count: usize,
+    /// The first few of the tests that ran it, or that came nearest.
+    #[serde(rename = "judges")]
+    pub tests: Vec<String>,
+    #[serde(rename = "judge_count")]
+    pub test_count: usize,
     /// Some operands that were seen.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub values: Option<String>,
     /// The first branch that only one of the two versions took.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub first_parting: Option<Branch>,
+    #[serde(rename = "first_parting", skip_serializing_if = "Option::is_none")]
+    pub divergence: Option<Branch>,
     pub to_kill: String,
 }
 
@@ -206,7 +223,7 @@ pub struct Branch {
     pub span: Span,
 }
 
-/// How many judges take a branch with no mutant on.
+/// How many tests take a branch with no mutant on.
 #[derive(Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Traffic {
@@ -214,7 +231,8 @@ pub struct Traffic {
     pub branch: Branch,
     /// The code that runs when it is taken. Empty for a missing `else`.
     pub code: Span,
-    pub judges: usize,
+    #[serde(rename = "judges")]
+    pub tests: usize,
 }
 
 /// Bytes of a file in `sources`.
@@ -232,35 +250,10 @@ impl From<&Range<usize>> for Span {
 }
 
 impl Mutant {
-    pub fn pending(catalog: &Catalog, mutant: &crate::mutate::Mutant) -> Self {
-        let (file, start) = (&catalog.files[mutant.file], mutant.edit.range.start);
-        Self {
-            id: mutant.id.clone(),
-            name: mutant.name.clone(),
-            file: file.path.to_string(),
-            line: file.line(start),
-            column: file.column(start),
-            function: catalog.bodies[catalog.body_of(mutant)].full_name.clone(),
-            operator: mutant.operator.to_owned(),
-            span: Span::from(&mutant.edit.range),
-            replacement: mutant.edit.replacement.clone(),
-            verdict: if mutant.skipped.is_some() { Verdict::Skipped } else { Verdict::Pending },
-            rebuilt: false,
-            killed_by: None,
-            reason: mutant.skipped.clone(),
-            cause: None,
-            proof: None,
-            same_as: None,
-            survival: None,
-            accepted: None,
-        }
-    }
-
     /// `None` if the span does not fit the text.
     pub fn diff(&self, source: &str) -> Option<String> {
-        let range = self.span.start..self.span.end;
-        source.get(range.clone())?;
-        let mutated = Edit { range, replacement: self.replacement.clone() }.apply(source);
+        source.get(self.span.start..self.span.end)?;
+        let mutated = [&source[..self.span.start], &self.replacement, &source[self.span.end..]].concat();
         let mut options = diffy::DiffOptions::new();
         options.set_original_filename(format!("a/{}", self.file)).set_modified_filename(format!("b/{}", self.file));
         Some(options.create_patch(source, &mutated).to_string())

@@ -5,7 +5,11 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Verdict;
-use crate::settings::Acceptance;
+use crate::config::Acceptance;
+
+/// Keys of `Provenance::settings` that are read again.
+pub const CHANGE_SETTING: &str = "change";
+pub const FILTERS_SETTING: &str = "filters";
 
 /// What was judged, and with what.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -21,7 +25,7 @@ pub struct Provenance {
     /// What `rustc --version` says.
     pub toolchain: String,
     pub target: String,
-    /// By name, each setting that bears on a verdict and was given: features, profile, judges, filters.
+    /// By name, each setting that bears on a verdict and was given: features, profile, tests, filters.
     pub settings: BTreeMap<String, String>,
     /// The SHA-256 of the list that `sha256sum` would print for `files`.
     pub source_hash: String,
@@ -81,7 +85,7 @@ pub struct Audit {
     pub seed: u64,
     /// The mutant that changes nothing and the blatant one, under each engine.
     pub controls: Vec<Check>,
-    /// Verdicts that were tried again by a real build.
+    /// Verdicts that were tried again by a plain build.
     pub rebuilds: Vec<Check>,
     /// Each check that contradicts the run.
     pub disagreements: Vec<String>,

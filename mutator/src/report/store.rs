@@ -1,19 +1,22 @@
-//! Reads and writes `mutants.json`.
+//! Reads and writes `mutants.json`, and finds a mutant in it.
 
-use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
-
+use anyhow::Context;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 
-use super::{FORMAT, Report};
-use crate::error::{Doing, Error, Result};
+use super::{FORMAT, Mutant, Report};
+use crate::error::{Error, Result};
 
 pub const REPORT_FILE: &str = "mutants.json";
 
 impl Report {
     pub fn write(&self, path: &Utf8Path) -> Result<()> {
-        write_whole(path, serde_json::to_string_pretty(self).doing("write JSON")? + "\n")
+        write_whole(path, serde_json::to_string_pretty(self).context("cannot write JSON")? + "\n")
+    }
+
+    /// The one whose id starts so.
+    pub fn mutant(&self, id: &str) -> Result<&Mutant> {
+        by_id(self.mutants.iter().map(|mutant| (&*mutant.id, mutant)), id, "the last run")
     }
 
     /// From a file, or from the `mutants.json` of a folder.
@@ -36,19 +39,24 @@ impl Report {
     }
 }
 
+/// The one whose id starts so.
+pub fn by_id<'a, T>(all: impl Iterator<Item = (&'a str, T)>, start: &str, place: &str) -> Result<T> {
+    let mut found = all.filter(|(id, _)| id.starts_with(start)).map(|(_, mutant)| mutant);
+    match (found.next(), found.count()) {
+        (Some(mutant), 0) => Ok(mutant),
+        (Some(_), more) => Err(Error::bad_input(format!("{} ids start with `{start}`; give more of it", more + 1))),
+        (None, _) => Err(Error::bad_input(format!(
+            "{place} has no mutant `{start}`; an id stands in brackets after a mutant's name"
+        ))),
+    }
+}
+
 fn file_at(place: &Utf8Path) -> Utf8PathBuf {
     if place.is_dir() { place.join(REPORT_FILE) } else { place.to_owned() }
 }
 
 /// The file is whole or as it was, whenever this is cut off.
 pub fn write_whole(path: &Utf8Path, content: impl AsRef<[u8]>) -> Result<()> {
-    let write = || {
-        let folder = path.parent().filter(|folder| !folder.as_str().is_empty()).unwrap_or(".".into());
-        let permissions = std::fs::metadata(path).map_or(PermissionsExt::from_mode(0o666), |old| old.permissions());
-        let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
-        file.write_all(content.as_ref())?;
-        file.persist(path).map_err(|failure| failure.error)?;
-        io::Result::Ok(())
-    };
-    write().doing(format!("write {path}"))
+    let written = crate::os::fs::write_whole(path.as_std_path(), content.as_ref());
+    Ok(written.with_context(|| format!("cannot write {path}"))?)
 }

@@ -6,15 +6,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::plan::{Depth, Plan, Route};
-use super::splice::{Origin, Owner, Woven};
+use super::plan::{Depth, Plan, Rejection, Route};
+use super::splice::{Origin, Owner, WovenFiles};
+use crate::ids::{BodyId, FileId, MutantId};
 use crate::mutate::{Catalog, ProbeKind, Shape};
 
 /// An error, or a lint that a plain build denies.
-#[derive(Clone, Debug, Default)]
-pub struct Fault {
+#[derive(Clone, Debug)]
+pub struct CompileError {
     pub code: String,
-    pub message: String,
+    /// Why a mutant that causes it is unviable.
+    pub rejection: Rejection,
     /// Where it is, in files of the catalog.
     pub primary: Vec<Place>,
     /// Where else it points.
@@ -24,7 +26,7 @@ pub struct Fault {
 /// Bytes of a woven file.
 #[derive(Clone, Debug)]
 pub struct Place {
-    pub file: usize,
+    pub file: FileId,
     pub range: Range<usize>,
 }
 
@@ -43,58 +45,60 @@ const NOT_CONST: &str = "E0015";
 
 /// What one round of errors says about one body.
 #[derive(Default)]
-struct Charges<'a> {
-    in_copies: Vec<(usize, &'a Fault)>,
-    in_own_text: Vec<(usize, &'a Fault, bool)>,
-    control_fails: bool,
+struct BodyErrors<'a> {
+    in_copies: Vec<(MutantId, &'a CompileError)>,
+    in_own_text: Vec<(MutantId, &'a CompileError, bool)>,
+    unchanged_copy_fails: bool,
     /// Errors in the source or the scaffold, with all the places that they point at.
-    elsewhere: Vec<(&'a Fault, Origin, bool)>,
+    elsewhere: Vec<(&'a CompileError, Origin, bool)>,
 }
 
 impl Plan {
-    pub fn answer(&mut self, catalog: &Catalog, woven: &[Woven], errors: &[Fault]) -> Progress {
+    pub fn apply_errors(&mut self, catalog: &Catalog, woven: &WovenFiles, errors: &[CompileError]) -> Progress {
         let before = self.clone();
-        if self.answer_const_calls(
+        if self.apply_const_errors(
             catalog,
-            errors.iter().filter(|error| error.code == NOT_CONST).map(|error| &*error.message),
+            errors.iter().filter_map(|error| match &error.rejection {
+                Rejection::Error(message) if error.code == NOT_CONST => Some(&**message),
+                _ => None,
+            }),
         ) {
             return Progress::Made;
         }
-        let mut mutants: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        let mut mutants: BTreeMap<BodyId, Vec<MutantId>> = BTreeMap::new();
         catalog
             .mutants
-            .iter()
-            .enumerate()
+            .iter_enumerated()
             .for_each(|(id, mutant)| mutants.entry(catalog.body_of(mutant)).or_default().push(id));
-        for (body, charges) in sort_by_body(catalog, woven, errors) {
-            self.answer_for(catalog, body, mutants.get(&body).map_or(&[], Vec::as_slice), charges);
+        for (body, blamed) in sort_by_body(catalog, woven, errors) {
+            self.apply_to_body(catalog, body, mutants.get(&body).map_or(&[], Vec::as_slice), blamed);
         }
         if *self == before { Progress::None } else { Progress::Made }
     }
 
     /// The woven build only warns of these lints. Where one lies in a mutant, a plain build would stop.
-    pub fn answer_lints(&mut self, woven: &[Woven], lints: &[Fault]) {
+    pub fn apply_lints(&mut self, woven: &WovenFiles, lints: &[CompileError]) {
         // A file may be compiled more than once, under other conditions.
-        let mut is_same: BTreeMap<usize, bool> = BTreeMap::new();
+        let mut is_same: BTreeMap<MutantId, bool> = BTreeMap::new();
         for lint in lints {
             let origins = lint.primary.iter().filter_map(|place| woven[place.file].origin(&place.range));
             for origin in origins.filter(|origin| origin.first == origin.last) {
                 match origin.first {
-                    Owner::Inline(id) | Owner::Copy(id) => self.routes[id] = Route::Unviable(lint.message.clone()),
-                    Owner::Question { mutant, are_equal } => *is_same.entry(mutant).or_insert(true) &= are_equal,
+                    Owner::Inline(id) | Owner::Copy(id) => self.routes[id] = Route::Unviable(lint.rejection.clone()),
+                    Owner::Comparison { mutant, are_equal } => *is_same.entry(mutant).or_insert(true) &= are_equal,
                     _ => {}
                 }
             }
         }
         for (mutant, _) in is_same.into_iter().filter(|answer| answer.1) {
-            if matches!(self.routes[mutant], Route::Rebuild(_)) {
+            if self.routes[mutant] == Route::Rebuild {
                 self.routes[mutant] = Route::SameValue;
             }
         }
     }
 
     /// Gives `const` back to each function that such a message names. Says whether there was one.
-    pub fn answer_const_calls<'a>(&mut self, catalog: &'a Catalog, messages: impl Iterator<Item = &'a str>) -> bool {
+    pub fn apply_const_errors<'a>(&mut self, catalog: &'a Catalog, messages: impl Iterator<Item = &'a str>) -> bool {
         let function_in = |message: &'a str| {
             let path = message.split_once("cannot call non-const")?.1.split('`').nth(1)?;
             let is_name = |part: &&str| part.chars().all(|mark| mark.is_alphanumeric() || mark == '_');
@@ -105,33 +109,33 @@ impl Plan {
         !called.is_empty() && self.keep_const(catalog, called)
     }
 
-    fn answer_for(&mut self, catalog: &Catalog, body: usize, mutants: &[usize], charges: Charges) {
-        if charges.control_fails {
+    fn apply_to_body(&mut self, catalog: &Catalog, body: BodyId, mutants: &[MutantId], blamed: BodyErrors) {
+        if blamed.unchanged_copy_fails {
             self.uncopyable.insert(body);
             let copied: Vec<_> = mutants.iter().copied().filter(|&id| self.routes[id] == Route::Copied).collect();
             copied.into_iter().for_each(|id| self.step_back(body, id));
         } else {
-            charges.in_copies.iter().for_each(|(id, fault)| self.routes[*id] = Route::Unviable(fault.message.clone()));
+            blamed.in_copies.iter().for_each(|(id, error)| self.routes[*id] = Route::Unviable(error.rejection.clone()));
         }
-        let is_settled = !charges.in_copies.is_empty() || !charges.in_own_text.is_empty() || charges.control_fails;
-        let mut gave_way = false;
-        for (fault, origin, is_primary) in &charges.elsewhere {
-            gave_way |= self.suspect_around(catalog, body, mutants, fault, origin, *is_primary);
+        let is_settled = !blamed.in_copies.is_empty() || !blamed.in_own_text.is_empty() || blamed.unchanged_copy_fails;
+        let mut took_back = false;
+        for (error, origin, is_primary) in &blamed.elsewhere {
+            took_back |= self.suspect_around(catalog, body, mutants, error, origin, *is_primary);
         }
-        for (id, fault, is_whole) in charges.in_own_text {
+        for (id, error, is_whole) in blamed.in_own_text {
             let is_sure = match catalog.shape_of(&catalog.mutants[id]) {
                 // A broken scaffold may break the mutants in it.
-                _ if !charges.elsewhere.is_empty() => continue,
+                _ if !blamed.elsewhere.is_empty() => continue,
                 Shape::Return | Shape::Iterator => true,
-                _ => NO_SUCH_OPERATION.contains(&&*fault.code) || fault.code == MISMATCH && !is_whole,
+                _ => NO_SUCH_OPERATION.contains(&&*error.code) || error.code == MISMATCH && !is_whole,
             };
             match self.routes[id] {
-                Route::Inline | Route::Copied if is_sure => self.routes[id] = Route::Unviable(fault.message.clone()),
+                Route::Inline | Route::Copied if is_sure => self.routes[id] = Route::Unviable(error.rejection.clone()),
                 Route::Inline => self.step_back(body, id),
                 _ => {}
             }
         }
-        if !gave_way && (!is_settled || charges.elsewhere.iter().any(|charge| charge.2)) {
+        if !took_back && (!is_settled || blamed.elsewhere.iter().any(|error| error.2)) {
             self.suspect_all(catalog, body, mutants);
         }
     }
@@ -140,19 +144,19 @@ impl Plan {
     fn suspect_around(
         &mut self,
         catalog: &Catalog,
-        body: usize,
-        mutants: &[usize],
-        fault: &Fault,
+        body: BodyId,
+        mutants: &[MutantId],
+        error: &CompileError,
         origin: &Origin,
         is_primary: bool,
     ) -> bool {
         let owners = [origin.first, origin.last];
-        let mut gave_way = false;
+        let mut took_back = false;
         for owner in owners {
             if let Owner::Scaffold(probe) = owner
                 && matches!(catalog.probes[probe].kind, ProbeKind::Observer(_))
             {
-                gave_way |= self.refused_observers.insert(probe);
+                took_back |= self.refused_observers.insert(probe);
             }
         }
         for &id in mutants {
@@ -162,42 +166,43 @@ impl Plan {
             let is_suspect = match catalog.shape_of(mutant) {
                 _ if owners.contains(&Owner::Inline(id)) || owners.contains(&Owner::Scaffold(mutant.site)) => true,
                 Shape::Statement { leaves_or_assigns } => {
-                    is_primary && (*leaves_or_assigns || overlaps && fault.code == MISMATCH)
+                    is_primary && (*leaves_or_assigns || overlaps && error.code == MISMATCH)
                 }
-                Shape::Pattern => fault.code == NOT_EXHAUSTIVE,
+                Shape::Pattern => error.code == NOT_EXHAUSTIVE,
                 Shape::Return | Shape::Iterator | Shape::Binding | Shape::Constant => false,
                 _ => overlaps,
             };
             if is_suspect && self.routes[id] == Route::Inline {
                 self.step_back(body, id);
-                gave_way = true;
+                took_back = true;
             }
         }
-        gave_way
+        took_back
     }
 
     /// First every mutant of the body moves to a copy, then its probes go, then its marks.
-    fn suspect_all(&mut self, catalog: &Catalog, body: usize, mutants: &[usize]) {
+    fn suspect_all(&mut self, catalog: &Catalog, body: BodyId, mutants: &[MutantId]) {
         let inline: Vec<_> = mutants.iter().copied().filter(|&id| self.routes[id] == Route::Inline).collect();
         match self.depths[body] {
             Depth::Probed if !inline.is_empty() => inline.into_iter().for_each(|id| self.step_back(body, id)),
-            Depth::Probed => {
-                self.withdraw(catalog, &BTreeSet::from([body]), Depth::Marked, "the compiler rejects its switch")
-            }
+            Depth::Probed => self.withdraw(catalog, &BTreeSet::from([body]), Depth::Marked),
             _ => self.depths[body] = Depth::Untouched,
         }
     }
 
-    fn step_back(&mut self, body: usize, mutant: usize) {
-        let rebuild = || Route::Rebuild("the compiler rejects its switch".to_owned());
-        self.routes[mutant] = if self.can_copy(body) { Route::Copied } else { rebuild() };
+    fn step_back(&mut self, body: BodyId, mutant: MutantId) {
+        self.routes[mutant] = if self.can_copy(body) { Route::Copied } else { Route::Rebuild };
     }
 }
 
-fn sort_by_body<'a>(catalog: &Catalog, woven: &[Woven], errors: &'a [Fault]) -> BTreeMap<usize, Charges<'a>> {
-    let mut charges: BTreeMap<usize, Charges> = BTreeMap::new();
-    let body_of = |mutant: usize| catalog.body_of(&catalog.mutants[mutant]);
-    for fault in errors {
+fn sort_by_body<'a>(
+    catalog: &Catalog,
+    woven: &WovenFiles,
+    errors: &'a [CompileError],
+) -> BTreeMap<BodyId, BodyErrors<'a>> {
+    let mut blamed: BTreeMap<BodyId, BodyErrors> = BTreeMap::new();
+    let body_of = |mutant: MutantId| catalog.body_of(&catalog.mutants[mutant]);
+    for error in errors {
         let origins = |places: &'a [Place]| {
             places.iter().filter_map(|place| Some((place.file, woven[place.file].origin(&place.range)?)))
         };
@@ -205,35 +210,37 @@ fn sort_by_body<'a>(catalog: &Catalog, woven: &[Woven], errors: &'a [Fault]) -> 
             origin.first == origin.last
                 && matches!(
                     origin.first,
-                    Owner::Inline(_) | Owner::Copy(_) | Owner::Control(_) | Owner::Question { .. }
+                    Owner::Inline(_) | Owner::Copy(_) | Owner::Unchanged(_) | Owner::Comparison { .. }
                 )
         };
-        match origins(&fault.primary).map(|(_, origin)| origin).find(is_inserted) {
+        match origins(&error.primary).map(|(_, origin)| origin).find(is_inserted) {
             Some(Origin { first: Owner::Copy(id), .. }) => {
-                charges.entry(body_of(id)).or_default().in_copies.push((id, fault))
+                blamed.entry(body_of(id)).or_default().in_copies.push((id, error))
             }
-            Some(Origin { first: Owner::Question { mutant, .. }, .. }) => {
-                charges.entry(body_of(mutant)).or_default().control_fails = true
+            Some(Origin { first: Owner::Comparison { mutant, .. }, .. }) => {
+                blamed.entry(body_of(mutant)).or_default().unchanged_copy_fails = true
             }
-            Some(Origin { first: Owner::Control(body), .. }) => charges.entry(body).or_default().control_fails = true,
+            Some(Origin { first: Owner::Unchanged(body), .. }) => {
+                blamed.entry(body).or_default().unchanged_copy_fails = true
+            }
             Some(Origin { first: Owner::Inline(id), is_whole, .. }) => {
-                charges.entry(body_of(id)).or_default().in_own_text.push((id, fault, is_whole));
+                blamed.entry(body_of(id)).or_default().in_own_text.push((id, error, is_whole));
             }
             _ => {
-                let primary = origins(&fault.primary).map(|place| (place, true));
-                for ((file, origin), is_primary) in primary.chain(origins(&fault.related).map(|place| (place, false))) {
+                let primary = origins(&error.primary).map(|place| (place, true));
+                for ((file, origin), is_primary) in primary.chain(origins(&error.related).map(|place| (place, false))) {
                     // A note that merely shows where a function is declared says nothing against its body.
-                    let is_in = |body: &usize| {
+                    let is_in = |body: &BodyId| {
                         let body = &catalog.bodies[*body];
                         let range = if is_primary { &body.range } else { &body.inside };
                         body.file == file && range.start <= origin.in_source.start && origin.in_source.end <= range.end
                     };
-                    if let Some(body) = (0..catalog.bodies.len()).rev().find(is_in) {
-                        charges.entry(body).or_default().elsewhere.push((fault, origin, is_primary));
+                    if let Some(body) = catalog.bodies.indices().rev().find(is_in) {
+                        blamed.entry(body).or_default().elsewhere.push((error, origin, is_primary));
                     }
                 }
             }
         }
     }
-    charges
+    blamed
 }

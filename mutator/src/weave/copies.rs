@@ -4,23 +4,24 @@ use std::ops::Range;
 
 use super::plan::Route;
 use super::splice::{Layer, Owner, Text};
-use super::switches::{Loom, scaffold};
-use crate::mutate::{ArmForm, Probe, ProbeKind, Viability};
+use super::switches::{BodyWeaver, scaffold};
+use crate::ids::MutantId;
+use crate::mutate::{ArmForm, Operator, Probe, ProbeKind, Viability};
 
 /// The most bytes of copies that one function gets merely to settle doubts.
-const VETTING_BUDGET: usize = 40_000;
+const SPARE_COPY_BYTES: usize = 40_000;
 
 /// Types whose `==` the compiler can work out, and means that two values cannot be told apart.
 const COMPARABLE: [&str; 14] =
     ["u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize", "bool", "char"];
 
-impl Loom<'_> {
+impl BodyWeaver<'_> {
     /// The compiler evaluates each mutant of a constant beside it, which finds those that overflow without a build each.
     /// An index that is out of bounds only if the two are equal, and one that is only if they differ, make it say which.
     pub fn constant_twins(&self) -> Text {
         let code = &self.file.text[self.body.inside.clone()];
-        let budget = VETTING_BUDGET / code.len();
-        let is_open = |&&id: &&usize| matches!(self.plan.routes[id], Route::Rebuild(_));
+        let budget = SPARE_COPY_BYTES / code.len();
+        let is_open = |&&id: &&MutantId| self.plan.routes[id] == Route::Rebuild;
         let mutants: Vec<_> = self.parts.mutants.iter().filter(is_open).take(budget).collect();
         let Some(ty) = self.body.value_type.as_ref().filter(|_| self.plan.can_copy(self.index) && !mutants.is_empty())
         else {
@@ -33,14 +34,14 @@ impl Loom<'_> {
         });
         let is_renamed = ["type", "struct", "enum"].iter().any(|kind| self.file.text.contains(&format!("{kind} {ty}")));
         let is_comparable = COMPARABLE.contains(&&*ty) && !has_macro && !is_renamed;
-        let mut text = vec![(Owner::Control(self.index), format!("const __ORIGINAL: {ty} = {}; ", self.copy(None)))];
+        let mut text = vec![(Owner::Unchanged(self.index), format!("const __ORIGINAL: {ty} = {}; ", self.copy(None)))];
         for &id in mutants {
             text.push((Owner::Copy(id), format!("const __MUTANT_{id}: {ty} = {}; ", self.copy(Some(id)))));
             for (are_equal, name, test) in
                 [(true, "same", "=="), (false, "other", "!=")].into_iter().filter(|_| is_comparable)
             {
-                let question = format!("fn __{name}_{id}() {{ [()][(__MUTANT_{id} {test} __ORIGINAL) as usize] }} ");
-                text.push((Owner::Question { mutant: id, are_equal }, question));
+                let comparison = format!("fn __{name}_{id}() {{ [()][(__MUTANT_{id} {test} __ORIGINAL) as usize] }} ");
+                text.push((Owner::Comparison { mutant: id, are_equal }, comparison));
             }
         }
         text
@@ -55,9 +56,9 @@ impl Loom<'_> {
             let edits = vec![(self.body.name_range.clone(), name), (range.clone(), replacement.to_owned())];
             format!(" {} {}", self.body.conditions, self.edited(&self.body.range, edits))
         };
-        let is_worth_a_twin = |&&id: &&usize| match self.plan.routes[id] {
+        let is_worth_a_twin = |&&id: &&MutantId| match self.plan.routes[id] {
             Route::Off | Route::Unviable(_) => false,
-            _ => !self.plan.is_probed(self.index) || self.catalog.mutants[id].operator == "body",
+            _ => !self.plan.is_probed(self.index) || self.catalog.mutants[id].operator == Operator::Body,
         };
         let mut text: Text = Vec::new();
         for &id in self.parts.mutants.iter().filter(is_worth_a_twin) {
@@ -66,7 +67,7 @@ impl Loom<'_> {
         }
         if !text.is_empty() {
             text.push((
-                Owner::Control(self.index),
+                Owner::Unchanged(self.index),
                 twin(format!("__control_{}", self.index), &self.body.inside, "loop {}"),
             ));
             self.splices.wrap(&self.body.range, Layer::Marker, Vec::new(), text);
@@ -77,7 +78,7 @@ impl Loom<'_> {
     pub fn entry(&mut self) {
         let entry = self.body.entry;
         let mut budget =
-            if self.plan.can_copy(self.index) { VETTING_BUDGET / self.body.inside.len().max(1) } else { 0 };
+            if self.plan.can_copy(self.index) { SPARE_COPY_BYTES / self.body.inside.len().max(1) } else { 0 };
         let mut text = scaffold(entry, format!("match {} {{ ", self.at(entry)));
         for &id in &self.parts.mutants {
             let mutant = &self.catalog.mutants[id];
@@ -89,14 +90,14 @@ impl Loom<'_> {
             text.push((Owner::Copy(id), format!("{} => return {{ {} }}, ", id + 1, self.copy(Some(id)))));
         }
         if text.len() > 1 {
-            text.push((Owner::Control(self.index), format!("{} => return {{ {} }}, ", u32::MAX, self.copy(None))));
+            text.push((Owner::Unchanged(self.index), format!("{} => return {{ {} }}, ", u32::MAX, self.copy(None))));
         }
         text.extend(scaffold(entry, "_ => {} } "));
         self.splices.insert(self.body.inside.start, Layer::Entry, text);
     }
 
     /// The body with a mutant's edit, and with a step in each loop so that it can be found to run away.
-    fn copy(&self, mutant: Option<usize>) -> String {
+    fn copy(&self, mutant: Option<MutantId>) -> String {
         let edit = mutant.map(|id| &self.catalog.mutants[id].edit);
         let loops = self.parts.probes.iter().filter_map(|&id| match &self.catalog.probes[id] {
             Probe { kind: ProbeKind::Arm(arm), range, .. } if arm.form == ArmForm::LoopBody => Some((id, range.start)),

@@ -1,4 +1,4 @@
-//! Step 3: from mutants to a copy of the source in which each can be switched on at run time. No I/O.
+//! From mutants to a copy of the source in which each can be switched on at run time. No I/O.
 
 mod blame;
 mod copies;
@@ -8,7 +8,7 @@ mod switches;
 #[cfg(test)]
 mod tests;
 
-pub use blame::{Fault, Place, Progress};
-pub use plan::{Depth, ENDLESS_CONSTANT, Plan, Route};
-pub use splice::Woven;
+pub use blame::{CompileError, Place, Progress};
+pub use plan::{Depth, ENDLESS_CONSTANT, Plan, Rejection, Route};
+pub use splice::WovenFiles;
 pub use switches::{BUILT_MARKER, weave};

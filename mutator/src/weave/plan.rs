@@ -1,22 +1,22 @@
-//! How each mutant will be judged. It starts from the fastest way, and gives ground where the compiler objects.
+//! How each mutant will be built. It starts from the fastest route, and takes a slower one where the compiler objects.
 
 use std::collections::{BTreeSet, HashMap};
 
+use index_vec::IndexVec;
 use serde::{Deserialize, Serialize};
 
-use crate::mutate::{Body, Call, Catalog, PLANTED, ProbeId, Shape, Viability};
+use crate::ids::{BodyId, MutantId, ProbeId};
+use crate::mutate::{BadSyntax, Call, Catalog, Operator, Shape, Viability};
 
 pub const ENDLESS_CONSTANT: &str = "long_running_const_eval";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
-    /// By mutant.
-    pub routes: Vec<Route>,
-    /// By body.
-    pub depths: Vec<Depth>,
+    pub routes: IndexVec<MutantId, Route>,
+    pub depths: IndexVec<BodyId, Depth>,
     pub(super) refused_observers: BTreeSet<ProbeId>,
     /// Bodies of which even an unchanged copy does not compile.
-    pub(super) uncopyable: BTreeSet<usize>,
+    pub(super) uncopyable: BTreeSet<BodyId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,12 +28,30 @@ pub enum Route {
     /// Switched at the start of its function, to a copy of the whole body with the edit made. That copy compiles if and
     /// only if the diff does.
     Copied,
-    /// Needs a build of its own, for this reason.
-    Rebuild(String),
-    /// The compiler rejects it, with this message.
-    Unviable(String),
+    /// Needs a build of its own.
+    Rebuild,
+    Unviable(Rejection),
     /// A mutant of a constant, which the compiler has found to have the value of the original.
     SameValue,
+}
+
+impl Route {
+    pub fn is_switched(&self) -> bool {
+        matches!(self, Self::Inline | Self::Copied)
+    }
+}
+
+/// Why a mutant does not compile.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Rejection {
+    Syntax(BadSyntax),
+    /// The compiler's message.
+    Error(String),
+    /// A lint that is denied by default.
+    Lint {
+        name: String,
+        message: String,
+    },
 }
 
 /// How much is woven into a body.
@@ -48,27 +66,29 @@ pub enum Depth {
 }
 
 impl Plan {
-    pub fn new(catalog: &Catalog, chosen: &[bool]) -> Self {
+    pub fn new(catalog: &Catalog, is_selected: &IndexVec<MutantId, bool>) -> Self {
         let depths = catalog.bodies.iter().map(|body| if body.is_function { Depth::Probed } else { Depth::Marked });
-        let route = |(mutant, &is_chosen): (&crate::mutate::Mutant, &bool)| {
+        let route = |(mutant, &is_selected): (&crate::mutate::Mutant, &bool)| {
             let (shape, body) = (catalog.shape_of(mutant), &catalog.bodies[catalog.body_of(mutant)]);
             match &mutant.viability {
-                _ if !is_chosen || mutant.skipped.is_some() => Route::Off,
-                Viability::Never(why) => Route::Unviable((*why).to_owned()),
-                _ if body.can_be_copied && (mutant.operator == PLANTED || *shape == Shape::Binding) => Route::Copied,
-                _ if matches!(shape, Shape::Binding | Shape::Constant) => {
-                    Route::Rebuild("it cannot be switched at run time".to_owned())
+                _ if !is_selected || mutant.skipped.is_some() => Route::Off,
+                Viability::Never(why) => Route::Unviable(Rejection::Syntax(*why)),
+                _ if body.can_be_copied && (mutant.operator == Operator::Planted || *shape == Shape::Binding) => {
+                    Route::Copied
                 }
+                _ if matches!(shape, Shape::Binding | Shape::Constant) => Route::Rebuild,
                 _ => Route::Inline,
             }
         };
         // Where this lint is allowed, nothing would stop the compiler in an endless mutant of a constant.
         let may_never_end = catalog.files.iter().any(|file| file.text.contains(ENDLESS_CONSTANT));
         let mut plan = Self {
-            routes: catalog.mutants.iter().zip(chosen).map(route).collect(),
+            routes: catalog.mutants.iter().zip(is_selected).map(route).collect(),
             depths: depths.collect(),
             refused_observers: BTreeSet::new(),
-            uncopyable: (0..catalog.bodies.len())
+            uncopyable: catalog
+                .bodies
+                .indices()
                 .filter(|&body| {
                     !catalog.bodies[body].can_be_copied || may_never_end && !catalog.bodies[body].is_function
                 })
@@ -80,7 +100,7 @@ impl Plan {
     }
 
     /// The probe that turns the mutant on, if one does.
-    pub fn switch(&self, catalog: &Catalog, mutant: usize) -> Option<ProbeId> {
+    pub fn switch(&self, catalog: &Catalog, mutant: MutantId) -> Option<ProbeId> {
         match self.routes[mutant] {
             Route::Inline => Some(catalog.mutants[mutant].site),
             Route::Copied => Some(catalog.bodies[catalog.body_of(&catalog.mutants[mutant])].entry),
@@ -89,27 +109,27 @@ impl Plan {
     }
 
     /// Where the value of the mutant's expression can be read, if anywhere.
-    pub fn observer(&self, catalog: &Catalog, mutant: usize) -> Option<ProbeId> {
+    pub fn observer(&self, catalog: &Catalog, mutant: MutantId) -> Option<ProbeId> {
         let is_woven =
             |observer: &ProbeId| self.routes[mutant] == Route::Inline && !self.refused_observers.contains(observer);
         catalog.mutants[mutant].observer.filter(is_woven)
     }
 
-    pub fn is_marked(&self, body: usize) -> bool {
+    pub fn is_marked(&self, body: BodyId) -> bool {
         self.depths[body] >= Depth::Marked
     }
 
-    pub fn is_probed(&self, body: usize) -> bool {
+    pub fn is_probed(&self, body: BodyId) -> bool {
         self.depths[body] == Depth::Probed
     }
 
     /// A `const fn` is woven as a plain one unless the compiler may run it. Says whether any was newly held back.
     pub(crate) fn keep_const<'a>(&mut self, catalog: &'a Catalog, mut called: Vec<(&'a str, Option<&'a str>)>) -> bool {
-        let mut const_functions: HashMap<&str, Vec<usize>> = HashMap::new();
-        for (at, body) in catalog.bodies.iter().enumerate().filter(|(_, body)| body.const_token.is_some()) {
+        let mut const_functions: HashMap<&str, Vec<BodyId>> = HashMap::new();
+        for (at, body) in catalog.bodies.iter_enumerated().filter(|(_, body)| body.const_token.is_some()) {
             const_functions.entry(&body.name).or_default().push(at);
         }
-        let mut calls: HashMap<usize, Vec<&Call>> = HashMap::new();
+        let mut calls: HashMap<BodyId, Vec<&Call>> = HashMap::new();
         catalog.calls.iter().for_each(|call| calls.entry(catalog.probes[call.block].body).or_default().push(call));
         let mut held = BTreeSet::new();
         while let Some((name, owner)) = called.pop() {
@@ -120,39 +140,25 @@ impl Plan {
                 }
             }
         }
-        self.withdraw(catalog, &held, Depth::Marked, "the compiler may run this `const fn`");
+        self.withdraw(catalog, &held, Depth::Marked);
         !held.is_empty()
     }
 
     /// Weaves less into these bodies, so that their mutants need a build each.
-    pub(crate) fn withdraw(&mut self, catalog: &Catalog, bodies: &BTreeSet<usize>, depth: Depth, why: &str) {
+    pub(crate) fn withdraw(&mut self, catalog: &Catalog, bodies: &BTreeSet<BodyId>, depth: Depth) {
         bodies.iter().for_each(|&body| self.depths[body] = depth.min(self.depths[body]));
         for (mutant, route) in catalog.mutants.iter().zip(&mut self.routes) {
-            if matches!(route, Route::Inline | Route::Copied) && bodies.contains(&catalog.body_of(mutant)) {
-                *route = Route::Rebuild(why.to_owned());
+            if route.is_switched() && bodies.contains(&catalog.body_of(mutant)) {
+                *route = Route::Rebuild;
             }
         }
     }
 
-    pub fn leave_untouched(&mut self, catalog: &Catalog, bodies: &BTreeSet<usize>) {
-        self.withdraw(catalog, bodies, Depth::Untouched, "the compiler rejects any switch in its function");
+    pub fn leave_untouched(&mut self, catalog: &Catalog, bodies: &BTreeSet<BodyId>) {
+        self.withdraw(catalog, bodies, Depth::Untouched);
     }
 
-    pub(super) fn can_copy(&self, body: usize) -> bool {
+    pub(super) fn can_copy(&self, body: BodyId) -> bool {
         !self.uncopyable.contains(&body)
-    }
-}
-
-impl Body {
-    /// False only if a call through this path segment surely means a function of another type.
-    pub fn may_belong_to(&self, owner: Option<&str>) -> bool {
-        let is_another_type = |owner: &str| {
-            let mut words = self.full_name.split(|mark: char| !mark.is_alphanumeric() && mark != '_');
-            owner != "Self"
-                && owner.len() > 1
-                && owner.starts_with(char::is_uppercase)
-                && words.all(|word| word != owner)
-        };
-        !owner.is_some_and(is_another_type)
     }
 }

@@ -3,7 +3,11 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use crate::mutate::ProbeId;
+use index_vec::IndexVec;
+
+use crate::ids::{BodyId, FileId, MutantId, ProbeId};
+
+pub type WovenFiles = IndexVec<FileId, Woven>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Owner {
@@ -11,14 +15,14 @@ pub enum Owner {
     /// What a probe, a switch or an observer needs around the source.
     Scaffold(ProbeId),
     /// A mutant's version of its site.
-    Inline(usize),
+    Inline(MutantId),
     /// A mutant's version of its whole function.
-    Copy(usize),
+    Copy(MutantId),
     /// An unchanged copy of a body, without which an error in a mutant's copy would prove nothing.
-    Control(usize),
+    Unchanged(BodyId),
     /// Draws a lint if a mutant of a constant and the original compare as said.
-    Question {
-        mutant: usize,
+    Comparison {
+        mutant: MutantId,
         are_equal: bool,
     },
 }
@@ -34,7 +38,7 @@ pub enum Layer {
     Branch,
     BodyObserver,
     Statement,
-    Question,
+    Try,
     Observer,
     Switch,
     Operands,

@@ -4,26 +4,29 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use index_vec::IndexVec;
+
 use super::plan::{Depth, Plan, Route};
-use super::splice::{Layer, Owner, Splices, Text, Woven};
-use crate::discover::SourceFile;
-use crate::mutate::{ArmForm, Body, Catalog, Probe, ProbeId, ProbeKind, Reading, Shape};
+use super::splice::{Layer, Owner, Splices, Text, WovenFiles};
+use crate::ids::{BodyId, ConditionId, FileId, MutantId, ProbeId};
+use crate::mutate::{ArmForm, Body, Catalog, Probe, ProbeKind, Reading, Shape};
+use crate::source::SourceFile;
 
 /// Woven code reads the variable of this name and a condition's number. rustc then lists it in its dep-info, unless
 /// `cfg` took the code out.
 pub const BUILT_MARKER: &str = "MUTATOR_BUILT_";
 
 /// One text for each file of the catalog.
-pub fn weave(catalog: &Catalog, plan: &Plan) -> Vec<Woven> {
-    let mut splices: Vec<_> = catalog.files.iter().map(|_| Splices::default()).collect();
-    let mut parts: Vec<_> = catalog.bodies.iter().map(|_| Parts::default()).collect();
-    catalog.probes.iter().enumerate().for_each(|(id, probe)| parts[probe.body].probes.push(id));
-    catalog.conditions.iter().enumerate().for_each(|(id, condition)| parts[condition.body].conditions.push(id));
-    catalog.mutants.iter().enumerate().for_each(|(id, mutant)| parts[catalog.body_of(mutant)].mutants.push(id));
-    for (index, (body, parts)) in catalog.bodies.iter().zip(&parts).enumerate() {
+pub fn weave(catalog: &Catalog, plan: &Plan) -> WovenFiles {
+    let mut splices: IndexVec<FileId, _> = catalog.files.iter().map(|_| Splices::default()).collect();
+    let mut parts: IndexVec<BodyId, _> = catalog.bodies.iter().map(|_| Parts::default()).collect();
+    catalog.probes.iter_enumerated().for_each(|(id, probe)| parts[probe.body].probes.push(id));
+    catalog.conditions.iter_enumerated().for_each(|(id, condition)| parts[condition.body].conditions.push(id));
+    catalog.mutants.iter_enumerated().for_each(|(id, mutant)| parts[catalog.body_of(mutant)].mutants.push(id));
+    for ((index, body), parts) in catalog.bodies.iter_enumerated().zip(&parts) {
         let file = &catalog.files[body.file];
         let runtime = if file.is_2015 { "__mutator" } else { "::__mutator" };
-        Loom { catalog, plan, file, index, body, parts, runtime, splices: &mut splices[body.file] }.weave();
+        BodyWeaver { catalog, plan, file, index, body, parts, runtime, splices: &mut splices[body.file] }.weave();
     }
     splices.into_iter().zip(&catalog.files).map(|(splices, file)| splices.apply(&file.text)).collect()
 }
@@ -31,23 +34,23 @@ pub fn weave(catalog: &Catalog, plan: &Plan) -> Vec<Woven> {
 #[derive(Default)]
 pub struct Parts {
     pub probes: Vec<ProbeId>,
-    conditions: Vec<usize>,
-    pub mutants: Vec<usize>,
+    conditions: Vec<ConditionId>,
+    pub mutants: Vec<MutantId>,
 }
 
 /// Weaves one body.
-pub struct Loom<'a> {
+pub struct BodyWeaver<'a> {
     pub catalog: &'a Catalog,
     pub plan: &'a Plan,
     pub file: &'a SourceFile,
-    pub index: usize,
+    pub index: BodyId,
     pub body: &'a Body,
     pub parts: &'a Parts,
     pub runtime: &'static str,
     pub splices: &'a mut Splices,
 }
 
-impl Loom<'_> {
+impl BodyWeaver<'_> {
     fn weave(&mut self) {
         if self.plan.depths[self.index] == Depth::Untouched {
             return;
@@ -62,7 +65,7 @@ impl Loom<'_> {
         }
         self.entry();
         self.parts.probes.iter().for_each(|&id| self.branch(id, &self.catalog.probes[id]));
-        let mut sites: BTreeMap<ProbeId, Vec<usize>> = BTreeMap::new();
+        let mut sites: BTreeMap<ProbeId, Vec<MutantId>> = BTreeMap::new();
         let mut observers = BTreeSet::new();
         for &mutant in self.parts.mutants.iter().filter(|&&mutant| self.plan.routes[mutant] == Route::Inline) {
             let is_of_body = *self.catalog.shape_of(&self.catalog.mutants[mutant]) == Shape::Return;
@@ -98,7 +101,7 @@ impl Loom<'_> {
         match &probe.kind {
             ProbeKind::After { next } => self.splices.insert(*next, Layer::Branch, scaffold(id, step)),
             ProbeKind::Try => {
-                self.wrap(id, &probe.range, Layer::Question, format!(" {}::passing({id}, ", self.runtime), ")")
+                self.wrap(id, &probe.range, Layer::Try, format!(" {}::passing({id}, ", self.runtime), ")")
             }
             ProbeKind::Arm(arm) => match arm.form {
                 ArmForm::Block | ArmForm::LoopBody => {
@@ -112,12 +115,12 @@ impl Loom<'_> {
         }
     }
 
-    fn switch(&mut self, site: ProbeId, mutants: &[usize]) {
+    fn switch(&mut self, site: ProbeId, mutants: &[MutantId]) {
         let Probe { range, kind: ProbeKind::Site(shape), .. } = &self.catalog.probes[site] else { return };
         let (at, runtime) = (self.at(site), self.runtime);
-        let replacement = |id: usize| self.catalog.mutants[id].edit.replacement.trim();
+        let replacement = |id: MutantId| self.catalog.mutants[id].edit.replacement.trim();
         // The arms after the original's, of which the last takes every other number.
-        let arms = |original_end: &str, version: &dyn Fn(usize) -> String, end: &str| {
+        let arms = |original_end: &str, version: &dyn Fn(MutantId) -> String, end: &str| {
             let mut text = scaffold(site, original_end);
             for &id in mutants {
                 let number = if Some(&id) == mutants.last() { "_".to_owned() } else { (id + 1).to_string() };
@@ -127,7 +130,7 @@ impl Loom<'_> {
         };
         match shape {
             Shape::Expression => {
-                let version = |id: usize| {
+                let version = |id: MutantId| {
                     let edit = &self.catalog.mutants[id].edit;
                     self.edited(range, vec![(edit.range.clone(), edit.replacement.clone())])
                 };

@@ -5,7 +5,8 @@ use std::ops::Range;
 use syn::{Expr, ExprBinary};
 
 use super::{Change, Role, Surroundings, replace, words_in};
-use crate::mutate::model::{Difference, Reading, Shape, Viability};
+use crate::mutate::cases::{Case, Difference, Relation};
+use crate::mutate::model::{BadSyntax, Operator, Reading, Shape, Viability};
 use crate::mutate::syntax::{binds, looks_constant, precedence, range_of, span_of, spelling_of};
 
 pub fn swapped(expr: &Expr, node: &ExprBinary, around: &Surroundings) -> Vec<Change> {
@@ -14,7 +15,7 @@ pub fn swapped(expr: &Expr, node: &ExprBinary, around: &Surroundings) -> Vec<Cha
         // Unspaced, `a-*b` would become the start of a comment.
         let is_spaced = around.file.text[token.end..].starts_with(char::is_whitespace);
         let edit = replace(token.clone(), if is_spaced { new.to_owned() } else { format!(" {new} ") });
-        let change = Change::new("binary", format!("replace {old} with {new}"), range.clone(), edit);
+        let change = Change::new(Operator::Binary, format!("replace {old} with {new}"), range.clone(), edit);
         let change = match precedence(new) {
             None => Change { observed: assigned_place(node, &range), ..change },
             Some(height) => match around.promotion().or_else(|| regrouped(node, &range, height, around)) {
@@ -22,7 +23,7 @@ pub fn swapped(expr: &Expr, node: &ExprBinary, around: &Surroundings) -> Vec<Cha
                 None => Change { shape: shape(node, &old, around), ..change },
             },
         };
-        Change { difference: difference(node, &old, new, around), viability: viability(node, new, around), ..change }
+        Change { difference: difference(node, &old, new), viability: viability(node, new, around), ..change }
     };
     replacements(&old).iter().map(swap).collect()
 }
@@ -123,26 +124,25 @@ fn assigned_place(node: &ExprBinary, range: &Range<usize>) -> Option<(Reading, V
     is_plain.then(|| (Reading::Place(range_of(&node.left)), vec![range.clone()]))
 }
 
-fn difference(node: &ExprBinary, old: &str, new: &str, around: &Surroundings) -> Difference {
+fn difference(node: &ExprBinary, old: &str, new: &str) -> Difference {
     // Of `a || b || c` with its last `||` swapped, only `b` and `c` meet.
     let nearest_left = match &*node.left {
         Expr::Binary(inner) if old == "||" && inner.op == node.op => &inner.right,
         left => left,
     };
-    let (left, right) = (around.quote(nearest_left), around.quote(&node.right));
+    let (left, right) = (range_of(nearest_left), range_of(&node.right));
     Difference::When(match (old.trim_end_matches('='), new.trim_end_matches('=')) {
         _ if ["==", "!=", "<=", ">="].contains(&old) => return Difference::Always,
-        ("<", "<") | (">", ">") => format!("{left} equals {right}"),
-        ("<", "") => format!("{left} is at most {right}"),
-        (">", "") => format!("{left} is at least {right}"),
-        ("<" | ">", _) => format!("{left} differs from {right}"),
-        ("&&" | "||", _) => format!("{left} is true and {right} false, or {left} is false and {right} true"),
-        ("+", "-") | ("-", "+") => format!("{right} is not 0"),
-        ("*", "/") | ("/", "*") => format!("{left} is not 0 and {right} is not 1"),
-        ("<<" | ">>", _) => format!("neither {left} nor {right} is 0"),
-        ("|", "^") | ("^", "|") => format!("{left} and {right} have a bit in common"),
-        ("&", "|") | ("|", "&") => format!("{left} differs from {right}"),
-        _ => format!("`{old}` and `{new}` give different results for {left} and {right}"),
+        ("<", "<") | (">", ">") => Case::Compares(left, Relation::Equals, right),
+        ("<", "") => Case::Compares(left, Relation::AtMost, right),
+        (">", "") => Case::Compares(left, Relation::AtLeast, right),
+        ("<" | ">", _) | ("&", "|") | ("|", "&") => Case::Compares(left, Relation::DiffersFrom, right),
+        ("&&" | "||", _) => Case::OnlyOneIsTrue(left, right),
+        ("+", "-") | ("-", "+") => Case::IsNotZero(right),
+        ("*", "/") | ("/", "*") => Case::NotZeroAndNotOne(left, right),
+        ("<<" | ">>", _) => Case::NeitherIsZero(left, right),
+        ("|", "^") | ("^", "|") => Case::ShareABit(left, right),
+        _ => Case::ResultsDiffer { operators: [old, new].map(str::to_owned), left, right },
     })
 }
 
@@ -152,10 +152,10 @@ fn viability(node: &ExprBinary, new: &str, around: &Surroundings) -> Viability {
         _ => None,
     });
     if new == "||" && (binds(&node.left) || binds(&node.right) || chain.last() == Some(true)) {
-        return Viability::Never("`||` is not allowed in a chain of `let` conditions");
+        return Viability::Never(BadSyntax::OrInLetChain);
     }
     if matches!(new, "<" | "<<") && ends_with_cast(&node.left) {
-        return Viability::Never("after the type of a cast, `<` starts generic arguments");
+        return Viability::Never(BadSyntax::LessAfterCast);
     }
     let divides_by_zero = new.starts_with(['/', '%']) && &around.file.text[range_of(&node.right)] == "0";
     let is_arithmetic = precedence(new) >= precedence("+");

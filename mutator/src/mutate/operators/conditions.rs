@@ -3,6 +3,8 @@
 use syn::{BinOp, Expr, ExprBinary};
 
 use super::{Change, Surroundings, replace};
+use crate::mutate::cases::Case;
+use crate::mutate::model::Operator;
 use crate::mutate::syntax::{binds, range_of, span_of};
 
 pub fn forced_condition(condition: &Expr, values: &[bool], around: &Surroundings) -> Vec<Change> {
@@ -15,8 +17,8 @@ pub fn forced_condition(condition: &Expr, values: &[bool], around: &Surroundings
     let is_spaced = around.file.text[..range.start].ends_with(char::is_whitespace);
     let force = |&value: &bool| {
         let edit = replace(range.clone(), if is_spaced { value.to_string() } else { format!(" {value}") });
-        Change::new("condition", format!("replace condition {quoted} with {value}"), range.clone(), edit)
-            .differing_when(format!("{quoted} is {}", !value))
+        Change::new(Operator::Condition, format!("replace condition {quoted} with {value}"), range.clone(), edit)
+            .differing_when(Case::Is(range.clone(), !value))
     };
     values.iter().map(force).collect()
 }
@@ -30,8 +32,8 @@ pub fn dropped_side(expr: &Expr, node: &ExprBinary, around: &Surroundings) -> Ve
     let (left, right) = (range_of(&node.left), range_of(&node.right));
     let drop = |dropped: &Expr, kept: &Expr, cut| {
         let description = format!("drop {} from {operator}", around.quote(dropped));
-        let case = format!("{} is {neutral} and {} is {}", around.quote(kept), around.quote(dropped), !neutral);
-        let change = Change::new("side", description, range_of(expr), replace(cut, "")).differing_when(case);
+        let case = Case::OtherSideDecides { side: range_of(kept), value: neutral, other: range_of(dropped) };
+        let change = Change::new(Operator::Side, description, range_of(expr), replace(cut, "")).differing_when(case);
         // A `let` cannot stand inside a switch, so beside one the dropped side alone is switched off.
         if binds(expr) { as_forced(change, dropped, neutral) } else { change }
     };

@@ -3,7 +3,8 @@
 use syn::{Expr, ExprStruct, Member};
 
 use super::{Change, replace};
-use crate::mutate::model::Difference;
+use crate::mutate::cases::{Difference, Effect};
+use crate::mutate::model::Operator;
 use crate::mutate::spelling::spelled;
 use crate::mutate::syntax::{range_of, span_of};
 
@@ -11,8 +12,8 @@ pub fn deleted(expr: &Expr, node: &ExprStruct) -> Vec<Change> {
     let delete = |pair: syn::punctuated::Pair<&syn::FieldValue, _>| {
         let Member::Named(name) = &pair.value().member else { return None };
         let description = format!("delete field {name} from struct {} expression", spelled(&node.path));
-        let change = Change::new("struct-field", description, range_of(expr), replace(span_of(&pair), ""));
-        let effect = format!("the field `{name}`, in a case in which it differs from that of the base");
+        let change = Change::new(Operator::StructField, description, range_of(expr), replace(span_of(&pair), ""));
+        let effect = Effect::Field(name.to_string());
         Some(Change { observed: None, difference: Difference::Effect(effect), ..change })
     };
     node.fields.pairs().filter(|_| node.rest.is_some()).filter_map(delete).collect()

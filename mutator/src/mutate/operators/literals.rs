@@ -5,7 +5,8 @@ use std::ops::Range;
 use syn::{ExprLit, Lit};
 
 use super::{Change, Role, Surroundings, replace};
-use crate::mutate::model::Difference;
+use crate::mutate::cases::{Case, Difference};
+use crate::mutate::model::Operator;
 use crate::mutate::syntax::{precedence, span_of};
 
 pub fn moved_by_one(node: &ExprLit, around: &Surroundings) -> Vec<Change> {
@@ -32,13 +33,17 @@ pub fn moved_by_one(node: &ExprLit, around: &Surroundings) -> Vec<Change> {
             Some("0b") => format!("{value:#b}"),
             _ => value.to_string(),
         } + literal.suffix();
-        let change =
-            Change::new("literal", format!("replace {old} with {new}"), range.clone(), replace(range.clone(), new));
+        let change = Change::new(
+            Operator::Literal,
+            format!("replace {old} with {new}"),
+            range.clone(),
+            replace(range.clone(), new),
+        );
         let host = around.host_of_constant(range.clone());
         let case = compared.as_ref().map(|(left, operator)| match *operator {
-            "<" | ">=" => format!("{left} is {}", original.min(value)),
-            "<=" | ">" => format!("{left} is {}", original.max(value)),
-            _ => format!("{left} is {original}"),
+            "<" | ">=" => Case::HasValue(left.clone(), original.min(value)),
+            "<=" | ">" => Case::HasValue(left.clone(), original.max(value)),
+            _ => Case::HasValue(left.clone(), original),
         });
         Change { host, observed: None, difference: Difference::Literal(case), ..change }.doubtful_if(is_checked(value))
     };
@@ -46,12 +51,12 @@ pub fn moved_by_one(node: &ExprLit, around: &Surroundings) -> Vec<Change> {
 }
 
 /// The left side and the operator, if the literal is the right side of a comparison.
-fn compared_with(literal: &Range<usize>, around: &Surroundings) -> Option<(String, &'static str)> {
+fn compared_with(literal: &Range<usize>, around: &Surroundings) -> Option<(Range<usize>, &'static str)> {
     let parent = around.outwards().next().filter(
         |parent| matches!(parent.role, Role::Binary { precedence: height, .. } if Some(height) == precedence("<")),
     )?;
     let before = around.file.text[parent.range.start..literal.start].trim_end();
     let operator = ["<=", ">=", "==", "!=", "<", ">"].into_iter().find(|operator| before.ends_with(operator))?;
     let left = before[..before.len() - operator.len()].trim_end();
-    Some((around.file.quote(&(parent.range.start..parent.range.start + left.len())), operator))
+    Some((parent.range.start..parent.range.start + left.len(), operator))
 }

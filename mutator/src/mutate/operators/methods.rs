@@ -3,33 +3,39 @@
 use syn::{Expr, ExprMethodCall};
 
 use super::{Change, Role, Surroundings, replace};
+use crate::mutate::cases::{Case, Relation};
+use crate::mutate::model::Operator;
 use crate::mutate::syntax::{range_of, span_of};
 
 pub fn replaced(expr: &Expr, call: &ExprMethodCall, around: &Surroundings) -> Vec<Change> {
     let name = call.method.to_string();
-    let receiver = || around.quote(&call.receiver);
+    let receiver = || range_of(&call.receiver);
     let twin = |new: &str| {
-        Change::new("twin", format!("replace {name} with {new}"), range_of(expr), replace(span_of(&call.method), new))
+        Change::new(
+            Operator::Twin,
+            format!("replace {name} with {new}"),
+            range_of(expr),
+            replace(span_of(&call.method), new),
+        )
     };
     let other = |one, another| if name == one { another } else { one };
     vec![match (name.as_str(), &call.args.iter().collect::<Vec<_>>()[..]) {
-        ("min" | "max", []) => twin(other("min", "max")).differing_when(format!("{} has unequal items", receiver())),
+        ("min" | "max", []) => twin(other("min", "max")).differing_when(Case::HasUnequalItems(receiver())),
         ("min" | "max", [bound]) => {
-            twin(other("min", "max")).differing_when(format!("{} differs from {}", receiver(), around.quote(bound)))
+            twin(other("min", "max")).differing_when(Case::Compares(receiver(), Relation::DiffersFrom, range_of(bound)))
         }
-        ("any" | "all", [_]) => twin(other("any", "all"))
-            .differing_when(format!("{} has no item, or one that passes and one that does not", receiver())),
+        ("any" | "all", [_]) => twin(other("any", "all")).differing_when(Case::HasNoOrMixedItems(receiver())),
         ("is_some" | "is_none", []) => twin(other("is_some", "is_none")),
         ("is_ok" | "is_err", []) => twin(other("is_ok", "is_err")),
         ("or" | "unwrap_or", [fallback]) => {
             let edit = replace(range_of(expr), standing_alone(fallback, around));
             Change::new(
-                "fallback",
+                Operator::Fallback,
                 format!("replace {name} with its fallback {}", around.quote(fallback)),
                 range_of(expr),
                 edit,
             )
-            .differing_when(format!("{} holds a value other than {}", receiver(), around.quote(fallback)))
+            .differing_when(Case::HoldsOtherThan { option: receiver(), fallback: range_of(fallback) })
             // Alone, `None` or `0` may have no type, or another.
             .doubtful_if(around.outwards().next().is_none_or(|parent| parent.role == Role::Other))
         }

@@ -20,13 +20,10 @@ pub use conditions::forced_condition;
 pub use statements::{Locals, deleted_statement};
 pub use values::replaced_body;
 
-use super::model::{Difference, Reading, Shape, Viability};
+use super::cases::{Case, Difference};
+use super::model::{Operator, Reading, Shape, Viability};
 use super::syntax::range_of;
-use crate::discover::SourceFile;
-use crate::edit::Edit;
-
-/// The operators that cargo-mutants has too.
-pub const SHARED_WITH_PEER: [&str; 6] = ["body", "binary", "unary", "match-arm", "match-guard", "struct-field"];
+use crate::source::{Edit, SourceFile};
 
 /// Every change to this one expression.
 pub fn changes_to(expr: &Expr, around: &Surroundings) -> Vec<Change> {
@@ -104,7 +101,7 @@ impl Surroundings<'_> {
 /// A mutant before it has a place in the catalog.
 #[derive(Clone)]
 pub struct Change {
-    pub operator: &'static str,
+    pub operator: Operator,
     /// The name, between its place and its function.
     pub description: String,
     pub edit: Edit,
@@ -119,7 +116,7 @@ pub struct Change {
 
 impl Change {
     /// A change inside `node`, which is switched by a copy and whose value is observed.
-    fn new(operator: &'static str, description: String, node: Range<usize>, edit: Edit) -> Self {
+    fn new(operator: Operator, description: String, node: Range<usize>, edit: Edit) -> Self {
         Self {
             operator,
             description,
@@ -133,7 +130,7 @@ impl Change {
         }
     }
 
-    fn differing_when(self, case: String) -> Self {
+    fn differing_when(self, case: Case) -> Self {
         Self { difference: Difference::When(case), ..self }
     }
 

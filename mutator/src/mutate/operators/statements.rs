@@ -5,11 +5,12 @@ use std::collections::HashSet;
 use syn::{Expr, Local, Pat, Stmt};
 
 use super::{Change, Surroundings, replace, words_in};
-use crate::discover::{SourceFile, macros};
-use crate::mutate::model::{Difference, Leaving, Shape};
+use crate::mutate::cases::{Difference, Effect};
+use crate::mutate::model::{Leaving, Operator, Shape};
 use crate::mutate::syntax::{
     last_name, leaving, macro_leaving, precedence, range_of, span_of, spelling_of, statement_range,
 };
+use crate::source::{SourceFile, macros};
 
 /// The variables of a function that lean on a later statement.
 #[derive(Default)]
@@ -66,8 +67,8 @@ pub fn deleted_statement(statement: &Stmt, may_fall_through: bool, around: &Surr
     let range = statement_range(statement);
     let quoted = around.file.quote(&range);
     let (operator, what, difference) = match leaves {
-        Some(_) => ("exit", "early exit", Difference::GoesOn(format!("going on past {quoted}"))),
-        None => ("statement", "statement", Difference::Effect(format!("the effect of {quoted}"))),
+        Some(_) => (Operator::Exit, "early exit", Difference::GoesOn),
+        None => (Operator::Statement, "statement", Difference::Effect(Effect::Statement)),
     };
     let may_give_a_type = !words_in(around.file, &range).is_disjoint(&around.locals.untyped);
     let change = Change::new(operator, format!("delete {what} {quoted}"), range.clone(), replace(range, ""));

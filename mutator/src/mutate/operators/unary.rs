@@ -3,7 +3,8 @@
 use syn::{Expr, ExprUnary, UnOp};
 
 use super::{Change, Surroundings, replace};
-use crate::mutate::model::Shape;
+use crate::mutate::cases::Case;
+use crate::mutate::model::{Operator, Shape};
 use crate::mutate::syntax::{looks_constant, range_of, span_of};
 
 pub fn deleted(expr: &Expr, node: &ExprUnary, around: &Surroundings) -> Vec<Change> {
@@ -12,9 +13,9 @@ pub fn deleted(expr: &Expr, node: &ExprUnary, around: &Surroundings) -> Vec<Chan
     let parts_words = around.file.text[..token.start].ends_with(char::is_alphanumeric);
     let edit = replace(token.clone(), if parts_words { " " } else { "" });
     let change = match node.op {
-        UnOp::Not(_) => Change::new("unary", "delete !".to_owned(), range.clone(), edit),
-        UnOp::Neg(_) => Change::new("unary", "delete -".to_owned(), range.clone(), edit)
-            .differing_when(format!("{} is not 0", around.quote(&node.expr))),
+        UnOp::Not(_) => Change::new(Operator::Unary, "delete !".to_owned(), range.clone(), edit),
+        UnOp::Neg(_) => Change::new(Operator::Unary, "delete -".to_owned(), range.clone(), edit)
+            .differing_when(Case::IsNotZero(range_of(&node.expr))),
         _ => return Vec::new(),
     };
     vec![if looks_constant(&node.expr) {

@@ -6,7 +6,8 @@ use quote::{ToTokens, quote};
 use syn::{Block, GenericArgument, PathArguments, PathSegment, ReturnType, Signature, Type, TypeParamBound};
 
 use super::{Change, replace};
-use crate::mutate::model::{Difference, Reading, Shape};
+use crate::mutate::cases::{Case, Difference, Effect};
+use crate::mutate::model::{Operator, Reading, Shape};
 use crate::mutate::spelling::spelled;
 use crate::mutate::syntax::{Exits, inside_of, is_opaque, last_name};
 
@@ -40,13 +41,15 @@ pub fn replaced_body(
     let change = |value: String| {
         let description = format!("replace {heading} with {value}");
         let difference = match value.as_str() {
-            "()" => Difference::Effect(format!("what `{}` does", signature.ident)),
+            "()" => Difference::Effect(Effect::Function),
             "Ok(())" | "Ok(Default::default())" if !exits.has_question_mark && exits.returned.is_empty() => {
-                Difference::Effect(format!("what `{}` does and returns", signature.ident))
+                Difference::Effect(Effect::FunctionAndResult)
             }
-            _ => Difference::When(format!("`{}` returns something other than `{value}`", signature.ident)),
+            _ => {
+                Difference::When(Case::ReturnsOtherThan { function: signature.ident.to_string(), value: value.clone() })
+            }
         };
-        let change = Change::new("body", description, inside.clone(), replace(inside.clone(), value));
+        let change = Change::new(Operator::Body, description, inside.clone(), replace(inside.clone(), value));
         Change { shape: shape.clone(), observed: observed.clone(), difference, ..change }
     };
     values.iter().map(spelled).filter(|value| Some(value) != sole_statement.as_ref()).map(change).collect()

@@ -8,12 +8,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use quote::ToTokens;
 
 use super::{Assessment, Compiler, Output, by_unit, edited, insertion};
-use crate::edit::Edit;
 use crate::prove::execute::Subject;
 use crate::prove::names::{Code, identifiers};
 use crate::prove::patch::Patch;
 use crate::prove::site::{Kind, Site};
 use crate::prove::{Proof, Source};
+use crate::source::Edit;
 
 const BLATANT: &str = "core::hint::black_box(31907_u32);";
 /// Small enough to be one immediate operand on any processor.

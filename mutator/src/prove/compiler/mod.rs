@@ -10,7 +10,7 @@ use super::budget::Budget;
 use super::compare::Comparison;
 use super::patch::Outline;
 use super::{Candidate, Proof, Source, for_each_body};
-use crate::edit::Edit;
+use crate::source::Edit;
 
 /// The user's compiler, called as the build called it.
 pub trait Compiler {

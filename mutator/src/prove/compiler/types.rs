@@ -6,13 +6,13 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Assessment, Compiler, Output, by_unit, edited, insertion};
-use crate::edit::Edit;
 use crate::prove::budget::Budget;
 use crate::prove::compare::Comparison;
 use crate::prove::execute::{Hints, Operand, Run, Subject};
 use crate::prove::names::{Code, Scalar, Ty};
 use crate::prove::site::quoted;
 use crate::prove::{Candidate, Mutants, Proof, Source, for_each_body};
+use crate::source::Edit;
 
 const PROBES: &str = "const fn __mutator_type<const N: usize, T>(it: T) -> T { it } \
     const fn __mutator_type_at<const N: usize, T: ?Sized>(it: &T) -> &T { it }";

@@ -1,4 +1,4 @@
-//! Watches one node during a run, for the sentence of a proof or for a witness. No proof depends on it.
+//! Watches one node during a run, for the sentence of a proof or for a counterexample. No proof depends on it.
 
 use std::ops::Range;
 

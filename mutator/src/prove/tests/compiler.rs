@@ -36,7 +36,7 @@ fn proofs(lines: &[&str], rungs: Rungs) -> (Vec<Option<Proof>>, Vec<Output>) {
     let builds_twice = lines.iter().any(|line| line.contains("cfg(second)"));
     let (mut text, mut edits, mut rustc) = (String::new(), Vec::new(), Rustc { builds_twice, ..Rustc::default() });
     for (line, own) in lines.iter().map(|line| unmark(line)) {
-        let moved = |edit: crate::edit::Edit| crate::edit::Edit {
+        let moved = |edit: crate::source::Edit| crate::source::Edit {
             range: text.len() + edit.range.start..text.len() + edit.range.end,
             ..edit
         };

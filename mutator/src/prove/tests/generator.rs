@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use syn::visit::{self, Visit};
 
-use crate::edit::Edit;
 use crate::prove::execute::range_of;
+use crate::source::Edit;
 
 const COMPARISONS: &[&str] = &["==", "!=", "!=", "<", "<=", ">", ">="];
 const ARITHMETIC: &[&str] = &["+", "-", "*", "/", "%", "&", "&", "|", "|", "^", "<<", ">>"];

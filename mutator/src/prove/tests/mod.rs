@@ -15,7 +15,7 @@ mod sentences;
 mod traps;
 
 use super::{Candidate, Finding, Proof, Source, by_reasoning};
-use crate::edit::Edit;
+use crate::source::Edit;
 
 /// The original text, and one edit for each replacement in `«old→new→other»`.
 fn unmark(marked: &str) -> (String, Vec<Edit>) {

@@ -81,7 +81,7 @@ fn claims_about(function: &str) -> Vec<Claim> {
     let candidates: Vec<_> =
         edits.iter().map(|(site, edit)| Candidate { source: 0, edit, site: site.clone() }).collect();
     let findings = by_reasoning(&[Source { path: "src/lib.rs", package: "case", text: &text }], &candidates);
-    let claim = |(finding, (site, edit)): (Finding, &(std::ops::Range<usize>, crate::edit::Edit))| {
+    let claim = |(finding, (site, edit)): (Finding, &(std::ops::Range<usize>, crate::source::Edit))| {
         let looks_guarded = function[..site.start].contains("a != b")
             && matches!((&function[site.clone()], edit.replacement.as_str()), ("a > b", ">=") | ("a < b", "<="));
         let (rule, other) = match finding {

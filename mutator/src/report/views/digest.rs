@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::lines::{Lines, Region};
-use super::standing::Standing;
-use crate::report::terminal::{judges_of, plain, role};
+use super::status::Status;
+use crate::report::text::{plain, role, tests_of};
 use crate::report::{Branch, Kind, Mutant, Report, word};
 
 /// A deleted body can be long, and its first lines say enough.
@@ -14,7 +14,7 @@ const DIFF_LINES: usize = 8;
 
 pub struct Digest<'a> {
     pub report: &'a Report,
-    pub standing: Standing,
+    pub status: Status,
     /// Each survivor that is not accepted, once. No finding is empty, and new survivors come first.
     pub findings: Vec<Vec<&'a Mutant>>,
     new: HashSet<&'a str>,
@@ -29,9 +29,9 @@ impl<'a> Digest<'a> {
         let mut findings = findings(report);
         findings.iter_mut().for_each(|finding| finding.sort_by_key(|mutant| !is_new(mutant)));
         findings.sort_by_key(|finding| !is_new(finding[0]));
-        let standing = Standing::of(report, &by_id, findings.iter().flatten().filter(|mutant| is_new(mutant)).count());
+        let status = Status::of(report, &by_id, findings.iter().flatten().filter(|mutant| is_new(mutant)).count());
         let lines = report.sources.iter().map(|(path, text)| (path.as_str(), Lines::new(text))).collect();
-        Self { report, standing, findings, new, lines }
+        Self { report, status, findings, new, lines }
     }
 
     /// It survives without being accepted, and did not survive in the baseline.
@@ -107,9 +107,9 @@ pub fn facts(mutant: &Mutant) -> Vec<(&'static str, String)> {
         ("Why", survival.map(|survival| survival.says.clone())),
         ("Reached when", reached.map(|survival| place(&survival.branch))),
         ("Turned away at", turned_away.map(|survival| format!("{}:{}", survival.branch.file, survival.branch.line))),
-        ("Runs part", survival.and_then(|survival| survival.first_parting.as_ref()).map(place)),
+        ("Runs diverge", survival.and_then(|survival| survival.divergence.as_ref()).map(place)),
         ("Values seen", survival.and_then(|survival| survival.values.clone())),
-        (survival.map_or("", |survival| role(survival.kind)), survival.and_then(judges_of)),
+        (survival.map_or("", |survival| role(survival.kind)), survival.and_then(tests_of)),
         ("To kill it", survival.map(|survival| survival.to_kill.clone())),
         ("Killed by", mutant.killed_by.clone()),
         ("Reason", mutant.reason.clone()),

@@ -3,19 +3,18 @@
 use itertools::Itertools;
 
 use super::digest::{Digest, account, printable};
-use super::standing::Level;
+use super::status::Level;
 use crate::report::Mutant;
-use crate::report::terminal::counted;
+use crate::report::text::counted;
 
 /// GitHub shows this many errors of a step, and as many warnings.
 const SHOWN: usize = 10;
 
 pub fn render(digest: &Digest) -> String {
-    let caveats =
-        |keep: fn(Level) -> bool| digest.standing.caveats.iter().filter(|caveat| keep(caveat.level)).join("\n");
+    let caveats = |keep: fn(Level) -> bool| digest.status.caveats.iter().filter(|caveat| keep(caveat.level)).join("\n");
     let (failures, doubts) = (caveats(|level| level == Level::Failed), caveats(|level| level < Level::Failed));
     let room = SHOWN - usize::from(!failures.is_empty());
-    let mut closing = digest.standing.headline.clone();
+    let mut closing = digest.status.headline.clone();
     if let hidden @ 1.. = digest.findings.len().saturating_sub(room) {
         closing += &format!("\nSee mutants.html for {}", counted(hidden, "more finding"));
     }

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::digest::{Digest, facts, printable};
-use super::standing::Level;
-use crate::report::terminal::counted;
+use super::status::Level;
+use crate::report::text::counted;
 use crate::report::{Audit, Changes, Mutant, Report, Verdict, word};
 
 /// GitHub drops a summary of more than 1 MiB whole. Half is left for whatever else the step writes.
@@ -16,12 +16,12 @@ const WIDTH: usize = 400;
 
 pub fn render(digest: &Digest) -> String {
     let report = digest.report;
-    let icon = match digest.standing.level {
+    let icon = match digest.status.level {
         Level::Clean => "✅",
         Level::Partial | Level::Undecided => "⚠️",
         Level::Failed => "❌",
     };
-    let opening = format!("## {icon} {}\n\n{}{}", digest.standing.headline, caveats(digest), tally(digest));
+    let opening = format!("## {icon} {}\n\n{}{}", digest.status.headline, caveats(digest), tally(digest));
     let closing = [
         report.changes.as_ref().map(fixed).unwrap_or_default(),
         report.audit.as_ref().map(audit).unwrap_or_default(),
@@ -33,18 +33,18 @@ pub fn render(digest: &Digest) -> String {
 }
 
 fn caveats(digest: &Digest) -> String {
-    // By title, so that a long run of one kind cannot push another out.
-    let groups = digest.standing.caveats.iter().chunk_by(|caveat| caveat.title);
-    let lists = groups
-        .into_iter()
-        .map(|(title, group)| list(&group.collect_vec(), |caveat| format!("**{title}:** {}", prose(&caveat.says))));
+    // By topic, so that a long run of one kind cannot push another out.
+    let groups = digest.status.caveats.iter().chunk_by(|caveat| caveat.topic);
+    let lists = groups.into_iter().map(|(_, group)| {
+        list(&group.collect_vec(), |caveat| format!("**{}:** {}", caveat.title(), prose(&caveat.says)))
+    });
     let quoted: String = lists.collect::<String>().lines().map(|line| format!("> {line}\n")).collect();
     if quoted.is_empty() { quoted } else { format!("> [!WARNING]\n{quoted}\n") }
 }
 
 fn tally(digest: &Digest) -> String {
     let report = digest.report;
-    let score = digest.standing.score.clone().unwrap_or("none".to_owned());
+    let score = digest.status.score.clone().unwrap_or("none".to_owned());
     let counts = report.counts.iter().map(|(verdict, count)| (word(verdict), count.to_string()));
     let columns = [("score".to_owned(), score), ("mutants".to_owned(), report.mutants.len().to_string())];
     let (heads, cells): (Vec<_>, Vec<_>) = columns.into_iter().chain(counts).unzip();
@@ -96,7 +96,7 @@ fn audit(audit: &Audit) -> String {
     format!(
         "### Audit\n\n{}, {} (seed {}), {}.\n\n{}",
         counted(audit.controls.len(), "control"),
-        counted(audit.rebuilds.len(), "real rebuild"),
+        counted(audit.rebuilds.len(), "plain build"),
         audit.seed,
         counted(audit.disagreements.len(), "disagreement"),
         folded("Outside the audit", &audit.not_examined, |says| format!("Not examined: {}", prose(says))),
@@ -113,7 +113,7 @@ fn exceptions(report: &Report) -> String {
         mutants("Flaky", |it| (it.verdict == Verdict::Flaky).then(|| it.reason.as_deref().unwrap_or_default())),
         mutants("Accepted survivors", |it| it.accepted.as_deref()),
         folded("Not examined", &report.not_examined, |remark| with_reason(&remark.name, &remark.says)),
-        folded("Judges left out", &report.judges.left_out, |remark| with_reason(&remark.name, &remark.says)),
+        folded("Tests left out", &report.suite.left_out, |remark| with_reason(&remark.name, &remark.says)),
         folded("Notes", &report.notes, |note| format!("Note: {}", prose(note))),
     ]
     .concat()

@@ -9,31 +9,26 @@ mod markdown;
 mod sarif;
 #[cfg(test)]
 mod schema;
-mod standing;
+mod snippet;
+mod status;
 mod stryker;
+pub mod terminal;
 
 use camino::Utf8Path;
 
+use super::Report;
 use super::store::write_whole;
-use super::{Report, terminal};
 use crate::error::Result;
 use digest::Digest;
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum View {
-    /// What a run prints
     Terminal,
-    /// One page that works offline
     Html,
-    /// SARIF 2.1.0, for code scanning
     Sarif,
-    /// Stryker's mutation-testing report
     Stryker,
-    /// JUnit XML, a case for each mutant
     Junit,
-    /// A summary for $GITHUB_STEP_SUMMARY
     Markdown,
-    /// Annotations for a GitHub workflow
     Github,
 }
 

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::digest::{Digest, account, printable};
 use super::lines::Region;
-use super::standing::{Caveat, Level, is_judged};
-use crate::report::terminal::counted;
+use super::status::{Caveat, Level, Topic, is_judged};
+use crate::report::text::counted;
 use crate::report::{Mutant, Verdict, word};
 
 /// GitHub keeps no more results of a run, and would choose them itself.
@@ -18,9 +18,9 @@ const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').
 const RULES: [[&str; 3]; 8] = [
     ["never-reached", "No test runs the mutated code", "Add a case that takes the branch leading here."],
     ["never-differed", "No test has an input on which the mutant differs", "Add the case that the message names."],
-    ["unnoticed", "The mutant changed a value, and no test objected", "Assert on what this value decides."],
-    ["reached", "The mutated code ran, and no test objected", "Assert on what this code returns or does."],
-    ["survived", "No test objected to the mutant", "Run the mutator to its end to learn why."],
+    ["unnoticed", "The mutant changed a value, and no test failed", "Assert on what this value decides."],
+    ["reached", "The mutated code ran, and no test failed", "Assert on what this code returns or does."],
+    ["survived", "No test failed with the mutant", "Run the mutator to its end to learn why."],
     ["flaky", "The mutant's result did not repeat", "Make the test independent of timing and of its neighbours."],
     ["failed-run", "An acceptance, a proof or the audit does not hold", "Do what the message says."],
     ["incomplete-run", "Not every mutant has a verdict", "Do not read a missing alert as a fixed one."],
@@ -39,12 +39,12 @@ pub fn render(digest: &Digest) -> String {
     let judged = report.mutants.iter().filter(|mutant| is_judged(mutant)).map(|mutant| &mutant.file).unique();
     let artifacts = judged.map(|file| json!({ "location": { "uri": uri(digest, file) }, "roles": ["analysisTarget"] }));
     let category = report.shard.as_ref().map(|shard| format!("shard-{}-of-{}/", shard.number, shard.count));
-    let is_decided = digest.standing.caveats.iter().all(|caveat| caveat.level != Level::Undecided);
+    let is_decided = digest.status.caveats.iter().all(|caveat| caveat.level != Level::Undecided);
     let mut run = json!({
         "tool": { "driver": { "name": "mutator", "version": report.version, "rules": rules } },
         "automationDetails": {
             "id": format!("mutator/{}", category.unwrap_or_default()),
-            "description": message(&digest.standing.headline),
+            "description": message(&digest.status.headline),
         },
         "invocations": [{ "executionSuccessful": is_decided }],
         "columnKind": "utf16CodeUnits",
@@ -59,7 +59,7 @@ pub fn render(digest: &Digest) -> String {
 
 /// Caveats are results too, since a viewer shows a run without results as clean.
 fn results(digest: &Digest) -> Vec<Value> {
-    let mut results = digest.standing.caveats.iter().map(|caveat| caveat_result(digest, caveat)).collect_vec();
+    let mut results = digest.status.caveats.iter().map(|caveat| caveat_result(digest, caveat)).collect_vec();
     let survivors = digest.findings.iter().flatten().copied().sorted_by_key(|mutant| !digest.is_new(mutant));
     let flaky = digest.report.mutants.iter().filter(|mutant| mutant.verdict == Verdict::Flaky);
     let mutants = survivors.chain(flaky).collect_vec();
@@ -67,7 +67,7 @@ fn results(digest: &Digest) -> Vec<Value> {
     if mutants.len() > room {
         room = room.saturating_sub(1);
         let says = format!("see mutants.html for {}", counted(mutants.len() - room, "more mutant"));
-        results.push(caveat_result(digest, &Caveat { level: Level::Partial, title: "Too many results", says }));
+        results.push(caveat_result(digest, &Caveat { level: Level::Partial, topic: Topic::TooManyResults, says }));
     }
     results.extend(mutants.iter().take(room).map(|mutant| mutant_result(digest, mutant)));
     results
@@ -79,7 +79,7 @@ fn caveat_result(digest: &Digest, caveat: &Caveat) -> Value {
         _ => ("incomplete-run", "warning"),
     };
     let text = caveat.to_string();
-    let identity = if caveat.level == Level::Failed { &text } else { caveat.title };
+    let identity = if caveat.level == Level::Failed { &text } else { caveat.title() };
     json!({
         "ruleId": rule,
         "level": level,

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::digest::{Digest, account, printable};
 use super::lines::Region;
-use super::standing::Caveat;
+use super::status::Caveat;
 use crate::report::{Kind, Mutant, Verdict};
 
 /// The format has no place for a word about the run, so caveats are the pending mutants of a file of this name.
@@ -49,7 +49,7 @@ pub fn render(digest: &Digest) -> String {
         let source = report.sources.get(path).map_or("", String::as_str).into();
         (path, File { language: "rust", source, mutants: mutants.iter().map(|it| entry(digest, it)).collect() })
     });
-    let caveats = Some(&digest.standing.caveats).filter(|all| !all.is_empty()).map(|all| (CAVEATS, caveats(all)));
+    let caveats = Some(&digest.status.caveats).filter(|all| !all.is_empty()).map(|all| (CAVEATS, caveats(all)));
     let killers = report.mutants.iter().filter_map(|mutant| mutant.killed_by.as_ref()).unique();
     let about = json!({
         "schemaVersion": "2",
@@ -92,7 +92,7 @@ fn caveats(caveats: &[Caveat]) -> File<'_> {
     let source = caveats.iter().map(|caveat| format!("{caveat}\n")).collect();
     let entries = (1..).zip(caveats).map(|(line, caveat)| Entry {
         id: format!("caveat-{line}").into(),
-        mutator_name: caveat.title,
+        mutator_name: caveat.title(),
         description: &caveat.says,
         replacement: "",
         location: Region::at(line, 1),

@@ -1,9 +1,10 @@
 //! What the compiler's errors in woven code do to the plan. An error lies where its mark first stands in that code.
 
 use super::planned;
+use crate::ids::{FileId, MutantId};
 use crate::mutate::Catalog;
 use crate::weave::plan::Depth;
-use crate::weave::{Fault, Place, Plan, Progress, Route, weave};
+use crate::weave::{CompileError, Place, Plan, Progress, Rejection, Route, weave};
 
 const SUM: &str = "fn f() { g(a + b) }";
 const MINUS: &str = "replace + with - in f";
@@ -22,32 +23,37 @@ impl Build {
     fn place(&self, mark: &str) -> Vec<Place> {
         let text = &weave(&self.catalog, &self.plan)[0].text;
         let start = text.find(mark).unwrap_or_else(|| panic!("no {mark} in {text}"));
-        vec![Place { file: 0, range: start..start + mark.len() }]
+        vec![Place { file: FileId::new(0), range: start..start + mark.len() }]
     }
 
-    fn fault(&self, code: &str, mark: &str) -> Fault {
-        Fault { code: code.to_owned(), message: "no".to_owned(), primary: self.place(mark), related: Vec::new() }
+    fn error(&self, code: &str, mark: &str) -> CompileError {
+        CompileError {
+            code: code.to_owned(),
+            rejection: Rejection::Error("no".to_owned()),
+            primary: self.place(mark),
+            related: Vec::new(),
+        }
     }
 
-    fn answer(&mut self, faults: &[Fault]) -> Progress {
-        self.plan.answer(&self.catalog, &weave(&self.catalog, &self.plan), faults)
+    fn apply_errors(&mut self, errors: &[CompileError]) -> Progress {
+        self.plan.apply_errors(&self.catalog, &weave(&self.catalog, &self.plan), errors)
     }
 
     #[track_caller]
     fn fails(mut self, errors: &[(&str, &str)]) -> Self {
-        let faults: Vec<_> = errors.iter().map(|(code, mark)| self.fault(code, mark)).collect();
-        assert_eq!(self.answer(&faults), Progress::Made);
+        let errors: Vec<_> = errors.iter().map(|(code, mark)| self.error(code, mark)).collect();
+        assert_eq!(self.apply_errors(&errors), Progress::Made);
         self
     }
 
     fn warns(mut self, marks: &[&str]) -> Self {
-        let lints: Vec<_> = marks.iter().map(|mark| self.fault("arithmetic_overflow", mark)).collect();
-        self.plan.answer_lints(&weave(&self.catalog, &self.plan), &lints);
+        let lints: Vec<_> = marks.iter().map(|mark| self.error("arithmetic_overflow", mark)).collect();
+        self.plan.apply_lints(&weave(&self.catalog, &self.plan), &lints);
         self
     }
 
-    fn id(&self, name: &str) -> usize {
-        self.catalog.mutants.iter().position(|mutant| mutant.name.contains(name)).unwrap_or_else(|| panic!("{name}"))
+    fn id(&self, name: &str) -> MutantId {
+        self.catalog.mutants.position(|mutant| mutant.name.contains(name)).unwrap_or_else(|| panic!("{name}"))
     }
 
     fn route(&self, name: &str) -> &'static str {
@@ -55,7 +61,7 @@ impl Build {
             Route::Off => "off",
             Route::Inline => "inline",
             Route::Copied => "copied",
-            Route::Rebuild(_) => "rebuild",
+            Route::Rebuild => "rebuild",
             Route::Unviable(_) => "unviable",
             Route::SameValue => "same value",
         }
@@ -100,7 +106,7 @@ fn an_error_in_a_copy_counts_only_if_the_unchanged_copy_compiles() {
 fn an_error_that_stays_takes_back_one_function_step_by_step_and_then_nothing() {
     let mut build = Build::of("fn e() { !c } fn f() { g(a + b) } fn h() { !c }");
     let mut steps = Vec::new();
-    while build.answer(&[build.fault("E0000", "fn f")]) == Progress::Made {
+    while build.apply_errors(&[build.error("E0000", "fn f")]) == Progress::Made {
         steps.push((build.route(MINUS), build.plan.depths[1]));
     }
     assert_eq!(steps, [("copied", Depth::Probed), ("rebuild", Depth::Marked), ("rebuild", Depth::Untouched)]);
@@ -120,8 +126,8 @@ fn a_copy_is_switched_at_the_entry_of_its_function_and_shows_no_values() {
 fn a_note_blames_a_function_only_if_it_points_into_its_body() {
     let noted = |mark| {
         let mut build = Build::of("struct S; fn f(declared: u8) { first(); g(a + b) }");
-        let fault = Fault { related: build.place(mark), ..build.fault("E0000", "struct S") };
-        (build.answer(&[fault]), build.route(MINUS))
+        let error = CompileError { related: build.place(mark), ..build.error("E0000", "struct S") };
+        (build.apply_errors(&[error]), build.route(MINUS))
     };
     assert_eq!(noted("first"), (Progress::Made, "copied"));
     assert_eq!(noted("declared"), (Progress::None, "inline"));
@@ -172,7 +178,12 @@ fn a_const_fn_gets_its_const_back_when_the_compiler_asks_for_it_by_name() {
     let after = |code: &str, called: &str| {
         let mut build = Build::of("impl Ab { const fn my_new() { !x } } impl Cd { const fn my_new() { -x } }");
         let message = format!("cannot call non-const associated function `{called}` in constants");
-        let progress = build.answer(&[Fault { code: code.to_owned(), message, ..Fault::default() }]);
+        let progress = build.apply_errors(&[CompileError {
+            code: code.to_owned(),
+            rejection: Rejection::Error(message),
+            primary: Vec::new(),
+            related: Vec::new(),
+        }]);
         (progress, build.routes(["delete !", "delete -"]))
     };
     assert_eq!(after("E0015", "Ab::<u8>::my_new"), (Progress::Made, ["rebuild", "inline"]));

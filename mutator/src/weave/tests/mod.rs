@@ -1,12 +1,13 @@
 mod blame;
 
 use super::*;
+use crate::config::OperatorSet;
+use crate::mutate::Catalog;
 use crate::mutate::tests::catalog_of;
-use crate::mutate::{Catalog, OperatorSet};
 
 fn planned(text: &str) -> (Catalog, Plan) {
     let catalog = catalog_of(text, OperatorSet::All);
-    let plan = Plan::new(&catalog, &vec![true; catalog.mutants.len()]);
+    let plan = Plan::new(&catalog, &index_vec::index_vec![true; catalog.mutants.len()]);
     (catalog, plan)
 }
 

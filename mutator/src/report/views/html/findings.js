@@ -2,7 +2,7 @@
 
 import { counted, growingList, make } from "./dom.js";
 import { filterOf, nothingMatches } from "./filters.js";
-import { changeOf, findings, report, standing } from "./model.js";
+import { changeOf, findings, report, status } from "./model.js";
 import { badges, evidence, mutantLine } from "./mutant.js";
 import { link } from "./route.js";
 
@@ -32,7 +32,7 @@ function findingCard([first, ...others]) {
 
 function noFindings() {
   const says =
-    standing.level === "clean"
+    status.level === "clean"
       ? "No findings. Every mutant that could be run was caught, proven harmless or accepted."
       : "No survivor is listed, but this run is no pass: see above.";
   return make("div.empty", make("p", says));

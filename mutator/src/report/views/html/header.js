@@ -2,12 +2,12 @@
 
 import { counted, having, make, prose } from "./dom.js";
 import { statusChips } from "./filters.js";
-import { grouped, report, standing, tally } from "./model.js";
+import { grouped, report, status, tally } from "./model.js";
 
 /** Of one title. The rest fold away. */
 const CAVEATS_SHOWN = 3;
 
-const doubt = standing.caveats.find((caveat) => caveat.level !== "failed");
+const doubt = status.caveats.find((caveat) => caveat.level !== "failed");
 
 /** For the foot of the window, since a link to a mutant scrolls the masthead away. */
 export function reservation() {
@@ -23,17 +23,17 @@ export function masthead() {
   const outcome = make(
     "div",
     make("p.subject", make("b", "mutator"), subject.filter(Boolean).join(" @ ")),
-    make("h1", standing.headline),
+    make("h1", status.headline),
     make("p.faint", counted(report.mutants.length, "mutant"), since && `. Against the baseline: ${since}`),
   );
-  const scope = standing.score ? (doubt ? "caught, of those judged" : "caught") : "no score";
-  const score = make("p.score", make("b", standing.score ?? "–"), scope);
+  const scope = status.score ? (doubt ? "caught, of those judged" : "caught") : "no score";
+  const score = make("p.score", make("b", status.score ?? "–"), scope);
   const summary = make("div.summary", outcome, score);
-  return make(`header.masthead.level-${standing.level}`, summary, caveats(), statusBar(report.mutants), statusChips);
+  return make(`header.masthead.level-${status.level}`, summary, caveats(), statusBar(report.mutants), statusChips);
 }
 
 function caveats() {
-  return [...grouped(standing.caveats, (caveat) => caveat.title)].map(([title, group]) => {
+  return [...grouped(status.caveats, (caveat) => caveat.title)].map(([title, group]) => {
     const lines = group.map(({ says }) => make("p", make("b", title), " ", prose(says)));
     const rest = lines.splice(CAVEATS_SHOWN);
     const more = rest.length > 0 && make("details", make("summary", `and ${rest.length} more`), rest);

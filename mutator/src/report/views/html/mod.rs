@@ -1,11 +1,10 @@
 //! One page that needs nothing else: the report as JSON, and the script that draws it.
 
 use itertools::Itertools;
-use quick_xml::escape::escape;
 use serde::Serialize;
 
 use super::digest::{Digest, printable};
-use super::standing::Standing;
+use super::status::Status;
 use crate::report::Report;
 
 /// They are joined into one module, so each comes after those that it imports, and an import takes one line.
@@ -32,7 +31,7 @@ const MODULES: [&str; 16] = [
 #[derive(Serialize)]
 struct Data<'a> {
     report: &'a Report,
-    standing: &'a Standing,
+    status: &'a Status,
     findings: Vec<Vec<&'a str>>,
     /// As text, since JavaScript would round it.
     seed: Option<String>,
@@ -42,15 +41,14 @@ pub fn render(digest: &Digest) -> String {
     let report = digest.report;
     let data = Data {
         report,
-        standing: &digest.standing,
+        status: &digest.status,
         findings: digest.findings.iter().map(|finding| finding.iter().map(|mutant| &*mutant.id).collect()).collect(),
         seed: report.audit.as_ref().map(|audit| audit.seed.to_string()),
     };
-    let title =
-        report.packages.iter().map(|name| printable(name)).chain([digest.standing.headline.clone()]).join(" · ");
+    let title = report.packages.iter().map(|name| printable(name)).chain([digest.status.headline.clone()]).join(" · ");
     format!(
         include_str!("page.html"),
-        title = escape(&title),
+        title = html_escape::encode_text(&title),
         style = include_str!("style.css"),
         // With no `<`, nothing in it can end the script or open a comment.
         data = serde_json::to_string(&data).expect("all keys are text").replace('<', r"\u003c"),

@@ -4,7 +4,7 @@ import { Source } from "./source.js";
 
 /** @type {Data} */
 export const data = JSON.parse(document.getElementById("data")?.textContent ?? "");
-export const { report, standing } = data;
+export const { report, status } = data;
 
 /** @type {Record<Status, { sign: string, means: string }>} Those that need a reader come first. */
 export const STATUSES = {

@@ -9,7 +9,7 @@ import { link } from "./route.js";
 const JUDGES_ROLE = {
   "never-reached": "Nearest",
   "never-differed": "Run by",
-  unnoticed: "Should have objected",
+  unnoticed: "Should have failed",
   reached: "Run by",
 };
 

@@ -73,7 +73,7 @@ interface MutationReport {
 
 interface Data {
   report: MutationReport;
-  standing: {
+  status: {
     level: Level;
     headline: string;
     score: string | null;

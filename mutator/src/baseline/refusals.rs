@@ -1,0 +1,51 @@
+//! The errors with which a baseline ends a run.
+
+use itertools::Itertools;
+
+use super::measure::Failing;
+use crate::error::{Error, Exit};
+use crate::harness::{LeftOut, TestOutcome};
+
+const TESTS_SHOWN: usize = 10;
+const LINES_SHOWN: usize = 30;
+
+/// `accounts` has one for each test.
+pub fn tests_fail(accounts: &[String]) -> Error {
+    let (count, list) = (accounts.len(), accounts.iter().take(TESTS_SHOWN).format("\n\n"));
+    let advice = "They fail alone, with the rest of their binary, and in a build without switches. \
+                  Mend them, or leave a test out with `-- --skip NAME`.";
+    Error::new(Exit::BaselineFails, format!("with no mutant on, {count} of the tests fail\n\n{list}\n\n{advice}"))
+}
+
+/// The test's name, how it failed, and the end of what it printed.
+pub fn account_of(Failing { test, outcome, .. }: &Failing) -> String {
+    let Some(outcome) = outcome else { return test.name.clone() };
+    let how = match test.read(outcome) {
+        TestOutcome::Failed(failure) => failure.to_string(),
+        _ => outcome.ending.to_string(),
+    };
+    let output: Vec<_> = outcome.stdout.lines().chain(outcome.stderr.lines()).filter(|line| !line.is_empty()).collect();
+    let end = output[output.len().saturating_sub(LINES_SHOWN)..].iter().map(|line| format!("    {line}"));
+    format!("{} {how}\n{}", test.name, end.format("\n"))
+}
+
+pub fn doctest_does_not_build(name: &str, errors: &str) -> String {
+    format!("{name} does not build:\n{errors}")
+}
+
+pub fn no_test_ran(left_out: &[LeftOut]) -> Error {
+    let why = match left_out {
+        [] => "there is none. Write one first".to_owned(),
+        [LeftOut { name, reason }, ..] => format!("all {} were left out, such as {name}: {reason}", left_out.len()),
+    };
+    Error::new(Exit::NothingJudged, format!("no test or control was executed: {why}"))
+}
+
+pub fn controls_reach_nothing() -> Error {
+    let advice = "let `run` start one of the workspace's programs, by its name";
+    Error::new(Exit::NothingJudged, format!("no control runs the mutated code; {advice}"))
+}
+
+pub fn command_reaches_nothing() -> Error {
+    Error::new(Exit::NothingJudged, "the test command passes, but runs none of the mutated code")
+}

@@ -1,0 +1,126 @@
+//! A build directory: one copy of the workspace, with a target directory and shims of its own.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+use std::{fs, io};
+
+use anyhow::Context;
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::copy::{Overlay, WorkCopy};
+use super::layout::{CARGO_SHIM, REAL_CARGO, RUNNER_SHIM, RUSTC_SHIM, RUSTDOC_SHIM, units_folder};
+use crate::error::Result;
+use crate::os::Watcher;
+use crate::os::fs::{remove, symlink};
+use crate::source::Snapshot;
+
+const CANNOT_WRITE: &str = "cannot write into the working copy";
+
+pub struct BuildDir {
+    pub folder: Utf8PathBuf,
+    copy: WorkCopy,
+    watcher: Option<Watcher>,
+}
+
+impl BuildDir {
+    pub(super) fn open(folder: Utf8PathBuf, snapshot: Arc<Snapshot>) -> Result<Self> {
+        let open = || {
+            fs::create_dir_all(folder.join("target/tmp"))?;
+            install_shims(&folder)?;
+            let copy = WorkCopy::open(snapshot.clone(), &folder)?;
+            // Some tests look for their package's programs there.
+            if fs::symlink_metadata(copy.root.join("target")).is_err() {
+                symlink(folder.join("target"), copy.root.join("target"))?;
+            }
+            io::Result::Ok(copy)
+        };
+        let copy = open().with_context(|| format!("cannot copy {} to {folder}", snapshot.root))?;
+        Ok(Self { folder, copy, watcher: None })
+    }
+
+    /// The copy of the workspace root.
+    pub fn root(&self) -> &Utf8Path {
+        &self.copy.root
+    }
+
+    pub fn users_root(&self) -> &Utf8Path {
+        &self.copy.snapshot.root
+    }
+
+    /// Puts these texts into the copy, and the original of every other file.
+    pub fn show(&mut self, overlay: Overlay) -> Result<()> {
+        Ok(self.copy.show(overlay).context(CANNOT_WRITE)?)
+    }
+
+    /// For a test that calls Cargo, which must find the text that was built.
+    pub fn show_built_text(&mut self) -> Result<()> {
+        self.copy.show_again().context(CANNOT_WRITE)?;
+        self.watcher.iter().for_each(Watcher::reset);
+        Ok(())
+    }
+
+    /// For all other tests, so that one that reads the source sees no mutant.
+    pub fn show_original(&mut self) -> Result<()> {
+        self.copy.hide().context(CANNOT_WRITE)?;
+        self.watcher.iter().for_each(Watcher::reset);
+        Ok(())
+    }
+
+    /// From now on any change to the copy is damage.
+    pub fn start_guarding(&mut self) -> Result<()> {
+        self.copy.take_as_intact();
+        self.watcher = self.watcher.take().or_else(|| Watcher::new().ok());
+        self.watch()
+    }
+
+    pub fn is_damaged(&self) -> bool {
+        match &self.watcher {
+            Some(watcher) => watcher.has_seen_a_change(),
+            None => {
+                !self.copy.is_intact()
+                    || fs::read_dir(self.shared_tmp()).is_ok_and(|mut entries| entries.next().is_some())
+            }
+        }
+    }
+
+    pub fn repair(&mut self) -> Result<()> {
+        self.copy.repair().context("cannot repair the working copy")?;
+        self.watch()
+    }
+
+    fn watch(&mut self) -> Result<()> {
+        let tmp = self.shared_tmp();
+        empty_folder(&tmp)?;
+        let mut folders = self.copy.folders().chain([tmp.into()]);
+        // The system may limit how many folders can be watched.
+        self.watcher = self.watcher.take().filter(|watcher| folders.all(|folder| watcher.watch(&folder).is_ok()));
+        self.watcher.iter().for_each(Watcher::reset);
+        Ok(())
+    }
+
+    /// `CARGO_TARGET_TMPDIR`, which is compiled into tests.
+    fn shared_tmp(&self) -> Utf8PathBuf {
+        self.folder.join("target/tmp")
+    }
+}
+
+pub(super) fn empty_folder(folder: &Utf8Path) -> Result<()> {
+    Ok(remove(folder).and_then(|()| fs::create_dir_all(folder)).with_context(|| format!("cannot empty {folder}"))?)
+}
+
+/// Each shim is a link to the mutator's own binary.
+fn install_shims(folder: &Utf8Path) -> io::Result<()> {
+    let cargo = which::which("cargo").ok().or(std::env::var_os("CARGO").map(Into::into));
+    let cargo = std::path::absolute(cargo.ok_or(io::Error::other("cargo is not on PATH"))?)?;
+    // Asked once: after an upgrade in mid-run, the system names a file that is gone.
+    static OWN: OnceLock<PathBuf> = OnceLock::new();
+    let own = std::env::current_exe().map(|own| OWN.get_or_init(|| own))?;
+    let shims = [RUSTC_SHIM, RUNNER_SHIM, RUSTDOC_SHIM, CARGO_SHIM].map(|name| (name, own));
+    for (name, target) in shims.into_iter().chain([(REAL_CARGO, &cargo)]) {
+        let link = folder.join(name);
+        fs::create_dir_all(link.with_file_name(""))?;
+        remove(&link)?;
+        symlink(target, link)?;
+    }
+    fs::create_dir_all(units_folder(folder))
+}

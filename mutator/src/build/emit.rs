@@ -1,0 +1,51 @@
+//! Calls rustc as the build did, on a copy of its own, for output other than an executable.
+
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use super::copy::Overlay;
+use super::directory::BuildDir;
+use super::unit::Unit;
+use super::work::WorkDir;
+use crate::error::Result;
+use crate::os::{Job, Limits, Pool};
+
+/// An optimised build on one thread takes much longer than the switched one did.
+const TIME_FLOOR: Duration = Duration::from_secs(60);
+const TIME_FACTOR: u32 = 20;
+const MEMORY_LIMIT: u64 = 16 << 30;
+
+pub struct Emitter<'a> {
+    work: &'a WorkDir,
+    pool: &'a Pool,
+    limits: Limits,
+    /// Made when it is first needed.
+    directory: Option<BuildDir>,
+}
+
+impl<'a> Emitter<'a> {
+    pub fn new(work: &'a WorkDir, pool: &'a Pool, longest_build: Duration) -> Self {
+        let limits = Limits { wall: TIME_FLOOR + longest_build * TIME_FACTOR, memory: MEMORY_LIMIT, ..Limits::NONE };
+        Self { work, pool, limits, directory: None }
+    }
+
+    /// `arguments` is given the file that rustc is to write. Gives that file's text, or `None` if it does not compile.
+    pub fn emit(
+        &mut self,
+        unit: &Unit,
+        texts: Overlay,
+        arguments: impl Fn(&Path) -> Vec<String>,
+    ) -> Result<Option<String>> {
+        let directory = match &mut self.directory {
+            Some(directory) => directory,
+            empty => empty.insert(self.work.plain_dir("proofs")?),
+        };
+        directory.show(texts)?;
+        let file = directory.folder.join("target/tmp/emitted");
+        let mut job = Job::new(&unit.program).args(arguments(file.as_std_path()));
+        (job.env, job.folder) = (unit.env.clone(), Some(directory.root().to_owned()));
+        let has_compiled = self.pool.run(&job, self.limits)?.succeeded();
+        Ok(has_compiled.then(|| fs::read_to_string(&file).ok()).flatten())
+    }
+}

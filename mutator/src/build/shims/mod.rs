@@ -1,0 +1,64 @@
+//! The mutator's binary under other names, where Cargo or a test expects another program.
+//! Each is a link inside a build directory, and finds that by the path that it was called by.
+
+mod doctest;
+mod rustc;
+
+use std::fs;
+use std::io::{self, Write};
+use std::process::{Command, ExitCode};
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::layout::*;
+use crate::os::Job;
+use crate::os::process::{call_as, environment, replace_with, worker_number};
+
+/// `None` if the program was not called as a shim.
+pub fn run(called_as: &str, args: &[String]) -> Option<io::Result<ExitCode>> {
+    let directory = |shim: &str| directory_of(called_as, shim);
+    if Utf8Path::new(called_as).file_name() == Utf8Path::new(RUNNER_SHIM).file_name() {
+        return Some(runner(args));
+    }
+    if directory(RUSTDOC_SHIM).is_some() {
+        return Some(runner(&[&[RUSTDOC_SHIM.to_owned()], args].concat()));
+    }
+    if called_as == "cargo" {
+        // Found through `PATH`, which then names the build directory.
+        let on_path = std::env::var("PATH").unwrap_or_default();
+        return std::env::split_paths(&on_path)
+            .find_map(|folder| Some(cargo(directory_of(folder.join("cargo").to_str()?, CARGO_SHIM)?, args)));
+    }
+    directory(RUSTC_SHIM)
+        .map(|directory| rustc::run(directory, args))
+        .or_else(|| directory(CARGO_SHIM).map(|directory| cargo(directory, args)))
+}
+
+fn directory_of<'a>(path: &'a str, shim: &str) -> Option<&'a Utf8Path> {
+    path.strip_suffix(shim).map(Utf8Path::new)
+}
+
+fn runner(args: &[String]) -> io::Result<ExitCode> {
+    let mut job = Job::new(args.first().cloned().unwrap_or_default()).args(args.iter().skip(1));
+    job.env = environment();
+    job.folder = Some(Utf8PathBuf::try_from(std::env::current_dir()?).map_err(io::Error::other)?);
+    if let Some(folder) = job.env.remove(DOCTESTS_VARIABLE) {
+        return doctest::capture(job, Utf8Path::new(&folder));
+    }
+    writeln!(io::stdout(), "{}", serde_json::to_string(&Launch { mutator_launch: job })?)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn cargo(directory: &Utf8Path, args: &[String]) -> io::Result<ExitCode> {
+    let subcommand = args.iter().find(|arg| !arg.starts_with(['-', '+']));
+    let only_reads = ["metadata", "locate-project", "version", "pkgid", "tree", "read-manifest"];
+    if subcommand.is_some_and(|subcommand| !only_reads.contains(&subcommand.as_str())) {
+        fs::write(cargo_flag(work_dir_of(directory), worker_number()), "")?;
+    }
+    let mut command = Command::new(directory.join(REAL_CARGO));
+    // Its builds must not replace the programs of the build directory.
+    if std::env::var_os("CARGO_TARGET_DIR").is_none_or(|folder| directory.join("target").as_std_path() == folder) {
+        command.env("CARGO_TARGET_DIR", directory.join("nested-target"));
+    }
+    Err(replace_with(call_as(&mut command, "cargo").args(args).env_remove("CARGO")))
+}

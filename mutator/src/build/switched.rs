@@ -1,0 +1,249 @@
+//! Builds the switched copy: weave, build, take back what the compiler rejects, and build again.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fs;
+use std::time::{Duration, Instant};
+
+use camino::Utf8PathBuf;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::cargo::{BuildFailure, Built, Cargo};
+use super::diagnostics::{compile_errors, source_path};
+use super::directory::BuildDir;
+use super::doctests::{Doctest, Doctests};
+use super::layout::work_dir_of;
+use super::outside::OutsideFiles;
+use super::runtime;
+use super::unit::Unit;
+use crate::error::{Error, Result};
+use crate::ids::{BodyId, MutantId};
+use crate::mutate::Catalog;
+use crate::os::Limits;
+use crate::weave::{Depth, Plan, Progress, WovenFiles, weave};
+
+pub struct Switched {
+    pub plan: Plan,
+    pub built: Built,
+    pub doctests: Doctests,
+    pub units: Vec<Unit>,
+    /// Every file of the workspace that the compiler read.
+    pub files: HashSet<Utf8PathBuf>,
+    /// Those of them that went into a library or a program with woven code in it.
+    pub product_files: BTreeSet<Utf8PathBuf>,
+    /// How often Cargo had something to compile.
+    pub rounds: usize,
+    pub longest_build: Duration,
+}
+
+/// What an earlier run arrived at. It holds for as long as Cargo finds nothing to compile.
+#[derive(Serialize, Deserialize)]
+struct Memo {
+    key: String,
+    plan: Plan,
+    doctests: BTreeMap<String, Doctest>,
+    longest_build: Duration,
+}
+
+struct Builder<'a> {
+    catalog: &'a Catalog,
+    cargo: &'a Cargo<'a>,
+    directory: &'a mut BuildDir,
+    runtime_version: String,
+    rounds: usize,
+    longest_build: Duration,
+    log: String,
+}
+
+pub fn build_switched(
+    catalog: &Catalog,
+    first_plan: Plan,
+    cargo: &Cargo,
+    directory: &mut BuildDir,
+) -> Result<Switched> {
+    let memo_file = directory.folder.join("memo.json");
+    let memo = fs::read(&memo_file).ok().and_then(|bytes| serde_json::from_slice::<Memo>(&bytes).ok());
+    // Neither failure matters: without a memo the next run merely builds again.
+    let _ = fs::remove_file(&memo_file);
+    let runtime_version = runtime::version(work_dir_of(&directory.folder));
+    let mut builder = Builder {
+        catalog,
+        cargo,
+        directory,
+        runtime_version,
+        rounds: 0,
+        longest_build: Duration::ZERO,
+        log: String::new(),
+    };
+    let key = builder.key(&first_plan);
+    let remembered = memo.filter(|memo| memo.key == key).map(|memo| builder.resume(memo)).transpose()?.flatten();
+    let mut switched = remembered.map_or_else(|| builder.build(first_plan), Ok)?;
+    if switched.doctests.broken.is_empty() {
+        let memo = Memo {
+            key,
+            plan: switched.plan.clone(),
+            doctests: switched.doctests.runnable.clone(),
+            longest_build: switched.longest_build,
+        };
+        let _ = fs::write(&memo_file, serde_json::to_vec(&memo).unwrap_or_default());
+    }
+    // Not in the memo, whose plan must weave to the text that was built. Cargo repeats its warnings.
+    if !switched.built.lints.is_empty() {
+        let lints = compile_errors(&switched.built.lints, builder.directory.root(), catalog);
+        switched.plan.apply_lints(&weave(catalog, &switched.plan), &lints);
+    }
+    Ok(switched)
+}
+
+impl Switched {
+    /// Says of each mutant whether `cfg` has left its code in this build.
+    pub fn built_mutants(&self, catalog: &Catalog) -> impl Fn(MutantId) -> bool {
+        let conditions: HashSet<_> = self.units.iter().flat_map(|unit| &unit.conditions).collect();
+        move |id| {
+            let mutant = &catalog.mutants[id];
+            match self.plan.is_marked(catalog.body_of(mutant)) {
+                true => conditions.contains(&mutant.condition),
+                false => self.files.contains(&catalog.files[mutant.file].path),
+            }
+        }
+    }
+
+    /// Adds what this build has read from beyond the workspace.
+    pub fn add_outside_files(&self, outside: &mut OutsideFiles, directory: &BuildDir) {
+        self.built.outside_packages.iter().for_each(|folder| outside.add_package(folder, directory.users_root()));
+        let paths = self.files.iter().filter_map(|path| directory.root().join(path).canonicalize_utf8().ok());
+        outside.add(paths.filter(|path| !path.starts_with(&directory.folder)));
+    }
+
+    /// No switch is on while the compiler runs a macro or a build script, and no test is seen to reach it.
+    pub fn withdraw_compile_time_code(&mut self, catalog: &Catalog, packages: &[&str]) {
+        let units = self.units.iter().filter(|unit| unit.runs_in_the_compiler());
+        let included = units.flat_map(|unit| &unit.conditions).filter_map(|&id| Some(catalog.conditions.get(id)?.body));
+        let is_run_there = |&body: &BodyId| {
+            let file = &catalog.files[catalog.bodies[body].file];
+            file.is_proc_macro || packages.contains(&file.package.as_str())
+        };
+        let bodies = catalog.bodies.indices().filter(is_run_there).chain(included).collect();
+        self.plan.withdraw(catalog, &bodies, Depth::Marked);
+    }
+}
+
+impl Builder<'_> {
+    fn key(&self, plan: &Plan) -> String {
+        let mut hasher = blake3::Hasher::new();
+        for woven in weave(self.catalog, plan) {
+            hasher.update(woven.text.as_bytes());
+        }
+        let settings = format!("{plan:?} {:?} {:?} {}", self.cargo.options, self.cargo.config, self.runtime_version);
+        hasher.update(settings.as_bytes()).finalize().to_string()
+    }
+
+    fn resume(&mut self, memo: Memo) -> Result<Option<Switched>> {
+        self.longest_build = memo.longest_build;
+        let Ok(built) = self.attempt(&memo.plan)?.1 else { return Ok(None) };
+        // A changed dependency can make a withdrawn mutant viable. A changed test cannot.
+        if Unit::that_made(&self.directory.folder, &built.compiled).iter().any(|unit| !unit.conditions.is_empty()) {
+            return Ok(None);
+        }
+        let doctests = match built.compiled.is_empty() {
+            true => Doctests { runnable: memo.doctests, broken: Vec::new() },
+            false => self.doctests(&built)?,
+        };
+        Ok(Some(self.finish(memo.plan, built, doctests)))
+    }
+
+    fn build(&mut self, mut plan: Plan) -> Result<Switched> {
+        loop {
+            let (woven, attempt) = self.attempt(&plan)?;
+            match attempt {
+                Ok(built) => {
+                    let doctests = self.doctests(&built)?;
+                    if !plan.apply_const_errors(
+                        self.catalog,
+                        doctests.broken.iter().flat_map(|broken| broken.output.lines()),
+                    ) {
+                        return Ok(self.finish(plan, built, doctests));
+                    }
+                }
+                Err(failure) => {
+                    let errors = compile_errors(&failure.errors, self.directory.root(), self.catalog);
+                    if plan.apply_errors(self.catalog, &woven, &errors) == Progress::None {
+                        self.bisect(&mut plan)?;
+                    }
+                }
+            }
+        }
+    }
+
+    /// For an error that points at nothing woven. Finds one body whose weaving brings it on, and leaves that untouched.
+    fn bisect(&mut self, plan: &mut Plan) -> Result<()> {
+        let bodies = self.catalog.bodies.len();
+        let mut builds_with_first = |count: usize| {
+            let mut narrowed = plan.clone();
+            narrowed.leave_untouched(self.catalog, &(count..bodies).map(BodyId::new).collect());
+            self.attempt(&narrowed).map(|attempt| attempt.1.map(drop))
+        };
+        if let Err(failure) = builds_with_first(0)? {
+            return Err(failure.of_the_original());
+        }
+        let (mut good, mut bad) = (0, bodies);
+        while bad - good > 1 {
+            let middle = good.midpoint(bad);
+            *if builds_with_first(middle)?.is_ok() { &mut good } else { &mut bad } = middle;
+        }
+        let before = plan.clone();
+        plan.leave_untouched(self.catalog, &BTreeSet::from_iter((good < bodies).then(|| BodyId::new(good))));
+        if *plan == before {
+            Err(Error::own_fault("the same source builds one time and fails the next"))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn attempt(&mut self, plan: &Plan) -> Result<(WovenFiles, std::result::Result<Built, BuildFailure>)> {
+        let woven = weave(self.catalog, plan);
+        let changed = self.catalog.files.iter().zip(&woven).filter(|(file, woven)| file.text != woven.text);
+        let stamped = |text: &str| format!("{text} // runtime {}", self.runtime_version);
+        self.directory.show(changed.map(|(file, woven)| (file.path.clone(), stamped(&woven.text))).collect())?;
+        let started = Instant::now();
+        let attempt = self.cargo.build(self.directory, Limits::NONE)?;
+        self.longest_build = self.longest_build.max(started.elapsed());
+        if let Err(failure) = &attempt {
+            let messages = failure.errors.iter().filter_map(|error| error.rendered.as_deref()).unique();
+            self.log += &format!("Round {}\n{}{}\n\n", self.rounds + 1, messages.format(""), failure.log);
+            // It is only for someone who wonders why there were so many rounds.
+            let _ = fs::write(self.directory.folder.join("rounds.log"), &self.log);
+        }
+        self.rounds += usize::from(!attempt.as_ref().is_ok_and(|built| built.compiled.is_empty()));
+        Ok((woven, attempt))
+    }
+
+    fn doctests(&mut self, built: &Built) -> Result<Doctests> {
+        self.directory.show_original()?;
+        self.cargo.doctests(self.directory, built)
+    }
+
+    fn finish(&self, plan: Plan, built: Built, doctests: Doctests) -> Switched {
+        let units = Unit::that_made(&self.directory.folder, &built.artifacts);
+        let files_of = |is_meant: fn(&&Unit) -> bool| {
+            units
+                .iter()
+                .filter(is_meant)
+                .flat_map(|unit| &unit.files)
+                .unique()
+                .map(|path| source_path(self.directory.root(), path))
+        };
+        let files = files_of(|_| true).collect();
+        let product_files = files_of(|unit| unit.is_product() && !unit.conditions.is_empty()).collect();
+        Switched {
+            plan,
+            built,
+            doctests,
+            units,
+            files,
+            product_files,
+            rounds: self.rounds,
+            longest_build: self.longest_build,
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! The work directory: the mutator's folder under the target directory, with the snapshot and the build directories.
+
+use std::fs::{self, File};
+use std::sync::Arc;
+
+use anyhow::Context;
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::directory::{BuildDir, empty_folder};
+use super::layout::{SWITCHED, channels_folder};
+use super::seed::seed;
+use crate::error::Result;
+use crate::os::fs::remove;
+use crate::os::wait_for_lock;
+use crate::source::{Snapshot, Texts};
+use crate::workspace::Workspace;
+
+const LOCK: &str = "lock";
+
+/// One command at a time has the work directory.
+pub struct WorkLock {
+    folder: Utf8PathBuf,
+    _file: File,
+}
+
+impl WorkLock {
+    pub fn take(workspace: &Workspace, on_wait: &dyn Fn(&Utf8Path)) -> Result<Self> {
+        let folder = workspace.target_folder.join("mutator/work");
+        let file = fs::create_dir_all(&folder).and_then(|()| File::create(folder.join(LOCK)));
+        let file = file.with_context(|| format!("cannot write in {folder}"))?;
+        wait_for_lock(&file, &folder, on_wait)?;
+        Ok(Self { folder: folder.canonicalize_utf8().context("cannot find the work directory")?, _file: file })
+    }
+
+    /// Removes all that earlier runs have built or remembered.
+    pub fn empty(&self) -> Result<()> {
+        let remove_all = || {
+            let mut entries = fs::read_dir(&self.folder)?.flatten().filter(|entry| entry.file_name() != LOCK);
+            entries.try_for_each(|entry| remove(entry.path()))
+        };
+        Ok(remove_all().with_context(|| format!("cannot empty {}", self.folder))?)
+    }
+}
+
+pub struct WorkDir {
+    pub snapshot: Arc<Snapshot>,
+    lock: WorkLock,
+}
+
+impl WorkDir {
+    /// Takes the snapshot, without the files in `left_out`. `texts` are the modules that were read for it already.
+    pub fn open(lock: WorkLock, workspace: &Workspace, texts: &Texts, mut left_out: Vec<Utf8PathBuf>) -> Result<Self> {
+        let Workspace { root, target_folder, .. } = workspace;
+        left_out.extend([target_folder.clone(), lock.folder.clone()]);
+        left_out.extend(target_folder.canonicalize_utf8());
+        let snapshot = Snapshot::take(root, texts, &left_out, &lock.folder.join("snapshot"));
+        let snapshot = snapshot.with_context(|| format!("cannot copy {root} to {}", lock.folder))?;
+        Ok(Self { snapshot: Arc::new(snapshot), lock })
+    }
+
+    pub fn folder(&self) -> &Utf8Path {
+        &self.lock.folder
+    }
+
+    /// An empty folder of this name.
+    pub fn new_folder(&self, name: &str) -> Result<Utf8PathBuf> {
+        let folder = self.folder().join(name);
+        empty_folder(&folder).map(|()| folder)
+    }
+
+    /// A channel that an earlier run has left may still have a mutant switched on.
+    pub fn remove_channels(&self) -> Result<()> {
+        empty_folder(&channels_folder(self.folder()))
+    }
+
+    pub fn switched_dir(&self) -> Result<BuildDir> {
+        BuildDir::open(self.folder().join(SWITCHED), self.snapshot.clone())
+    }
+
+    /// For plain builds. It starts with the dependencies of the switched build.
+    pub fn plain_dir(&self, name: &str) -> Result<BuildDir> {
+        let (built, target) = (self.folder().join(SWITCHED).join("target"), self.folder().join(name).join("target"));
+        if built.exists() {
+            let seeded = seed(built.as_std_path(), target.as_std_path());
+            seeded.with_context(|| format!("cannot copy built dependencies to {target}"))?;
+        }
+        BuildDir::open(self.folder().join(name), self.snapshot.clone())
+    }
+}

@@ -1,0 +1,293 @@
+//! The command line. Flags that Cargo or cargo-mutants has are spelled as it spells them.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use camino::Utf8PathBuf;
+use clap::{Args, Parser, Subcommand};
+
+use super::values::*;
+use crate::config::{Engine, OperatorSet, ProofDepth, Shard, TestTool};
+use crate::report::views::View;
+
+/// Breaks a Cargo workspace one operator at a time, and says what no test noticed, and why.
+#[derive(Parser)]
+#[command(name = "mutator", version, args_conflicts_with_subcommands = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub run: RunArguments,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Judge every mutant (the default)
+    Run(RunArguments),
+    /// List the mutants without building anything
+    List {
+        /// Print JSON instead of names
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        run: RunArguments,
+    },
+    /// Print one mutant of the last run in full
+    Show {
+        /// Its id, or the start of it
+        id: String,
+        #[command(flatten)]
+        place: PlaceArguments,
+    },
+    /// Apply one mutant's diff to a copy, and run the tests in view
+    Replay {
+        /// Its id, or the start of it
+        id: String,
+        #[command(flatten)]
+        run: RunArguments,
+    },
+    /// Run every control against every mutant that it reaches, and list the controls that never object
+    Controls(RunArguments),
+    /// Draw a stored report again, with no run
+    Report(ReportArguments),
+    /// Let survivors of the last run live, by an entry in mutants.toml
+    Accept(AcceptArguments),
+    /// Join the reports of all shards into one
+    Merge(MergeArguments),
+    /// Judge every mutant afresh, check the verdicts by plain builds, and write the evidence
+    Audit(AuditArguments),
+    /// Write a commented mutants.toml and a first pair of controls
+    Init(WorkspaceArgument),
+    /// Print a script with which a shell completes the arguments
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct WorkspaceArgument {
+    /// A folder of the workspace, or its Cargo.toml
+    #[arg(short, long, visible_alias = "manifest-path", default_value = ".", value_parser = folder)]
+    pub dir: Utf8PathBuf,
+}
+
+#[derive(Args)]
+pub struct PlaceArguments {
+    #[command(flatten)]
+    pub workspace: WorkspaceArgument,
+    /// The folder for mutants.json [default: target/mutator]
+    #[arg(short, long, value_name = "DIR")]
+    pub output: Option<Utf8PathBuf>,
+}
+
+#[derive(Args)]
+pub struct RunArguments {
+    #[command(flatten)]
+    pub place: PlaceArguments,
+    /// How many mutants to judge at once [default: the number of cores]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// How mutants are built
+    #[arg(long, value_parser = one_of(ENGINES), default_value = "switched")]
+    pub engine: Engine,
+    /// How hard to try to prove no-ops
+    #[arg(long, value_parser = one_of(PROOF_DEPTHS), default_value = "quick")]
+    pub prove: ProofDepth,
+    /// Run proven no-ops anyway, and exit 70 if one is killed
+    #[arg(long)]
+    pub verify_proofs: bool,
+    #[command(flatten, next_help_heading = "Which mutants")]
+    pub mutants: MutantArguments,
+    #[command(flatten, next_help_heading = "Which tests")]
+    pub tests: TestArguments,
+    #[command(flatten, next_help_heading = "How to build")]
+    pub build: BuildArguments,
+    #[command(flatten, next_help_heading = "From run to run")]
+    pub pace: PaceArguments,
+    #[command(flatten)]
+    pub baseline: BaselineArguments,
+}
+
+#[derive(Args)]
+pub struct PaceArguments {
+    /// Stop at the first survivor that is not accepted
+    #[arg(long)]
+    pub fail_fast: bool,
+    /// Stop within this time, such as 50m or 2h, with the rest pending
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    pub budget: Option<Duration>,
+    /// Carry on from a run that was stopped or killed, if nothing has changed since
+    #[arg(long)]
+    pub resume: bool,
+}
+
+#[derive(Args)]
+pub struct BaselineArguments {
+    /// An earlier mutants.json: say what is new and what is fixed, and try its killers first
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<Utf8PathBuf>,
+    /// The same, for a job whose first run has none
+    #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
+    pub baseline_if_present: Option<Utf8PathBuf>,
+}
+
+#[derive(Args)]
+pub struct MutantArguments {
+    /// Mutate this package; may be a glob
+    #[arg(short, long, value_name = "NAME")]
+    pub package: Vec<String>,
+    /// Mutate every package
+    #[arg(long)]
+    pub workspace: bool,
+    /// Only files that match; a glob without a slash matches at any depth
+    #[arg(short, long, value_name = "GLOB")]
+    pub file: Vec<String>,
+    /// No files that match
+    #[arg(short, long, value_name = "GLOB")]
+    pub exclude: Vec<String>,
+    /// Only mutants whose name matches
+    #[arg(short = 'F', long, alias = "regex", alias = "examine-re", value_name = "REGEX")]
+    pub re: Vec<String>,
+    /// No mutants whose name matches
+    #[arg(short = 'E', long, alias = "exclude-regex", value_name = "REGEX")]
+    pub exclude_re: Vec<String>,
+    /// Which operators make mutants [default: all]
+    #[arg(long, value_parser = one_of(OPERATOR_SETS))]
+    pub operators: Option<OperatorSet>,
+    /// Only this many, drawn by --seed
+    #[arg(long, value_name = "N")]
+    pub sample: Option<NonZeroUsize>,
+    /// The same seed draws the same sample
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// Only what this diff touches; `-` is standard input
+    #[arg(short = 'D', long, value_name = "FILE")]
+    pub in_diff: Option<Utf8PathBuf>,
+    /// Only what has changed since the branch left this commit, committed or not
+    #[arg(long, value_name = "REF", conflicts_with = "in_diff")]
+    pub since: Option<String>,
+    /// Only those that the last run left alive or undecided
+    #[arg(long)]
+    pub iterate: bool,
+    /// Only the Kth of N parts, for `merge` to join
+    #[arg(long, value_name = "K/N", conflicts_with = "iterate")]
+    pub shard: Option<Shard>,
+}
+
+#[derive(Args)]
+pub struct TestArguments {
+    /// Judge by this package's tests [default: the mutated packages, and the members that depend on them]
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub test_package: Vec<String>,
+    /// Judge by the tests of every package
+    #[arg(long)]
+    pub test_workspace: bool,
+    /// The library's unit tests
+    #[arg(long)]
+    pub lib: bool,
+    /// The unit tests of every program
+    #[arg(long)]
+    pub bins: bool,
+    /// The unit tests of this program
+    #[arg(long, value_name = "NAME")]
+    pub bin: Vec<String>,
+    /// All unit and integration tests
+    #[arg(long)]
+    pub tests: bool,
+    /// This integration test
+    #[arg(long, value_name = "NAME")]
+    pub test: Vec<String>,
+    /// Examples and benchmarks too
+    #[arg(long)]
+    pub all_targets: bool,
+    /// Doctests, which are the default only if no target is named
+    #[arg(long)]
+    pub doc: bool,
+    /// Leave out doctests
+    #[arg(long, conflicts_with = "doc")]
+    pub no_doctests: bool,
+    /// Judge by controls alone
+    #[arg(long)]
+    pub no_tests: bool,
+    /// A folder of paired controls
+    #[arg(long, value_name = "DIR")]
+    pub controls: Option<Utf8PathBuf>,
+    /// What runs the tests; nextest is much slower, and cannot name the killer
+    #[arg(long, value_parser = one_of(TEST_TOOLS))]
+    pub test_tool: Option<TestTool>,
+    /// A shell command that is the whole suite, and fails to kill a mutant
+    #[arg(long, value_name = "COMMAND", conflicts_with = "test_tool")]
+    pub test_command: Option<String>,
+    /// Let each test run this long, in place of the budget of steps
+    #[arg(short, long, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
+    /// As after `cargo test --`: a filter, `--skip NAME`, `--include-ignored`
+    #[arg(last = true)]
+    pub test_args: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct BuildArguments {
+    /// Features to turn on
+    #[arg(long, value_name = "LIST")]
+    pub features: Vec<String>,
+    /// Turn on every feature
+    #[arg(long)]
+    pub all_features: bool,
+    /// Leave the default features off
+    #[arg(long)]
+    pub no_default_features: bool,
+    /// The Cargo profile
+    #[arg(long, value_name = "NAME")]
+    pub profile: Option<String>,
+    /// The target triple
+    #[arg(long, value_name = "TRIPLE")]
+    pub target: Option<String>,
+    /// Another argument for each Cargo command, such as --locked
+    #[arg(short = 'C', long, value_name = "ARG", allow_hyphen_values = true)]
+    pub cargo_arg: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct ReportArguments {
+    /// A mutants.json, or its folder [default: that of the last run]
+    pub report: Option<Utf8PathBuf>,
+    /// Print this one view, and write no file
+    #[arg(long, value_name = "VIEW", value_parser = one_of(VIEWS))]
+    pub format: Option<View>,
+    #[command(flatten)]
+    pub place: PlaceArguments,
+}
+
+#[derive(Args)]
+pub struct AcceptArguments {
+    /// The id of each survivor, or the start of it
+    #[arg(required = true, value_name = "ID")]
+    pub ids: Vec<String>,
+    /// Why no test should have to kill it
+    #[arg(long, value_name = "TEXT")]
+    pub reason: String,
+    #[command(flatten)]
+    pub place: PlaceArguments,
+}
+
+#[derive(Args)]
+pub struct MergeArguments {
+    /// The mutants.json of each shard, or its folder
+    #[arg(required = true)]
+    pub shards: Vec<Utf8PathBuf>,
+    #[command(flatten)]
+    pub place: PlaceArguments,
+    #[command(flatten)]
+    pub baseline: BaselineArguments,
+}
+
+#[derive(Args)]
+pub struct AuditArguments {
+    /// Say whether this audit.json belongs to the tree as it is now, and run nothing
+    #[arg(long, value_name = "FILE")]
+    pub verify: Option<Utf8PathBuf>,
+    /// How many kills to check by a plain build, drawn by --seed
+    #[arg(long, value_name = "N", default_value_t = 50)]
+    pub kills: usize,
+    #[command(flatten)]
+    pub run: RunArguments,
+}

@@ -1,0 +1,104 @@
+//! From what clap has parsed to resolved settings.
+
+use anyhow::Context;
+use camino::Utf8PathBuf;
+
+use super::arguments::{BaselineArguments, PlaceArguments, RunArguments, TestArguments};
+use crate::config::{Change, Choices, Flags, Pace, Packages, Pattern, Runner, Scope, Settings, given, patterns};
+use crate::error::Result;
+use crate::os;
+use crate::pipeline::BaselineFile;
+use crate::workspace::Workspace;
+
+impl RunArguments {
+    pub fn settings(&self) -> Result<Settings> {
+        self.place.settings_with(self.flags()?)
+    }
+
+    pub fn flags(&self) -> Result<Flags> {
+        let Self { mutants, pace, .. } = self;
+        let change = mutants.in_diff.clone().map(Change::InDiff).or(mutants.since.clone().map(Change::Since));
+        let sample = mutants.sample.map(Into::into);
+        Ok(Flags {
+            choices: self.choices()?,
+            scope: Scope { change, iterates: mutants.iterate, sample, seed: mutants.seed, shard: mutants.shard },
+            pace: Pace { fail_fast: pace.fail_fast, budget: pace.budget, resume: pace.resume },
+            jobs: self.jobs.map(Into::into),
+            target: self.build.target.clone(),
+            engine: self.engine,
+            proof_depth: self.prove,
+            verifies_proofs: self.verify_proofs,
+        })
+    }
+
+    fn choices(&self) -> Result<Choices> {
+        let Self { mutants, tests, build, .. } = self;
+        // As in Cargo, naming any target leaves out those that are not named.
+        let targets = Some(tests.target_flags()).filter(|flags| tests.doc || !flags.is_empty());
+        let runner = Runner::given(tests.test_command.clone(), tests.test_tool);
+        let test_packages = Packages::given(tests.test_workspace, &tests.test_package);
+        let names_tests = targets.is_some() || runner.is_some() || test_packages.is_some();
+        Ok(Choices {
+            packages: Packages::given(mutants.workspace, &mutants.package),
+            operators: mutants.operators,
+            only_files: given(patterns(Pattern::files, "--file", &mutants.file)?),
+            excluded_files: patterns(Pattern::files, "--exclude", &mutants.exclude)?,
+            only_names: given(patterns(Pattern::names, "--re", &mutants.re)?),
+            excluded_names: patterns(Pattern::names, "--exclude-re", &mutants.exclude_re)?,
+            output: self.place.output.clone(),
+            controls: tests.controls.clone(),
+            runs_tests: (tests.no_tests || names_tests).then_some(!tests.no_tests),
+            runs_doctests: (tests.no_doctests || targets.is_some()).then_some(tests.doc),
+            test_packages,
+            test_targets: targets,
+            test_args: given(tests.test_args.clone()),
+            runner,
+            timeout: tests.timeout,
+            all_features: build.all_features.then_some(true),
+            no_default_features: build.no_default_features.then_some(true),
+            profile: build.profile.clone(),
+            features: build.features.clone(),
+            cargo_args: build.cargo_arg.clone(),
+        })
+    }
+}
+
+impl PlaceArguments {
+    /// For a command that has no other flags.
+    pub fn settings(&self) -> Result<Settings> {
+        let choices = Choices { output: self.output.clone(), ..Choices::default() };
+        self.settings_with(Flags { choices, ..Flags::default() })
+    }
+
+    pub fn settings_with(&self, flags: Flags) -> Result<Settings> {
+        Settings::resolve(Workspace::containing(&self.workspace.dir)?, flags)
+    }
+
+    /// Needs no workspace if the folder is named.
+    pub fn output_folder(&self) -> Result<Utf8PathBuf> {
+        self.output.clone().map_or_else(|| Ok(self.settings()?.output), Ok)
+    }
+}
+
+impl TestArguments {
+    fn target_flags(&self) -> Vec<String> {
+        let plain =
+            [(self.lib, "--lib"), (self.bins, "--bins"), (self.tests, "--tests"), (self.all_targets, "--all-targets")];
+        let bins = self.bin.iter().map(|name| format!("--bin={name}"));
+        let tests = self.test.iter().map(|name| format!("--test={name}"));
+        plain.iter().filter(|flag| flag.0).map(|flag| flag.1.to_owned()).chain(bins).chain(tests).collect()
+    }
+}
+
+impl BaselineArguments {
+    pub fn file(&self) -> Option<BaselineFile> {
+        let path = self.baseline.clone().or(self.baseline_if_present.clone())?;
+        Some(BaselineFile { path, may_be_missing: self.baseline.is_none() })
+    }
+}
+
+/// For a command that starts jobs.
+pub fn prepare_for_jobs(settings: Settings) -> Result<Settings> {
+    rayon::ThreadPoolBuilder::new().num_threads(settings.exec.jobs).build_global().context("cannot start threads")?;
+    os::interrupt_on_signals().map(|()| settings)
+}

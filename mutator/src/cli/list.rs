@@ -1,0 +1,30 @@
+//! `mutator list`: the mutants, with nothing built.
+
+use anyhow::Context;
+
+use super::arguments::RunArguments;
+use super::output::{print, print_notes};
+use crate::describe::{selection_notes, unjudged};
+use crate::error::{Exit, Result};
+use crate::pipeline::{Source, left_open};
+use crate::report::Report;
+use crate::report::text::plain;
+
+pub fn list(arguments: &RunArguments, as_json: bool) -> Result<Exit> {
+    let settings = &arguments.settings()?;
+    let left_open = || left_open(&Report::read(&settings.output), &settings.output);
+    let ids = settings.select.scope.iterates.then(left_open).transpose()?;
+    let source = Source::read(settings);
+    let (catalog, selection) = (&source.catalog, source.select(settings, ids)?);
+    print_notes(&selection_notes(settings, catalog, &source.other_files, &selection));
+    if as_json {
+        let mutants: Vec<_> = selection.selected().map(|mutant| unjudged(catalog, mutant)).collect();
+        print(&(serde_json::to_string_pretty(&mutants).context("cannot write JSON")? + "\n"));
+    } else {
+        print(
+            &selection.to_test(catalog).map(|mutant| plain(&catalog.mutants[mutant].name) + "\n").collect::<String>(),
+        );
+    }
+    selection.check_parsed(&source.other_files, &settings.select, |_| true)?;
+    source.has_work(settings, &selection).map(|_| Exit::Clean)
+}

@@ -1,0 +1,37 @@
+//! Prints, and ends a command that has made a report.
+
+use std::io::Write;
+
+use crate::error::{Error, Exit, Result};
+use crate::report::text::plain;
+use crate::report::views::terminal;
+use crate::report::{AUDIT_FILE, OutputFolder, REPORT_FILE, Report};
+
+/// A reader that has gone away, as `head` does, is no fault of the run.
+pub fn print(text: &str) {
+    let _ = anstream::stdout().write_all(text.as_bytes());
+}
+
+pub fn print_notes(notes: &[String]) {
+    notes.iter().for_each(|note| anstream::eprintln!("note: {}", plain(note)));
+}
+
+/// Writes and prints a report, and gives its exit code. One that cannot be written is still printed.
+pub fn conclude(report: &Report, failure: Option<Error>, folder: &OutputFolder) -> Result<Exit> {
+    let written = folder.publish(report);
+    if let Some(failure) = failure.filter(|failure| !failure.is_interrupt()) {
+        print_notes(&report.notes);
+        return Err(failure);
+    }
+    print(&terminal::render(report));
+    written?;
+    let path = folder.path.join(if report.audit.is_some() { AUDIT_FILE } else { REPORT_FILE });
+    let shown = std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(&path);
+    print(&format!("Wrote {shown}, and mutants.html beside it\n"));
+    match report.exit() {
+        Exit::NothingJudged => {
+            Err(Error::new(Exit::NothingJudged, "nothing was judged: every mutant is unviable, skipped or not built"))
+        }
+        exit => Ok(exit),
+    }
+}

@@ -1,0 +1,62 @@
+//! Shows the pipeline's events on standard error.
+
+use std::io::IsTerminal;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use camino::Utf8Path;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::error::Result;
+use crate::pipeline::{Event, Step};
+use crate::report::OutputFolder;
+use crate::report::text::counted;
+
+/// Gives the function that takes the events.
+pub fn progress() -> impl Fn(Event) + Sync {
+    let current = Mutex::new(ProgressBar::hidden());
+    move |event| {
+        let mut bar = current.lock().unwrap_or_else(PoisonError::into_inner);
+        match event {
+            Event::StepStarted(step, size) => *bar = start(step, size),
+            Event::Advanced => bar.inc(1),
+            Event::StepEnded => bar.finish_and_clear(),
+            Event::Waiting(folder) => waiting(folder),
+            Event::NoBaselineAt(path) => {
+                anstream::eprintln!("note: there is no baseline at {path}, so nothing is compared")
+            }
+            Event::CheckingPlantedMutants => anstream::eprintln!("Checking the audit's own controls"),
+            Event::CheckingVerdicts(count) => {
+                anstream::eprintln!("Checking {} by plain builds", counted(count, "verdict"))
+            }
+        }
+    }
+}
+
+/// Says so if it has to wait.
+pub fn lock_output(path: &Utf8Path) -> Result<OutputFolder> {
+    OutputFolder::lock(path, &waiting)
+}
+
+fn waiting(folder: &Utf8Path) {
+    anstream::eprintln!("Waiting for another run in {folder}");
+}
+
+fn start(step: Step, size: usize) -> ProgressBar {
+    let template = match size {
+        0 => "{prefix:>9.bold} {spinner} {elapsed}",
+        _ => "{prefix:>9.bold} [{bar:40}] {pos}/{len}, {elapsed}",
+    };
+    let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    let bar = ProgressBar::new(size as u64).with_style(style.progress_chars("=> ")).with_prefix(step.name());
+    if std::io::stderr().is_terminal() {
+        bar.enable_steady_tick(Duration::from_millis(100));
+    } else if size > 0 {
+        anstream::eprintln!(
+            "{}: {}",
+            step.name(),
+            counted(size, if step == Step::Baseline { "test" } else { "mutant" })
+        );
+    }
+    bar
+}

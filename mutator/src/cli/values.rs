@@ -1,0 +1,58 @@
+//! How the values of flags are spelled.
+
+use std::time::Duration;
+
+use camino::Utf8PathBuf;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+
+use crate::config::{Engine, OperatorSet, ProofDepth, TestTool, positive_seconds};
+use crate::report::views::View;
+
+/// Each value with its name and its help.
+type Values<T> = &'static [(T, &'static str, Option<&'static str>)];
+
+pub const ENGINES: Values<Engine> = &[
+    (Engine::Switched, "switched", Some("One build, with mutants switched on at run time")),
+    (Engine::Rebuild, "rebuild", Some("A plain build and every test for each mutant: slow, and the reference")),
+];
+pub const PROOF_DEPTHS: Values<ProofDepth> = &[
+    (ProofDepth::Quick, "quick", Some("By identities, guards and bits")),
+    (ProofDepth::Full, "full", Some("Also by comparing each survivor's optimised code")),
+];
+pub const OPERATOR_SETS: Values<OperatorSet> = &[
+    (OperatorSet::All, "all", Some("Every operator")),
+    (OperatorSet::CargoMutants, "cargo-mutants", Some("Exactly the mutants of cargo-mutants 27.1")),
+];
+pub const TEST_TOOLS: Values<TestTool> = &[(TestTool::Cargo, "cargo", None), (TestTool::Nextest, "nextest", None)];
+pub const VIEWS: Values<View> = &[
+    (View::Terminal, "terminal", Some("What a run prints")),
+    (View::Html, "html", Some("One page that works offline")),
+    (View::Sarif, "sarif", Some("SARIF 2.1.0, for code scanning")),
+    (View::Stryker, "stryker", Some("Stryker's mutation-testing report")),
+    (View::Junit, "junit", Some("JUnit XML, a case for each mutant")),
+    (View::Markdown, "markdown", Some("A summary for $GITHUB_STEP_SUMMARY")),
+    (View::Github, "github", Some("Annotations for a GitHub workflow")),
+];
+
+pub fn one_of<T: Copy + Send + Sync>(values: Values<T>) -> impl TypedValueParser<Value = T> {
+    let names =
+        values.iter().map(|&(_, name, help)| help.into_iter().fold(PossibleValue::new(name), PossibleValue::help));
+    let value = |name: String| values.iter().find(|value| value.1 == name).map(|value| value.0).ok_or("no such value");
+    PossibleValuesParser::new(names).try_map(value)
+}
+
+pub fn folder(text: &str) -> std::io::Result<Utf8PathBuf> {
+    let path = Utf8PathBuf::from(text);
+    // Cargo would look above a folder that lacks the named manifest.
+    if path.ends_with("Cargo.toml") { path.metadata().map(|_| path.with_file_name(".")) } else { Ok(path) }
+}
+
+pub fn seconds(text: &str) -> Result<Duration, String> {
+    text.parse().ok().and_then(positive_seconds).ok_or_else(|| "expected a number of seconds above 0".to_owned())
+}
+
+pub fn duration(text: &str) -> Result<Duration, String> {
+    let with_unit = humantime::parse_duration(text).ok().map(|duration| duration.as_secs_f64());
+    let seconds = with_unit.or(text.parse().ok()).and_then(positive_seconds);
+    seconds.ok_or_else(|| "expected a time above 0, such as 90s, 50m or 2h".to_owned())
+}

@@ -1,0 +1,96 @@
+//! Adds acceptances to the text of a `mutants.toml`, and leaves the rest of it as it was. No I/O.
+
+use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike, value};
+
+use super::values::Acceptance;
+
+const KEY: &str = "accepted";
+
+/// An entry that is there already gets the new reason.
+pub fn with_acceptances(text: &str, acceptances: &[Acceptance]) -> Result<String, toml_edit::TomlError> {
+    let mut document: DocumentMut = text.replace("\r\n", "\n").parse()?;
+    for Acceptance { id, name, reason } in acceptances {
+        let is_meant = |entry: &&mut dyn TableLike| entry.get("id").and_then(Item::as_str) == Some(id);
+        if let Some(old) = entries(&mut document).into_iter().find(is_meant).and_then(|entry| entry.get_mut("reason")) {
+            let comments = old.as_value().map(|old| old.decor().clone()).unwrap_or_default();
+            *old = value(reason);
+            old.as_value_mut().into_iter().for_each(|new| *new.decor_mut() = comments.clone());
+            continue;
+        }
+        let fields = [("id", Some(id)), ("name", name.as_ref()), ("reason", Some(reason))];
+        append(&mut document, fields.into_iter().filter_map(|(key, text)| Some((key, value(text?)))).collect());
+    }
+    let edited = document.to_string();
+    Ok(if text.contains("\r\n") { edited.replace('\n', "\r\n") } else { edited })
+}
+
+fn entries(document: &mut DocumentMut) -> Vec<&mut dyn TableLike> {
+    match document.get_mut(KEY) {
+        Some(Item::ArrayOfTables(tables)) => tables.iter_mut().map(|table| table as _).collect(),
+        Some(Item::Value(toml_edit::Value::Array(list))) => {
+            list.iter_mut().filter_map(|entry| Some(entry.as_inline_table_mut()? as _)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn append(document: &mut DocumentMut, mut entry: Table) {
+    if let Some(list) = document.get_mut(KEY).and_then(Item::as_array_mut) {
+        return list.push(entry.into_inline_table());
+    }
+    // Last in the file and below its closing comments, since a key among those would otherwise move into this table.
+    let comments = document.trailing().as_str().unwrap_or_default().trim_end().to_owned();
+    let gap = if !comments.is_empty() {
+        "\n\n"
+    } else if document.is_empty() {
+        ""
+    } else {
+        "\n"
+    };
+    entry.decor_mut().set_prefix(comments + gap);
+    entry.set_position(Some(isize::MAX));
+    document.set_trailing("");
+    let tables = document.entry(KEY).or_insert(ArrayOfTables::new().into());
+    tables.as_array_of_tables_mut().into_iter().for_each(|tables| tables.push(entry.clone()));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn accepting(text: &str, reason: &str) -> String {
+        with_acceptances(text, &[Acceptance { id: "a1".into(), name: None, reason: reason.into() }]).unwrap()
+    }
+
+    #[test]
+    fn a_new_entry_comes_last_and_all_else_stays() {
+        let entry = "[[accepted]]\nid = \"a1\"\nreason = \"why\"\n";
+        assert_eq!(accepting("", "why"), entry);
+        for text in [
+            "# Only comments.\n# tests = false\n",
+            "format   = 1 # kept\n\n# controls = 'c'\n",
+            "[[accepted]]\nid = 'b' # old\nreason = 'r'\n\n[[skip]]\nfile = 'x'\nreason = 'r'\n",
+        ] {
+            assert_eq!(accepting(text, "why"), format!("{text}\n{entry}"));
+            let windows = |text: &str| text.replace('\n', "\r\n");
+            assert_eq!(accepting(&windows(text), "why"), windows(&format!("{text}\n{entry}")));
+        }
+    }
+
+    #[test]
+    fn a_known_entry_only_gets_its_new_reason() {
+        let text = "# Why.\n[[accepted]]\nid = 'a1'\nreason = \"old\" # see the design\n";
+        assert_eq!(accepting(text, "new"), text.replace("old", "new"));
+        let inline = "accepted = [{ id = 'a1', reason = \"old\" }]\n";
+        assert_eq!(accepting(inline, "new"), inline.replace("old", "new"));
+    }
+
+    #[test]
+    fn any_reason_stays_text() {
+        let reason = "\"\"\"\n[[skip]]\nfile = '*' \\ é \u{1b}";
+        for text in ["", "accepted = []\n"] {
+            let read: toml::Table = accepting(text, reason).parse().unwrap();
+            assert_eq!((read.len(), read[KEY][0]["reason"].as_str()), (1, Some(reason)));
+        }
+    }
+}

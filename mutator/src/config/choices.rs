@@ -1,0 +1,63 @@
+//! What one place says about the settings that several places can give, and how the places combine.
+
+use std::time::Duration;
+
+use camino::Utf8PathBuf;
+
+use super::patterns::Pattern;
+use super::values::{OperatorSet, Packages, Runner};
+
+/// `None` leaves a setting to the next place.
+#[derive(Clone, Default)]
+pub struct Choices {
+    pub packages: Option<Packages>,
+    pub operators: Option<OperatorSet>,
+    pub only_files: Option<Vec<Pattern>>,
+    pub only_names: Option<Vec<Pattern>>,
+    pub output: Option<Utf8PathBuf>,
+    pub controls: Option<Utf8PathBuf>,
+    pub runs_tests: Option<bool>,
+    pub runs_doctests: Option<bool>,
+    pub test_packages: Option<Packages>,
+    /// Flags such as `--lib`. An empty list means no test binary.
+    pub test_targets: Option<Vec<String>>,
+    pub test_args: Option<Vec<String>>,
+    pub runner: Option<Runner>,
+    pub timeout: Option<Duration>,
+    pub all_features: Option<bool>,
+    pub no_default_features: Option<bool>,
+    pub profile: Option<String>,
+    // These lists add up over all places, as they do in Cargo and cargo-mutants.
+    pub features: Vec<String>,
+    pub cargo_args: Vec<String>,
+    pub excluded_files: Vec<Pattern>,
+    pub excluded_names: Vec<Pattern>,
+}
+
+impl Choices {
+    /// These, with `fallback` wherever they say nothing.
+    pub fn or(self, fallback: Self) -> Self {
+        Self {
+            packages: self.packages.or(fallback.packages),
+            operators: self.operators.or(fallback.operators),
+            only_files: self.only_files.or(fallback.only_files),
+            only_names: self.only_names.or(fallback.only_names),
+            output: self.output.or(fallback.output),
+            controls: self.controls.or(fallback.controls),
+            runs_tests: self.runs_tests.or(fallback.runs_tests),
+            runs_doctests: self.runs_doctests.or(fallback.runs_doctests),
+            test_packages: self.test_packages.or(fallback.test_packages),
+            test_targets: self.test_targets.or(fallback.test_targets),
+            test_args: self.test_args.or(fallback.test_args),
+            runner: self.runner.or(fallback.runner),
+            timeout: self.timeout.or(fallback.timeout),
+            all_features: self.all_features.or(fallback.all_features),
+            no_default_features: self.no_default_features.or(fallback.no_default_features),
+            profile: self.profile.or(fallback.profile),
+            features: [self.features, fallback.features].concat(),
+            cargo_args: [self.cargo_args, fallback.cargo_args].concat(),
+            excluded_files: [self.excluded_files, fallback.excluded_files].concat(),
+            excluded_names: [self.excluded_names, fallback.excluded_names].concat(),
+        }
+    }
+}

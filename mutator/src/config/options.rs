@@ -1,0 +1,106 @@
+//! The resolved settings, in one group for each step that uses them.
+
+use std::time::Duration;
+
+use camino::Utf8PathBuf;
+
+use super::patterns::{Pattern, Skip};
+use super::values::{OperatorSet, Runner, Shard};
+
+#[derive(Clone, Debug, Default)]
+pub struct MutateOptions {
+    pub operators: OperatorSet,
+    /// Functions and methods whose calls are left alone, arguments and all.
+    pub skipped_calls: Vec<String>,
+    /// Expressions that a function with a `Result` may return in `Err`.
+    pub error_values: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct SelectOptions {
+    pub files: Filter,
+    pub names: Filter,
+    pub skips: Vec<Skip>,
+    pub scope: Scope,
+}
+
+#[derive(Default)]
+pub struct Filter {
+    /// Empty if there is no such limit.
+    pub only: Vec<Pattern>,
+    pub never: Vec<Pattern>,
+}
+
+/// The ways to narrow a run that only the command line has.
+#[derive(Clone, Default, PartialEq)]
+pub struct Scope {
+    pub change: Option<Change>,
+    /// Only the mutants that the last run left alive or undecided.
+    pub iterates: bool,
+    pub sample: Option<usize>,
+    pub seed: u64,
+    pub shard: Option<Shard>,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Change {
+    /// A file, or `-` for standard input.
+    InDiff(Utf8PathBuf),
+    /// A reference that git knows.
+    Since(String),
+}
+
+/// What to build, in Cargo's own words.
+#[derive(Clone, Debug, Default)]
+pub struct BuildOptions {
+    /// Features, the target, and whatever else every Cargo command gets.
+    pub flags: Vec<String>,
+    pub profile: Option<String>,
+    pub target: Option<String>,
+    pub test_packages: Vec<String>,
+    /// Flags such as `--lib` or `--test NAME`. Empty when no test binary is wanted.
+    pub test_targets: Vec<String>,
+    pub doctests: bool,
+    /// As after `cargo test --`.
+    pub test_args: Vec<String>,
+    /// Whose programs the controls run.
+    pub program_packages: Vec<String>,
+}
+
+#[derive(Clone, Default)]
+pub struct TestOptions {
+    pub runner: Runner,
+    pub controls: Option<Utf8PathBuf>,
+    pub left_out: Vec<LeftOutGroup>,
+}
+
+/// Tests that the settings leave out as a whole.
+#[derive(Clone, Debug, PartialEq)]
+pub enum LeftOutGroup {
+    AllTests,
+    Package(String),
+    AllBinaries,
+    BinariesOtherThan(Vec<String>),
+    Doctests,
+}
+
+#[derive(Clone, Copy)]
+pub struct ExecOptions {
+    pub jobs: usize,
+    /// The user's own limit for one run of one test.
+    pub timeout: Option<Duration>,
+}
+
+/// How a run stops early, and whether it carries on from one that did.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Pace {
+    pub fail_fast: bool,
+    pub budget: Option<Duration>,
+    pub resume: bool,
+}
+
+impl SelectOptions {
+    pub fn filters(&self) -> impl Iterator<Item = &Pattern> {
+        [&self.files.only, &self.files.never, &self.names.only, &self.names.never].into_iter().flatten()
+    }
+}

@@ -1,0 +1,82 @@
+//! The globs and regular expressions by which a user picks mutants.
+
+use camino::Utf8Path;
+use globset::{GlobBuilder, GlobMatcher};
+use regex::Regex;
+
+#[derive(Clone)]
+pub struct Pattern {
+    /// Where the user wrote it, and what.
+    pub label: String,
+    matcher: Matcher,
+}
+
+#[derive(Clone)]
+enum Matcher {
+    Files(GlobMatcher),
+    Names(Regex),
+}
+
+/// Mutants that match all of its patterns are listed, but not tested.
+#[derive(Clone)]
+pub struct Skip {
+    pub patterns: Vec<Pattern>,
+    pub reason: String,
+}
+
+/// Compiles each text of a flag or a key, with `Pattern::files` or `Pattern::names`.
+pub fn patterns(
+    compile: fn(&str, &str) -> Result<Pattern, String>,
+    source: &str,
+    texts: &[String],
+) -> crate::error::Result<Vec<Pattern>> {
+    texts.iter().map(|text| compile(source, text).map_err(crate::error::Error::bad_input)).collect()
+}
+
+impl Pattern {
+    /// Without a slash a glob matches at any depth. One that matches a folder matches all that is in it.
+    pub fn files(source: &str, glob: &str) -> Result<Self, String> {
+        let label = format!("{source} `{glob}`");
+        let glob = glob.trim_end_matches('/');
+        let anchored = if glob.contains('/') { glob.trim_start_matches("./").to_owned() } else { format!("**/{glob}") };
+        match GlobBuilder::new(&anchored).literal_separator(true).build() {
+            Ok(glob) => Ok(Self { label, matcher: Matcher::Files(glob.compile_matcher()) }),
+            Err(cause) => Err(format!("{label} is no glob: {}", cause.kind())),
+        }
+    }
+
+    pub fn names(source: &str, regex: &str) -> Result<Self, String> {
+        let label = format!("{source} `{regex}`");
+        match Regex::new(regex) {
+            Ok(regex) => Ok(Self { label, matcher: Matcher::Names(regex) }),
+            Err(cause) => Err(format!("{label} is no regular expression: {cause}")),
+        }
+    }
+
+    pub fn is_of_files(&self) -> bool {
+        matches!(self.matcher, Matcher::Files(_))
+    }
+
+    pub fn matches(&self, file: &Utf8Path, name: &str) -> bool {
+        match &self.matcher {
+            Matcher::Files(glob) => file.ancestors().any(|path| !path.as_str().is_empty() && glob.is_match(path)),
+            Matcher::Names(regex) => regex.is_match(name),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_glob_matches_names_paths_and_folders() {
+        let matches = |glob| Pattern::files("--file", glob).unwrap().matches("a/src/io/read.rs".into(), "");
+        for glob in ["read.rs", "*.rs", "io", "io/", "a/src", "./a/src/io/read.rs", "**/io/*.rs"] {
+            assert!(matches(glob), "{glob}");
+        }
+        for glob in ["ead.rs", "src/io", "a/*.rs", "i"] {
+            assert!(!matches(glob), "{glob}");
+        }
+    }
+}

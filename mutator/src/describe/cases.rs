@@ -1,0 +1,57 @@
+//! Words for a kind of input. Each completes "a case in which …".
+
+use crate::mutate::{Case, Relation};
+use crate::source::SourceFile;
+
+pub fn case(case: &Case, file: &SourceFile) -> String {
+    let code = |range| file.quote(range);
+    let either = |holds: &bool, yes, no| if *holds { yes } else { no };
+    match case {
+        Case::Is(condition, value) => format!("{} is {value}", code(condition)),
+        Case::Matches { value, pattern, holds } => {
+            format!("{} {} {}", code(value), either(holds, "matches", "does not match"), code(pattern))
+        }
+        Case::MatchesEarlierArm(value, holds) => {
+            format!("{} matches {} earlier arm", code(value), either(holds, "an", "no"))
+        }
+        Case::HasItem(items, holds) => format!("{} {}", code(items), either(holds, "has an item", "is empty")),
+        Case::LoopIsEntered(holds) => format!("the loop {} entered", either(holds, "is", "is not")),
+        Case::ClosureIsCalled(holds) => format!("the closure {} called", either(holds, "is", "is not")),
+        Case::Succeeds(operand) => format!("{} succeeds", code(operand)),
+        Case::Compares(left, relation, right) => {
+            let relation = match relation {
+                Relation::Equals => "equals",
+                Relation::AtMost => "is at most",
+                Relation::AtLeast => "is at least",
+                Relation::DiffersFrom => "differs from",
+            };
+            format!("{} {relation} {}", code(left), code(right))
+        }
+        Case::HasValue(operand, value) => format!("{} is {value}", code(operand)),
+        Case::IsNotZero(operand) => format!("{} is not 0", code(operand)),
+        Case::NeitherIsZero(left, right) => format!("neither {} nor {} is 0", code(left), code(right)),
+        Case::NotZeroAndNotOne(left, right) => format!("{} is not 0 and {} is not 1", code(left), code(right)),
+        Case::ShareABit(left, right) => format!("{} and {} have a bit in common", code(left), code(right)),
+        Case::OnlyOneIsTrue(left, right) => {
+            format!("{0} is true and {1} false, or {0} is false and {1} true", code(left), code(right))
+        }
+        Case::OtherSideDecides { side, value, other } => {
+            format!("{} is {value} and {} is {}", code(side), code(other), !value)
+        }
+        Case::ResultsDiffer { operators: [old, new], left, right } => {
+            format!("`{old}` and `{new}` give different results for {} and {}", code(left), code(right))
+        }
+        Case::GuardIs(guard, value) => format!("the pattern matches and {} is {value}", code(guard)),
+        Case::NextArmDiffers { value, pattern } => {
+            format!("{} matches {}, and the arm that would catch it gives another value", code(value), code(pattern))
+        }
+        Case::HasUnequalItems(items) => format!("{} has unequal items", code(items)),
+        Case::HasNoOrMixedItems(items) => {
+            format!("{} has no item, or one that passes and one that does not", code(items))
+        }
+        Case::HoldsOtherThan { option, fallback } => {
+            format!("{} holds a value other than {}", code(option), code(fallback))
+        }
+        Case::ReturnsOtherThan { function, value } => format!("`{function}` returns something other than `{value}`"),
+    }
+}

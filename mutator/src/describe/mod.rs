@@ -1,0 +1,82 @@
+//! Puts what a run has found into the stored model. Reasons and advice get their words here. No I/O.
+
+mod acceptances;
+mod cases;
+mod mutants;
+mod remarks;
+mod run;
+mod settings;
+mod survivors;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashSet;
+
+pub use mutants::unjudged;
+pub use remarks::selection_notes;
+pub use run::{Observations, Run, Stop, TestSummary};
+pub use settings::described;
+
+use crate::error::Exit;
+use crate::report::{self, Mutant, Report, Shard, Step};
+use crate::select::Dealt;
+
+/// `stop` says why the run has ended with mutants left, if it has.
+pub fn report(run: &Run, steps: Vec<Step>, stop: Option<Stop>) -> Report {
+    let Run { settings, catalog, selection, .. } = run;
+    let mutants: Vec<_> = selection.selected().map(|mutant| mutants::judged(run, mutant)).collect();
+    let shown: HashSet<_> = mutants.iter().flat_map(files_shown_for).map(String::as_str).collect();
+    let is_shown = |file: &crate::source::SourceFile| shown.contains(file.path.as_str());
+    let sources = catalog.files.iter().filter(|file| is_shown(file));
+    let traffic = run.observed.traffic.iter().filter(|traffic| is_shown(&catalog.files[traffic.branch.file]));
+    let mut report = Report {
+        format: report::FORMAT,
+        version: env!("CARGO_PKG_VERSION").to_owned(),
+        packages: settings.packages.clone(),
+        operators: settings.mutate.operators,
+        engine: settings.engine,
+        prove: settings.proof_depth,
+        provenance: run.provenance.clone(),
+        partial: settings.is_narrowed
+            || selection.shard.is_some()
+            || settings.pace.fail_fast && stop.as_ref().is_some_and(Stop::is_final),
+        shard: selection.shard.as_ref().map(|dealt| shard(run, dealt)),
+        stopped: stop.map(remarks::stopped),
+        suite: remarks::suite(run),
+        not_examined: remarks::not_examined(run),
+        notes: remarks::notes(run),
+        false_proofs: mutants::false_proofs(run),
+        steps,
+        branches: traffic.map(|traffic| survivors::traffic(catalog, traffic)).collect(),
+        sources: sources.map(|file| (file.path.to_string(), file.text.clone())).collect(),
+        mutants,
+        ..Report::default()
+    };
+    acceptances::match_acceptances(&mut report, &settings.accepted, settings.is_whole);
+    report.findings = report::group(&report.mutants);
+    report.tally();
+    if report.exit() == Exit::NothingJudged {
+        report.nothing_to_judge = remarks::why_nothing_is_judged(selection);
+    }
+    report
+}
+
+fn shard(Run { settings, catalog, .. }: &Run, dealt: &Dealt) -> Shard {
+    let ids: Vec<_> = dealt.all.iter().map(|&mutant| catalog.mutants[mutant].stored_id.as_str()).collect();
+    let known: HashSet<_> = ids.iter().copied().collect();
+    let gone = settings.accepted.iter().filter(|accepted| settings.is_whole && !known.contains(&*accepted.id));
+    Shard {
+        number: dealt.shard.number,
+        count: dealt.shard.count,
+        total: ids.len(),
+        selection: blake3::hash(ids.join(" ").as_bytes()).to_hex()[..12].to_owned(),
+        is_of_a_selection: settings.is_narrowed,
+        positions: dealt.positions.clone(),
+        gone_acceptances: gone.cloned().collect(),
+    }
+}
+
+fn files_shown_for(mutant: &Mutant) -> impl Iterator<Item = &String> {
+    let branches = mutant.survival.iter().flat_map(|survival| survival.divergence.iter().chain([&survival.branch]));
+    branches.map(|branch| &branch.file).chain([&mutant.file])
+}

@@ -1,0 +1,145 @@
+//! From a mutant's state to its verdict, with the grounds for it.
+
+use super::run::Run;
+use super::survivors::survival;
+use crate::ids::MutantId;
+use crate::mutate::{BadSyntax, Catalog};
+use crate::os::Limit;
+use crate::report::{self, Mutant, Proof, SameAs, Span, Verdict};
+use crate::results::{Build, Claim, Doubt, MutantResult, State};
+use crate::source::SkipReason;
+use crate::weave::Rejection;
+
+/// As it stands before anything is built: skipped, or pending.
+pub fn unjudged(catalog: &Catalog, mutant: MutantId) -> Mutant {
+    let mutant = &catalog.mutants[mutant];
+    let (file, start) = (&catalog.files[mutant.file], mutant.edit.range.start);
+    Mutant {
+        id: mutant.stored_id.clone(),
+        name: mutant.name.clone(),
+        file: file.path.to_string(),
+        line: file.line(start),
+        column: file.column(start),
+        function: catalog.bodies[catalog.body_of(mutant)].full_name.clone(),
+        operator: mutant.operator.name().to_owned(),
+        span: Span::from(&mutant.edit.range),
+        replacement: mutant.edit.replacement.clone(),
+        verdict: if mutant.skipped.is_some() { Verdict::Skipped } else { Verdict::Pending },
+        rebuilt: false,
+        killed_by: None,
+        reason: mutant.skipped.as_ref().map(skipped),
+        lint: None,
+        cause: None,
+        proof: None,
+        same_as: None,
+        survival: None,
+        accepted: None,
+    }
+}
+
+pub fn judged(run: &Run, id: MutantId) -> Mutant {
+    let mut mutant = unjudged(run.catalog, id);
+    if let State::Proven(claim @ Claim::SameAs(other, _)) = &run.results.state(id) {
+        mutant.same_as = Some(SameAs { id: run.catalog.mutants[*other].stored_id.clone(), proof: proof(claim) });
+    }
+    let (ran_as, state) = run.results.deciding_state(id);
+    if let Some(claim) = state.no_op() {
+        return Mutant { verdict: Verdict::NoOp, proof: Some(proof(claim)), ..mutant };
+    }
+    match state {
+        State::NotBuilt => {
+            Mutant { verdict: Verdict::NotBuilt, reason: Some("this build leaves the code out".to_owned()), ..mutant }
+        }
+        State::Tested { result, build, .. } => {
+            with_result(run, ran_as, &result, Mutant { rebuilt: build == Build::Plain, ..mutant })
+        }
+        _ => mutant,
+    }
+}
+
+pub fn false_proofs(run: &Run) -> Vec<String> {
+    let name = |mutant: MutantId| &run.catalog.mutants[mutant].name;
+    let says = |(mutant, claim): (MutantId, Claim)| {
+        let (rule, mutant) = (proof(&claim).rule, name(mutant));
+        match claim {
+            Claim::SameAs(other, _) => {
+                format!("the rule `{rule}` called {mutant} the same as {}, but only one was killed", name(other))
+            }
+            _ => format!("the rule `{rule}` called {mutant} a no-op, but it was killed"),
+        }
+    };
+    run.results.false_claims().into_iter().map(says).collect()
+}
+
+fn with_result(run: &Run, ran_as: MutantId, result: &MutantResult, mut mutant: Mutant) -> Mutant {
+    mutant.killed_by = result.killer().map(|killer| run.test_name(killer.test).to_owned());
+    (mutant.verdict, mutant.reason) = match result {
+        MutantResult::Killed(_, failure) => (Verdict::Killed, Some(failure.to_string())),
+        MutantResult::Runaway(_, limit) => (Verdict::Runaway, Some(limit.to_string())),
+        MutantResult::BuildRunaway(limit) => (Verdict::Runaway, Some(format!("its build {limit}"))),
+        MutantResult::Survived(_) => (Verdict::Survived, None),
+        MutantResult::Flaky(test, doubt) => {
+            (Verdict::Flaky, Some(format!("{} {}", run.test_name(*test), doubted(*doubt))))
+        }
+        MutantResult::Unviable(rejection) => (Verdict::Unviable, Some(rejected(rejection))),
+    };
+    match result {
+        MutantResult::Runaway(_, limit) | MutantResult::BuildRunaway(limit) => mutant.cause = Some(cause(*limit)),
+        MutantResult::Unviable(Rejection::Lint { name, .. }) => mutant.lint = Some(name.clone()),
+        _ => {}
+    }
+    let explanation = run.observed.explanations.get(&ran_as);
+    Mutant {
+        survival: explanation.map(|explanation| survival(run, &run.catalog.mutants[ran_as], explanation)),
+        ..mutant
+    }
+}
+
+fn proof(claim: &Claim) -> Proof {
+    let (rule, says) = match claim {
+        Claim::NoOp(proof) | Claim::SameAs(_, proof) => (&*proof.rule, &*proof.says),
+        Claim::SameConstant => {
+            ("same-constant", "the compiler gives this constant the same value with and without the change")
+        }
+    };
+    Proof { rule: rule.to_owned(), says: says.to_owned() }
+}
+
+fn skipped(reason: &SkipReason) -> String {
+    match reason {
+        SkipReason::Attribute => "marked #[mutants::skip]".to_owned(),
+        SkipReason::ExcludedName(pattern) => format!("marked #[mutants::exclude_re({pattern:?})]"),
+        SkipReason::InUnsafeFunction => "in an unsafe fn".to_owned(),
+        SkipReason::InCallTo(name) => format!("in a call to `{name}`"),
+        SkipReason::Configured(reason) => reason.clone(),
+    }
+}
+
+fn doubted(doubt: Doubt) -> &'static str {
+    match doubt {
+        Doubt::TestIsFlaky => "failed, but it also fails at times with no mutant on",
+        Doubt::DidNotRepeat => "failed once, and passed when it was run again",
+    }
+}
+
+fn rejected(rejection: &Rejection) -> String {
+    match rejection {
+        Rejection::Syntax(BadSyntax::OrInLetChain) => "`||` is not allowed in a chain of `let` conditions".to_owned(),
+        Rejection::Syntax(BadSyntax::LessAfterCast) => {
+            "after the type of a cast, `<` starts generic arguments".to_owned()
+        }
+        Rejection::Error(message) => message.clone(),
+        Rejection::Lint { name, message } => format!("{message}; only a lint rejects this: {name}"),
+    }
+}
+
+fn cause(limit: Limit) -> report::Limit {
+    match limit {
+        Limit::Steps => report::Limit::Steps,
+        Limit::Cycle => report::Limit::Cycle,
+        Limit::Time => report::Limit::Time,
+        Limit::Deadlock => report::Limit::Deadlock,
+        Limit::Memory => report::Limit::Memory,
+        Limit::Output => report::Limit::Output,
+    }
+}

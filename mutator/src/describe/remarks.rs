@@ -1,0 +1,127 @@
+//! Words about the run as a whole: its tests, what it left out, and why it stopped.
+
+use std::collections::HashSet;
+
+use super::run::{Run, Stop, TestSummary};
+use crate::baseline::Quirk;
+use crate::config::{LeftOutGroup, PEER_FILE, Settings};
+use crate::harness::Kind;
+use crate::mutate::Catalog;
+use crate::report::text::counted;
+use crate::report::{Remark, Suite};
+use crate::results::Resumed;
+use crate::select::{Selection, idle_patterns};
+use crate::source::OtherFiles;
+
+/// Those that are known before anything is built.
+pub fn selection_notes(
+    settings: &Settings,
+    catalog: &Catalog,
+    others: &OtherFiles,
+    selection: &Selection,
+) -> Vec<String> {
+    let keys = &settings.ignored_keys;
+    let ignored = (!keys.is_empty()).then(|| format!("these keys of {PEER_FILE} are ignored: {}", keys.join(", ")));
+    let idle = idle_patterns(&settings.select, catalog, others).into_iter();
+    let changed = Some(selection.unknown_ids(catalog)).filter(|&count| count > 0).map(|count| {
+        format!("the code of {} of the last run has changed; only a whole run judges it now", counted(count, "mutant"))
+    });
+    ignored.into_iter().chain(idle.map(|pattern| format!("{} matches nothing", pattern.label))).chain(changed).collect()
+}
+
+pub fn notes(run: &Run) -> Vec<String> {
+    let no_namespaces = "this system gives no PID namespace, so only its process group holds a mutant";
+    let mut notes = selection_notes(run.settings, run.catalog, run.other_files, run.selection);
+    notes.extend(run.observed.lacks_namespaces.then(|| no_namespaces.to_owned()));
+    notes.extend(run.observed.resumed.map(|resumed| {
+        match resumed {
+            Resumed::Results(count) => format!("resumed with {} of the stopped run", counted(count, "verdict")),
+            Resumed::NoJournal => {
+                "there was no stopped run to resume, so this one started from the beginning".to_owned()
+            }
+            Resumed::OtherKey => {
+                "the source, the build or the settings have changed since the stopped run, so this one started over"
+                    .to_owned()
+            }
+        }
+    }));
+    notes
+}
+
+/// Files that were built, and in which no mutant was looked for.
+pub fn not_examined(Run { catalog, other_files, observed, .. }: &Run) -> Vec<Remark> {
+    let unparsed = other_files.unparsed.iter().filter(|file| observed.compiled_files.contains(&file.path));
+    let parsed: HashSet<_> = catalog.files.iter().map(|file| &file.path).collect();
+    let modules =
+        observed.product_files.iter().filter(|path| path.extension() == Some("rs") && !path.starts_with(".."));
+    let hidden = modules.filter(|path| !parsed.contains(path) && !other_files.account_for(path));
+    let why = "the compiler reads it, but only through a macro that the mutator does not expand";
+    unparsed.map(|file| remark(&file.path, &file.why)).chain(hidden.map(|path| remark(path, why))).collect()
+}
+
+pub fn suite(Run { settings, observed, .. }: &Run) -> Suite {
+    let tests = observed.left_out.iter().map(|test| remark(&test.name, test.reason));
+    let mut suite =
+        Suite { left_out: settings.tests.left_out.iter().map(left_out).chain(tests).collect(), ..Suite::default() };
+    for TestSummary { test, quirk, .. } in &observed.tests {
+        suite.remarks.extend(quirk.map(|found| remark(&test.name, quirk_of_a_test(found))));
+        match test.kind() {
+            Kind::Control { .. } => suite.controls += 1,
+            Kind::Doctest => suite.doctests += 1,
+            Kind::Libtest(..) | Kind::Program(_) | Kind::WholeSuite => suite.tests += 1,
+        }
+    }
+    suite
+}
+
+pub fn stopped(stop: Stop) -> String {
+    match stop {
+        Stop::StillRunning => "it is still running, or was killed".to_owned(),
+        Stop::BudgetSpent(budget) => format!("its budget of {} ran out", humantime::format_duration(budget)),
+        Stop::FirstSurvivor => "it stopped at the first survivor".to_owned(),
+        Stop::Failed(error) => error.to_string(),
+    }
+}
+
+/// `None` if no mutant gets a score and that is a fault.
+pub fn why_nothing_is_judged(selection: &Selection) -> Option<String> {
+    let reasons = [
+        selection.narrowing.stored_ids.as_ref().map(|_| "no survivor of the last run is left"),
+        selection.narrowing.touched.as_ref().map(|_| "the change touches nothing mutable"),
+        selection.shard.as_ref().map(|_| "this shard has no mutant that can be judged"),
+    ];
+    reasons.into_iter().flatten().next().map(str::to_owned)
+}
+
+fn left_out(group: &LeftOutGroup) -> Remark {
+    let name = match group {
+        LeftOutGroup::AllTests => return remark("all tests", "only controls were asked for"),
+        LeftOutGroup::Package(name) => format!("the tests of {name}"),
+        LeftOutGroup::AllBinaries => "all test binaries".to_owned(),
+        LeftOutGroup::BinariesOtherThan(flags) => format!("test binaries other than `{}`", flags.join(" ")),
+        LeftOutGroup::Doctests => "doctests".to_owned(),
+    };
+    remark(name, "they were not asked for")
+}
+
+fn quirk_of_a_test(quirk: Quirk) -> &'static str {
+    match quirk {
+        Quirk::Flaky => "is flaky: it fails at times with no mutant on, so it kills nothing",
+        Quirk::WritesIntoTheCopy => "runs alone, since it writes into the working copy",
+        Quirk::FailsBesideItself => "runs alone, since it fails beside a copy of itself",
+        Quirk::JoinsItsNeighbours => "runs in one process, since some of its tests fail alone",
+        Quirk::FailsInWovenCode => "fails beside the switches and passes without, so each survivor needs a plain build",
+        Quirk::CallsCargo => "has Cargo build something, so each survivor needs a plain build",
+        Quirk::TakesOtherPaths => "takes another path each time, so a verdict that rests on it may vary",
+        Quirk::LeavesAProcess => "leaves a process behind, which is ended",
+        Quirk::LeftAProcessWithAMutant => "left a process behind with a mutant on, which was ended",
+        Quirk::DidNotRepeat => "once failed and then passed, so it ran alone from then on",
+        Quirk::IsAWholeSuite => {
+            "is one test, so each mutant waits for the whole suite, and no killer or nearest test is named"
+        }
+    }
+}
+
+fn remark(name: impl ToString, says: impl ToString) -> Remark {
+    Remark { name: name.to_string(), says: says.to_string() }
+}

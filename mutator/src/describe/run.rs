@@ -1,0 +1,70 @@
+//! All that a report is made from.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::time::Duration;
+
+use camino::Utf8PathBuf;
+use index_vec::IndexVec;
+
+use crate::baseline::Quirk;
+use crate::config::Settings;
+use crate::error::Error;
+use crate::explain::{Explanation, Traffic};
+use crate::harness::{LeftOut, Test};
+use crate::ids::{MutantId, TestId};
+use crate::mutate::Catalog;
+use crate::report::Provenance;
+use crate::results::{Results, Resumed};
+use crate::select::Selection;
+use crate::source::OtherFiles;
+
+pub struct Run<'a> {
+    pub settings: &'a Settings,
+    pub catalog: &'a Catalog,
+    pub other_files: &'a OtherFiles,
+    pub selection: &'a Selection,
+    pub provenance: &'a Provenance,
+    pub results: &'a Results,
+    pub observed: &'a Observations,
+}
+
+/// What the steps have learnt besides each mutant's state. A run that ends early has only some of it.
+#[derive(Default)]
+pub struct Observations {
+    /// Every file that the compiler read.
+    pub compiled_files: HashSet<Utf8PathBuf>,
+    /// Those of them that went into a mutated library or program.
+    pub product_files: BTreeSet<Utf8PathBuf>,
+    pub lacks_namespaces: bool,
+    pub resumed: Option<Resumed>,
+    pub tests: IndexVec<TestId, TestSummary>,
+    pub left_out: Vec<LeftOut>,
+    pub traffic: Vec<Traffic>,
+    pub explanations: HashMap<MutantId, Explanation>,
+}
+
+pub struct TestSummary {
+    pub test: Test,
+    pub quirk: Option<Quirk>,
+    pub has_killed: bool,
+}
+
+pub enum Stop {
+    /// The report is written ahead, in case the run is killed.
+    StillRunning,
+    BudgetSpent(Duration),
+    FirstSurvivor,
+    Failed(Error),
+}
+
+impl Stop {
+    pub(super) fn is_final(&self) -> bool {
+        !matches!(self, Self::StillRunning)
+    }
+}
+
+impl Run<'_> {
+    pub(super) fn test_name(&self, test: TestId) -> &str {
+        &self.observed.tests[test].test.name
+    }
+}

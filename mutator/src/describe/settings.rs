@@ -1,0 +1,42 @@
+//! The settings that bear on a verdict, in words that are the same on every machine.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use crate::config::{Runner, Settings};
+use crate::report::{CHANGE_SETTING, FILTERS_SETTING, word};
+use crate::workspace::relative_to;
+
+/// `rustflags` is the value of that variable.
+pub fn described(settings: &Settings, rustflags: Option<String>) -> BTreeMap<String, String> {
+    let Settings { build, select, tests, .. } = settings;
+    let given = |text: Option<String>| text.unwrap_or_default();
+    let flag = |is_set: bool| given(is_set.then(|| "yes".to_owned()));
+    let runner = match &tests.runner {
+        Runner::Cargo => "",
+        Runner::Nextest => "nextest",
+        Runner::Command(command) => command,
+    };
+    let all = [
+        ("packages", settings.packages.join(" ")),
+        ("operators", word(&settings.mutate.operators)),
+        ("engine", word(&settings.engine)),
+        ("prove", word(&settings.proof_depth)),
+        ("verify proofs", flag(settings.verifies_proofs)),
+        ("features and cargo arguments", build.flags.join(" ")),
+        ("profile", given(build.profile.clone())),
+        ("RUSTFLAGS", given(rustflags)),
+        ("test packages", build.test_packages.join(" ")),
+        ("test targets", build.test_targets.join(" ")),
+        ("doctests", flag(build.doctests)),
+        ("test arguments", build.test_args.join(" ")),
+        ("test command", runner.to_owned()),
+        ("timeout", given(settings.exec.timeout.map(|timeout| humantime::format_duration(timeout).to_string()))),
+        ("controls", given(tests.controls.as_ref().map(|folder| relative_to(&settings.workspace.root, folder).into()))),
+        (FILTERS_SETTING, select.filters().map(|pattern| &pattern.label).join("; ")),
+        ("sample", given(select.scope.sample.map(|size| format!("{size}, by seed {}", select.scope.seed)))),
+        (CHANGE_SETTING, given(select.scope.change.as_ref().map(|_| "only what a change touches".to_owned()))),
+    ];
+    all.into_iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| (name.to_owned(), value)).collect()
+}

@@ -1,0 +1,171 @@
+//! The mutator's side of the channel to the runtime: which mutant is on, and what the run came across.
+
+use std::fs::File;
+use std::io;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use memmap2::MmapRaw;
+
+use crate::build::{cargo_flag, channel_file};
+use crate::ids::{MutantId, ProbeId};
+use crate::os::fs::remove;
+use crate::os::shared_memory::{
+    self, IN_A_CYCLE, OUT_OF_STEPS, RECORD_LOG, RECORD_REACH, RECORD_VALUES, TEXT_LENGTH, Text, Watch,
+};
+use crate::os::{Ending, Limit, Outcome};
+
+/// What the runtime is to do in one run.
+#[derive(Clone, Default)]
+pub struct Instructions {
+    /// Where the mutant is switched, and where a log starts.
+    pub site: Option<ProbeId>,
+    /// Without one the original runs.
+    pub mutant: Option<MutantId>,
+    pub budget: Option<Budget>,
+    pub records_reach: bool,
+    pub watched: Vec<ProbeId>,
+    pub logs: bool,
+}
+
+/// A run is stopped once it has passed both.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    pub steps: u64,
+    pub cpu: Duration,
+}
+
+#[derive(Default)]
+pub struct Trace {
+    /// Rounded up to the runtime's stride.
+    pub steps: u64,
+    /// In the order of their first time.
+    pub reached: Vec<ProbeId>,
+    /// For each watched probe.
+    pub seen: Vec<Seen>,
+    pub log: Vec<Event>,
+    /// The job had Cargo build something, so what it ran is not only woven code.
+    pub called_cargo: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Seen {
+    pub entries: u64,
+    pub values: u64,
+    pub sequence: u64,
+    /// The hash that all values had, if they had one.
+    pub constant: Option<u64>,
+    pub is_partial: bool,
+    pub is_cut_short: bool,
+    pub operands: Vec<String>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Event {
+    pub probe: ProbeId,
+    /// The hash and the start of the text, at an observer.
+    pub value: Option<(u64, String)>,
+}
+
+/// One worker's.
+pub struct Channel {
+    probes: usize,
+    memory: MmapRaw,
+    cargo_flag: Utf8PathBuf,
+}
+
+impl Channel {
+    pub fn create(work_dir: &Utf8Path, worker: u32, probes: usize) -> io::Result<Self> {
+        let file = File::create_new(channel_file(work_dir, worker))?;
+        file.set_len(shared_memory::Channel::size(probes) as u64)?;
+        Ok(Self { probes, memory: MmapRaw::map_raw(&file)?, cargo_flag: cargo_flag(work_dir, worker) })
+    }
+
+    fn parts(&self) -> shared_memory::Channel<'_> {
+        // SAFETY: the mapping has that size, starts at a page, and lives as long as `self`.
+        unsafe { shared_memory::Channel::at(self.memory.as_ptr(), self.probes) }
+    }
+
+    pub fn prepare(&self, instructions: &Instructions) {
+        let shared_memory::Channel { header, watches, .. } = self.parts();
+        let flag = |is_set: bool, flag: u32| if is_set { flag } else { 0 };
+        let values = flag(!instructions.watched.is_empty(), RECORD_VALUES);
+        header.probes.store(self.probes as u32, Relaxed);
+        header.site.store(instructions.site.map_or(u32::MAX, ProbeId::raw), Relaxed);
+        header.mutant.store(instructions.mutant.map_or(0, |mutant| mutant.raw() + 1), Relaxed);
+        header.record.store(
+            flag(instructions.records_reach, RECORD_REACH) | values | flag(instructions.logs, RECORD_LOG),
+            Relaxed,
+        );
+        header.step_limit.store(instructions.budget.map_or(u64::MAX, |budget| budget.steps), Relaxed);
+        header.cpu_floor_micros.store(instructions.budget.map_or(0, |budget| budget.cpu.as_micros() as u64), Relaxed);
+        // A build may have run woven code on this worker since the last test.
+        header.steps.store(0, Relaxed);
+        instructions.watched.iter().for_each(|&probe| watches[probe.index()].is_on.store(1, Relaxed));
+        if instructions.records_reach {
+            let _ = remove(&self.cargo_flag);
+        }
+    }
+
+    /// Leaves the channel clean, with no mutant on. A mutant may have written anything into it, so no number in it is trusted.
+    pub fn collect(&self, instructions: &Instructions, outcome: &mut Outcome) -> Trace {
+        let shared_memory::Channel { header, watches, log, reached, was_reached } = self.parts();
+        match header.ran_away.swap(0, Relaxed) {
+            OUT_OF_STEPS => outcome.ending = Ending::Stopped(Limit::Steps),
+            IN_A_CYCLE => outcome.ending = Ending::Stopped(Limit::Cycle),
+            _ => {}
+        }
+        let reached = reached.iter().take(header.reached.swap(0, Relaxed) as usize);
+        let reached = reached.filter_map(|probe| self.probe(probe.load(Relaxed))).collect();
+        if instructions.records_reach {
+            was_reached.iter().for_each(|flag| flag.store(0, Relaxed));
+        }
+        let event = |event: &shared_memory::Event| {
+            Some(Event {
+                probe: self.probe(event.probe.load(Relaxed))?,
+                value: Some(event.hash.load(Relaxed))
+                    .filter(|&hash| hash != 0)
+                    .map(|hash| (hash, text_of(&event.text))),
+            })
+        };
+        let log = log.iter().take(header.logged.swap(0, Relaxed) as usize).filter_map(event);
+        let trace = Trace {
+            steps: header.steps.swap(0, Relaxed),
+            reached,
+            seen: instructions.watched.iter().map(|&probe| take_seen(&watches[probe.index()])).collect(),
+            log: log.collect(),
+            called_cargo: instructions.records_reach && self.cargo_flag.exists(),
+        };
+        self.prepare(&Instructions::default());
+        trace
+    }
+
+    fn probe(&self, number: u32) -> Option<ProbeId> {
+        ((number as usize) < self.probes).then(|| ProbeId::from_raw(number))
+    }
+}
+
+fn take_seen(watch: &Watch) -> Seen {
+    watch.is_on.store(0, Relaxed);
+    let operands = watch.samples.iter().map(text_of).filter(|text| !text.is_empty()).collect();
+    watch.samples.iter().for_each(|sample| sample.set(&[0; TEXT_LENGTH]));
+    let first = watch.first.swap(0, Relaxed);
+    Seen {
+        entries: watch.entries.swap(0, Relaxed),
+        values: watch.values.swap(0, Relaxed),
+        sequence: watch.sequence.swap(0, Relaxed),
+        constant: (watch.varies.swap(0, Relaxed) == 0).then_some(first),
+        is_partial: watch.is_partial.swap(0, Relaxed) != 0,
+        is_cut_short: watch.is_cut_short.swap(0, Relaxed) != 0,
+        operands,
+    }
+}
+
+fn text_of(text: &Text) -> String {
+    let bytes = text.get();
+    match bytes.iter().position(|&byte| byte == 0) {
+        Some(end) => String::from_utf8_lossy(&bytes[..end]).into_owned(),
+        None => format!("{}…", String::from_utf8_lossy(&bytes).trim_end_matches(char::REPLACEMENT_CHARACTER)),
+    }
+}

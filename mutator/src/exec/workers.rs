@@ -1,0 +1,73 @@
+//! Workers that run woven code, each with its channel.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::Context;
+use camino::Utf8Path;
+
+use super::channel::{Channel, Instructions, Trace};
+use super::scheduler::Scheduler;
+use crate::error::{Error, Result};
+use crate::ids::TestId;
+use crate::os::{Job, Limits, Outcome, Pool, Worker};
+
+/// One run of one test.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    /// `None` for a test that has no number yet.
+    pub test: Option<TestId>,
+    pub job: &'a Job,
+    pub limits: Limits,
+    pub instructions: &'a Instructions,
+}
+
+pub struct Run {
+    pub outcome: Outcome,
+    pub trace: Trace,
+}
+
+pub struct Workers<'a> {
+    pub(super) scheduler: Scheduler,
+    pool: &'a Pool,
+    work_dir: &'a Utf8Path,
+    probes: usize,
+    /// By the number of their worker.
+    channels: Mutex<HashMap<u32, Arc<Channel>>>,
+}
+
+impl<'a> Workers<'a> {
+    pub fn new(pool: &'a Pool, work_dir: &'a Utf8Path, probes: usize, cores: usize) -> Self {
+        Self { scheduler: Scheduler::new(cores), pool, work_dir, probes, channels: Mutex::default() }
+    }
+
+    /// Starts `N` runs at the same moment. `on_idle` is called whenever all threads of one fall asleep.
+    pub(super) fn run<const N: usize>(&self, request: Request, on_idle: &mut dyn FnMut()) -> Result<[Run; N]> {
+        let mut workers = (0..N).map(|_| self.take()).collect::<Result<Vec<_>>>()?;
+        for (worker, channel) in &mut workers {
+            channel.prepare(request.instructions);
+            worker.send(request.job, request.limits);
+        }
+        let receive = |(mut worker, channel): (Worker, Arc<Channel>)| {
+            let mut outcome = self.pool.receive(&mut worker, on_idle)?;
+            let trace = channel.collect(request.instructions, &mut outcome);
+            self.pool.put_back(worker);
+            Ok(Run { outcome, trace })
+        };
+        let runs = workers.into_iter().map(receive).collect::<Result<Vec<_>>>()?;
+        runs.try_into().map_err(|_| Error::own_fault("a worker's reply was lost"))
+    }
+
+    fn take(&self) -> Result<(Worker, Arc<Channel>)> {
+        let worker = self.pool.take()?;
+        let mut channels = self.channels.lock().unwrap_or_else(PoisonError::into_inner);
+        let channel = match channels.get(&worker.number) {
+            Some(channel) => channel.clone(),
+            None => Channel::create(self.work_dir, worker.number, self.probes)
+                .context("cannot make a worker's channel")?
+                .into(),
+        };
+        channels.insert(worker.number, channel.clone());
+        Ok((worker, channel))
+    }
+}

@@ -1,0 +1,128 @@
+//! Paired controls: one input that a program must accept, and its nearest neighbour that it must refuse.
+
+mod expectation;
+mod pairs;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Context;
+use camino::Utf8Path;
+use rayon::prelude::*;
+
+pub use expectation::Expectation;
+#[cfg(test)]
+pub use expectation::Texts;
+
+use super::failure::Failure;
+use super::test::{Executables, Harness, Kind, Test};
+use crate::config::TomlFile;
+use crate::error::{Error, Exit, Result};
+use crate::os::{Content, Job, Limits, Outcome, Scratch, copy_fixture, supervise};
+
+/// One side of a pair.
+#[derive(Clone, Debug)]
+pub struct Control {
+    /// The file and the claim.
+    pub pair: String,
+    pub side: &'static str,
+    pub job: Job,
+    pub expectation: Expectation,
+}
+
+impl Control {
+    pub fn name(&self) -> String {
+        format!("{} ({})", self.pair, self.side)
+    }
+
+    pub(super) fn test(&self) -> Test {
+        Test::new(self.name(), self.clone())
+    }
+
+    /// The command, with the programs of that folder found first.
+    fn job_with(&self, programs: &Utf8Path) -> Job {
+        let mut job = self.job.clone().first_on_path(programs);
+        // A full path spares each run a search, and lets it start without a fork.
+        if !job.program.contains('/') && programs.join(&job.program).is_file() {
+            job.program = programs.join(&job.program).into();
+        }
+        job
+    }
+}
+
+impl Harness for Control {
+    fn kind(&self) -> Kind<'_> {
+        Kind::Control { pair: &self.pair }
+    }
+
+    fn job(&self, executables: &Executables) -> Option<Job> {
+        Some(self.job_with(executables.built.programs.as_deref()?))
+    }
+
+    fn failure(&self, outcome: &Outcome) -> Option<Failure> {
+        self.expectation.failure(outcome)
+    }
+}
+
+/// Copies each fixture into `folder` and has the controls use the copy, so that a later edit changes no verdict.
+pub fn keep_fixtures(controls: &mut [Control], folder: &Utf8Path) -> Result<()> {
+    let mut copies = HashMap::new();
+    for content in controls.iter_mut().flat_map(|control| control.job.files.values_mut()) {
+        let Content::CopyOf(fixture) = content else { continue };
+        if !copies.contains_key(fixture) {
+            let copy = folder.join(copies.len().to_string());
+            copy_fixture(fixture.as_std_path(), copy.as_std_path())
+                .with_context(|| format!("cannot copy {fixture}"))?;
+            copies.insert(fixture.clone(), copy);
+        }
+        *fixture = copies[fixture].clone();
+    }
+    Ok(())
+}
+
+/// Reads every `*.toml` directly in `folder`. Finding no pair is an error.
+pub fn load(folder: &Utf8Path) -> Result<Vec<Control>> {
+    let entries = folder.read_dir_utf8().into_iter().flatten().flatten();
+    let mut paths: Vec<_> = entries.map(|entry| entry.into_path()).collect();
+    paths.retain(|path| path.extension() == Some("toml") && path.is_file());
+    paths.sort();
+    let mut controls = Vec::new();
+    for path in paths {
+        let fixture = |name: &str| Some(folder.join(name)).filter(|fixture| fixture.exists());
+        controls.extend(pairs::parse(&TomlFile::read(&path)?, path.file_stem().unwrap_or_default(), &fixture)?);
+    }
+    if controls.is_empty() {
+        let message = format!("no controls: {folder} holds no *.toml file with a [[pair]], so nothing can be judged");
+        return Err(Error::new(Exit::NothingJudged, message));
+    }
+    Ok(controls)
+}
+
+/// What one side of a pair made of the program.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct ControlResult {
+    /// The file, the claim and the side.
+    pub name: String,
+    /// How the outcome differed from the expected one, or `None` if the control held.
+    pub objection: Option<String>,
+}
+
+/// Runs every control in `folder` once, with the folder `programs` first on `PATH`, so that a project's own tests can
+/// assert its controls.
+///
+/// # Errors
+/// A file is malformed, or the folder holds no pair.
+pub fn check_controls(folder: &Path, programs: &Path) -> std::result::Result<Vec<ControlResult>, Error> {
+    let absolute = |path| camino::absolute_utf8(path).map_err(Error::bad_input);
+    let programs = absolute(programs)?;
+    let limits = Limits { wall: Duration::from_secs(60), ..Limits::NONE };
+    let check = |control: &Control| {
+        let outcome =
+            Scratch::new().and_then(|scratch| supervise(&control.job_with(&programs), limits, &scratch, None));
+        let objection = control.failure(&outcome.context("cannot run a control")?).map(|failure| failure.to_string());
+        Ok(ControlResult { name: control.name(), objection })
+    };
+    load(&absolute(folder)?)?.par_iter().map(check).collect()
+}

@@ -1,0 +1,20 @@
+//! Each way of running tests: how to list them, start one, and read what came of it.
+
+mod command;
+pub mod control;
+mod doctest;
+mod environment;
+mod failure;
+mod libtest;
+mod nextest;
+mod program;
+mod suite;
+mod test;
+#[cfg(test)]
+pub mod tests;
+
+pub use doctest::doctest;
+pub use failure::Failure;
+pub use libtest::Libtest;
+pub use suite::{LeftOut, LeftOutReason, Suite};
+pub use test::{Executables, Kind, Test, TestOutcome};

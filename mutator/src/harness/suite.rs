@@ -1,0 +1,83 @@
+//! Finds the tests among what was built.
+
+use std::fmt;
+
+use rayon::prelude::*;
+
+use super::command::command;
+use super::control::Control;
+use super::doctest::doctest;
+use super::libtest::{self, Listed};
+use super::nextest::nextest;
+use super::program::{has_harness, program};
+use super::test::{Executables, Test};
+use crate::config::Runner;
+use crate::error::{Error, Exit, Result};
+
+#[derive(Default)]
+pub struct Suite {
+    pub tests: Vec<Test>,
+    pub left_out: Vec<LeftOut>,
+}
+
+/// A test that meets no mutant.
+#[derive(Clone)]
+pub struct LeftOut {
+    pub name: String,
+    pub reason: LeftOutReason,
+}
+
+#[derive(Clone, Copy)]
+pub enum LeftOutReason {
+    FilteredOut,
+    Ignored,
+    /// It fails alone, and runs only together with the rest of its binary.
+    NeedsItsNeighbours,
+    /// It fails on woven source, and runs none of the code.
+    ReadsTheSource,
+}
+
+impl Suite {
+    pub fn list(runner: &Runner, controls: &[Control], executables: &Executables) -> Result<Self> {
+        if !controls.is_empty() && executables.built.programs.is_none() {
+            let message = "the controls have nothing to run: the workspace builds no program";
+            return Err(Error::new(Exit::NothingJudged, message));
+        }
+        let mut suite = Self { tests: controls.iter().map(Control::test).collect(), left_out: Vec::new() };
+        match runner {
+            Runner::Cargo => suite.add_binaries(executables)?,
+            Runner::Nextest => suite.tests.push(nextest()),
+            Runner::Command(line) => suite.tests.push(command(line)),
+        }
+        suite.tests.extend(executables.doctests.runnable.iter().map(|(name, kept)| doctest(name, kept.should_panic)));
+        Ok(suite)
+    }
+
+    fn add_binaries(&mut self, Executables { cargo, built, .. }: &Executables) -> Result<()> {
+        let listed = built.tests.par_iter().map(|(target, binary)| match has_harness(target, binary) {
+            true => libtest::list(target, binary, &cargo.options.test_args, cargo.pool),
+            false => Ok(vec![(program(target), Listed::Runs)]),
+        });
+        for (test, listed) in listed.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
+            match listed {
+                Listed::Runs => self.tests.push(test),
+                Listed::FilteredOut => {
+                    self.left_out.push(LeftOut { name: test.name, reason: LeftOutReason::FilteredOut })
+                }
+                Listed::Ignored => self.left_out.push(LeftOut { name: test.name, reason: LeftOutReason::Ignored }),
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for LeftOutReason {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::FilteredOut => "the test arguments filter it out",
+            Self::Ignored => "it is marked #[ignore]",
+            Self::NeedsItsNeighbours => "it needs its neighbours, and runs only together with them",
+            Self::ReadsTheSource => "it runs none of the code, and depends on its text",
+        })
+    }
+}

@@ -1,0 +1,87 @@
+//! A test, and the one interface behind which every kind of them sits.
+
+use std::sync::Arc;
+
+use super::failure::Failure;
+use crate::build::{BuildDir, Built, Cargo, Doctests, Target};
+use crate::os::{Ending, Job, Limit, Outcome};
+
+/// The smallest thing that can be run by itself and fail.
+#[derive(Clone)]
+pub struct Test {
+    pub name: String,
+    harness: Arc<dyn Harness>,
+}
+
+pub trait Harness: Send + Sync {
+    fn kind(&self) -> Kind<'_>;
+
+    /// `None` if what it runs is not among the executables.
+    fn job(&self, executables: &Executables) -> Option<Job>;
+
+    /// Of a run that ended by itself. `None` is a pass.
+    fn failure(&self, outcome: &Outcome) -> Option<Failure>;
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind<'a> {
+    /// These tests of a libtest binary.
+    Libtest(&'a Target, &'a [String]),
+    /// A `harness = false` target.
+    Program(&'a Target),
+    Doctest,
+    /// One side of the pair with this name.
+    Control {
+        pair: &'a str,
+    },
+    /// A whole suite behind another tool, which calls Cargo itself.
+    WholeSuite,
+}
+
+/// What a build directory holds, from which a test's job is made.
+pub struct Executables<'a> {
+    pub cargo: &'a Cargo<'a>,
+    pub directory: &'a BuildDir,
+    pub built: &'a Built,
+    pub doctests: &'a Doctests,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum TestOutcome {
+    Passed,
+    Failed(Failure),
+    Stopped(Limit),
+}
+
+impl Test {
+    pub(super) fn new(name: impl Into<String>, harness: impl Harness + 'static) -> Self {
+        Self { name: name.into(), harness: Arc::new(harness) }
+    }
+
+    pub fn kind(&self) -> Kind<'_> {
+        self.harness.kind()
+    }
+
+    /// `None` if what it runs is not among the executables.
+    pub fn job(&self, executables: &Executables) -> Option<Job> {
+        let mut job = self.harness.job(executables)?;
+        // A backtrace takes longer to print than most tests take to run.
+        job.env.entry("RUST_BACKTRACE".to_owned()).or_insert_with(|| "0".to_owned());
+        Some(job)
+    }
+
+    pub fn read(&self, outcome: &Outcome) -> TestOutcome {
+        match outcome.ending {
+            Ending::Stopped(limit) => TestOutcome::Stopped(limit),
+            // The allocator gave up before the limit was seen.
+            Ending::Signal(_) if outcome.stderr.contains("memory allocation of ") => {
+                TestOutcome::Stopped(Limit::Memory)
+            }
+            _ => self.harness.failure(outcome).map_or(TestOutcome::Passed, TestOutcome::Failed),
+        }
+    }
+
+    pub fn passes(&self, outcome: &Outcome) -> bool {
+        self.read(outcome) == TestOutcome::Passed
+    }
+}

@@ -1,0 +1,81 @@
+//! Links, permissions and the signs that a file has changed.
+
+use std::fs::{self, Metadata, Permissions};
+use std::io::{self, Write};
+pub use std::os::unix::fs::symlink;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+
+/// A file's permissions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Mode(u32);
+
+impl Mode {
+    pub const PLAIN_FILE: Self = Self(0o644);
+
+    pub fn of(metadata: &Metadata) -> Self {
+        Self(metadata.mode())
+    }
+
+    pub fn writable(self) -> Self {
+        Self(self.0 | 0o200)
+    }
+
+    pub fn apply_to(self, path: &Path) -> io::Result<()> {
+        fs::set_permissions(path, Permissions::from_mode(self.0))
+    }
+}
+
+/// Differs after any write to a file. It is only for the mutator's own copies, to see that nothing has touched them.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    mode: Mode,
+    /// The size and `changed_at`. A folder has neither, since they move with its entries.
+    file: Option<(u64, SystemTime)>,
+    /// The time that Cargo goes by.
+    pub modified: Option<SystemTime>,
+}
+
+impl Stamp {
+    pub fn of(path: &Path) -> io::Result<Self> {
+        let found = fs::symlink_metadata(path)?;
+        let is_file = !found.is_dir();
+        let file = is_file.then(|| (found.len(), changed_at(&found)));
+        Ok(Self { mode: Mode::of(&found), file, modified: is_file.then(|| found.modified()).transpose()? })
+    }
+
+    pub fn is_of_a_folder(&self) -> bool {
+        self.file.is_none()
+    }
+}
+
+/// When the file was last written or renamed. Unlike the time of modification, no program can set it back.
+fn changed_at(metadata: &Metadata) -> SystemTime {
+    SystemTime::UNIX_EPOCH + Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32)
+}
+
+/// Removes whatever is at `path`, even if a job took away the permission to.
+pub fn remove(path: impl AsRef<Path>) -> io::Result<()> {
+    let path = path.as_ref();
+    match fs::symlink_metadata(path) {
+        Err(_) => Ok(()),
+        Ok(found) if !found.is_dir() => fs::remove_file(path),
+        Ok(_) => fs::remove_dir_all(path).or_else(|_| {
+            Mode(0o700).apply_to(path)?;
+            fs::read_dir(path)?.try_for_each(|entry| remove(entry?.path()))?;
+            fs::remove_dir(path)
+        }),
+    }
+}
+
+/// The file is whole or as it was, whenever this is cut off.
+pub fn write_whole(path: &Path, content: &[u8]) -> io::Result<()> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let permissions = fs::metadata(path).map_or(Permissions::from_mode(0o666), |old| old.permissions());
+    let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
+    file.write_all(content)?;
+    file.persist(path).map(drop).map_err(|failure| failure.error)
+}

@@ -1,0 +1,138 @@
+//! One command to run under limits, and what came of it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Duration;
+
+use camino::Utf8PathBuf;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Job {
+    pub program: String,
+    pub args: Vec<String>,
+    /// Set on top of the mutator's own environment.
+    pub env: BTreeMap<String, String>,
+    /// Where it starts. Without one it gets an empty scratch folder.
+    pub folder: Option<Utf8PathBuf>,
+    /// What that scratch folder holds beforehand.
+    pub files: BTreeMap<Utf8PathBuf, Content>,
+    pub stdin: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Content {
+    Text(String),
+    /// A file or a whole folder.
+    CopyOf(Utf8PathBuf),
+}
+
+impl Job {
+    pub fn new(program: impl Into<String>) -> Self {
+        Self { program: program.into(), ..Self::default() }
+    }
+
+    /// A command line for the system's shell.
+    pub fn shell(line: &str) -> Self {
+        Self::new("sh").args(["-c", line])
+    }
+
+    pub fn args<S: ToString>(mut self, args: impl IntoIterator<Item = S>) -> Self {
+        self.args.extend(args.into_iter().map(|arg| arg.to_string()));
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl ToString) -> Self {
+        self.env.insert(name.to_owned(), value.to_string());
+        self
+    }
+
+    /// Lets the programs in `folder` be found before any others.
+    pub fn first_on_path(self, folder: impl fmt::Display) -> Self {
+        let rest = self.env.get("PATH").cloned().or_else(|| std::env::var("PATH").ok()).unwrap_or_default();
+        self.env("PATH", format!("{folder}:{rest}"))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Limits {
+    pub wall: Duration,
+    /// Resident bytes, over all of the job's processes.
+    pub memory: u64,
+    /// Bytes written to standard output and standard error.
+    pub output: u64,
+    /// No limit: from then on, a job with no thread at work is reported as idle.
+    pub idle_after: Duration,
+}
+
+impl Limits {
+    pub const NONE: Self = Self { wall: Duration::MAX, memory: u64::MAX, output: u64::MAX, idle_after: Duration::MAX };
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Outcome {
+    pub ending: Ending,
+    pub stdout: String,
+    pub stderr: String,
+    pub wall: Duration,
+    /// The most that was seen resident; zero for a run too short to be looked at.
+    pub memory: u64,
+    /// It wrote to something besides its two streams, or that cannot be ruled out.
+    pub wrote: bool,
+    /// It left a process running, which was ended.
+    pub left_strays: bool,
+}
+
+impl Outcome {
+    pub fn of(ending: Ending) -> Self {
+        let (stdout, stderr) = Default::default();
+        Self { ending, stdout, stderr, wall: Duration::ZERO, memory: 0, wrote: true, left_strays: false }
+    }
+
+    pub fn succeeded(&self) -> bool {
+        self.ending == Ending::Exit(0)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Ending {
+    Exit(i32),
+    Signal(i32),
+    Stopped(Limit),
+    NotStarted(String),
+}
+
+/// Why a job was stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Limit {
+    Steps,
+    Cycle,
+    Time,
+    Deadlock,
+    Memory,
+    Output,
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Steps => "passed its budget of steps",
+            Self::Cycle => "was stuck in a loop that changes nothing",
+            Self::Time => "passed its time limit",
+            Self::Deadlock => "blocked with nothing left to wake it",
+            Self::Memory => "passed its memory limit",
+            Self::Output => "passed its output limit",
+        })
+    }
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exit(code) => write!(formatter, "exited {code}"),
+            Self::Signal(signal) => write!(formatter, "crashed with signal {signal}"),
+            Self::Stopped(limit) => limit.fmt(formatter),
+            Self::NotStarted(cause) => write!(formatter, "could not be started: {cause}"),
+        }
+    }
+}

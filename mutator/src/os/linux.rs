@@ -1,0 +1,125 @@
+//! What Linux offers for containing and watching a job. `portable.rs` has the same functions.
+
+#[path = "../../runtime/futex.rs"]
+mod futex;
+
+use std::fs;
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use rustix::fs::inotify;
+use rustix::mount::{MountFlags, MountPropagationFlags, mount, mount_change};
+use rustix::process::{Pid, PidfdFlags, getegid, geteuid, pidfd_open};
+use rustix::thread::{UnshareFlags, unshare_unsafe};
+
+/// Makes `command` the first process of a new PID namespace, in which `kill(-1)` reaches nothing of the user's,
+/// and whose end is the end of all that is in it. The caller must have one thread.
+pub fn isolate(command: &mut Command) -> io::Result<()> {
+    let (user, group) = (geteuid().as_raw(), getegid().as_raw());
+    let spaces = UnshareFlags::NEWPID | UnshareFlags::NEWNS;
+    // SAFETY: the file table is not among the things unshared.
+    if unsafe { unshare_unsafe(spaces) }.is_err() {
+        // SAFETY: as above.
+        unsafe { unshare_unsafe(spaces | UnshareFlags::NEWUSER) }?;
+        fs::write("/proc/self/setgroups", "deny")?;
+        fs::write("/proc/self/uid_map", format!("{user} {user} 1"))?;
+        fs::write("/proc/self/gid_map", format!("{group} {group} 1"))?;
+    }
+    mount_change("/", MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC)?;
+    let plain = MountFlags::NOSUID | MountFlags::NODEV | MountFlags::NOEXEC;
+    // SAFETY: the closure makes one system call and allocates nothing.
+    unsafe { command.pre_exec(move || Ok(mount(c"proc", c"/proc", c"proc", plain, None)?)) };
+    Ok(())
+}
+
+/// Becomes readable when the child has ended.
+pub fn exit_notice(child: u32) -> Option<OwnedFd> {
+    pidfd_open(Pid::from_raw(child.try_into().ok()?)?, PidfdFlags::empty()).ok()
+}
+
+/// All that this process and the children it has waited for ever wrote.
+pub fn bytes_written() -> Option<u64> {
+    number_after("wchar:", &fs::read_to_string("/proc/self/io").ok()?)
+}
+
+pub struct Usage {
+    pub memory: u64,
+    /// Every thread is asleep.
+    pub is_idle: bool,
+    /// If every thread waits for another with no timeout: how often they have been scheduled so far.
+    pub stuck_at: Option<u64>,
+}
+
+/// Covers the child and everything below it.
+pub fn usage_of(child: u32) -> Usage {
+    let mut usage = Usage { memory: 0, is_idle: true, stuck_at: Some(0) };
+    let mut processes = vec![PathBuf::from(format!("/proc/{child}"))];
+    while let Some(process) = processes.pop() {
+        usage.memory += number_after("VmRSS:", &read(&process.join("status"))).unwrap_or(0) * 1024;
+        for thread in fs::read_dir(process.join("task")).into_iter().flatten().flatten() {
+            let thread = thread.path();
+            let children = read(&thread.join("children"));
+            processes.extend(children.split_whitespace().map(|id| Path::new("/proc").join(id)));
+            let status = if usage.is_idle { read(&thread.join("status")) } else { String::new() };
+            usage.is_idle = matches!(word_after("State:", &status), Some("S" | "T" | "Z"));
+            usage.stuck_at = usage
+                .stuck_at
+                .filter(|_| usage.is_idle)
+                .and_then(|switches| Some(switches + stuck_at(&thread, &status)?));
+        }
+    }
+    usage
+}
+
+/// Only a wait that nothing outside the process can end counts, and an alarm could.
+fn stuck_at(thread: &Path, status: &str) -> Option<u64> {
+    const SIGALRM: u64 = 1 << 13;
+    let caught = u64::from_str_radix(word_after("SigCgt:", status)?, 16).ok()?;
+    let switches = number_after("\nvoluntary_ctxt_switches:", status)?;
+    let waits = futex::waits_for_another_thread(read(&thread.join("syscall")).as_bytes());
+    (waits && caught & SIGALRM == 0).then_some(switches)
+}
+
+/// A process may end at any moment, and then has nothing to say.
+fn read(path: &Path) -> String {
+    fs::read_to_string(path).unwrap_or_default()
+}
+
+fn word_after<'a>(label: &str, text: &'a str) -> Option<&'a str> {
+    text.split_once(label)?.1.split_whitespace().next()
+}
+
+fn number_after(label: &str, text: &str) -> Option<u64> {
+    word_after(label, text)?.parse().ok()
+}
+
+/// This very program, even if its file has been replaced since it started.
+pub fn own_program() -> io::Result<PathBuf> {
+    Ok("/proc/self/exe".into())
+}
+
+/// Notices any change in some folders. The kernel queues the event within the call that makes the change.
+pub struct Watcher(OwnedFd);
+
+impl Watcher {
+    pub fn new() -> io::Result<Self> {
+        Ok(Self(inotify::init(inotify::CreateFlags::NONBLOCK | inotify::CreateFlags::CLOEXEC)?))
+    }
+
+    pub fn watch(&self, folder: &Path) -> io::Result<()> {
+        use inotify::WatchFlags as On;
+        let changes = On::MODIFY | On::ATTRIB | On::CREATE | On::DELETE | On::DELETE_SELF | On::MOVE | On::MOVE_SELF;
+        Ok(inotify::add_watch(&self.0, folder, changes).map(drop)?)
+    }
+
+    pub fn has_seen_a_change(&self) -> bool {
+        rustix::io::ioctl_fionread(&self.0) != Ok(0)
+    }
+
+    pub fn reset(&self) {
+        while rustix::io::read(&self.0, &mut [0; 4096]).is_ok() {}
+    }
+}

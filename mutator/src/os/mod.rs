@@ -1,0 +1,26 @@
+//! All that depends on the operating system: files, processes, limits and confinement.
+//!
+//! `pool` hands a job to a `worker` process, which has `supervise` run it in its own process group and scratch folder.
+
+pub mod fs;
+mod interrupt;
+mod job;
+mod pool;
+pub mod process;
+mod scratch;
+mod supervise;
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
+mod system;
+pub mod worker;
+
+pub use interrupt::{interrupt, interrupt_on_signals, wait_for_lock};
+pub use job::{Content, Ending, Job, Limit, Limits, Outcome};
+pub use pool::{Pool, Worker};
+pub use scratch::{SCRATCH_PREFIX, Scratch, copy_fixture};
+pub use supervise::supervise;
+pub use system::Watcher;
+
+/// The layout of the memory that a job shares with the mutator. The runtime compiles the same file.
+#[path = "../../runtime/channel.rs"]
+pub mod shared_memory;

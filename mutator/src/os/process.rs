@@ -1,0 +1,31 @@
+//! What a program does to become another, and what it can learn of how it was started.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use super::shared_memory::SLOTS;
+
+/// Turns this process into `command`. It returns only if that fails.
+pub fn replace_with(command: &mut Command) -> io::Error {
+    command.exec()
+}
+
+/// The program will see `name` as its own, which is how rustup's proxies know what to be.
+pub fn call_as<'a>(command: &'a mut Command, name: &str) -> &'a mut Command {
+    command.arg0(name)
+}
+
+/// The number of the worker whose job this process belongs to.
+pub fn worker_number() -> u32 {
+    let limit = rustix::process::getrlimit(rustix::process::Resource::Fsize).current.unwrap_or_default();
+    (limit % SLOTS) as u32
+}
+
+/// The variables of this process that are text.
+pub fn environment() -> BTreeMap<String, String> {
+    std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+        .collect()
+}

@@ -1,0 +1,74 @@
+//! The private folders of one job at a time: where it starts, and its `TMPDIR`.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use camino::Utf8PathBuf;
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+use super::fs::{Mode, remove};
+use super::job::Content;
+
+/// Files that exist beforehand are this old, so that a rewrite shows in their time of change.
+const AGE: Duration = Duration::from_secs(3600);
+
+pub const SCRATCH_PREFIX: &str = "mutator-scratch-";
+
+pub struct Scratch(TempDir);
+
+impl Scratch {
+    pub fn new() -> io::Result<Self> {
+        TempDir::with_prefix(SCRATCH_PREFIX).map(Self)
+    }
+
+    pub fn temporary_folder(&self) -> io::Result<PathBuf> {
+        self.emptied("tmp")
+    }
+
+    pub fn folder_with(&self, files: &BTreeMap<Utf8PathBuf, Content>) -> io::Result<PathBuf> {
+        let folder = self.emptied("work")?;
+        for (name, content) in files {
+            match content {
+                Content::Text(text) => write_aged(&folder.join(name), text.as_bytes(), Mode::PLAIN_FILE)?,
+                Content::CopyOf(source) => copy_fixture(source.as_std_path(), &folder.join(name))?,
+            }
+        }
+        Ok(folder)
+    }
+
+    fn emptied(&self, name: &str) -> io::Result<PathBuf> {
+        let folder = self.0.path().join(name);
+        if !fs::read_dir(&folder).is_ok_and(|mut entries| entries.next().is_none()) {
+            remove(&folder)?;
+            fs::create_dir_all(&folder)?;
+        }
+        Ok(folder)
+    }
+}
+
+/// Copies a file or a whole folder, and what its links lead to.
+pub fn copy_fixture(source: &Path, target: &Path) -> io::Result<()> {
+    for entry in WalkDir::new(source).follow_links(true) {
+        let entry = entry?;
+        let below = entry.path().strip_prefix(source).map_err(io::Error::other)?;
+        let copy: PathBuf = target.components().chain(below.components()).collect();
+        if entry.file_type().is_dir() {
+            fs::create_dir_all(copy)?;
+        } else {
+            write_aged(&copy, &fs::read(entry.path())?, Mode::of(&fs::metadata(entry.path())?).writable())?;
+        }
+    }
+    Ok(())
+}
+
+fn write_aged(path: &Path, bytes: &[u8], mode: Mode) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let mut file = File::create(path)?;
+    io::Write::write_all(&mut file, bytes)?;
+    mode.apply_to(path)?;
+    file.set_modified(SystemTime::now() - AGE)
+}

@@ -1,0 +1,90 @@
+//! What the pipeline tells whoever shows its progress, and the time that each step takes.
+
+use std::time::Instant;
+
+use camino::Utf8Path;
+
+use crate::report;
+
+pub type Events<'a> = &'a (dyn Fn(Event) + Sync);
+
+pub enum Event<'a> {
+    /// Another command holds this folder.
+    Waiting(&'a Utf8Path),
+    /// With how many things the step works through, or 0 if that is not known.
+    StepStarted(Step, usize),
+    /// One of those things is done.
+    Advanced,
+    StepEnded,
+    NoBaselineAt(&'a Utf8Path),
+    CheckingPlantedMutants,
+    CheckingVerdicts(usize),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Step {
+    Discover,
+    Build,
+    Baseline,
+    Judge,
+    Rebuild,
+    Prove,
+    Explain,
+}
+
+impl Step {
+    /// Reports store it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Discover => "discover",
+            Self::Build => "build",
+            Self::Baseline => "baseline",
+            Self::Judge => "judge",
+            Self::Rebuild => "rebuild",
+            Self::Prove => "prove",
+            Self::Explain => "explain",
+        }
+    }
+}
+
+pub struct Timer<'a> {
+    events: Events<'a>,
+    /// Each step with its seconds and its count.
+    steps: Vec<(Step, f64, usize)>,
+    /// What happens between two steps counts towards the later one.
+    last_end: Instant,
+}
+
+impl<'a> Timer<'a> {
+    pub fn start(events: Events<'a>) -> Self {
+        Self { events, steps: Vec::new(), last_end: Instant::now() }
+    }
+
+    /// `work` is given a function to call after each of its `size` things.
+    pub fn step<T>(&mut self, step: Step, size: usize, work: impl FnOnce(&(dyn Fn() + Sync)) -> T) -> T {
+        let events = self.events;
+        events(Event::StepStarted(step, size));
+        let result = work(&|| events(Event::Advanced));
+        events(Event::StepEnded);
+        let seconds = std::mem::replace(&mut self.last_end, Instant::now()).elapsed().as_secs_f64();
+        match self.steps.iter_mut().find(|known| known.0 == step) {
+            Some(known) => known.1 += seconds,
+            None => self.steps.push((step, seconds, size)),
+        }
+        result
+    }
+
+    /// For a step that learns its size as it goes.
+    pub fn set_last_count(&mut self, count: usize) {
+        self.steps.last_mut().into_iter().for_each(|last| last.2 = count);
+    }
+
+    pub fn finish(self) -> Vec<report::Step> {
+        let stored = |(step, seconds, count): (Step, f64, usize)| report::Step {
+            name: step.name().to_owned(),
+            seconds: (seconds * 1000.0).round() / 1000.0,
+            count,
+        };
+        self.steps.into_iter().map(stored).collect()
+    }
+}

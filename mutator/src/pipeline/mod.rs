@@ -1,0 +1,20 @@
+//! The steps of each command in order. They tell what they are doing by events, and print nothing.
+
+mod audit;
+mod budget;
+mod events;
+mod history;
+mod project;
+mod proofs;
+mod provenance;
+mod replay;
+mod run;
+mod steps;
+
+pub use audit::{Verification, audit, verify};
+pub use budget::Budget;
+pub use events::{Event, Step};
+pub use history::{BaselineFile, left_open};
+pub use project::Source;
+pub use replay::{ReplayEvent, Replayed, replay};
+pub use run::{Finished, review_controls, run};

@@ -1,0 +1,103 @@
+//! Reads the user's project, once. No later step reads the user's tree.
+
+use std::collections::HashSet;
+
+use camino::Utf8PathBuf;
+
+use super::provenance;
+use crate::build::{BLESSING_VARIABLES, Cargo, OutsideFiles, WorkDir, WorkLock};
+use crate::config::Settings;
+use crate::error::Result;
+use crate::harness::control::{self, Control};
+use crate::mutate::{Catalog, mutate};
+use crate::os::Pool;
+use crate::report::{Provenance, own_files};
+use crate::select::{Narrowing, Selection, mark_skipped, touched_by};
+use crate::source::{Discovered, OtherFiles, Texts, discover};
+use crate::workspace::CargoConfig;
+
+/// Syntax trees are walked by recursion. The pages of a stack cost nothing until they are used.
+const STACK_BYTES: usize = 1 << 30;
+
+/// The modules of the mutated packages, and their mutants.
+pub struct Source {
+    pub catalog: Catalog,
+    pub other_files: OtherFiles,
+    texts: Texts,
+}
+
+impl Source {
+    /// On one thread, since syntax trees cannot leave it.
+    pub fn read(settings: &Settings) -> Self {
+        let read = || {
+            let Discovered { parsed, others, texts } = discover(&settings.workspace.root, &settings.mutated_packages());
+            let mut catalog = mutate(parsed, &settings.mutate);
+            mark_skipped(&mut catalog, &settings.select.skips);
+            Self { catalog, other_files: others, texts }
+        };
+        std::thread::scope(|scope| {
+            match std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, read) {
+                Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                Err(_) => read(),
+            }
+        })
+    }
+
+    /// The mutants that the settings ask for, and that have one of these ids if any are given.
+    pub fn select(&self, settings: &Settings, stored_ids: Option<HashSet<String>>) -> Result<Selection> {
+        let change = settings.select.scope.change.as_ref();
+        let touched = change.map(|change| touched_by(change, &settings.workspace.root, &self.texts)).transpose()?;
+        Ok(Selection::new(&self.catalog, &settings.select, Narrowing { touched, stored_ids }))
+    }
+
+    /// False for a selection that is verifiably empty, and an error for any other empty one.
+    pub fn has_work(&self, settings: &Settings, selection: &Selection) -> Result<bool> {
+        if selection.to_test(&self.catalog).next().is_some() {
+            return Ok(true);
+        }
+        selection.check_parsed(&self.other_files, &settings.select, |_| true)?;
+        selection.check_not_empty(&self.catalog, &settings.packages).map(|()| false)
+    }
+
+    /// Every file of Rust that was found.
+    pub(super) fn paths(&self) -> impl Iterator<Item = Utf8PathBuf> {
+        self.catalog.files.iter().map(|file| &file.path).chain(self.other_files.paths()).cloned()
+    }
+}
+
+/// All that the runs of one command share.
+pub struct Project<'a> {
+    pub settings: &'a Settings,
+    pub source: Source,
+    pub work: WorkDir,
+    pub provenance: Provenance,
+    /// A fault in these is raised by the run, so that its report says why it stopped.
+    pub controls: Result<Vec<Control>>,
+    pub outside: OutsideFiles,
+}
+
+impl<'a> Project<'a> {
+    pub fn read(settings: &'a Settings, lock: WorkLock) -> Result<Self> {
+        let outside = OutsideFiles::configuration(&settings.workspace.root);
+        let source = Source::read(settings);
+        let reports = own_files().map(|name| settings.output.join(name)).collect();
+        let work = WorkDir::open(lock, &settings.workspace, &source.texts, reports)?;
+        let controls = read_controls(settings, &work);
+        let provenance = provenance::take(settings, source.paths(), Some(&work.snapshot));
+        Ok(Self { settings, source, work, provenance, controls, outside })
+    }
+
+    pub fn new_pool(&self) -> Result<Pool> {
+        self.work.remove_channels().map(|()| Pool::new(&BLESSING_VARIABLES))
+    }
+
+    pub fn cargo<'b>(&'b self, pool: &'b Pool) -> Result<Cargo<'b>> {
+        let Settings { workspace, build, .. } = self.settings;
+        Ok(Cargo { options: build, config: CargoConfig::read(&workspace.root, build.target.as_deref())?, pool })
+    }
+}
+
+fn read_controls(settings: &Settings, work: &WorkDir) -> Result<Vec<Control>> {
+    let mut controls = settings.tests.controls.as_deref().map(control::load).transpose()?.unwrap_or_default();
+    control::keep_fixtures(&mut controls, &work.new_folder("fixtures")?).map(|()| controls)
+}

@@ -1,0 +1,113 @@
+//! From settings to a report, for `mutator run` and `mutator controls`.
+
+use super::budget::Budget;
+use super::events::{Event, Events, Step, Timer};
+use super::history::{BaselineFile, History};
+use super::project::Project;
+use super::steps::{Purpose, Steps};
+use crate::build::WorkLock;
+use crate::config::Settings;
+use crate::describe::{self, Observations, Stop, TestSummary};
+use crate::error::{Error, Result};
+use crate::report::{JOURNAL_FILE, OutputFolder, Report};
+use crate::results::Results;
+use crate::select::Selection;
+
+/// A run that ends early still has a report, with the rest `pending`.
+pub struct Finished {
+    pub report: Report,
+    pub failure: Option<Error>,
+    pub tests: Vec<TestSummary>,
+}
+
+/// Earlier reports are read before this run replaces them.
+pub fn run(
+    settings: &Settings,
+    folder: &OutputFolder,
+    baseline: Option<&BaselineFile>,
+    budget: &Budget,
+    events: Events,
+) -> Result<Finished> {
+    let baseline = baseline.map(|file| file.read(events)).transpose()?.flatten();
+    let history = History::read(baseline.as_ref(), &folder.path, settings.select.scope.iterates)?;
+    let (project, timer) = read_project(settings, lock_work_dir(settings, events)?, events)?;
+    let purpose = Purpose {
+        engine: settings.engine,
+        journal: Some(folder.path.join(JOURNAL_FILE)),
+        last_killers: history.killers,
+        deadline: budget.deadline(),
+        ..Purpose::default()
+    };
+    let selection = project.source.select(settings, history.left_open)?;
+    begin(folder, &project, &selection)?;
+    let mut finished = to_report(&project, &selection, &purpose, budget, timer);
+    baseline.iter().for_each(|baseline| finished.report.compare_with(baseline));
+    Ok(finished)
+}
+
+/// Every control meets every mutant that it reaches, and no report is written.
+pub fn review_controls(settings: &Settings, events: Events) -> Result<Finished> {
+    let (project, timer) = read_project(settings, lock_work_dir(settings, events)?, events)?;
+    let purpose = Purpose { engine: settings.engine, is_exhaustive: true, ..Purpose::default() };
+    Ok(to_report(&project, &project.source.select(settings, None)?, &purpose, &Budget::default(), timer))
+}
+
+pub(super) fn lock_work_dir(settings: &Settings, events: Events) -> Result<WorkLock> {
+    WorkLock::take(&settings.workspace, &|folder| events(Event::Waiting(folder)))
+}
+
+pub(super) fn read_project<'a>(
+    settings: &'a Settings,
+    lock: WorkLock,
+    events: Events<'a>,
+) -> Result<(Project<'a>, Timer<'a>)> {
+    let mut timer = Timer::start(events);
+    Ok((timer.step(Step::Discover, 0, |_| Project::read(settings, lock))?, timer))
+}
+
+/// From here on, a run that is killed leaves a report that says so.
+pub(super) fn begin(folder: &OutputFolder, project: &Project, selection: &Selection) -> Result<()> {
+    let (results, observed) = (Results::new(&project.source.catalog, selection), Observations::default());
+    folder.begin(&describe::report(
+        &facts(project, selection, &results, &observed),
+        Vec::new(),
+        Some(Stop::StillRunning),
+    ))
+}
+
+pub(super) fn to_report(
+    project: &Project,
+    selection: &Selection,
+    purpose: &Purpose,
+    budget: &Budget,
+    mut timer: Timer,
+) -> Finished {
+    let (mut results, mut observed) = (Results::new(&project.source.catalog, selection), Observations::default());
+    let failure = Steps { project, selection, purpose, timer: &mut timer }.run(&mut results, &mut observed).err();
+    let spent = budget.spent().map(Stop::BudgetSpent);
+    let stop = match &failure {
+        Some(failure) => spent.filter(|_| failure.is_interrupt()).or(Some(Stop::Failed(failure.clone()))),
+        None if results.is_complete() => None,
+        None => spent.or(Some(Stop::FirstSurvivor)),
+    };
+    let report = describe::report(&facts(project, selection, &results, &observed), timer.finish(), stop);
+    Finished { report, failure, tests: observed.tests.raw }
+}
+
+fn facts<'a>(
+    project: &'a Project,
+    selection: &'a Selection,
+    results: &'a Results,
+    observed: &'a Observations,
+) -> describe::Run<'a> {
+    let Project { settings, source, provenance, .. } = project;
+    describe::Run {
+        settings,
+        catalog: &source.catalog,
+        other_files: &source.other_files,
+        selection,
+        provenance,
+        results,
+        observed,
+    }
+}

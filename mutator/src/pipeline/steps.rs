@@ -1,0 +1,239 @@
+//! One run over a selection of mutants. `Steps::run` lists what it does.
+
+use std::collections::{HashMap, HashSet};
+use std::fs::File;
+use std::time::Instant;
+
+use anyhow::Context;
+use camino::Utf8PathBuf;
+use itertools::Itertools;
+
+use super::events::{Step, Timer};
+use super::project::Project;
+use super::proofs;
+use crate::baseline::Baseline;
+use crate::build::{BuildDir, Built, Cargo, Emitter, Switched, build_switched};
+use crate::config::{Engine, Runner};
+use crate::describe::{Observations, TestSummary};
+use crate::error::{Error, Result};
+use crate::exec::{Executor, Workers};
+use crate::explain::{Survivor, explain, traffic};
+use crate::harness::{Executables, Suite};
+use crate::os::Pool;
+use crate::results::{AfterBuild, Build, Results};
+use crate::select::Selection;
+use crate::testing::{MutantRunner, RunOptions, StopCondition, test_awaiting};
+use crate::weave::Plan;
+
+/// How this run differs from others of the same project.
+#[derive(Default)]
+pub struct Purpose {
+    pub engine: Engine,
+    /// It gives bare verdicts, with no proof or reason.
+    pub only_checks: bool,
+    /// Every test meets every mutant that it reaches.
+    pub is_exhaustive: bool,
+    pub journal: Option<Utf8PathBuf>,
+    /// By a mutant's stored id, the name of the test to run first.
+    pub last_killers: HashMap<String, String>,
+    pub deadline: Option<Instant>,
+}
+
+pub struct Steps<'a, 'b> {
+    pub project: &'a Project<'a>,
+    pub selection: &'a Selection,
+    pub purpose: &'a Purpose,
+    pub timer: &'a mut Timer<'b>,
+}
+
+impl Steps<'_, '_> {
+    /// What it has learnt by the time of an error is in `results` and `observed` all the same.
+    pub fn run(&mut self, results: &mut Results, observed: &mut Observations) -> Result<()> {
+        let project @ Project { settings, source, work, .. } = self.project;
+        let (catalog, controls, pool) = (&source.catalog, project.controls.clone()?, project.new_pool()?);
+        let cargo = project.cargo(&pool)?;
+        if !source.has_work(settings, self.selection)? {
+            return Ok(());
+        }
+        let (switched, mut directory) = self.build(&cargo, results, observed)?;
+        let mut outside = project.outside.clone();
+        switched.add_outside_files(&mut outside, &directory);
+
+        // Another runner builds for itself, and must find the woven source when it does.
+        if settings.tests.runner == Runner::Cargo { directory.show_original() } else { directory.show_built_text() }?;
+        let Switched { built, doctests, .. } = &switched;
+        let executables = Executables { cargo: &cargo, directory: &directory, built, doctests };
+        let suite = Suite::list(&settings.tests.runner, &controls, &executables)?;
+        let workers = Workers::new(&pool, work.folder(), catalog.probes.len(), settings.exec.jobs);
+        let executor = Executor::new(settings.exec, (&switched, directory), &cargo, work, &workers, &outside)?;
+        let baseline = self.timer.step(Step::Baseline, suite.tests.len(), |tick| {
+            Baseline::measure(suite, &executor, catalog.probes.len(), tick)
+        })?;
+        if baseline.needs_plain_builds() {
+            results.require_plain_builds();
+        }
+        self.open_journal(results, observed, built, &baseline)?;
+
+        let runner = MutantRunner::new(catalog, &executor, &baseline, results, self.run_options(&baseline));
+        let tested = self.test_and_prove(&runner, results, &switched, &pool);
+        observed.tests = baseline
+            .tests
+            .indices()
+            .map(|test| TestSummary {
+                test: baseline.tests[test].test.clone(),
+                quirk: runner.health.quirk(&baseline, test),
+                has_killed: runner.health.of(test).has_killed,
+            })
+            .collect();
+        observed.left_out.clone_from(&baseline.left_out);
+        observed.traffic = traffic(catalog, &switched.plan, &baseline);
+        if !self.purpose.only_checks && tested.as_ref().err().is_none_or(Error::is_interrupt) {
+            self.explain(results, observed, &switched.plan, &baseline, &runner)?;
+        }
+        tested
+    }
+
+    /// Also gives each mutant its first state. Proofs by reasoning need no build, so they run beside it.
+    fn build(
+        &mut self,
+        cargo: &Cargo,
+        results: &mut Results,
+        observed: &mut Observations,
+    ) -> Result<(Switched, BuildDir)> {
+        let (Project { settings, source, work, .. }, selection) = (self.project, self.selection);
+        let catalog = &source.catalog;
+        let to_prove: Vec<_> = selection.to_test(catalog).filter(|_| !self.purpose.only_checks).collect();
+        let building = || {
+            let mut directory = work.switched_dir()?;
+            let mut switched =
+                build_switched(catalog, Plan::new(catalog, &selection.is_selected), cargo, &mut directory)?;
+            switched.withdraw_compile_time_code(catalog, &settings.workspace.used_by_the_compiler());
+            Result::Ok((switched, directory))
+        };
+        let (built, claims) =
+            self.timer.step(Step::Build, 0, |_| beside(building, || proofs::by_reasoning(catalog, &to_prove)));
+        let (switched, directory) = built?;
+        self.timer.set_last_count(switched.rounds);
+        selection.check_parsed(&source.other_files, &settings.select, |file| switched.files.contains(&file.path))?;
+        (observed.compiled_files, observed.product_files) = (switched.files.clone(), switched.product_files.clone());
+        observed.lacks_namespaces = !cargo.pool.isolates();
+        results.plan(&AfterBuild {
+            plan: &switched.plan,
+            is_built: &switched.built_mutants(catalog),
+            claims,
+            engine: self.purpose.engine,
+            verifies_proofs: settings.verifies_proofs,
+        });
+        Ok((switched, directory))
+    }
+
+    /// It goes round again if the survivor that stopped it turns out to be a no-op.
+    fn test_and_prove(
+        &mut self,
+        runner: &MutantRunner,
+        results: &Results,
+        switched: &Switched,
+        pool: &Pool,
+    ) -> Result<()> {
+        let (Project { settings, source, work, .. }, stop) = (self.project, self.stop_condition());
+        let survivors = || results.survivors().into_iter().map(|(mutant, _)| mutant);
+        loop {
+            for (step, build) in [(Step::Judge, Build::Switched), (Step::Rebuild, Build::Plain)] {
+                self.timer
+                    .step(step, results.awaiting(build).len(), |tick| test_awaiting(runner, build, &stop, tick))?;
+            }
+            let unproven: Vec<_> = survivors().filter(|_| !self.purpose.only_checks).collect();
+            let proofs = self.timer.step(Step::Prove, unproven.len(), |_| {
+                let emitter = Emitter::new(work, pool, switched.longest_build);
+                proofs::of_survivors(&source.catalog, switched, emitter, &unproven, settings.proof_depth)
+            })?;
+            for (survivor, proof) in
+                unproven.into_iter().zip(proofs).filter_map(|(mutant, proof)| Some((mutant, proof?)))
+            {
+                results.record_proof(survivor, proof);
+            }
+            if !stop.forget_survivor() || survivors().any(|survivor| stop.stops_at(survivor)) {
+                return Ok(());
+            }
+        }
+    }
+
+    fn explain(
+        &mut self,
+        results: &Results,
+        observed: &mut Observations,
+        plan: &Plan,
+        baseline: &Baseline,
+        runner: &MutantRunner,
+    ) -> Result<()> {
+        let (catalog, (mutants, passes)): (_, (Vec<_>, Vec<_>)) =
+            (&self.project.source.catalog, results.survivors().into_iter().unzip());
+        let explanations = self.timer.step(Step::Explain, mutants.len(), |_| {
+            let survivors = itertools::izip!(&mutants, passes, proofs::counterexamples(catalog, &mutants));
+            let survivors =
+                survivors.map(|(&mutant, passes, counterexample)| Survivor { mutant, passes, counterexample });
+            explain(catalog, plan, baseline, runner, &survivors.collect_vec())
+        })?;
+        observed.explanations = mutants.into_iter().zip(explanations).collect();
+        Ok(())
+    }
+
+    fn run_options(&self, baseline: &Baseline) -> RunOptions {
+        let tests: HashMap<_, _> =
+            baseline.tests.iter_enumerated().map(|(id, measured)| (&measured.test.name, id)).collect();
+        let mutants = self.project.source.catalog.mutants.iter_enumerated();
+        let killers = mutants
+            .filter_map(|(id, mutant)| Some((id, *tests.get(self.purpose.last_killers.get(&mutant.stored_id)?)?)));
+        RunOptions {
+            last_killers: killers.collect(),
+            is_exhaustive: self.purpose.is_exhaustive,
+            ignores_reach: self.purpose.engine == Engine::Rebuild,
+        }
+    }
+
+    fn stop_condition(&self) -> StopCondition {
+        let Project { settings, source, .. } = self.project;
+        let accepted: HashSet<_> = settings.accepted.iter().map(|acceptance| &acceptance.id).collect();
+        let mutants = source.catalog.mutants.iter_enumerated().filter(|_| settings.pace.fail_fast);
+        let must_die = mutants.filter(|(_, mutant)| !accepted.contains(&mutant.stored_id)).map(|(id, _)| id);
+        StopCondition::new(must_die.collect(), self.purpose.deadline)
+    }
+
+    fn open_journal(
+        &self,
+        results: &mut Results,
+        observed: &mut Observations,
+        built: &Built,
+        baseline: &Baseline,
+    ) -> Result<()> {
+        let Some(path) = &self.purpose.journal else { return Ok(()) };
+        let key = self.journal_key(built, baseline)?;
+        match self.project.settings.pace.resume {
+            true => results.resume_journal(path, &key).map(|resumed| observed.resumed = Some(resumed)),
+            false => results.start_journal(path, &key),
+        }
+    }
+
+    /// Stands for all that a result depends on. What was built covers the dependencies and the compiler's flags.
+    fn journal_key(&self, built: &Built, baseline: &Baseline) -> Result<String> {
+        let Project { provenance, source, .. } = self.project;
+        let facts = (env!("CARGO_PKG_VERSION"), &provenance.source_hash, &provenance.toolchain, &provenance.settings);
+        let mutants = self.selection.selected().map(|mutant| (mutant, &source.catalog.mutants[mutant].stored_id));
+        let tests = baseline.tests.iter().map(|measured| (&measured.test.name, measured.job.is_some()));
+        let mut hasher = blake3::Hasher::new();
+        hasher.update(format!("{facts:?} {:?} {:?}", mutants.format(" "), tests.format(" ")).as_bytes());
+        for artifact in built.artifacts.iter().sorted().dedup().filter(|artifact| artifact.is_file()) {
+            let read = File::open(artifact).and_then(|file| hasher.update_reader(file).map(drop));
+            read.with_context(|| format!("cannot read {artifact}"))?;
+        }
+        Ok(hasher.finalize().to_string())
+    }
+}
+
+/// Runs `second` on a thread of its own.
+fn beside<A, B: Send>(first: impl FnOnce() -> A, second: impl FnOnce() -> B + Send) -> (A, B) {
+    std::thread::scope(|scope| {
+        let second = scope.spawn(second);
+        (first(), second.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}

@@ -1,0 +1,104 @@
+//! A file with one line for each result, from which a run that was killed can be resumed.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::Write;
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::Context;
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::{Deserialize, Serialize};
+
+use super::state::{Build, MutantResult};
+use crate::baseline::Reliability;
+use crate::error::Result;
+use crate::ids::{MutantId, TestId};
+
+pub struct Journal {
+    path: Utf8PathBuf,
+    file: Mutex<File>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Entry {
+    /// Comes first, and stands for all that a result depends on.
+    Key(String),
+    Result(MutantId, MutantResult, Build),
+    /// A test has turned out less reliable, which voids its earlier kills.
+    Demoted(TestId, Reliability),
+}
+
+pub type Kept = HashMap<MutantId, (MutantResult, Build)>;
+
+impl Journal {
+    pub fn start(path: &Utf8Path, key: &str) -> Result<Self> {
+        let journal = Self::reopen(path, 0)?;
+        journal.append(&Entry::Key(key.to_owned())).map(|()| journal)
+    }
+
+    /// Keeps the first `length` bytes.
+    pub fn reopen(path: &Utf8Path, length: usize) -> Result<Self> {
+        let file = File::options().create(true).append(true).open(path);
+        let file = file.and_then(|file| file.set_len(length as u64).map(|()| file));
+        Ok(Self { path: path.to_owned(), file: Mutex::new(file.with_context(|| format!("cannot write {path}"))?) })
+    }
+
+    pub fn append(&self, entry: &Entry) -> Result<()> {
+        let line = serde_json::to_string(entry).context("cannot write JSON")? + "\n";
+        let written = self.file.lock().unwrap_or_else(PoisonError::into_inner).write_all(line.as_bytes());
+        Ok(written.with_context(|| format!("cannot write {}", self.path))?)
+    }
+}
+
+/// The results that still stand, and how many bytes are whole lines. `None` for a journal with another key.
+pub fn read(journal: &[u8], key: &str) -> Option<(Kept, usize)> {
+    let lines = journal.split_inclusive(|&byte| byte == b'\n').take_while(|line| line.ends_with(b"\n"));
+    let mut entries = lines.map_while(|line| Some((serde_json::from_slice::<Entry>(line).ok()?, line.len())));
+    let (_, mut length) = entries.next().filter(|first| matches!(&first.0, Entry::Key(written) if written == key))?;
+    let (mut kept, mut demoted) = (Kept::new(), HashMap::new());
+    for (entry, line) in entries {
+        length += line;
+        match entry {
+            Entry::Result(mutant, result, build) => drop(kept.insert(mutant, (result, build))),
+            Entry::Demoted(test, reliability) => drop(demoted.insert(test, reliability)),
+            Entry::Key(_) => return None,
+        }
+    }
+    // What could not be told may have come of whatever ended the run, such as a full disk.
+    let reliability = |test| demoted.get(&test).copied().unwrap_or(Reliability::Steady);
+    kept.retain(|_, (result, _)| !matches!(result, MutantResult::Flaky(..)) && !result.is_in_doubt(reliability));
+    Some((kept, length))
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+
+    const JOURNAL: &str = r#"{"Key":"k"}
+{"Result":[0,{"Killed":[{"test":7,"reliability":"Steady"},"DidNotPanic"]},"Switched"]}
+{"Result":[1,{"Flaky":[7,"DidNotRepeat"]},"Switched"]}
+{"Result":[2,{"Survived":[[7,null]]},"Plain"]}
+"#;
+
+    fn kept(journal: &str, key: &str) -> Option<Vec<usize>> {
+        read(journal.as_bytes(), key).map(|(kept, _)| kept.into_keys().map(MutantId::index).sorted().collect())
+    }
+
+    #[test]
+    fn only_sure_results_under_the_same_key_are_kept() {
+        assert_eq!(kept(JOURNAL, "k"), Some(vec![0, 2]));
+        assert_eq!(kept(JOURNAL, "other"), None);
+        assert_eq!(kept(&format!("{JOURNAL}{{\"Demoted\":[7,\"Exclusive\"]}}\n"), "k"), Some(vec![2]));
+        assert_eq!(kept(&format!("{JOURNAL}{{\"Demoted\":[6,\"Flaky\"]}}\n"), "k"), Some(vec![0, 2]));
+    }
+
+    #[test]
+    fn a_journal_cut_anywhere_keeps_its_whole_lines() {
+        for cut in 0..=JOURNAL.len() {
+            let whole = JOURNAL[..cut].rfind('\n').map(|end| end + 1);
+            assert_eq!(read(&JOURNAL.as_bytes()[..cut], "k").map(|(_, length)| length), whole);
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! The state of each mutant. It outlives an interrupt, and with a journal it outlives the process.
+
+mod first_state;
+mod journal;
+mod state;
+#[cfg(test)]
+pub mod tests;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use camino::Utf8Path;
+use index_vec::IndexVec;
+
+pub use first_state::AfterBuild;
+pub use state::{Build, Claim, Doubt, Killer, MutantResult, Passes, State};
+
+use crate::baseline::Reliability;
+use crate::error::Result;
+use crate::ids::{MutantId, TestId};
+use crate::mutate::Catalog;
+use crate::prove::Proof;
+use crate::select::Selection;
+use journal::{Entry, Journal};
+
+pub struct Results {
+    states: IndexVec<MutantId, Mutex<State>>,
+    /// Some tests run only in plain builds.
+    needs_plain_builds: bool,
+    journal: Option<Journal>,
+}
+
+/// What `--resume` made of the journal.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Resumed {
+    Results(usize),
+    NoJournal,
+    /// It is of another source, build or settings.
+    OtherKey,
+}
+
+impl Results {
+    pub fn new(catalog: &Catalog, selection: &Selection) -> Self {
+        let state = |(mutant, &is_selected): (&crate::mutate::Mutant, &bool)| match mutant.skipped {
+            _ if !is_selected => State::Unselected,
+            Some(_) => State::Skipped,
+            None => State::Unplanned,
+        };
+        let states = catalog.mutants.iter().zip(&selection.is_selected).map(state);
+        Self { states: states.map(Mutex::new).collect(), needs_plain_builds: false, journal: None }
+    }
+
+    pub fn state(&self, mutant: MutantId) -> State {
+        self.lock(mutant).clone()
+    }
+
+    /// The state whose result counts for this mutant: its own, or that of the one that is run in its place.
+    pub fn deciding_state(&self, mutant: MutantId) -> (MutantId, State) {
+        match self.state(mutant) {
+            State::Proven(Claim::SameAs(other, _)) => (other, self.state(other)),
+            own => (mutant, own),
+        }
+    }
+
+    pub fn awaiting(&self, build: Build) -> Vec<MutantId> {
+        self.states.indices().filter(|&mutant| self.lock(mutant).awaits(build)).collect()
+    }
+
+    /// Those that were run and lived, and that no proof accounts for.
+    pub fn survivors(&self) -> Vec<(MutantId, Passes)> {
+        self.states.indices().filter_map(|mutant| Some((mutant, self.lock(mutant).survival()?.clone()))).collect()
+    }
+
+    pub fn is_complete(&self) -> bool {
+        let is_open =
+            |state: &State| matches!(state, State::Unplanned | State::Queued { .. } | State::PartlyTested { .. });
+        self.states.indices().map(|mutant| self.lock(mutant)).all(|state| !is_open(&state) || state.no_op().is_some())
+    }
+
+    /// Each mutant whose claim its run has refuted.
+    pub fn false_claims(&self) -> Vec<(MutantId, Claim)> {
+        let is_caught = |mutant: MutantId| match self.lock(mutant).result()? {
+            MutantResult::Killed(..) | MutantResult::Runaway(..) => Some(true),
+            MutantResult::Survived(_) => Some(false),
+            _ => None,
+        };
+        let refuted = |mutant: MutantId| {
+            let claim = self.lock(mutant).claim()?.clone();
+            let expected = if let Claim::SameAs(other, _) = claim { is_caught(other)? } else { false };
+            (is_caught(mutant)? != expected).then_some((mutant, claim))
+        };
+        self.states.indices().filter_map(refuted).collect()
+    }
+
+    pub fn plan(&mut self, after_build: &AfterBuild) {
+        for mutant in self.states.indices() {
+            let mut state = self.lock(mutant);
+            if matches!(*state, State::Unplanned) {
+                *state = after_build.state_of(mutant);
+            }
+        }
+    }
+
+    /// From now on a mutant that passes in the switched build goes on to a plain one.
+    pub fn require_plain_builds(&mut self) {
+        self.needs_plain_builds = true;
+    }
+
+    /// Whether a result from this build is the mutant's last.
+    pub fn is_final(&self, build: Build) -> bool {
+        build == Build::Plain || !self.needs_plain_builds
+    }
+
+    pub fn record(&self, mutant: MutantId, result: MutantResult, build: Build) -> Result<()> {
+        self.apply(mutant, result.clone(), build);
+        self.append(&Entry::Result(mutant, result, build))
+    }
+
+    pub fn record_proof(&self, survivor: MutantId, proof: Proof) {
+        if let State::Tested { claim, .. } = &mut *self.lock(survivor) {
+            *claim = Some(Claim::NoOp(proof));
+        }
+    }
+
+    /// So that a run that resumes from the journal does not take over this test's earlier kills.
+    pub fn record_demotion(&self, test: TestId, reliability: Reliability) -> Result<()> {
+        self.append(&Entry::Demoted(test, reliability))
+    }
+
+    /// Queues each mutant again whose killer has turned out less reliable than it was taken to be.
+    pub fn requeue_doubtful(&self, reliability: impl Fn(TestId) -> Reliability) {
+        for mut state in self.states.indices().map(|mutant| self.lock(mutant)) {
+            if let State::Tested { result, build, claim } = &*state
+                && result.is_in_doubt(&reliability)
+            {
+                *state = State::Queued { build: *build, claim: claim.clone() };
+            }
+        }
+    }
+
+    /// `key` stands for all that a result depends on.
+    pub fn start_journal(&mut self, path: &Utf8Path, key: &str) -> Result<()> {
+        Journal::start(path, key).map(|journal| self.journal = Some(journal))
+    }
+
+    /// Takes over what the journal holds if it has this key, and adds to it.
+    pub fn resume_journal(&mut self, path: &Utf8Path, key: &str) -> Result<Resumed> {
+        let Ok(bytes) = std::fs::read(path) else { return self.start_journal(path, key).map(|()| Resumed::NoJournal) };
+        let Some((mut kept, length)) = journal::read(&bytes, key) else {
+            return self.start_journal(path, key).map(|()| Resumed::OtherKey);
+        };
+        self.journal = Some(Journal::reopen(path, length)?);
+        kept.retain(|&mutant, _| mutant < self.states.len() && matches!(*self.lock(mutant), State::Queued { .. }));
+        let count = kept.len();
+        kept.into_iter().for_each(|(mutant, (result, build))| self.apply(mutant, result, build));
+        Ok(Resumed::Results(count))
+    }
+
+    fn apply(&self, mutant: MutantId, result: MutantResult, build: Build) {
+        let mut state = self.lock(mutant);
+        *state = state.with_result(result, build, self.needs_plain_builds);
+    }
+
+    fn append(&self, entry: &Entry) -> Result<()> {
+        self.journal.as_ref().map_or(Ok(()), |journal| journal.append(entry))
+    }
+
+    fn lock(&self, mutant: MutantId) -> MutexGuard<'_, State> {
+        self.states[mutant].lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,124 @@
+//! Which mutants a build and the proofs settle, and what later results do to the others.
+
+use super::*;
+use crate::config::{Engine, OperatorSet};
+use crate::harness::Failure;
+use crate::mutate::tests::catalog_of;
+use crate::os::{Ending, Limit};
+use crate::weave::{Plan, Rejection, Route};
+
+/// It has two mutants.
+pub fn catalog() -> Catalog {
+    catalog_of("fn f() -> bool { g() }", OperatorSet::All)
+}
+
+pub fn results_of(states: [State; 2]) -> Results {
+    Results { states: states.into_iter().map(Mutex::new).collect(), needs_plain_builds: false, journal: None }
+}
+
+pub fn queued() -> Results {
+    results_of([(); 2].map(|()| State::Queued { build: Build::Switched, claim: None }))
+}
+
+pub fn result(word: &str) -> MutantResult {
+    let killer = |test| Killer { test: TestId::new(test), reliability: Reliability::Steady };
+    match word {
+        "killed" => MutantResult::Killed(killer(0), Failure::Ended(Ending::Exit(1))),
+        "killed by 1" => MutantResult::Killed(killer(1), Failure::DidNotPanic),
+        "runaway" => MutantResult::Runaway(killer(0), Limit::Time),
+        "slow build" => MutantResult::BuildRunaway(Limit::Time),
+        "survived" => MutantResult::Survived(vec![(TestId::new(0), None)].into()),
+        "flaky" => MutantResult::Flaky(TestId::new(0), Doubt::DidNotRepeat),
+        "linted" => MutantResult::Unviable(Rejection::Lint { name: "l".to_owned(), message: "no".to_owned() }),
+        "unviable" => MutantResult::Unviable(Rejection::Error("no".to_owned())),
+        other => panic!("{other}"),
+    }
+}
+
+/// `alike` says that it behaves as the first mutant. Any other word but `-` is the rule of a no-op.
+pub fn claim(word: &str) -> Option<Claim> {
+    let proof = Proof { rule: word.to_owned(), says: String::new() };
+    match word {
+        "-" => None,
+        "alike" => Some(Claim::SameAs(MutantId::new(0), proof)),
+        _ => Some(Claim::NoOp(proof)),
+    }
+}
+
+fn planned(
+    routes: [Route; 2],
+    claims: [&str; 2],
+    engine: Engine,
+    verifies_proofs: bool,
+    is_built: bool,
+) -> [String; 2] {
+    let mut plan = Plan::new(&catalog(), &index_vec::index_vec![true; 2]);
+    plan.routes = routes.into_iter().collect();
+    let claims = plan.routes.indices().zip(claims).filter_map(|(mutant, word)| Some((mutant, claim(word)?))).collect();
+    let mut results = results_of([State::Unplanned, State::Unplanned]);
+    results.plan(&AfterBuild { plan: &plan, is_built: &|_| is_built, claims, engine, verifies_proofs });
+    [0, 1].map(|mutant| match results.state(MutantId::new(mutant)) {
+        State::Queued { build, claim: None } => format!("{build:?}"),
+        State::Queued { build, claim: Some(_) } => format!("{build:?} with its claim"),
+        State::Proven(Claim::SameAs(..)) => "as the first".to_owned(),
+        State::Proven(_) => "no-op".to_owned(),
+        State::Tested { result: MutantResult::Unviable(_), .. } => "unviable".to_owned(),
+        State::NotBuilt => "not built".to_owned(),
+        _ => panic!("no first state"),
+    })
+}
+
+#[test]
+fn a_mutant_is_spared_a_run_only_by_a_proof_or_the_compiler() {
+    use Route::{Copied, Inline, Rebuild, SameValue};
+    let unviable = || Route::Unviable(Rejection::Error(String::new()));
+    let (default, verifying, rebuilding) =
+        ((Engine::Switched, false), (Engine::Switched, true), (Engine::Rebuild, false));
+    for ((engine, verifies), routes, claims, expected) in [
+        (default, [Inline, Copied], ["-", "-"], ["Switched", "Switched"]),
+        (default, [Inline, Copied], ["guard", "guard"], ["no-op", "no-op"]),
+        (default, [Rebuild, unviable()], ["guard", "guard"], ["Plain with its claim", "unviable"]),
+        (default, [SameValue, Rebuild], ["-", "-"], ["no-op", "Plain"]),
+        (default, [Copied, Inline], ["-", "alike"], ["Switched", "as the first"]),
+        (default, [unviable(), Inline], ["-", "alike"], ["unviable", "Switched"]),
+        (default, [Rebuild, Inline], ["-", "alike"], ["Plain", "Switched"]),
+        (default, [Inline, Rebuild], ["-", "alike"], ["Switched", "Plain"]),
+        (default, [Inline, Inline], ["guard", "alike"], ["no-op", "Switched"]),
+        (verifying, [Inline, SameValue], ["guard", "-"], ["Switched with its claim", "Plain with its claim"]),
+        (verifying, [Inline, Rebuild], ["-", "alike"], ["Switched", "Plain with its claim"]),
+        (rebuilding, [Inline, unviable()], ["-", "-"], ["Plain", "Plain"]),
+        (rebuilding, [Inline, Inline], ["-", "alike"], ["Plain", "Plain"]),
+        (rebuilding, [Inline, Inline], ["guard", "-"], ["no-op", "Plain"]),
+    ] {
+        assert_eq!(planned(routes.clone(), claims, engine, verifies, true), expected, "{routes:?} {claims:?}");
+        assert_eq!(planned(routes, claims, engine, verifies, false), ["not built"; 2]);
+    }
+}
+
+#[test]
+fn a_mutant_that_passes_when_switched_is_open_while_a_test_needs_a_plain_build() {
+    for (words, needs_plain_builds, open) in [
+        (["survived", "flaky"], true, &[0, 1][..]),
+        (["survived", "flaky"], false, &[]),
+        (["killed", "runaway"], true, &[]),
+    ] {
+        let results = Results { needs_plain_builds, ..queued() };
+        (0..2).for_each(|at| results.record(MutantId::new(at), result(words[at]), Build::Switched).unwrap());
+        assert_eq!(results.awaiting(Build::Plain), open, "{words:?}");
+        assert_eq!(results.is_complete(), open.is_empty());
+        open.iter().for_each(|&at| results.record(MutantId::new(at), result("survived"), Build::Plain).unwrap());
+        assert!(results.is_complete() && results.awaiting(Build::Plain).is_empty());
+    }
+}
+
+#[test]
+fn a_survivor_is_one_that_ran_and_lived_with_no_proof() {
+    let tested = |word, claimed| State::Tested { result: result(word), build: Build::Switched, claim: claim(claimed) };
+    let survivors = |results: &Results| Vec::from_iter(results.survivors().iter().map(|survivor| survivor.0.index()));
+    assert_eq!(survivors(&results_of([tested("killed", "-"), tested("survived", "-")])), [1]);
+    assert_eq!(survivors(&results_of([tested("survived", "guard"), tested("flaky", "-")])), [0; 0]);
+    let both = results_of([tested("survived", "-"), tested("survived", "alike")]);
+    assert_eq!(survivors(&both), [0, 1]);
+    both.record_proof(MutantId::new(1), Proof { rule: "compiler".to_owned(), says: String::new() });
+    assert_eq!(survivors(&both), [0]);
+}

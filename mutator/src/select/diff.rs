@@ -1,0 +1,195 @@
+//! Finds the lines that a diff touches by taking it back, hunk by hunk, which also shows whether it fits. No I/O.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::RangeInclusive;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use diffy::patch_set::{FileOperation, FilePatch, ParseOptions, PatchSet};
+use diffy::{Line, Patch};
+use itertools::Itertools;
+
+use super::combined;
+use crate::workspace::relative_to;
+
+/// By path from the workspace root.
+#[derive(Debug, Default, PartialEq)]
+pub struct Touched {
+    lines: BTreeMap<Utf8PathBuf, BTreeSet<usize>>,
+    /// Files and folders of which every line counts.
+    whole: BTreeSet<Utf8PathBuf>,
+}
+
+impl Touched {
+    /// Lines count from 1.
+    pub fn has(&self, file: &Utf8Path, lines: RangeInclusive<usize>) -> bool {
+        file.ancestors().any(|path| self.whole.contains(path))
+            || self.lines.get(file).is_some_and(|touched| touched.range(lines).next().is_some())
+    }
+
+    pub(super) fn add_whole(&mut self, path: Utf8PathBuf) {
+        self.whole.insert(path);
+    }
+}
+
+/// What is at a path from the workspace root: nothing, something that has no lines, or a text.
+pub type Look<'a> = dyn Fn(&Utf8Path) -> Option<Option<String>> + 'a;
+
+/// One file's part of a diff.
+#[derive(Clone)]
+struct Change<'a> {
+    /// `None` for a file that is new, or a copy.
+    before: Option<Utf8PathBuf>,
+    after: Option<Utf8PathBuf>,
+    patch: Option<&'a Patch<'a, str>>,
+}
+
+/// A file as it was at some point in a series of commits.
+struct Version {
+    /// Its path in the tree, if it lives on.
+    now: Option<Utf8PathBuf>,
+    /// Each with its number in the tree, if it lives on. `None` if they are not known.
+    lines: Option<Vec<(String, Option<usize>)>>,
+}
+
+/// The diff's paths start at one of `bases`, likeliest first. The error completes "the diff …".
+pub fn read(text: &str, root: &Utf8Path, bases: &[Utf8PathBuf], look: &Look) -> Result<Touched, String> {
+    let is_coloured = text.lines().any(|line| line.starts_with("\x1b["));
+    let text = if is_coloured { anstream::adapter::strip_str(text).to_string() } else { text.to_owned() };
+    let text = without_signatures(&combined::against_first_parent(&text));
+    let is_gits = text.lines().any(|line| line.starts_with("diff --git "));
+    let options = if is_gits { ParseOptions::gitdiff() } else { ParseOptions::unidiff() };
+    let patches: Vec<_> = PatchSet::parse(&text, options)
+        .try_collect()
+        .map_err(|cause| format!("is no unified diff: {cause}. Write it with a plain `git diff`"))?;
+    if patches.is_empty() {
+        return Err("holds no change to any file. Write it with a plain `git diff`".to_owned());
+    }
+    let readings = bases.iter().unique().cartesian_product([1, 0]).map(|(base, prefix)| {
+        patches
+            .iter()
+            .map(|patch| change(patch, &|path| relative_to(root, &base.join(path)), prefix))
+            .collect::<Vec<_>>()
+    });
+    let present = |changes: &Vec<Change>| {
+        let paths = changes.iter().flat_map(|change| change.after.iter().chain(&change.before));
+        paths.unique().filter(|path| look(path).is_some()).count()
+    };
+    // A series from `git format-patch` starts with its oldest commit, and one from `git log` with its newest.
+    let attempts = readings.max_set_by_key(present).into_iter().flat_map(|changes| {
+        [changes.iter().rev().cloned().collect(), changes].into_iter().map(|changes| take_back(&changes, look))
+    });
+    attempts.find_or_first(Result::is_ok).unwrap_or(Ok(Touched::default())).map_err(|why| {
+        format!("does not fit the tree: {why}. The tree must be as the diff leaves it; write the diff again")
+    })
+}
+
+/// `git format-patch` ends each mail with `-- ` and git's version, which would read as one more deleted line.
+fn without_signatures(text: &str) -> String {
+    let mut pieces = text.split("\n-- \n");
+    let first = pieces.next().unwrap_or_default().to_owned();
+    let is_version = |piece: &str| piece.starts_with(|mark: char| mark.is_ascii_digit());
+    pieces.fold(first, |text, piece| text + if is_version(piece) { "\n" } else { "\n-- \n" } + piece)
+}
+
+fn change<'a>(patch: &'a FilePatch<'a, str>, place: &dyn Fn(&str) -> Utf8PathBuf, prefix: usize) -> Change<'a> {
+    let path = |path: &str| Some(place(path));
+    let (before, after) = match (patch.operation(), patch.operation().strip_prefix(prefix)) {
+        // Git writes these two without a prefix.
+        (FileOperation::Rename { from, to }, _) => (path(from), path(to)),
+        (FileOperation::Copy { to, .. }, _) => (None, path(to)),
+        (_, FileOperation::Create(created)) => (None, path(&created)),
+        (_, FileOperation::Delete(deleted)) => (path(&deleted), None),
+        (
+            _,
+            FileOperation::Modify { modified: to, .. }
+            | FileOperation::Rename { to, .. }
+            | FileOperation::Copy { to, .. },
+        ) => (path(&to), path(&to)),
+    };
+    Change { before, after, patch: patch.patch().as_text() }
+}
+
+fn take_back(newest_first: &[Change], look: &Look) -> Result<Touched, String> {
+    // Other files may have been rewritten since, as a lock file is by a build, so they decide only for want of code.
+    let is_code = |path: &Utf8Path| path.extension() == Some("rs") && !path.starts_with("..");
+    let has_code = newest_first.iter().filter_map(|change| change.after.as_deref()).any(is_code);
+    let mut touched = Touched::default();
+    let mut versions: HashMap<Utf8PathBuf, Option<Version>> = HashMap::new();
+    for change in newest_first {
+        let Some(path) = change.after.as_ref().or(change.before.as_ref()) else { continue };
+        let version = versions.insert(path.clone(), None).unwrap_or_else(|| Version::in_tree(path, look));
+        match earlier(change, version, &mut touched) {
+            Ok(version) => versions.extend(change.before.clone().map(|before| (before, Some(version)))),
+            Err(why) if is_code(path) || !has_code => return Err(format!("{path} {why}")),
+            Err(_) => touched.add_whole(path.clone()),
+        }
+    }
+    Ok(touched)
+}
+
+fn earlier(change: &Change, version: Option<Version>, touched: &mut Touched) -> Result<Version, String> {
+    let Version { now, lines } = match (version, &change.after) {
+        (Some(version), Some(_)) => version,
+        (None, None) => return Ok(Version { now: None, lines: None }),
+        (None, Some(_)) => return Err("is not there".to_owned()),
+        (Some(_), None) => return Err("is still there".to_owned()),
+    };
+    let patch = change.patch.filter(|_| lines.is_some());
+    if change.before.is_none() || patch.is_none() {
+        touched.whole.extend(now.clone());
+    }
+    let (Some(patch), Some(lines)) = (patch, lines) else { return Ok(Version { now, lines: None }) };
+    let mut marks = BTreeSet::new();
+    let lines = without(patch, &lines, &mut marks)?;
+    if let Some(now) = &now {
+        touched.lines.entry(now.clone()).or_default().extend(marks);
+    }
+    Ok(Version { now, lines: Some(lines) })
+}
+
+/// Marks each added line, and the two lines around a plain deletion.
+fn without(
+    patch: &Patch<str>,
+    lines: &[(String, Option<usize>)],
+    marks: &mut BTreeSet<usize>,
+) -> Result<Vec<(String, Option<usize>)>, String> {
+    let (mut earlier, mut next) = (Vec::new(), 0);
+    for hunk in patch.hunks() {
+        let range = hunk.new_range();
+        let start = if range.is_empty() { range.start() } else { range.start().saturating_sub(1) };
+        earlier.extend_from_slice(lines.get(next..start).ok_or_else(|| format!("has no line {}", range.start()))?);
+        next = start;
+        for (at, line) in hunk.lines().iter().enumerate() {
+            let (Line::Context(text) | Line::Insert(text) | Line::Delete(text)) = line;
+            if let Line::Delete(_) = line {
+                earlier.push((bare(text).to_owned(), None));
+                if !matches!(hunk.lines().get(at + 1), Some(Line::Insert(_) | Line::Delete(_))) {
+                    marks.extend(lines.iter().take(next + 1).skip(next.saturating_sub(1)).filter_map(|line| line.1));
+                }
+                continue;
+            }
+            let found = lines.get(next).filter(|found| found.0 == bare(text));
+            let found = found.ok_or_else(|| format!("does not have `{}` at line {}", bare(text).trim(), next + 1))?;
+            match line {
+                Line::Insert(_) => marks.extend(found.1),
+                _ => earlier.push(found.clone()),
+            }
+            next += 1;
+        }
+    }
+    earlier.extend_from_slice(&lines[next..]);
+    Ok(earlier)
+}
+
+impl Version {
+    fn in_tree(path: &Utf8Path, look: &Look) -> Option<Self> {
+        let numbered =
+            |text: String| text.lines().zip(1..).map(|(line, at)| (bare(line).to_owned(), Some(at))).collect();
+        look(path).map(|text| Self { now: Some(path.to_owned()), lines: text.map(numbered) })
+    }
+}
+
+/// Without what an editor or a shell adds to a line or takes from it.
+fn bare(line: &str) -> &str {
+    line.trim_start_matches('\u{feff}').trim_end()
+}

@@ -1,0 +1,42 @@
+//! Holds the user's patterns against files and names.
+
+use camino::Utf8Path;
+
+use crate::config::{Filter, Pattern, SelectOptions, Skip};
+use crate::mutate::{Catalog, Mutant};
+use crate::source::{OtherFiles, SkipReason};
+
+pub fn mark_skipped(catalog: &mut Catalog, skips: &[Skip]) {
+    for mutant in catalog.mutants.iter_mut().filter(|mutant| mutant.skipped.is_none()) {
+        let file = &catalog.files[mutant.file].path;
+        let skip = skips.iter().find(|skip| skip.patterns.iter().all(|pattern| pattern.matches(file, &mutant.name)));
+        mutant.skipped = skip.map(|skip| SkipReason::Configured(skip.reason.clone()));
+    }
+}
+
+pub fn admit(options: &SelectOptions, catalog: &Catalog, mutant: &Mutant) -> bool {
+    let file = &catalog.files[mutant.file].path;
+    passes(&options.files, file, &mutant.name) && passes(&options.names, file, &mutant.name)
+}
+
+/// Whether mutants of this file would be tested, if it has any.
+pub fn cover(options: &SelectOptions, file: &Utf8Path) -> bool {
+    let is_skipped =
+        |skip: &Skip| skip.patterns.iter().all(|pattern| pattern.is_of_files() && pattern.matches(file, ""));
+    passes(&options.files, file, "") && !options.skips.iter().any(is_skipped)
+}
+
+/// Those that match nothing, which is most likely a slip.
+pub fn idle_patterns<'a>(options: &'a SelectOptions, catalog: &Catalog, others: &OtherFiles) -> Vec<&'a Pattern> {
+    let files = || catalog.files.iter().map(|file| &file.path).chain(others.paths());
+    let is_idle = |pattern: &&Pattern| match pattern.is_of_files() {
+        true => !files().any(|file| pattern.matches(file, "")),
+        false => !catalog.mutants.iter().any(|mutant| pattern.matches("".into(), &mutant.name)),
+    };
+    options.filters().chain(options.skips.iter().flat_map(|skip| &skip.patterns)).filter(is_idle).collect()
+}
+
+fn passes(filter: &Filter, file: &Utf8Path, name: &str) -> bool {
+    let any = |patterns: &[Pattern]| patterns.iter().any(|pattern| pattern.matches(file, name));
+    (filter.only.is_empty() || any(&filter.only)) && !any(&filter.never)
+}

@@ -1,0 +1,142 @@
+//! What attributes say about the code under them.
+
+use syn::punctuated::Punctuated;
+use syn::{Attribute, Expr, Lit, Meta, Token};
+
+/// Why a piece of code may be left alone. Code inherits it from all that encloses it.
+#[derive(Clone, Debug, Default)]
+pub struct Exemptions {
+    pub is_test: bool,
+    /// cargo-mutants 27.1 makes no mutant here.
+    pub is_ignored_by_peer: bool,
+    pub skipped: Option<SkipReason>,
+    /// From `#[mutants::exclude_re("..")]`.
+    pub excluded_names: Vec<String>,
+}
+
+/// Why a mutant is listed but not tested.
+#[derive(Clone, Debug)]
+pub enum SkipReason {
+    Attribute,
+    /// The pattern of a `#[mutants::exclude_re]`.
+    ExcludedName(String),
+    InUnsafeFunction,
+    InCallTo(String),
+    /// The user's own words, from a `[[skip]]`.
+    Configured(String),
+}
+
+impl Exemptions {
+    /// For a node whose attributes cargo-mutants does not read.
+    pub fn under(&self, attributes: &[Attribute]) -> Self {
+        let mut exemptions = self.clone();
+        for meta in attributes.iter().flat_map(|attribute| possible(&attribute.meta)) {
+            let path: Vec<_> = meta.path().segments.iter().map(|segment| segment.ident.to_string()).collect();
+            match path.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+                ["mutants", "skip"] => exemptions.skipped = Some(SkipReason::Attribute),
+                ["mutants", "exclude_re"] => {
+                    let pattern = meta.require_list().and_then(|list| list.parse_args::<syn::LitStr>());
+                    exemptions.excluded_names.extend(pattern.map(|pattern| pattern.value()));
+                }
+                [.., "test" | "rstest" | "proptest" | "test_case" | "quickcheck" | "bench"] => {
+                    exemptions.is_test = true
+                }
+                [.., name] => exemptions.is_test |= name.ends_with("_test"),
+                [] => {}
+            }
+        }
+        exemptions.is_test |= conditions(attributes).flat_map(|cfg| arguments(&cfg.meta)).any(|cfg| needs_test(&cfg));
+        exemptions
+    }
+
+    /// For a file, module, function, impl or trait, where cargo-mutants knows the two plainest marks of a test.
+    pub fn under_item(&self, attributes: &[Attribute]) -> Self {
+        let is_plain_test = |attribute: &Attribute| {
+            attribute.path().segments.last().is_some_and(|last| last.ident == "test")
+                || attribute.path().is_ident("cfg")
+                    && matches!(&arguments(&attribute.meta)[..], [Meta::Path(only)] if only.is_ident("test"))
+        };
+        let mut exemptions = self.under(attributes);
+        exemptions.is_ignored_by_peer |= attributes.iter().any(is_plain_test);
+        exemptions
+    }
+
+    /// No set of operators looks here.
+    pub fn is_ignored(&self) -> bool {
+        self.is_test && self.is_ignored_by_peer
+    }
+}
+
+/// The `#[cfg(..)]` attributes.
+pub fn conditions(attributes: &[Attribute]) -> impl Iterator<Item = &Attribute> {
+    attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"))
+}
+
+/// The plain `#[path]`, and those that a `cfg_attr` may apply.
+pub fn paths(attributes: &[Attribute]) -> (Option<String>, Vec<String>) {
+    let path_in = |meta: &Meta| match meta {
+        Meta::NameValue(pair) if pair.path.is_ident("path") => match &pair.value {
+            Expr::Lit(syn::ExprLit { lit: Lit::Str(path), .. }) => Some(path.value()),
+            _ => None,
+        },
+        _ => None,
+    };
+    let conditional = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg_attr"));
+    (
+        attributes.iter().find_map(|attribute| path_in(&attribute.meta)),
+        conditional.flat_map(|attribute| possible(&attribute.meta)).filter_map(|meta| path_in(&meta)).collect(),
+    )
+}
+
+/// The attribute itself, or all that a `cfg_attr` may turn into.
+fn possible(meta: &Meta) -> Vec<Meta> {
+    match meta.path().get_ident() {
+        Some(name) if name == "doc" => Vec::new(),
+        Some(name) if name == "cfg_attr" => arguments(meta).iter().skip(1).flat_map(possible).collect(),
+        _ => vec![meta.clone()],
+    }
+}
+
+fn arguments(meta: &Meta) -> Vec<Meta> {
+    let list = meta.require_list().and_then(|list| list.parse_args_with(Punctuated::<_, Token![,]>::parse_terminated));
+    list.into_iter().flatten().collect()
+}
+
+/// The condition can hold only in a test build.
+fn needs_test(condition: &Meta) -> bool {
+    let inner = arguments(condition);
+    match condition.path().get_ident().map(ToString::to_string).as_deref() {
+        Some("test" | "doctest") => true,
+        Some("all") => inner.iter().any(needs_test),
+        Some("any") => !inner.is_empty() && inner.iter().all(needs_test),
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn exemptions(attribute: &str) -> Exemptions {
+        Exemptions::default()
+            .under_item(&syn::parse_str::<syn::ItemFn>(&format!("{attribute} fn f() {{}}")).unwrap().attrs)
+    }
+
+    #[test]
+    fn test_code_is_known_however_it_is_marked() {
+        for mark in ["#[test]", "#[tokio::test(flavor = \"x\")]", "#[cfg(all(unix, test))]", "#[cfg_attr(unix, test)]"]
+        {
+            assert!(exemptions(mark).is_test, "{mark}");
+        }
+        for mark in ["#[cfg(not(test))]", "#[cfg(any(test, unix))]", "#[cfg_attr(test, inline)]", "#[latest]"] {
+            assert!(!exemptions(mark).is_test, "{mark}");
+        }
+    }
+
+    #[test]
+    fn skips_are_honoured_inside_cfg_attr() {
+        assert!(exemptions("#[cfg_attr(feature = \"m\", inline, mutants::skip)]").skipped.is_some());
+        assert!(exemptions("#[rustfmt::skip]").skipped.is_none());
+        assert_eq!(exemptions("#[cfg_attr(test, mutants::exclude_re(\"with 0\"))]").excluded_names, ["with 0"]);
+    }
+}

@@ -1,0 +1,220 @@
+//! The rules by which a failure is retried and confirmed, as a pure function of the runs so far.
+//!
+//! One failure is never a kill: it must repeat, and the test must pass without the mutant.
+
+use std::time::Duration;
+
+use crate::baseline::Reliability;
+use crate::exec::Isolation;
+use crate::os::Limit;
+use crate::results::Doubt;
+
+/// How often a failure must repeat, alone, if its test is not steady.
+const REPEATS_ALONE: usize = 3;
+/// For a failure that the machine may have caused.
+const ONE_RERUN: Reruns = Reruns { times: 1, within: Duration::MAX };
+const AT_A_FIRST_KILL: Reruns = Reruns { times: 3, within: Duration::from_millis(100) };
+const FOR_A_SUSPECT: Reruns = Reruns { times: 20, within: Duration::from_secs(2) };
+const NO_RERUN: Reruns = Reruns { times: 0, within: Duration::MAX };
+
+/// How often the original is run to see whether a test is flaky. No further run starts once that time is used.
+#[derive(Clone, Copy)]
+struct Reruns {
+    times: usize,
+    within: Duration,
+}
+
+/// What was known of the test before it met this mutant.
+#[derive(Clone, Copy)]
+pub struct Known {
+    pub reliability: Reliability,
+    pub wall: Duration,
+    pub writes_files: bool,
+    pub has_killed: bool,
+}
+
+/// What the rules need to know of one run.
+#[derive(Clone, Copy)]
+pub struct Attempt {
+    pub ending: AttemptEnding,
+    pub wall: Duration,
+    /// Its output names an error of the operating system.
+    pub met_os_error: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum AttemptEnding {
+    Passed,
+    Failed,
+    Stopped(Limit),
+    /// That build has no such test.
+    Absent,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Next {
+    RunMutant(Isolation),
+    RunOriginal(Isolation),
+    Pass,
+    /// The first run of the mutant counts.
+    Catch,
+    Doubt(Doubt),
+    /// The test is less reliable than it was taken to be, so it meets the mutant again as what it is.
+    StartOver,
+}
+
+/// What comes after these runs of the mutant and of the original, and how reliable they show the test to be.
+pub fn decide(known: Known, mutant: &[Attempt], original: &[Attempt]) -> (Next, Reliability) {
+    let Known { reliability, .. } = known;
+    let Some((first, repeats)) = mutant.split_first() else {
+        return (Next::RunMutant(isolation(reliability)), reliability);
+    };
+    if !first.is_a_failure() {
+        return (Next::Pass, reliability);
+    }
+    if reliability == Reliability::Flaky {
+        return (Next::Doubt(Doubt::TestIsFlaky), reliability);
+    }
+    // Two mutants may meet in a file that two runs of the original never noticed sharing.
+    let may_be_a_clash = reliability == Reliability::Steady && (known.writes_files || first.met_os_error);
+    if !repeats.iter().all(Attempt::is_a_failure) {
+        let then = if may_be_a_clash { Next::StartOver } else { Next::Doubt(Doubt::DidNotRepeat) };
+        return rerun_original(FOR_A_SUSPECT, Reliability::Exclusive, original, [then; 2]);
+    }
+    if repeats.len() < repeats_needed(first, reliability) {
+        return (
+            Next::RunMutant(if may_be_a_clash { Isolation::FromItself } else { isolation(reliability) }),
+            reliability,
+        );
+    }
+    let reruns = match known {
+        // The machine may be the cause, by a full disk for one, and then the original fails too.
+        _ if reliability < Reliability::Steady || first.met_os_error => ONE_RERUN,
+        Known { has_killed: false, wall, .. } if wall < AT_A_FIRST_KILL.within => AT_A_FIRST_KILL,
+        _ => NO_RERUN,
+    };
+    rerun_original(reruns, reliability, original, [Next::Catch, Next::StartOver])
+}
+
+pub fn isolation(reliability: Reliability) -> Isolation {
+    if reliability == Reliability::Steady { Isolation::None } else { Isolation::Full }
+}
+
+fn repeats_needed(first: &Attempt, reliability: Reliability) -> usize {
+    match (first.ending, reliability) {
+        // Another job causes neither steps nor memory, and a second wait for the clock would tell little.
+        (AttemptEnding::Stopped(limit), _) if limit != Limit::Deadlock => 0,
+        (_, Reliability::Steady) => 1,
+        _ => REPEATS_ALONE,
+    }
+}
+
+/// A failure of the original lowers the test's reliability by one step.
+fn rerun_original(
+    reruns: Reruns,
+    reliability: Reliability,
+    so_far: &[Attempt],
+    [if_it_passes, if_it_fails]: [Next; 2],
+) -> (Next, Reliability) {
+    let used: Duration = so_far.iter().map(|attempt| attempt.wall).sum();
+    let is_absent = so_far.iter().any(|attempt| attempt.ending == AttemptEnding::Absent);
+    if so_far.iter().any(Attempt::is_a_failure) {
+        (if_it_fails, if reliability == Reliability::Steady { Reliability::Exclusive } else { Reliability::Flaky })
+    } else if is_absent || so_far.len() >= reruns.times || used >= reruns.within {
+        (if_it_passes, reliability)
+    } else {
+        (Next::RunOriginal(isolation(reliability)), reliability)
+    }
+}
+
+impl Attempt {
+    fn is_a_failure(&self) -> bool {
+        matches!(self.ending, AttemptEnding::Failed | AttemptEnding::Stopped(_))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Reliability::{Exclusive, Flaky, Steady};
+    use super::*;
+
+    /// Each run takes 40 ms, and `P` is a pass that takes a second.
+    fn attempts(letters: &str) -> Vec<Attempt> {
+        let attempt = |letter| Attempt {
+            ending: match letter {
+                'p' | 'P' => AttemptEnding::Passed,
+                'f' | 'e' => AttemptEnding::Failed,
+                's' => AttemptEnding::Stopped(Limit::Steps),
+                't' => AttemptEnding::Stopped(Limit::Time),
+                'd' => AttemptEnding::Stopped(Limit::Deadlock),
+                _ => AttemptEnding::Absent,
+            },
+            wall: Duration::from_millis(if letter == 'P' { 1000 } else { 40 }),
+            met_os_error: letter == 'e',
+        };
+        letters.chars().map(attempt).collect()
+    }
+
+    #[test]
+    fn each_history_has_its_next_step() {
+        use Isolation::{FromItself, Full};
+        use Next::{Catch, Pass, RunMutant, RunOriginal, StartOver};
+        const SHARED: Isolation = Isolation::None;
+        const NOT_REPEATED: Next = Next::Doubt(Doubt::DidNotRepeat);
+        let steady =
+            Known { reliability: Steady, wall: Duration::from_millis(1), writes_files: false, has_killed: true };
+        let [exclusive, flaky] = [Exclusive, Flaky].map(|reliability| Known { reliability, ..steady });
+        let (writer, new) = (Known { writes_files: true, ..steady }, Known { has_killed: false, ..steady });
+        let new_and_slow = Known { wall: Duration::from_millis(100), ..new };
+        for (known, mutant, original, next, reliability) in [
+            // A pass needs one run, beside whatever the test tolerates.
+            (steady, "", "", RunMutant(SHARED), Steady),
+            (exclusive, "", "", RunMutant(Full), Exclusive),
+            (flaky, "", "", RunMutant(Full), Flaky),
+            (steady, "p", "", Pass, Steady),
+            (steady, "-", "", Pass, Steady),
+            (flaky, "p", "", Pass, Flaky),
+            // A flaky test kills nothing.
+            (flaky, "f", "", Next::Doubt(Doubt::TestIsFlaky), Flaky),
+            (flaky, "s", "", Next::Doubt(Doubt::TestIsFlaky), Flaky),
+            // A failure must repeat.
+            (steady, "f", "", RunMutant(SHARED), Steady),
+            (steady, "ff", "", Catch, Steady),
+            (exclusive, "fff", "", RunMutant(Full), Exclusive),
+            (exclusive, "ffff", "", RunOriginal(Full), Exclusive),
+            (exclusive, "ffff", "p", Catch, Exclusive),
+            (exclusive, "ffff", "f", StartOver, Flaky),
+            // Of the runaways, only a deadlock must.
+            (steady, "s", "", Catch, Steady),
+            (steady, "t", "", Catch, Steady),
+            (steady, "d", "", RunMutant(SHARED), Steady),
+            (steady, "dd", "", Catch, Steady),
+            // One that does not repeat makes its test a suspect.
+            (steady, "fp", "", RunOriginal(Full), Exclusive),
+            (steady, "f-", "-", NOT_REPEATED, Exclusive),
+            (steady, "dp", &"p".repeat(19), RunOriginal(Full), Exclusive),
+            (steady, "dp", &"p".repeat(20), NOT_REPEATED, Exclusive),
+            (steady, "fp", "PP", NOT_REPEATED, Exclusive),
+            (steady, "fp", "pf", NOT_REPEATED, Flaky),
+            (exclusive, "fffp", "-", NOT_REPEATED, Exclusive),
+            // Another run of the same test, or the machine, may have been the cause.
+            (writer, "f", "", RunMutant(FromItself), Steady),
+            (writer, "ff", "", Catch, Steady),
+            (writer, "fp", "-", StartOver, Exclusive),
+            (Known { writes_files: true, ..exclusive }, "fp", "-", NOT_REPEATED, Exclusive),
+            (steady, "e", "", RunMutant(FromItself), Steady),
+            (steady, "ee", "", RunOriginal(SHARED), Steady),
+            (steady, "ee", "p", Catch, Steady),
+            (steady, "ee", "e", StartOver, Exclusive),
+            // A quick test is checked at its first kill.
+            (new, "ff", "pp", RunOriginal(SHARED), Steady),
+            (new, "ff", "ppp", Catch, Steady),
+            (new, "ff", "P", Catch, Steady),
+            (new, "ff", "pf", StartOver, Exclusive),
+            (new_and_slow, "ff", "", Catch, Steady),
+        ] {
+            let found = decide(known, &attempts(mutant), &attempts(original));
+            assert_eq!(found, (next, reliability), "{:?} {mutant:?} {original:?}", known.reliability);
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Spreads the mutants that await a build over threads, until each has a result that stands.
+
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+use rayon::prelude::*;
+
+use super::runner::MutantRunner;
+use super::stop::StopCondition;
+use crate::error::Result;
+use crate::exec::PlainBuild;
+use crate::ids::MutantId;
+use crate::results::{Build, MutantResult};
+
+/// How many mutants may be waiting out their time limit beside those that run.
+const MOST_BLOCKED: usize = 30;
+
+struct Queue<'a> {
+    runner: &'a MutantRunner<'a>,
+    stop: &'a StopCondition,
+    tick: &'a (dyn Fn() + Sync),
+}
+
+/// A kill is tried again if its killer turns out less reliable meanwhile. `tick` is called after each mutant.
+pub fn test_awaiting(
+    runner: &MutantRunner,
+    build: Build,
+    stop: &StopCondition,
+    tick: &(dyn Fn() + Sync),
+) -> Result<()> {
+    let queue = Queue { runner, stop, tick };
+    loop {
+        let mutants = runner.results.awaiting(build);
+        if mutants.is_empty() || stop.is_met() {
+            return Ok(());
+        }
+        let tested = match build {
+            Build::Switched => queue.switch_each(&mutants),
+            Build::Plain => queue.build_each(&mutants),
+        };
+        runner.results.requeue_doubtful(|test| runner.health.of(test).reliability);
+        tested?;
+    }
+}
+
+impl Queue<'_> {
+    fn switch_each(&self, mutants: &[MutantId]) -> Result<()> {
+        let jobs = self.runner.executor.options.jobs;
+        let threads = self.runner.executor.threads(jobs + if jobs > 1 { MOST_BLOCKED } else { 0 })?;
+        let test = |&mutant: &MutantId| match self.stop.is_met() {
+            true => Ok(()),
+            false => self.record(mutant, self.runner.test_switched(mutant)?, Build::Switched),
+        };
+        // One at a time, since a few runaways in one thread's share would leave the others idle.
+        threads.install(|| mutants.par_iter().with_max_len(1).try_for_each(test))
+    }
+
+    fn build_each(&self, mutants: &[MutantId]) -> Result<()> {
+        // A build keeps about two cores busy, and each directory starts with a full build of its own.
+        let jobs = self.runner.executor.options.jobs;
+        let directories = jobs.div_ceil(2).max(jobs.min(2)).min(mutants.len().div_ceil(4));
+        let next = AtomicUsize::new(0);
+        (0..directories).into_par_iter().try_for_each(|number| {
+            let mut plain = PlainBuild::open(self.runner.executor, number)?;
+            while let Some(&mutant) = mutants.get(next.fetch_add(1, SeqCst)).filter(|_| !self.stop.is_met()) {
+                self.record(mutant, self.runner.test_plain(mutant, &mut plain)?, Build::Plain)?;
+            }
+            Ok(())
+        })
+    }
+
+    fn record(&self, mutant: MutantId, result: MutantResult, build: Build) -> Result<()> {
+        let results = self.runner.results;
+        if !results.is_final(build) || self.stop.admits(mutant, &result) {
+            results.record(mutant, result, build)?;
+        }
+        (self.tick)();
+        Ok(())
+    }
+}

@@ -1,0 +1,133 @@
+//! Takes one mutant through its tests, as `confirm` directs, to a result. It starts nothing itself.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use super::confirm::{Attempt, AttemptEnding, Known, Next, decide};
+use super::health::TestHealth;
+use crate::baseline::{Baseline, Reliability};
+use crate::error::{Error, Result};
+use crate::exec::{Isolation, Run, Seen};
+use crate::harness::TestOutcome;
+use crate::ids::TestId;
+use crate::os::Ending;
+use crate::results::{Doubt, Killer, MutantResult, Results};
+
+/// Runs one test. Gives `None` if the build has no such test.
+pub type RunTest<'a> = dyn FnMut(TestId, Isolation) -> Result<Option<Run>> + 'a;
+
+pub struct Sequence<'a> {
+    pub baseline: &'a Baseline,
+    pub health: &'a TestHealth,
+    /// Told when a test turns out less reliable.
+    pub results: &'a Results,
+    pub mutant: &'a mut RunTest<'a>,
+    pub original: &'a mut RunTest<'a>,
+    /// Told of each test that catches the mutant, and of those that passed since the last that did.
+    pub on_catch: &'a mut dyn FnMut(TestId, Vec<TestId>),
+    /// Runs every test, not only those up to the first that catches the mutant.
+    pub is_exhaustive: bool,
+}
+
+/// What one test makes of the mutant.
+enum Answer {
+    Passed(Option<Seen>),
+    Caught(MutantResult),
+    Unsure(Doubt),
+}
+
+impl Sequence<'_> {
+    pub fn run(mut self, tests: &[TestId]) -> Result<MutantResult> {
+        let (mut passes, mut caught, mut flaky) = (Vec::new(), None, None);
+        let mut queue: VecDeque<_> = tests.iter().map(|&test| (test, true)).collect();
+        while let Some((test, may_wait)) = queue.pop_front() {
+            // A test that was demoted runs alone, and if the mutant blocks in it, every core waits for the limit.
+            if may_wait && self.health.of(test).reliability < self.baseline.tests[test].reliability {
+                queue.push_back((test, false));
+                continue;
+            }
+            match self.ask(test)? {
+                Answer::Passed(seen) => passes.push((test, seen)),
+                Answer::Unsure(doubt) => flaky = Some(MutantResult::Flaky(test, doubt)),
+                Answer::Caught(result) => {
+                    self.health.lock(test).has_killed = true;
+                    (self.on_catch)(test, passes.drain(..).map(|pass| pass.0).collect());
+                    caught.get_or_insert(result);
+                    if !self.is_exhaustive {
+                        break;
+                    }
+                }
+            }
+        }
+        Ok(caught.or(flaky).unwrap_or_else(|| MutantResult::Survived(passes.into())))
+    }
+
+    fn ask(&mut self, test: TestId) -> Result<Answer> {
+        let (measured, health) = (&self.baseline.tests[test], self.health.of(test));
+        let known = Known {
+            reliability: health.reliability,
+            wall: measured.wall,
+            writes_files: measured.wrote,
+            has_killed: health.has_killed,
+        };
+        let (mut of_mutant, mut of_original, mut first) = (Vec::new(), Vec::new(), None);
+        loop {
+            let (next, reliability) = decide(known, &of_mutant, &of_original);
+            self.demote(test, reliability)?;
+            match next {
+                Next::RunMutant(isolation) => {
+                    let run = (self.mutant)(test, isolation)?;
+                    self.health.lock(test).left_strays |= run.as_ref().is_some_and(|run| run.outcome.left_strays);
+                    of_mutant.push(self.attempt(test, run.as_ref())?);
+                    first = first.or(run);
+                }
+                Next::RunOriginal(isolation) => {
+                    let run = (self.original)(test, isolation)?;
+                    of_original.push(self.attempt(test, run.as_ref())?);
+                }
+                // Another mutant may have shown the test less reliable meanwhile.
+                Next::Catch if self.health.of(test).reliability < known.reliability => return self.ask(test),
+                Next::StartOver => return self.ask(test),
+                Next::Doubt(doubt) => return Ok(Answer::Unsure(doubt)),
+                Next::Pass | Next::Catch => return Ok(self.answer(Killer { test, reliability }, first)),
+            }
+        }
+    }
+
+    fn answer(&self, killer: Killer, run: Option<Run>) -> Answer {
+        let Some(mut run) = run else { return Answer::Passed(None) };
+        match self.baseline.tests[killer.test].test.read(&run.outcome) {
+            TestOutcome::Passed => Answer::Passed(run.trace.seen.pop()),
+            TestOutcome::Failed(failure) => Answer::Caught(MutantResult::Killed(killer, failure)),
+            TestOutcome::Stopped(limit) => Answer::Caught(MutantResult::Runaway(killer, limit)),
+        }
+    }
+
+    fn attempt(&self, test: TestId, run: Option<&Run>) -> Result<Attempt> {
+        let Some(Run { outcome, .. }) = run else {
+            return Ok(Attempt { ending: AttemptEnding::Absent, wall: Duration::ZERO, met_os_error: false });
+        };
+        let test = &self.baseline.tests[test].test;
+        if let Ending::NotStarted(cause) = &outcome.ending {
+            return Err(Error::own_fault(format!("{} could not be started: {cause}", test.name)));
+        }
+        let ending = match test.read(outcome) {
+            TestOutcome::Passed => AttemptEnding::Passed,
+            TestOutcome::Failed(_) => AttemptEnding::Failed,
+            TestOutcome::Stopped(limit) => AttemptEnding::Stopped(limit),
+        };
+        // These are how `std::io::Error` prints, with `Display` and with `Debug`.
+        let names_os_error = |output: &&String| output.contains("os error") || output.contains("Os {");
+        let met_os_error = [&outcome.stdout, &outcome.stderr].iter().any(names_os_error);
+        Ok(Attempt { ending, wall: outcome.wall, met_os_error })
+    }
+
+    fn demote(&self, test: TestId, reliability: Reliability) -> Result<()> {
+        let mut health = self.health.lock(test);
+        if reliability >= health.reliability {
+            return Ok(());
+        }
+        health.reliability = reliability;
+        self.results.record_demotion(test, reliability)
+    }
+}
