@@ -11,6 +11,7 @@ mod judges;
 mod layouts;
 mod neighbours;
 mod nightly;
+mod output;
 mod pace;
 mod project;
 mod setup;

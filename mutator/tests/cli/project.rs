@@ -15,6 +15,9 @@ use tempfile::TempDir;
 pub const PEER: &str = "--operators=cargo-mutants";
 const KINDS: [&str; 4] = ["never-reached", "never-differed", "unnoticed", "reached"];
 const VERDICTS: [&str; 8] = ["killed", "runaway", "survived", "no-op", "unviable", "not-built", "skipped", "flaky"];
+/// These would change where a run builds, or what it prints and records.
+const NOT_INHERITED: [&str; 5] =
+    ["CARGO_TARGET_DIR", "CARGO_TERM_COLOR", "CLICOLOR_FORCE", "RUSTFLAGS", "RUST_BACKTRACE"];
 
 pub struct Project {
     outside: TempDir,
@@ -72,7 +75,10 @@ impl Project {
 
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_mutator"));
-        command.args(args).current_dir(&self.root).env_remove("CARGO_TARGET_DIR").envs(self.env.iter().cloned());
+        for name in NOT_INHERITED {
+            command.env_remove(name);
+        }
+        command.args(args).current_dir(&self.root).envs(self.env.iter().cloned());
         command
     }
 
@@ -88,18 +94,20 @@ impl Project {
     pub fn editing(&self, args: &[&str]) -> Outcome {
         let output = self.command(args).output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        let printed = text(&output.stdout) + &text(&output.stderr);
-        Outcome { exit: output.status.code(), printed, report: self.report(), sources: self.contents() }
+        let (stdout, stderr) = (text(&output.stdout), text(&output.stderr));
+        let printed = format!("{stdout}{stderr}");
+        Outcome { exit: output.status.code(), stdout, stderr, printed, report: self.report(), sources: self.contents() }
     }
 
     pub fn read(&self, path: &str) -> String {
         fs::read_to_string(self.root.join(path)).unwrap()
     }
 
-    /// With no settings of the machine's own.
+    /// With no settings of the machine's own, and at a fixed time, so that a commit's hash is always the same.
     pub fn git(&self, args: &[&str]) -> String {
         let mut git = Command::new("git");
         git.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1").current_dir(&self.root);
+        git.envs(["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"].map(|name| (name, "2020-01-01T00:00:00Z")));
         let output =
             git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(args).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
@@ -123,14 +131,18 @@ impl Project {
     }
 
     fn contents(&self) -> BTreeMap<String, Vec<u8>> {
-        let files = walkdir::WalkDir::new(&self.root).into_iter().flatten().filter(|entry| entry.path().is_file());
-        let files = files.filter(|entry| !entry.relative_path().starts_with("target") && !entry.path_is_symlink());
-        files.map(|entry| (entry.relative_path().display().to_string(), fs::read(entry.path()).unwrap())).collect()
+        let entries = walkdir::WalkDir::new(&self.root).into_iter();
+        let entries = entries.filter_entry(|entry| entry.path() != self.root.join("target")).flatten();
+        let files = entries.filter(|entry| entry.file_type().is_file());
+        let name = |path: &Path| path.strip_prefix(&self.root).unwrap().display().to_string();
+        files.map(|entry| (name(entry.path()), fs::read(entry.path()).unwrap())).collect()
     }
 }
 
 pub struct Outcome {
     pub exit: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
     /// Standard output, then standard error.
     pub printed: String,
     pub report: Value,

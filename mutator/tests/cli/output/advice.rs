@@ -1,0 +1,28 @@
+//! Each reason for which a mutant survives, and each kind of advice.
+
+use itertools::Itertools;
+use serde_json::Value;
+
+use super::snapshot;
+use super::transcript::Transcript;
+use crate::project::{Project, text};
+
+/// Most values for a function's body only repeat the advice for another mutant.
+const REPETITIVE: &str = r"-> (u8|u128|char|Option<u8>) with|fallback";
+
+#[test]
+fn each_survivor_has_its_reason_and_its_advice() {
+    let project = Project::library(include_str!("../../fixtures/advice.rs"));
+    let mut transcript = Transcript::new(&project);
+    let run = transcript.mutator(&format!("-j2 --lib --exclude-re='{REPETITIVE}'"));
+    snapshot("advice", transcript);
+
+    // The terminal explains only the first survivor of each finding.
+    let survivors = run.mutants().iter().filter(|mutant| mutant["verdict"] == "survived");
+    snapshot("advice-for-each", survivors.map(reason).join("\n"));
+}
+
+fn reason(mutant: &Value) -> String {
+    let field = |name| text(&mutant["survival"], name);
+    format!("{}\n    {}: {}\n    {}", text(mutant, "name"), field("kind"), field("says"), field("to_kill"))
+}
