@@ -40,3 +40,11 @@ pub fn plain(text: &str) -> String {
 pub fn plain_lines(text: &str) -> String {
     text.lines().map(|line| line.split('\t').map(plain).join("\t") + "\n").collect()
 }
+
+/// One line, with an escape in place of each control character and of the two others that XML forbids.
+pub fn printable(text: &str) -> String {
+    if !text.contains(|mark: char| mark.is_control() || matches!(mark, '\u{fffe}' | '\u{ffff}')) {
+        return text.to_owned();
+    }
+    plain(text).replace('\u{fffe}', r"\u{fffe}").replace('\u{ffff}', r"\u{ffff}")
+}

@@ -32,14 +32,17 @@ pub type Kept = HashMap<MutantId, (MutantResult, Build)>;
 
 impl Journal {
     pub fn start(path: &Utf8Path, key: &str) -> Result<Self> {
-        let journal = Self::reopen(path, 0)?;
+        let journal = Self::with(path, File::create(path))?;
         journal.append(&Entry::Key(key.to_owned())).map(|()| journal)
     }
 
     /// Keeps the first `length` bytes.
     pub fn reopen(path: &Utf8Path, length: usize) -> Result<Self> {
-        let file = File::options().create(true).append(true).open(path);
-        let file = file.and_then(|file| file.set_len(length as u64).map(|()| file));
+        let file = File::options().append(true).open(path);
+        Self::with(path, file.and_then(|file| file.set_len(length as u64).map(|()| file)))
+    }
+
+    fn with(path: &Utf8Path, file: std::io::Result<File>) -> Result<Self> {
         Ok(Self { path: path.to_owned(), file: Mutex::new(file.with_context(|| format!("cannot write {path}"))?) })
     }
 

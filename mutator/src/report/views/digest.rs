@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::lines::{Lines, Region};
 use super::status::Status;
-use crate::report::text::{plain, role, tests_of};
+use crate::report::text::{printable, role, tests_of};
 use crate::report::{Branch, Kind, Mutant, Report, word};
 
 /// A deleted body can be long, and its first lines say enough.
@@ -123,12 +123,4 @@ pub fn facts(mutant: &Mutant) -> Vec<(&'static str, String)> {
 /// `facts` as printable lines.
 pub fn account(mutant: &Mutant) -> impl Iterator<Item = String> {
     facts(mutant).into_iter().map(|(label, says)| format!("{label}: {}", printable(&says)))
-}
-
-/// One line, with an escape in place of each control character and of the two others that XML forbids.
-pub fn printable(text: &str) -> String {
-    if !text.contains(|mark: char| mark.is_control() || matches!(mark, '\u{fffe}' | '\u{ffff}')) {
-        return text.to_owned();
-    }
-    plain(text).replace('\u{fffe}', r"\u{fffe}").replace('\u{ffff}', r"\u{ffff}")
 }

@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use super::digest::{Digest, account, printable};
+use super::digest::{Digest, account};
 use super::status::Level;
 use crate::report::Mutant;
-use crate::report::text::counted;
+use crate::report::text::{counted, printable};
 
 /// GitHub shows this many errors of a step, and as many warnings.
 const SHOWN: usize = 10;

@@ -3,8 +3,9 @@
 use itertools::Itertools;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use super::digest::{Digest, account, printable};
+use super::digest::{Digest, account};
 use super::status::{Caveat, Level, is_judged};
+use crate::report::text::printable;
 use crate::report::{Mutant, Verdict};
 
 const RUN: &str = "mutation run";

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::digest::{Digest, facts, printable};
+use super::digest::{Digest, facts};
 use super::status::Level;
-use crate::report::text::counted;
+use crate::report::text::{counted, printable};
 use crate::report::{Audit, Changes, Mutant, Report, Verdict, word};
 
 /// GitHub drops a summary of more than 1 MiB whole. Half is left for whatever else the step writes.

@@ -4,10 +4,10 @@ use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::digest::{Digest, account, printable};
+use super::digest::{Digest, account};
 use super::lines::Region;
 use super::status::{Caveat, Level, Topic, is_judged};
-use crate::report::text::counted;
+use crate::report::text::{counted, printable};
 use crate::report::{Mutant, Verdict, word};
 
 /// GitHub keeps no more results of a run, and would choose them itself.

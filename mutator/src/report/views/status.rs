@@ -5,8 +5,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::digest::printable;
-use crate::report::text::{counted, now, percentage};
+use crate::report::text::{counted, now, percentage, printable};
 use crate::report::{Mutant, Report, Verdict};
 
 #[derive(Serialize)]

@@ -7,9 +7,10 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::digest::{Digest, account, printable};
+use super::digest::{Digest, account};
 use super::lines::Region;
 use super::status::Caveat;
+use crate::report::text::printable;
 use crate::report::{Kind, Mutant, Verdict};
 
 /// The format has no place for a word about the run, so caveats are the pending mutants of a file of this name.

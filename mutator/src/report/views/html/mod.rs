@@ -3,9 +3,10 @@
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::digest::{Digest, printable};
+use super::digest::Digest;
 use super::status::Status;
 use crate::report::Report;
+use crate::report::text::printable;
 
 /// They are joined into one module, so each comes after those that it imports, and an import takes one line.
 const MODULES: [&str; 16] = [
