@@ -13,7 +13,7 @@ fn workspace() -> PathBuf {
 }
 
 /// The exit code and the mutants, when those that match `names` meet the pairs of `controls` that make these claims.
-fn judge(names: &str, controls: &str, claims: &[&str]) -> (Option<i32>, Vec<Value>) {
+fn run(names: &str, controls: &str, claims: &[&str]) -> (Option<i32>, Vec<Value>) {
     let mut pairs: toml::Table = fs::read_to_string(workspace().join(controls)).unwrap().parse().unwrap();
     let kept = pairs["pair"].as_array_mut().unwrap();
     kept.retain(|pair| claims.contains(&pair["claim"].as_str().unwrap()));
@@ -23,11 +23,11 @@ fn judge(names: &str, controls: &str, claims: &[&str]) -> (Option<i32>, Vec<Valu
 
     let mut mutator = Command::new(env!("CARGO_BIN_EXE_mutator"));
     mutator.args(["--re", names, "--controls"]).arg(folder.path()).arg("--output").arg(output.path());
-    let run = mutator.current_dir(workspace()).output().unwrap();
-    let report = fs::read(output.path().join("mutants.json")).unwrap_or_else(|_| panic!("no report: {run:?}"));
+    let ended = mutator.current_dir(workspace()).output().unwrap();
+    let report = fs::read(output.path().join("mutants.json")).unwrap_or_else(|_| panic!("no report: {ended:?}"));
     let mutants = serde_json::from_slice::<Value>(&report).unwrap()["mutants"].as_array().unwrap().clone();
-    assert!(!mutants.is_empty(), "no mutant matches {names}: {run:?}");
-    (run.status.code(), mutants)
+    assert!(!mutants.is_empty(), "no mutant matches {names}: {ended:?}");
+    (ended.status.code(), mutants)
 }
 
 fn verdicts(mutants: &[Value]) -> Vec<&str> {
@@ -49,14 +49,14 @@ fn the_refusal_of_an_empty_glob_needs_its_own_pair() {
         "A glob that matches nothing is refused under --allow-stale too",
     ];
 
-    let (exit, mutants) = judge(&refusal, "controls/freshness.toml", &claims[..2]);
+    let (exit, mutants) = run(&refusal, "controls/freshness.toml", &claims[..2]);
     assert_eq!((exit, verdicts(&mutants)), (Some(2), vec!["survived"; 2]));
     let [condition, early_exit] = [0, 1].map(|index| &mutants[index]["survival"]);
     assert_eq!(condition["kind"], "never-differed");
     assert_eq!(early_exit["kind"], "never-reached");
     assert_eq!(early_exit["branch"]["line"], check);
 
-    let (exit, mutants) = judge(&refusal, "controls/freshness.toml", &claims);
+    let (exit, mutants) = run(&refusal, "controls/freshness.toml", &claims);
     assert_eq!((exit, verdicts(&mutants)), (Some(0), vec!["killed"; 2]));
 }
 
@@ -69,10 +69,10 @@ fn counting_a_skipped_case_as_failed_needs_a_case_that_is_both() {
         "A case with both a skip and a failure did not run, so it did not fail",
     ];
 
-    let (exit, mutants) = judge(failure_undoes_skip, "controls/junit.toml", &claims[..1]);
+    let (exit, mutants) = run(failure_undoes_skip, "controls/junit.toml", &claims[..1]);
     assert_eq!((exit, verdicts(&mutants)), (Some(2), vec!["survived"]));
     assert_eq!(mutants[0]["survival"]["branch"]["line"], line_of(case, "match child"));
 
-    let (exit, mutants) = judge(failure_undoes_skip, "controls/junit.toml", &claims);
+    let (exit, mutants) = run(failure_undoes_skip, "controls/junit.toml", &claims);
     assert_eq!((exit, verdicts(&mutants)), (Some(0), vec!["killed"]));
 }

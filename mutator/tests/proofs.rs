@@ -4,20 +4,7 @@ use std::fs;
 use std::process::Command;
 
 const MANIFEST: &str = "[package]\nname = \"rungs\"\nversion = \"0.0.0\"\nedition = \"2021\"\n[workspace]\n";
-const LIBRARY: &str = "\
-pub fn declared(a: u8, b: u8) -> u8 { if a > b { a } else { b } }
-pub fn declared_float(a: f32, b: f32) -> f32 { if a > b { a } else { b } }
-pub fn inferred(v: &[u8]) -> u8 { v.iter().copied().fold(0, |a, b| if a > b { a } else { b }) }
-pub fn inferred_float(v: &[f32]) -> f32 { v.iter().copied().fold(0., |a, b| if a > b { a } else { b }) }
-pub fn compiled(x: f64) -> f64 { x * 1.0 }
-pub fn compiled_otherwise(x: f64) -> f64 { x * 2.0 }
-#[test]
-fn easy_inputs() {
-    assert_eq!((declared(2, 1), inferred(&[2, 1])), (2, 2));
-    assert_eq!((declared_float(2., 1.), inferred_float(&[2., 1.])), (2., 2.));
-    assert_eq!((compiled(3.), compiled_otherwise(0.)), (3., 0.));
-}
-";
+const LIBRARY: &str = include_str!("fixtures/proofs.rs");
 
 /// For each function, the rule that proved its `>=` or `/` mutant, or else that mutant's verdict.
 fn outcomes(options: &[&str]) -> Vec<String> {

@@ -54,7 +54,7 @@ fn an_audit_takes_no_shortcut() {
 }
 
 #[test]
-fn a_verdict_that_a_real_build_contradicts_is_the_mutators_own_fault() {
+fn a_verdict_that_a_plain_build_contradicts_is_the_mutators_own_fault() {
     let two_faced =
         "#[test] fn u() { assert!(std::env::current_exe().unwrap().to_str().unwrap().contains(\"switched\")); }";
     let outcome = Project::library(&format!("{SOURCE}{two_faced}")).mutator(&AUDIT);
@@ -75,8 +75,13 @@ fn a_proven_mutant_that_is_killed_names_its_rule() {
 #[track_caller] fn g() -> bool { std::panic::Location::caller().column() == 76 }
 #[test] fn t() { assert!(f(2, 1)); }";
     let (project, args) = (Project::library(source), [PEER, "--lib", "--re=> with >="]);
-    let trusting = project.run(&args);
-    let rule = text(&trusting.exits(0).mutant(">=")["proof"], "rule");
+    let unverified = project.run(&args);
+    let rule = text(&unverified.exits(0).mutant(">=")["proof"], "rule");
     project.run(&[&args[..], &["--verify-proofs"]].concat()).exits(70).says(&format!("the rule `{rule}` called"));
     project.mutator(&AUDIT).exits(70).says(&format!("the rule `{rule}` called"));
+}
+
+#[test]
+fn engines_agree_on_the_audited_project() {
+    Project::library(SOURCE).run_both_engines(&["--lib"]).exits(2);
 }

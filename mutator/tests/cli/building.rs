@@ -25,7 +25,7 @@ fn a_second_run_builds_nothing_and_a_changed_one_sees_the_change() {
 #[test]
 fn a_workspace_that_does_not_build_fails_the_baseline() {
     let project = Project::library(SOURCE);
-    project.run(&[PEER]).exits(2);
+    project.run_both_engines(&["--lib"]).exits(2);
     project.edit("src/lib.rs", "a * 2", "a * missing");
     let outcome = project.run(&[PEER]);
     outcome.exits(4).says("the unmutated workspace does not build").says("src/lib.rs:1:29").says("missing");
@@ -72,7 +72,7 @@ fn t() {
     assert_eq!(std::future::Future::poll(std::pin::pin!(small(3)), &mut context), 6.into());
     assert_eq!((other(3), shown(1)), (6, 3));
 }";
-    let outcome = Project::library(source).run(&[PEER, "--no-doctests"]);
+    let outcome = Project::library(source).run_both_engines(&["--no-doctests"]);
     assert!(outcome.holds_marks().mutant("* with + in other")["rebuilt"].is_null());
 }
 
@@ -108,8 +108,14 @@ fn t() { std::fs::write(std::env::var("MARK").unwrap(), "").unwrap(); assert_eq!
 #[test]
 fn two_runs_on_one_workspace_take_turns() {
     let project = Project::library(SOURCE);
+    // With one output folder, the second run could replace the report of the first before it is read.
+    let run = |folder| {
+        let mut outcome = project.run(&[PEER, "--output", folder]);
+        outcome.report = project.report_in(folder);
+        outcome
+    };
     let [first, second] = std::thread::scope(|scope| {
-        [(); 2].map(|()| scope.spawn(|| project.run(&[PEER]))).map(|run| run.join().unwrap())
+        ["target/a", "target/b"].map(|folder| scope.spawn(move || run(folder))).map(|run| run.join().unwrap())
     });
     assert_eq!(first.exits(2).verdicts(), second.exits(2).verdicts());
 }

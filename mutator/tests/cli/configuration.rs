@@ -13,7 +13,9 @@ fn project() -> Project {
 
 #[test]
 fn accepted_survivors_are_a_pin_with_no_slack() {
-    let project = project().file("mutants.toml", "operators = 'cargo-mutants'\ndoctests = false");
+    let project = project();
+    project.run_both_engines(&["--lib"]).exits(2);
+    project.write("mutants.toml", "operators = 'cargo-mutants'\ndoctests = false");
     let id = text(project.run(&[]).exits(2).mutant("* with +"), "id").to_owned();
     project.edit("mutants.toml", "false", &format!("false\n[[accepted]]\nid = '{id}'\nreason = 'close enough'"));
     project.edit("src/lib.rs", "mod other;", "mod other;\n\n// Lines that move nothing of note.");

@@ -1,9 +1,10 @@
 //! Mutants that loop, block, allocate, crash or leave processes behind, and a run that is cut off.
 
 use std::fs::File;
+use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 
-use process_wrap::std::{CommandWrap, ProcessGroup};
+use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::project::{PEER, Project, wait_for};
 
@@ -132,16 +133,14 @@ fn a_process_that_leaves_its_group_is_ended_and_named() {
 
 #[test]
 fn a_run_that_is_cut_off_leaves_nothing_behind_and_says_what_is_pending() {
-    const SIGINT: i32 = 2;
-    const SIGKILL: i32 = 9;
     let project = with_a_mutant_that_lingers("std::thread::sleep(std::time::Duration::from_secs(600));");
-    for (signal, stopped) in [(SIGINT, "interrupted"), (SIGKILL, "it is still running, or was killed")] {
+    for (signal, stopped) in [(Signal::INT, "interrupted"), (Signal::KILL, "it is still running, or was killed")] {
         let mut command = project.command(&[PEER, "--lib", "--re=delete", "--timeout=600"]);
         command.stdout(Stdio::null()).stderr(Stdio::null());
-        let mut run = CommandWrap::from(command).wrap(ProcessGroup::leader()).spawn().unwrap();
+        let mut run = command.process_group(0).spawn().unwrap();
         wait_for("the mutant", || std::fs::remove_file(project.beside("lock-taken")).is_ok());
-        run.signal(signal).unwrap();
-        assert_eq!(run.wait().unwrap().code(), (signal == SIGINT).then_some(5));
+        kill_process_group(Pid::from_child(&run), signal).unwrap();
+        assert_eq!(run.wait().unwrap().code(), (signal == Signal::INT).then_some(5));
         assert_eq!(
             (&project.report()["mutants"][0]["verdict"], &project.report()["stopped"]),
             (&"pending".into(), &stopped.into())

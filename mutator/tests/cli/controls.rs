@@ -1,4 +1,4 @@
-//! Paired controls as judges, on a small program that accepts or refuses a number of files.
+//! Paired controls in place of tests, on a small program that accepts or refuses a number of files.
 
 use crate::project::{Project, text};
 
@@ -40,7 +40,7 @@ fn project() -> Project {
 #[test]
 fn controls_kill_and_a_missing_pair_shows_as_a_survivor() {
     let project = project();
-    let outcome = project.run(&[]);
+    let outcome = project.run_both_engines(&[]);
     assert_eq!(
         outcome.exits(2).says("4 controls").mutant("replace 3 with 4")["killed_by"],
         "main: An empty folder is refused (negative)"

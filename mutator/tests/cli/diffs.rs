@@ -116,7 +116,7 @@ fn a_diff_that_does_not_fit_or_says_nothing_is_never_nothing_to_mutate() {
 }
 
 #[test]
-fn a_run_judges_what_is_touched_and_passes_a_change_that_verifiably_touches_nothing() {
+fn a_run_tests_what_is_touched_and_passes_a_change_that_verifiably_touches_nothing() {
     let project = committed();
     let run = |scope: &str| project.run(&[PEER, "--lib", "-d", "sub é", "-o", "target/mutator", scope]);
     run("--since=HEAD").exits(0).says("the change touches nothing mutable");
@@ -131,4 +131,12 @@ fn a_run_judges_what_is_touched_and_passes_a_change_that_verifiably_touches_noth
         (&true.into(), &true.into())
     );
     assert_eq!(with_a_gap.report["provenance"]["path_in_repository"], "sub é/");
+}
+
+#[test]
+fn engines_agree_on_the_changed_project() {
+    Project::library(SOURCE)
+        .file("src/other.rs", "pub fn third() -> bool { true }")
+        .run_both_engines(&["--lib"])
+        .exits(2);
 }

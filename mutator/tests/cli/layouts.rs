@@ -20,7 +20,7 @@ fn workspace() -> Project {
 #[test]
 fn one_member_is_killed_by_the_tests_of_another() {
     let project = workspace();
-    let outcome = project.run(&[PEER, "-p", "core-part"]);
+    let outcome = project.run_both_engines(&["--no-doctests", "-p", "core-part"]);
     assert_eq!(outcome.exits(0).holds_marks().mutant("* with +")["killed_by"], "uses (app)");
     let own_tests = project.run(&[PEER, "-p", "core-part", "--test-package=core-part"]);
     assert_eq!(own_tests.exits(2).says("left out: the tests of app").verdict("* with +"), "survived");
@@ -57,7 +57,7 @@ fn t() {
         .file("src/included.rs", DOUBLE);
     symlink(project.root.join("real/linked.rs"), project.root.join("src/linked.rs")).unwrap();
     symlink("../../elsewhere", project.root.join("src/shared")).unwrap();
-    let outcome = project.run(&["--no-doctests"]);
+    let outcome = project.run_both_engines(&["--no-doctests"]);
     assert_eq!(outcome.exits(0).holds_marks().verdict("src/shared/mod.rs:1:32: replace * with +"), "killed");
     assert_eq!(std::fs::read_to_string(project.beside("elsewhere/mod.rs")).unwrap(), DOUBLE);
 }
@@ -93,8 +93,8 @@ fn t() {
     ["ignored/data", ".git/HEAD", "../above"].iter().for_each(|file| project.write(file, "here"));
     let temporary = project.root.join("tmp");
     let project = project.env("TMPDIR", temporary);
-    project.run(&[PEER]).exits(0).holds_marks().says("1 test, 1 doctest").never_says("not examined");
-    assert_eq!(project.run(&[PEER]).exits(0).count("build"), 0);
+    project.run_both_engines(&[]).exits(0).holds_marks().says("1 test, 1 doctest").never_says("not examined");
+    assert_eq!(project.run(&[]).exits(0).count("build"), 0);
 }
 
 #[test]
@@ -115,7 +115,7 @@ pub fn next(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
         )
         .file("macros/src/lib.rs", the_macro)
         .file("macros/tests/it.rs", "#[test]\nfn t() { assert_eq!(macros::next!(3), 7); }")
-        .run(&[PEER, "--no-doctests", "--re", "with [+-] "])
+        .run_both_engines(&["--no-doctests"])
         .exits(0)
         .holds_marks();
 }
@@ -124,6 +124,6 @@ pub fn next(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
 fn the_profile_decides_whether_overflow_panics() {
     let source = "pub fn f(a: u8, b: u8) -> u8 { a + b }\n#[test]\nfn t() { f(1, 2); }";
     let project = Project::library(source).manifest(2021, "[profile.loose]\ninherits = 'dev'\noverflow-checks = false");
-    assert_eq!(project.run(&[PEER, "--lib"]).verdict("+ with -"), "killed");
-    assert_eq!(project.run(&[PEER, "--lib", "--profile=loose"]).verdict("+ with -"), "survived");
+    assert_eq!(project.run_both_engines(&["--lib"]).verdict("+ with -"), "killed");
+    assert_eq!(project.run_both_engines(&["--lib", "--profile=loose"]).verdict("+ with -"), "survived");
 }

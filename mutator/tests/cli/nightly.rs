@@ -26,6 +26,11 @@ fn changes(outcome: &Outcome) -> [usize; 3] {
 }
 
 #[test]
+fn engines_agree_on_the_project_of_the_week() {
+    project().run_both_engines(&["--operators=all"]).exits(2);
+}
+
+#[test]
 fn each_morning_of_a_week_says_the_right_thing() {
     let project = project();
     let monday = night(&project);
@@ -72,7 +77,7 @@ fn each_morning_of_a_week_says_the_right_thing() {
 }
 
 #[test]
-fn an_old_verdict_only_orders_the_judges() {
+fn an_old_verdict_only_orders_the_tests() {
     let tests = "#[test] fn a() { assert_eq!(subject::one(), 1); }\n#[test] fn b() { assert_eq!(subject::one(), 1); }";
     let project = Project::library("pub fn one() -> u8 { 1 }").file("tests/all.rs", tests);
     let args = [PEER, "--no-doctests", "--baseline=../old.json"];

@@ -26,7 +26,7 @@ fn iterating_retries_the_survivors_until_none_is_left() {
 }
 
 #[test]
-fn failing_fast_stops_at_the_first_real_survivor_that_is_not_accepted() {
+fn failing_fast_stops_at_the_first_survivor_that_is_not_accepted() {
     let functions: String = (0..8).map(|n| format!("pub fn f{n}() -> bool {{ true }}\n")).collect();
     let project = Project::library(&format!("{functions}#[test] fn t() {{ assert!(f0()); }}"));
     let fail_fast = || project.mutator(&[PEER, "--lib", "-j1", "--fail-fast"]);
@@ -42,7 +42,7 @@ fn failing_fast_stops_at_the_first_real_survivor_that_is_not_accepted() {
 }
 
 #[test]
-fn failing_fast_waits_for_the_judges_of_real_builds() {
+fn failing_fast_waits_for_the_tests_that_need_plain_builds() {
     let functions: String = (0..3).map(|n| format!("pub fn f{n}() -> bool {{ true }}\n")).collect();
     let test = r#"#[test]
 fn t() { assert!(subject::f0() && !include_str!("../src/lib.rs").contains("__mutator")); }"#;
@@ -51,14 +51,14 @@ fn t() { assert!(subject::f0() && !include_str!("../src/lib.rs").contains("__mut
     assert_eq!(["f0", "f1", "f2"].map(|name| outcome.exits(2).verdict(name)), ["killed", "survived", "pending"]);
 }
 
-/// The mutant of `second` waits for as long as a file exists. That of `first` leaves a mark each time it is judged.
+/// The mutant of `second` waits for as long as a file exists. That of `first` leaves a mark each time it is tested.
 fn with_a_mutant_that_waits() -> Project {
     let source = r#"
 pub fn first() -> bool { true }
 pub fn second() -> bool { true }
 #[cfg(test)]
 fn beside(name: &str) -> std::path::PathBuf { std::path::Path::new(&std::env::var("BESIDE").unwrap()).join(name) }
-#[test] fn a() { if !first() { std::fs::write(beside("judged"), "").unwrap(); panic!() } }
+#[test] fn a() { if !first() { std::fs::write(beside("tested"), "").unwrap(); panic!() } }
 #[test] fn b() {
     if second() { return }
     std::fs::write(beside("waiting"), "").unwrap();
@@ -81,20 +81,20 @@ fn a_killed_run_loses_no_verdict_and_does_not_look_whole() {
         let mut run = project.command(&PATIENT).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         wait_for("the second mutant", || project.beside("waiting").exists());
         run.kill().and_then(|()| run.wait()).unwrap();
-        ["hold", "judged"].iter().for_each(|name| std::fs::remove_file(project.beside(name)).unwrap());
+        ["hold", "tested"].iter().for_each(|name| std::fs::remove_file(project.beside(name)).unwrap());
         assert!(text(&project.report(), "stopped").contains("killed"));
         assert!(!project.root.join("target/mutator/mutants.html").exists());
     };
     let resume = || project.mutator(&[&PATIENT[..], &["--resume"]].concat());
     kill_a_run();
     assert_eq!(resume().exits(0).says("resumed with 1 verdict").report["counts"]["killed"], 2);
-    assert!(!project.beside("judged").exists());
+    assert!(!project.beside("tested").exists());
     resume().exits(0).says("no stopped run to resume");
 
     kill_a_run();
     project.write("src/notes.txt", "A test could read this.");
     resume().exits(0).says("started over");
-    assert!(project.beside("judged").exists());
+    assert!(project.beside("tested").exists());
 }
 
 #[test]

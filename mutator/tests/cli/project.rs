@@ -126,7 +126,11 @@ impl Project {
     }
 
     pub fn report(&self) -> Value {
-        let report = fs::read(self.root.join("target/mutator/mutants.json"));
+        self.report_in("target/mutator")
+    }
+
+    pub fn report_in(&self, folder: &str) -> Value {
+        let report = fs::read(self.root.join(folder).join("mutants.json"));
         report.map(|bytes| serde_json::from_slice(&bytes).unwrap()).unwrap_or_default()
     }
 

@@ -144,10 +144,16 @@ pub fn first_odd(all: &[u8]) -> u8 {
 fn main() { std::process::exit(3) }
 #[test]
 fn t() { small(1); large(1); first_odd(&[1]); }";
-    let outcome = Project::library(source).run(&["--lib", "--re=replace (3|7|10|20|40) with|early exit"]);
+    let outcome = Project::library(source).run_both_engines(&["--lib"]);
     for (mutant, advice) in [
-        ("7 with 8", "add a test that calls `Door::open`, which leads to `hidden`, and assert on what `hidden`"),
-        ("3 with 4", "add a test or a control that runs the program, and assert on the program's output and exit code"),
+        (
+            "replace 7 with 8",
+            "add a test that calls `Door::open`, which leads to `hidden`, and assert on what `hidden`",
+        ),
+        (
+            "replace 3 with 4",
+            "add a test or a control that runs the program, and assert on the program's output and exit code",
+        ),
         ("10 with 11", "add a case in which `n` is 10, and"),
         ("10 with 9", "add a case in which `n` is 9, and"),
         ("20 with 21", "add a case in which `n` is 21, and"),
@@ -171,17 +177,24 @@ fn t() {
     let count = std::cell::Cell::new(0);
     assert_eq!((f(&count, false), count.get(), f(&count, true), count.get()), (false, 0, true, 1));
 }";
-    Project::library(source).run(&[PEER, "--lib"]).holds_marks();
+    Project::library(source).run_both_engines(&["--lib"]).holds_marks();
 }
 
 #[test]
 fn mutants_that_behave_alike_are_run_once() {
     let source = "pub fn h(a: u8, b: u8) -> u8 { (a & 0xf0) & (b & 0x0f) }\n#[test]\nfn t() { h(1, 1); }";
-    let outcome = Project::library(source).run(&[PEER, "--lib", "--re=1:43"]);
+    let project = Project::library(source);
+    project.run_both_engines(&["--lib"]);
+    let outcome = project.run(&[PEER, "--lib", "--re=1:43"]);
     let [first, second] = outcome.mutants() else { panic!("{:?}", outcome.verdicts()) };
     assert_eq!(
         (&second["same_as"]["id"], text(second, "verdict"), outcome.count("judge")),
         (&first["id"], "survived", 1)
     );
     assert_eq!(outcome.report["findings"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn engines_agree_on_each_kind_of_survivor() {
+    Project::library(SOURCE).run_both_engines(&["--lib"]).holds_marks();
 }

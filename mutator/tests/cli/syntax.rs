@@ -1,25 +1,16 @@
 //! Every kind of code gets the verdict that its one-edit diff would get.
 
-use crate::project::{Outcome, PEER, Project};
-
-/// To a lint, a rebuild and a switch may each answer in their own way.
-fn assert_engines_agree(switched: &Outcome, rebuilt: &Outcome) {
-    let alike = |verdict| if verdict == "runaway" { "killed" } else { verdict };
-    let pairs = switched.verdicts().into_iter().zip(rebuilt.verdicts());
-    let differing: Vec<_> =
-        pairs.filter(|(ours, theirs)| (ours.0, alike(ours.1)) != (theirs.0, alike(theirs.1))).collect();
-    assert!(differing.is_empty() && switched.mutants().len() == rebuilt.mutants().len(), "{differing:#?}");
-    assert!(rebuilt.count("rebuild") > 10 && rebuilt.count("judge") == 0);
-}
+use crate::project::{PEER, Project};
 
 #[test]
-fn awkward_code_gets_the_verdicts_of_a_real_rebuild() {
+fn awkward_code_gets_the_verdicts_of_its_plain_diffs() {
     let project = Project::library(include_str!("../fixtures/awkward.rs"));
-    let switched = project.run(&["--no-doctests", "--verify-proofs"]);
+    let switched = project.run_both_engines(&["--no-doctests"]);
+    // The switches of proven no-ops must do no harm either.
+    project.run(&["--no-doctests", "--verify-proofs"]).exits(2);
     switched.exits(2).holds_marks().never_says("needs a real build");
     assert_eq!(switched.mutant("+ with * in called_at_run_time")["rebuilt"], serde_json::Value::Null);
     assert_eq!(switched.mutant("+ with * in used_in_a_constant")["rebuilt"], true);
-    assert_engines_agree(&switched, &project.run(&["--no-doctests", "--verify-proofs", "--engine=rebuild"]));
 }
 
 #[test]
@@ -33,7 +24,7 @@ pub fn both(a: Option<u8>, b: u8) -> u8 {
 }
 #[test]
 fn t() { assert_eq!((both(Some(3), 1), both(None, 1)), (3, 0)); }";
-    Project::library(source).manifest(2024, "").run(&["--no-doctests"]).exits(2).holds_marks();
+    Project::library(source).manifest(2024, "").run_both_engines(&["--no-doctests"]).exits(2).holds_marks();
 }
 
 #[test]
@@ -48,7 +39,7 @@ pub fn read(text: &str) -> u8 {
 }
 #[test]
 fn t() { assert_eq!((read(\"7\"), read(\"\")), (7, 0)); }";
-    let outcome = Project::library(source).manifest(2024, "").run(&["--no-doctests"]);
+    let outcome = Project::library(source).manifest(2024, "").run_both_engines(&["--no-doctests"]);
     outcome.exits(2).holds_marks();
     assert_eq!(outcome.count("rebuild"), 0);
 }
@@ -75,7 +66,7 @@ fn t() { assert_eq!(half(Ok(8)), Ok(4)); }";
         } else {
             source.replace("try!(n)", "n?").replace("use inner", "use crate::inner")
         };
-        Project::library(&source).manifest(edition, "").run(&[PEER, "--no-doctests"]).holds_marks();
+        Project::library(&source).manifest(edition, "").run_both_engines(&["--no-doctests"]).holds_marks();
     }
 }
 
@@ -117,8 +108,8 @@ fn t() { assert!(f(2) >= 9 && g(3) != 5); }"#;
         .manifest(2021, "[features]\nextra = []")
         .file("src/extra.rs", "pub fn e(a: u8) -> bool { a > 1 } // not-built: replace > with <")
         .file("src/plain.rs", "pub fn g(a: u8) -> u8 { a * 2 } // killed: replace * with +");
-    project.run(&["--no-doctests"]).holds_marks();
-    let with_feature = project.run(&["--no-doctests", "--features=extra"]);
+    project.run_both_engines(&["--no-doctests"]).holds_marks();
+    let with_feature = project.run_both_engines(&["--no-doctests", "--features=extra"]);
     assert_eq!(
         (with_feature.verdict("> with < in e"), with_feature.verdict("* with + in g")),
         ("survived", "not-built")
@@ -140,7 +131,7 @@ mod inner;
 #[core::prelude::v1::test]
 fn marked() { assert_eq!(real(helpers::helper(3) * 1), 3); }"#;
     let project = Project::library(source).file("src/inner.rs", "#![cfg(test)]\npub fn helper(a: u8) -> u8 { a - 1 }");
-    let outcome = project.run(&["--no-doctests"]);
+    let outcome = project.run_both_engines(&["--no-doctests"]);
     assert!(
         outcome.holds_marks().verdicts().iter().all(|(name, _)| !name.contains("helper") && !name.contains("marked"))
     );
@@ -161,7 +152,14 @@ pub fn next(mut tally: Option<u8>, fresh: Option<u8>) -> Option<u8> {
 }
 #[test]
 fn t() { assert_eq!((first(Some(1)), next(None, Some(1))), (Some(1), Some(1))); }";
-    let outcome = Project::library(source).run(&["--no-doctests", "--re=fallback"]);
+    let project = Project::library(source);
+    project.run_both_engines(&["--no-doctests"]);
+    let outcome = project.run(&["--no-doctests", "--re=fallback"]);
     assert!(outcome.holds_marks().mutant("in first")["proof"]["says"].as_str().unwrap().contains("None"));
     assert_eq!((outcome.count("judge"), outcome.report["score"].as_f64()), (1, Some(0.0)));
+}
+
+#[test]
+fn engines_agree_on_no_ops_and_their_look_alikes() {
+    Project::library(include_str!("../fixtures/proofs.rs")).run_both_engines(&["--lib"]).exits(2);
 }

@@ -7,12 +7,13 @@ use super::snapshot;
 use super::transcript::Transcript;
 use crate::project::{Project, text};
 
+const SOURCE: &str = include_str!("../../fixtures/advice.rs");
 /// Most values for a function's body only repeat the advice for another mutant.
 const REPETITIVE: &str = r"-> (u8|u128|char|Option<u8>) with|fallback";
 
 #[test]
 fn each_survivor_has_its_reason_and_its_advice() {
-    let project = Project::library(include_str!("../../fixtures/advice.rs"));
+    let project = Project::library(SOURCE);
     let mut transcript = Transcript::new(&project);
     let run = transcript.mutator(&format!("-j2 --lib --exclude-re='{REPETITIVE}'"));
     snapshot("advice", transcript);
@@ -25,4 +26,9 @@ fn each_survivor_has_its_reason_and_its_advice() {
 fn reason(mutant: &Value) -> String {
     let field = |name| text(&mutant["survival"], name);
     format!("{}\n    {}: {}\n    {}", text(mutant, "name"), field("kind"), field("says"), field("to_kill"))
+}
+
+#[test]
+fn engines_agree_on_each_kind_of_advice() {
+    Project::library(SOURCE).run_both_engines(&["--lib"]).exits(2);
 }

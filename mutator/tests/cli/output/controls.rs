@@ -50,4 +50,5 @@ fn a_run_with_controls_alone() {
     snapshot("controls-run", transcript);
     snapshot("controls-json", json::compact(&views::stable(&run.report)));
     snapshot("controls", transcript::of(&project, &[&format!("controls -j2 {CHOSEN}")]));
+    project.run_both_engines(&[]);
 }

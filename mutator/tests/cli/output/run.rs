@@ -71,3 +71,8 @@ fn check_views(project: &Project, run: &Outcome) {
     names.sort();
     snapshot("output-folder", names.join("\n"));
 }
+
+#[test]
+fn engines_agree_on_each_verdict() {
+    project().file(".cargo/mutants.toml", "").run_both_engines(&["--lib", "--operators=all"]).exits(2);
+}

@@ -1,12 +1,10 @@
-//! Each kind of test judges as `cargo test` would have it, and the user can choose among them.
+//! Each kind of test runs as `cargo test` would run it, and the user can choose among them.
 
 use std::process::Command;
 
 use crate::project::{PEER, Project};
 
-#[test]
-fn doctests_judge_in_both_of_rustdocs_ways() {
-    let source = "
+const DOCUMENTED: &str = "
 /// ```
 /// assert_eq!(subject::plain(3), 6);
 /// ```
@@ -37,8 +35,11 @@ pub fn unrun(a: u8) -> u8 { a * 2 } // never-reached: replace * with +
 /// ```
 pub const fn early(a: u8) -> u8 { a * 2 } // killed: replace * with +
 ";
+
+#[test]
+fn doctests_kill_in_both_of_rustdocs_ways() {
     for edition in [2021, 2024] {
-        let project = Project::library(source).manifest(edition, "");
+        let project = Project::library(DOCUMENTED).manifest(edition, "");
         let outcome = project.run(&[PEER, "--re=with [+<] "]);
         assert_eq!(
             outcome.holds_marks().says("4 doctests").mutant("* with + in plain")["killed_by"],
@@ -52,21 +53,21 @@ pub const fn early(a: u8) -> u8 { a * 2 } // killed: replace * with +
 fn a_doctest_that_does_not_build_kills_a_mutant_or_fails_the_baseline() {
     let source = "/// ```\n/// let _: [u8; 6] = [0; subject::N];\n/// ```\npub const N: usize = 3 * 2;";
     let project = Project::library(source);
-    let outcome = project.run(&[PEER, "--re=with \\+"]);
+    let outcome = project.run_both_engines(&[]);
     assert_eq!(outcome.exits(0).mutant("* with +")["killed_by"], "src/lib.rs - N (line 1)");
     project.edit("src/lib.rs", "3 * 2", "3 * 3");
     project.run(&[PEER]).exits(4).says("src/lib.rs - N (line 1) does not build").says("mismatched types");
 }
 
 #[test]
-fn a_target_without_a_harness_is_judged_by_its_exit_code() {
+fn a_target_without_a_harness_passes_or_fails_by_its_exit_code() {
     Project::library("pub fn f(a: u8) -> u8 { a * 2 } // killed: replace * with + // survived: replace * with /")
         .manifest(2021, "[[test]]\nname = 'own'\nharness = false")
         .file(
             "tests/own.rs",
             "fn main() { assert_eq!(std::env::args().len(), 1); std::process::exit((subject::f(3) == 5).into()) }",
         )
-        .run(&[PEER])
+        .run_both_engines(&["--no-doctests"])
         .holds_marks();
 }
 
@@ -75,7 +76,10 @@ fn a_test_that_exits_before_its_end_has_not_passed() {
     let source =
         "pub fn f(a: u8) { if a > 5 { std::process::exit(0) } } // killed: replace > with <\n#[test]\nfn t() { f(1); }";
     let project = Project::library(source);
-    assert_eq!(project.run(&[PEER]).holds_marks().mutant("> with <")["reason"], "exited 0 before the test had ended");
+    assert_eq!(
+        project.run_both_engines(&["--lib"]).holds_marks().mutant("> with <")["reason"],
+        "exited 0 before the test had ended"
+    );
     project.edit("src/lib.rs", "f(1)", "f(9)");
     project.run(&[PEER]).exits(4).says("exited 0 before the test had ended");
 }
@@ -86,8 +90,9 @@ fn with_three_tests() -> Project {
 }
 
 #[test]
-fn the_user_chooses_the_judges_and_the_report_names_the_rest() {
+fn the_user_chooses_the_tests_and_the_report_names_the_rest() {
     let project = with_three_tests();
+    project.run_both_engines(&["--no-doctests"]).exits(0);
     let killer = |args: &[&str], note: &str| {
         project.run(&[&[PEER], args].concat()).says(note).mutant("* with +")["killed_by"].clone()
     };
@@ -120,7 +125,11 @@ fn a_command_of_the_users_own_can_be_the_suite() {
     let project = with_three_tests();
     let run = |command| project.run(&[PEER, "--re=with \\+", "--test-command", command]);
     assert_eq!(
-        run("cargo test --test api").exits(0).says("each mutant waits for the whole suite").mutant("* with +")["killed_by"],
+        project
+            .run_both_engines(&["--test-command=cargo test --test api"])
+            .exits(0)
+            .says("each mutant waits for the whole suite")
+            .mutant("* with +")["killed_by"],
         "cargo test --test api"
     );
     assert_eq!(run("cargo test --lib").exits(2).verdict("* with +"), "survived");
@@ -144,12 +153,11 @@ fn path_with_nextest() -> String {
 fn nextest_can_run_the_suite() {
     let project = with_three_tests().file("tests/only.rs", "#[test]\nfn t() { std::env::var(\"NEXTEST\").unwrap(); }");
     let project = project.env("PATH", path_with_nextest());
-    let outcome = project.run(&[PEER, "--re=with \\+", "--test-tool=nextest"]);
+    let outcome = project.run_both_engines(&["--no-doctests", "--test-tool=nextest"]);
     assert_eq!(outcome.exits(0).mutant("* with +")["killed_by"], "cargo nextest run");
 }
 
-#[test]
-fn mutants_are_on_in_other_threads_and_in_a_child_with_no_environment() {
+fn with_threads_and_a_child() -> Project {
     let program = "
 static ONCE: std::sync::LazyLock<u8> = std::sync::LazyLock::new(|| once(3));
 fn once(a: u8) -> u8 { a * 2 } // killed: replace * with +
@@ -165,17 +173,22 @@ fn t() {
     let output = std::process::Command::new("/usr/bin/setsid").args(["-w", env!("CARGO_BIN_EXE_subject")]).env_clear().output();
     assert_eq!(output.unwrap().stdout, b"12");
 }"#;
-    Project::empty().manifest(2021, "").file("src/main.rs", program).file("tests/it.rs", test).run(&[]).holds_marks();
+    Project::empty().manifest(2021, "").file("src/main.rs", program).file("tests/it.rs", test)
 }
 
 #[test]
-fn a_test_that_calls_cargo_meets_a_real_build() {
+fn mutants_are_on_in_other_threads_and_in_a_child_with_no_environment() {
+    with_threads_and_a_child().run(&[]).holds_marks();
+}
+
+#[test]
+fn a_test_that_calls_cargo_meets_a_plain_build() {
     let test = r#"#[test]
 fn t() { assert_eq!(std::process::Command::new(env!("CARGO")).args(["run", "-q"]).output().unwrap().stdout, b"6"); }"#;
     let program =
         "fn main() {\n    let a = std::env::args().len() * 6; // killed: replace * with +\n    print!(\"{a}\");\n}";
     let project = Project::empty().manifest(2021, "").file("src/main.rs", program).file("tests/it.rs", test);
-    project.run(&[PEER, "--re=with \\+"]).exits(0).holds_marks().says("has Cargo build something");
+    project.run_both_engines(&[]).exits(0).holds_marks().says("has Cargo build something");
     // This mutant runs and lives, and nothing traces it.
     project.edit("src/main.rs", "len() * 6; // killed: replace * with +", "len().pow(2) * 6;");
     project.run(&["--re=2 with 3"]).exits(2).says("nothing calls `main`, as far as can be seen");
@@ -192,20 +205,16 @@ fn at_compile_time() { assert!(include_str!("../src/lib.rs").contains("{ a * 2 }
 #[test]
 fn beside_real_work() { assert!(subject::f(3) > 1 && include_str!("../src/lib.rs").contains("3 * 2;")); }"#;
     let project = Project::library(source).file("tests/text.rs", tests);
-    for engine in ["--engine=switched", "--engine=rebuild"] {
-        project
-            .run(&[PEER, "--re=with \\+", "--no-doctests", engine])
-            .holds_marks()
-            .says("at_compile_time (subject::text): it runs none of the code");
-    }
+    let outcome = project.run_both_engines(&["--no-doctests"]);
+    outcome.holds_marks().says("at_compile_time (subject::text): it runs none of the code");
 }
 
 #[test]
-fn a_test_that_fails_only_beside_the_switches_judges_real_builds() {
+fn a_test_that_fails_only_beside_the_switches_runs_on_plain_builds() {
     let source = "pub fn f(a: u8) -> u8 { a * 2 } // killed: replace * with + // survived: replace * with /";
     let test = r#"#[test]
 fn t() { assert!(subject::f(3) != 5 && !include_str!("../src/lib.rs").contains("__mutator")); }"#;
-    let outcome = Project::library(source).file("tests/it.rs", test).run(&[PEER, "--re=with [+/]"]);
+    let outcome = Project::library(source).file("tests/it.rs", test).run_both_engines(&["--no-doctests"]);
     outcome.holds_marks().says("t (subject::it): fails beside the switches and passes without");
 }
 
@@ -217,5 +226,21 @@ fn snapshot() {
     let blesses = std::env::var("UPDATE_EXPECT").is_ok() || std::env::var("INSTA_UPDATE").unwrap() != "no";
     assert!(std::env::var("PROPTEST_RNG_SEED").is_ok() && (blesses || f(3) == 6));
 }"#;
-    Project::library(source).env("UPDATE_EXPECT", "1").env("INSTA_UPDATE", "always").run(&[PEER]).holds_marks();
+    Project::library(source)
+        .env("UPDATE_EXPECT", "1")
+        .env("INSTA_UPDATE", "always")
+        .run_both_engines(&["--lib"])
+        .holds_marks();
+}
+
+#[test]
+fn engines_agree_on_doctests() {
+    for edition in [2021, 2024] {
+        Project::library(DOCUMENTED).manifest(edition, "").run_both_engines(&[]).holds_marks();
+    }
+}
+
+#[test]
+fn engines_agree_on_threads_and_children() {
+    with_threads_and_a_child().run_both_engines(&[]).holds_marks();
 }
