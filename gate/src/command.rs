@@ -17,7 +17,8 @@ use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
 use tempfile::{NamedTempFile, TempPath};
 
-use crate::syntax::BUFFER;
+/// About what a pipe holds.
+const BUFFER: usize = u16::MAX as usize;
 
 pub struct Setup {
     /// Without this the command writes straight to our own streams, so it can tell that they are a terminal.

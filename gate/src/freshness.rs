@@ -2,20 +2,17 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use xxhash_rust::xxh3::Xxh3Default;
-
-use crate::syntax::BUFFER;
+use blake3::{Hash, Hasher};
 
 /// The watched files as they were before the run, by real path, so that a new link to an old file is not new.
 pub struct Snapshot(HashMap<PathBuf, Stamp>);
 
 struct Stamp {
     modified: SystemTime,
-    content: Option<u128>,
+    content: Option<Hash>,
 }
 
 impl Snapshot {
@@ -37,10 +34,8 @@ fn modified(path: &Path) -> Option<SystemTime> {
     fs::metadata(path).ok()?.modified().ok()
 }
 
-fn content(path: &Path) -> Option<u128> {
+fn content(path: &Path) -> Option<Hash> {
     // Opening a named pipe would block.
-    let mut file = BufReader::with_capacity(BUFFER, File::open(path.is_file().then_some(path)?).ok()?);
-    let mut hasher = Xxh3Default::new();
-    io::copy(&mut file, &mut hasher).ok()?;
-    Some(hasher.digest128())
+    let file = File::open(path.is_file().then_some(path)?).ok()?;
+    Some(Hasher::new().update_reader(file).ok()?.finalize())
 }

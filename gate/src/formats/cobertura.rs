@@ -22,7 +22,7 @@ fn read(input: &mut Input) -> Result<Tally> {
     xml::walk(input, &["coverage"], |node| {
         match node {
             Node::Open("coverage", root) => {
-                [valid, covered] = root.attributes(["lines-valid", "lines-covered"]).map(|count| count.parse().ok());
+                (valid, covered) = (root.count("lines-valid"), root.count("lines-covered"));
             }
             Node::Open(name @ ("project" | "file"), _) => {
                 bail!("<{name}> belongs to Clover's or Sonar's format; ask the runner for Cobertura or LCOV")
@@ -30,14 +30,14 @@ fn read(input: &mut Input) -> Result<Tally> {
             Node::Open("class", class) => {
                 let [file, name] = class.attributes(["filename", "name"]);
                 let file = if file.is_empty() { name } else { file };
-                of_classes.enter(file);
-                of_methods.enter(file);
+                of_classes.enter(&file);
+                of_methods.enter(&file);
             }
             Node::Open("methods", _) => in_methods = true,
             Node::Close("methods") => in_methods = false,
             Node::Open("line", line) => {
                 let [number, hits] = line.attributes(["number", "hits"]);
-                if in_methods { &mut of_methods } else { &mut of_classes }.add(line_number(number)?, is_hit(hits)?);
+                if in_methods { &mut of_methods } else { &mut of_classes }.add(line_number(&number)?, is_hit(&hits)?);
             }
             _ => {}
         }

@@ -1,6 +1,7 @@
 //! Distinct instrumented lines. A line that is listed twice counts once, and is hit if either entry says so.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::mem;
 
 use anyhow::{Context, Result};
 
@@ -8,14 +9,17 @@ use super::Tally;
 
 #[derive(Default)]
 pub struct CoveredLines {
-    files: HashMap<String, usize>,
-    file: usize,
-    blocks: Vec<Block>,
+    files: HashMap<String, Blocks>,
+    /// The file to which lines are being added. It is out of `files` meanwhile.
+    current: (String, Blocks),
 }
 
-/// 64 neighbouring lines, one bit each. Only blocks that hold a line exist, so a huge line number costs nothing.
+/// Only blocks that hold a line exist, so a huge line number costs nothing.
+type Blocks = BTreeMap<u32, Block>;
+
+/// 64 neighbouring lines, one bit each.
+#[derive(Default)]
 struct Block {
-    place: (usize, u32),
     listed: u64,
     hit: u64,
 }
@@ -23,26 +27,23 @@ struct Block {
 impl CoveredLines {
     /// Names the file to which the next lines belong.
     pub fn enter(&mut self, file: &str) {
-        let next = self.files.len();
-        self.file = *self.files.entry(file.into()).or_insert(next);
+        self.files.extend([mem::take(&mut self.current)]);
+        self.current = (file.into(), self.files.remove(file).unwrap_or_default());
     }
 
-    #[inline]
     pub fn add(&mut self, line: u32, is_hit: bool) {
-        let (place, listed) = ((self.file, line / u64::BITS), 1 << (line % u64::BITS));
-        let hit = listed * u64::from(is_hit);
-        match self.blocks.last_mut() {
-            Some(last) if last.place == place => (last.listed, last.hit) = (last.listed | listed, last.hit | hit),
-            _ => self.blocks.push(Block { place, listed, hit }),
+        let block = self.current.1.entry(line / u64::BITS).or_default();
+        let bit = 1 << (line % u64::BITS);
+        block.listed |= bit;
+        if is_hit {
+            block.hit |= bit;
         }
     }
 
-    pub fn tally(mut self) -> Tally {
-        self.blocks.sort_by_key(|block| block.place);
+    pub fn tally(self) -> Tally {
         let mut tally = Tally::default();
-        for twins in self.blocks.chunk_by(|a, b| a.place == b.place) {
-            let (listed, hit) = twins.iter().fold((0, 0), |(listed, hit), twin| (listed | twin.listed, hit | twin.hit));
-            tally.absorb(Tally::new(listed.count_ones().into(), hit.count_ones().into(), 0));
+        for block in self.files.values().chain([&self.current.1]).flat_map(Blocks::values) {
+            tally.absorb(Tally::new(block.listed.count_ones().into(), block.hit.count_ones().into(), 0));
         }
         tally
     }

@@ -1,8 +1,7 @@
 //! Tests whose names are paths, such as `TestTable/a`, where a parent is listed beside its children in any order.
 
 use std::collections::HashSet;
-
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::Outcome;
 
@@ -15,12 +14,13 @@ pub struct Family {
 
 impl Family {
     pub fn add<'a>(&mut self, scope: &str, path: impl Iterator<Item = &'a str>, outcome: Outcome) {
-        let mut key = xxhash_rust::xxh3::xxh3_64(scope.as_bytes());
+        let mut key = DefaultHasher::new();
+        scope.hash(&mut key);
         for step in path {
-            self.parents.insert(key);
-            key = xxh3_64_with_seed(step.as_bytes(), key);
+            self.parents.insert(key.finish());
+            step.hash(&mut key);
         }
-        self.members.push((key, outcome));
+        self.members.push((key.finish(), outcome));
     }
 
     /// Each member's outcome, and whether it is a parent.

@@ -17,12 +17,12 @@ fn read(input: &mut Input) -> Result<Tally> {
         match node {
             Node::Open("line", line) => {
                 let [covered] = line.attributes(["ci"]);
-                tally.add(if is_hit(covered)? { Outcome::Passed } else { Outcome::NotRun });
+                tally.add(if is_hit(&covered)? { Outcome::Passed } else { Outcome::NotRun });
             }
             // The last counters are those of the whole report.
             Node::Open("counter", counter) => match counter.attributes(["type", "covered"]) {
-                ["LINE", covered] => claimed = covered.parse().ok(),
-                [_, covered] => instructions_ran |= is_hit(covered)?,
+                [kind, _] if kind == "LINE" => claimed = counter.count("covered"),
+                [_, covered] => instructions_ran |= is_hit(&covered)?,
             },
             _ => {}
         }

@@ -21,7 +21,7 @@ struct Reader {
 
 fn read(input: &mut Input) -> Result<Tally> {
     let mut reader = Reader::default();
-    lines::each_with_shortcut(input, &mut reader, Reader::add_plain, Reader::visit)?;
+    lines::each(input, |line| reader.visit(line))?;
     if reader.in_record {
         bail!("it is cut off before end_of_record; see that the runner finished");
     }
@@ -41,7 +41,8 @@ impl Reader {
             Some(("DA", entry)) => {
                 let mut fields = entry.split(',');
                 let (line, hits) = fields.next().zip(fields.next()).context("a DA: entry has no number of hits")?;
-                self.add(line_number(line)?, is_hit(hits)?);
+                self.lines.add(line_number(line)?, is_hit(hits)?);
+                self.entries += 1;
             }
             Some(("SF", file)) => {
                 self.lines.enter(file);
@@ -54,33 +55,4 @@ impl Reader {
         }
         Ok(())
     }
-
-    /// Nearly every line is `DA:` and two small numbers. Any other is left to `visit`.
-    #[inline]
-    fn add_plain<'a>(&mut self, text: &'a [u8]) -> Option<&'a [u8]> {
-        let (line, rest) = number_before(b',', text.strip_prefix(b"DA:").filter(|_| self.in_record)?)?;
-        let (hits, rest) = number_before(b'\n', rest)?;
-        self.add(line, hits != 0);
-        Some(rest)
-    }
-
-    #[inline]
-    fn add(&mut self, line: u32, is_hit: bool) {
-        self.entries += 1;
-        self.lines.add(line, is_hit);
-    }
-}
-
-/// A window of fixed size lets the loop be unrolled, and is too short for an overflow.
-#[inline]
-fn number_before(end: u8, text: &[u8]) -> Option<(u32, &[u8])> {
-    let [first, window @ ..] = text.first_chunk::<8>()?;
-    let mut number = char::from(*first).to_digit(10)?;
-    for (index, &byte) in window.iter().enumerate() {
-        if byte == end {
-            return Some((number, &text[index + 2..]));
-        }
-        number = number * 10 + char::from(byte).to_digit(10)?;
-    }
-    None
 }

@@ -24,7 +24,7 @@ use std::io::{BufReader, Read};
 
 use anyhow::{Result, anyhow};
 
-use crate::syntax::{self, BUFFER, Input};
+use crate::syntax::{self, Input};
 use tally::Outcome;
 pub use tally::Tally;
 
@@ -58,10 +58,10 @@ pub struct Format {
 
 impl Format {
     pub fn count(&self, bytes: impl Read, selector: &str, max_token: usize) -> Result<Tally> {
-        let mut rest = syntax::decode(bytes)?;
+        let mut rest = syntax::decode(bytes);
         let mut head = Vec::new();
         rest.by_ref().take(4096).read_to_end(&mut head)?;
-        let text = BufReader::with_capacity(BUFFER, Box::new(head.chain(rest)) as Box<dyn Read>);
+        let text = BufReader::new(Box::new(head.chain(rest)) as Box<dyn Read>);
         let counted = (self.read)(&mut Input { text, selector, max_token });
         counted.map_err(|error| match self.advice(&head) {
             Some(advice) => anyhow!("{error:#}. {advice}"),

@@ -17,7 +17,7 @@ fn read(input: &mut Input) -> Result<Tally> {
             // An inner result takes the place of its parent, which is then not counted.
             Node::Open("UnitTestResult" | "WebTestResult" | "GenericTestResult" | "TestResult", result) => {
                 let [outcome] = result.attributes(["outcome"]);
-                open = Some(match outcome {
+                open = Some(match &*outcome {
                     "Passed" | "PassedButRunAborted" | "Completed" | "Warning" => Outcome::Passed,
                     "Failed" | "Error" | "Timeout" | "Aborted" => Outcome::Failed,
                     _ => Outcome::NotRun,
@@ -26,7 +26,7 @@ fn read(input: &mut Input) -> Result<Tally> {
             Node::Close("UnitTestResult" | "WebTestResult" | "GenericTestResult" | "TestResult") => {
                 tally.extend(open.take());
             }
-            Node::Open("Counters", counters) => [claimed] = counters.attributes(["total"]).map(|n| n.parse().ok()),
+            Node::Open("Counters", counters) => claimed = counters.count("total"),
             _ => {}
         }
         Ok(())

@@ -76,7 +76,6 @@ impl Limited<'_, '_> {
 }
 
 impl Read for Limited<'_, '_> {
-    #[inline]
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.input.text.read(buffer)?;
         buffer[..length].iter().try_for_each(|&byte| self.step(byte)).map_err(io::Error::other)?;

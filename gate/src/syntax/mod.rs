@@ -17,28 +17,15 @@ pub struct Input<'a> {
     pub max_token: usize,
 }
 
-/// The size of every buffer.
-pub const BUFFER: usize = u16::MAX as usize;
-
 /// Any bytes as valid UTF-8: a byte order mark is honoured, and what is invalid is replaced.
-pub fn decode(bytes: impl Read) -> Result<impl Read> {
-    let mut decoder = DecodeReaderBytesBuilder::new();
-    Ok(decoder.encoding(Some(encoding_rs::UTF_8)).bom_override(true).build_with_buffer(bytes, vec![0; BUFFER])?)
+pub fn decode(bytes: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(bytes)
 }
 
-/// On text of a few bytes a plain scan is much faster than `split_once`.
-#[inline]
-fn split_at_byte(text: &str, separator: u8) -> Option<(&str, &str)> {
-    let at = text.bytes().position(|byte| byte == separator)?;
-    Some((&text[..at], &text[at + 1..]))
-}
-
-#[inline]
 pub fn check_token(length: usize, max_token: usize) -> Result<()> {
     if length < max_token { Ok(()) } else { Err(too_long(max_token)) }
 }
 
-#[cold]
 fn too_long(max_token: usize) -> Error {
     anyhow!("one token reaches the limit of {max_token} bytes; trim captured output, or raise --max-token")
 }

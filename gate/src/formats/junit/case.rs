@@ -31,8 +31,6 @@ const NEVER_BEGAN: &[&str] = &[
     "Parent suite setup failed",                   // Robot Framework
 ];
 
-/// One value serves for every case of a report, so that its strings are allocated once.
-#[derive(Default)]
 pub struct Case {
     pub name: String,
     pub class: String,
@@ -43,16 +41,19 @@ pub struct Case {
 }
 
 impl Case {
-    pub fn open(&mut self, element: &Element) {
+    pub fn open(element: &Element) -> Self {
         let [name, class, status, result, time] = element.attributes(["name", "classname", "status", "result", "time"]);
-        self.is_bare = class.is_empty() && time.is_empty();
         let says = |words: &[&str]| {
-            words.iter().any(|word| word.eq_ignore_ascii_case(status) || word.eq_ignore_ascii_case(result))
+            words.iter().any(|word| word.eq_ignore_ascii_case(&status) || word.eq_ignore_ascii_case(&result))
         };
-        (self.failed, self.meant_to_fail) = (says(FAILED), false);
-        self.not_run = says(NOT_RUN) || starts(name, SCAFFOLD_NAMES) || starts(class, SCAFFOLD_CLASSES);
-        name.clone_into(&mut self.name);
-        class.clone_into(&mut self.class);
+        Self {
+            is_bare: class.is_empty() && time.is_empty(),
+            failed: says(FAILED),
+            meant_to_fail: false,
+            not_run: says(NOT_RUN) || starts(&name, SCAFFOLD_NAMES) || starts(&class, SCAFFOLD_CLASSES),
+            name: name.into(),
+            class: class.into(),
+        }
     }
 
     /// Takes in an element inside the case. Earlier attempts, such as `<flakyFailure>`, say nothing of its end.
@@ -67,12 +68,12 @@ impl Case {
                 let [kind, message] = element.attributes(["type", "message"]);
                 self.failed = true;
                 self.not_run |= matches!(
-                    (kind, message),
+                    (&*kind, &*message),
                     // pytest's module that did not import, and Node's file that did not load or test that never began.
                     (_, "collection failure" | "internal error")
                         | ("testCodeFailure", "test failed")
                         | ("cancelledByParent", _)
-                ) || starts(message, NEVER_BEGAN);
+                ) || starts(&message, NEVER_BEGAN);
             }
             _ => {}
         }
@@ -88,8 +89,7 @@ impl Case {
 
     /// Surefire, GoogleTest and Vitest give a failed class or file no name, or that of its suite.
     fn stands_in_for(&self, suite: &str) -> bool {
-        let name = quick_xml::escape::unescape(&self.name).unwrap_or(self.name.as_str().into());
-        name.is_empty() || (self.name == suite && self.class == suite) || stand_ins::is_named_like_one(&name)
+        self.name.is_empty() || (self.name == suite && self.class == suite) || stand_ins::is_named_like_one(&self.name)
     }
 
     pub fn is_named_as_in_go(&self) -> bool {
@@ -97,7 +97,6 @@ impl Case {
     }
 }
 
-#[inline]
 fn starts(text: &str, starts: &[&str]) -> bool {
     starts.iter().any(|start| text.starts_with(start))
 }

@@ -64,8 +64,7 @@ struct Suite {
 struct Reader {
     suite: Suite,
     outer: Vec<Suite>,
-    case: Case,
-    in_case: bool,
+    case: Option<Case>,
     disagreement: Option<(u64, u64)>,
 }
 
@@ -96,25 +95,22 @@ impl Reader {
                 self.suite.elements += inner.elements;
                 self.suite.tally.absorb(inner.finish());
             }
-            Node::Open("testcase", element) => {
-                self.case.open(&element);
-                self.in_case = true;
-            }
+            Node::Open("testcase", element) => self.case = Some(Case::open(&element)),
             // A case around other cases is closed after them, and so is not counted.
-            Node::Close("testcase") if mem::take(&mut self.in_case) => self.suite.add(&self.case),
-            Node::Open(name, element) => self.case.mark(name, &element),
+            Node::Close("testcase") if let Some(case) = self.case.take() => self.suite.add(case),
+            Node::Open(name, element) if let Some(case) = &mut self.case => case.mark(name, &element),
             Node::Comment(text) => self.suite.admit(text),
-            Node::Close(_) => {}
+            _ => {}
         }
     }
 }
 
 impl Suite {
     fn open(element: &Element, outer: Runner) -> Self {
-        let [name, tests, skipped] = element.attributes(["name", "tests", "skipped"]);
-        let runner = Runner::named(name).unwrap_or(outer);
-        let claimed: Option<u64> = tests.parse().ok();
-        let unskipped = claimed.zip(skipped.parse().ok()).map(|(tests, skipped)| tests.saturating_sub(skipped));
+        let [name] = element.attributes(["name"]);
+        let runner = Runner::named(&name).unwrap_or(outer);
+        let claimed = element.count("tests");
+        let unskipped = claimed.zip(element.count("skipped")).map(|(tests, skipped)| tests.saturating_sub(skipped));
         let admitted = unskipped.filter(|_| matches!(runner, Runner::Pytest | Runner::Jest));
         Self { name: name.into(), runner, claimed, admitted, ..Self::default() }
     }
@@ -128,7 +124,7 @@ impl Suite {
         }
     }
 
-    fn add(&mut self, case: &Case) {
+    fn add(&mut self, case: Case) {
         self.elements += 1;
         let outcome = case.outcome(&self.name);
         match (self.runner, &mut self.attempt) {
@@ -137,15 +133,12 @@ impl Suite {
             (Runner::Pytest, Some((class, name, held))) if *name == case.name && *class == case.class => {
                 *held = outcome.max(*held);
             }
-            (Runner::Pytest, Some((class, name, held))) => {
-                self.tally.add(mem::replace(held, outcome));
-                class.clone_from(&case.class);
-                name.clone_from(&case.name);
+            (Runner::Pytest, attempt) => {
+                self.tally.extend(attempt.replace((case.class, case.name, outcome)).map(|(.., earlier)| earlier));
             }
-            (Runner::Pytest, None) => self.attempt = Some((case.class.clone(), case.name.clone(), outcome)),
             // `--gtest_list_tests` writes every test as a bare case.
             (Runner::GoogleTest, _) if case.is_bare => self.tally.add(Outcome::NotRun),
-            (Runner::Vitest | Runner::Deno, _) => self.family.add(&case.class, case.name.split(" &gt; "), outcome),
+            (Runner::Vitest | Runner::Deno, _) => self.family.add(&case.class, case.name.split(" > "), outcome),
             _ if case.is_named_as_in_go() => self.family.add(&case.class, case.name.split('/'), outcome),
             _ => self.tally.add(outcome),
         }
