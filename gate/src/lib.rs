@@ -10,6 +10,7 @@ mod command;
 mod evidence;
 mod formats;
 mod freshness;
+mod glob;
 mod pattern;
 mod print;
 mod reports;

@@ -6,11 +6,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use glob::MatchOptions;
 use serde::Serialize;
 
 use crate::formats::{Format, Tally};
 use crate::freshness::Snapshot;
+use crate::glob;
 use crate::verdict::Check;
 
 pub struct Report {
@@ -61,10 +61,10 @@ impl Report {
         if Path::new(&self.path).exists() {
             return Ok(vec![self.path.clone().into()]);
         }
-        let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
-        let matches = glob::glob_with(&self.path, options).with_context(|| format!("{} is not a glob", self.path))?;
+        let mut files = glob::files(&self.path).with_context(|| format!("{} is not a glob", self.path))?;
         let mut seen = HashSet::new();
-        Ok(matches.flatten().filter(|path| path.is_file() && seen.insert(path.canonicalize().ok())).collect())
+        files.retain(|path| seen.insert(path.canonicalize().ok()));
+        Ok(files)
     }
 
     /// Files must have changed since `before`, if that is given. The path `-` reads `stdout`, or else standard input.

@@ -6,6 +6,8 @@ use std::path::Path;
 use anyhow::{Result, anyhow, bail};
 use clap::{Arg, ArgAction, ArgMatches, Command};
 
+use crate::glob::Wildcard;
+
 /// The flags of `cargo test` and of libtest. Only by knowing them can a filter be told from a flag's value.
 const CARGO_SWITCHES: &str = "no-run no-fail-fast future-incompat-report verbose:v quiet:q locked offline frozen \
     workspace all lib bins examples tests benches all-targets all-features no-default-features release:r timings \
@@ -89,7 +91,7 @@ impl Invocation {
     /// Cargo takes globs for names, and `NAME@VERSION` for a package.
     fn names(&self, option: &str, name: &str) -> bool {
         let mut patterns = values(&self.cargo_flags, option).filter_map(|value| value.split('@').next());
-        patterns.any(|pattern| glob::Pattern::new(pattern).is_ok_and(|pattern| pattern.matches(name)))
+        patterns.any(|pattern| Wildcard::new(pattern).is_ok_and(|pattern| pattern.matches(name)))
     }
 }
 
