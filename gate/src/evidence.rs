@@ -113,16 +113,29 @@ fn counts(pattern: &Pattern, text: &str, minimum: i64) -> Check {
         return Check::new(name, false, "no match, so no count: compare the pattern with the output");
     };
     match number(found) {
+        Some(count) if count >= minimum && as_fraction(found).is_some_and(|whole| whole < minimum) => {
+            Check::unreadable(name, format!("`{found}` may be a fraction or {count}: print it without the dot"))
+        }
         Some(count) => Check::new(name, count >= minimum, format!("counted {count}, and the floor is {minimum}")),
         None => Check::unreadable(name, format!("`{found}` is not one whole number: put a group around the digits")),
     }
 }
 
-/// The one whole number in `text`. Its thousands may be set apart, but "1.5" and "0 of 3" are not counts.
+/// Digits, plain or with one kind of separator between the thousands, and no other digit around them.
+const WHOLE_NUMBER: &str = r"(?x) \A [^0-9]*?
+    (?<! (?<![\w.]) [.,] )  # `.5` is a fraction, but `passed...5` is not
+    ( -? (?: [1-9][0-9]{0,2} ([,._'\x20\u{a0}\u{202f}]) [0-9]{3} (?: \2 [0-9]{3} )* | [0-9]+ ) )
+    [^0-9]* \z";
+
+/// The one whole number in `text`. "1.5", "0.001" and "0 of 3" are not counts.
 fn number(text: &str) -> Option<i64> {
-    let shape = Regex::new(r"\A[^0-9]*?(-?(?:[0-9]{1,3}(?:[,._' \u{a0}\u{202f}][0-9]{3})+|[0-9]+))[^0-9]*\z").ok()?;
-    let digits = shape.captures(text).ok()??.get(1)?.as_str();
+    let digits = Regex::new(WHOLE_NUMBER).ok()?.captures(text).ok()??.get(1)?.as_str();
     digits.replace(|character: char| !character.is_ascii_digit() && character != '-', "").parse().ok()
+}
+
+/// The whole part of a number such as "1.500", whose only dot may be a decimal point.
+fn as_fraction(text: &str) -> Option<i64> {
+    number(Regex::new(r"\A([^0-9]*[0-9]+)\.[0-9]+[^0-9]*\z").ok()?.captures(text).ok()??.get(1)?.as_str())
 }
 
 fn gave_up(name: String, error: &fancy_regex::Error) -> Check {

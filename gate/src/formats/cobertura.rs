@@ -1,5 +1,7 @@
 //! Cobertura XML: the lines of each class, merged by file.
 
+use std::mem;
+
 use anyhow::{Result, bail};
 
 use super::covered_lines::{CoveredLines, is_hit, line_number};
@@ -15,10 +17,25 @@ pub const FORMAT: Format = Format {
     read,
 };
 
+/// The open `<class>`. Each line is its number, and whether it was hit.
+#[derive(Default)]
+struct Class {
+    own: Vec<(u32, bool)>,
+    of_methods: Vec<(u32, bool)>,
+    in_methods: bool,
+}
+
+impl Class {
+    /// Methods repeat their class's lines, or add declarations, so they count only if the class lists none.
+    fn lines(self) -> Vec<(u32, bool)> {
+        if self.own.is_empty() { self.of_methods } else { self.own }
+    }
+}
+
 fn read(input: &mut Input) -> Result<Tally> {
-    let (mut of_classes, mut of_methods) = (CoveredLines::default(), CoveredLines::default());
+    let mut lines = CoveredLines::default();
     let (mut valid, mut covered) = (None, None);
-    let mut in_methods = false;
+    let mut class = Class::default();
     xml::walk(input, &["coverage"], |node| {
         match node {
             Node::Open("coverage", root) => {
@@ -27,24 +44,25 @@ fn read(input: &mut Input) -> Result<Tally> {
             Node::Open(name @ ("project" | "file"), _) => {
                 bail!("<{name}> belongs to Clover's or Sonar's format; ask the runner for Cobertura or LCOV")
             }
-            Node::Open("class", class) => {
-                let [file, name] = class.attributes(["filename", "name"]);
-                let file = if file.is_empty() { name } else { file };
-                of_classes.enter(&file);
-                of_methods.enter(&file);
+            Node::Open("class", element) => {
+                let [file, name] = element.attributes(["filename", "name"]);
+                lines.enter(if file.is_empty() { &name } else { &file });
             }
-            Node::Open("methods", _) => in_methods = true,
-            Node::Close("methods") => in_methods = false,
+            Node::Open("methods", _) => class.in_methods = true,
+            Node::Close("methods") => class.in_methods = false,
             Node::Open("line", line) => {
                 let [number, hits] = line.attributes(["number", "hits"]);
-                if in_methods { &mut of_methods } else { &mut of_classes }.add(line_number(&number)?, is_hit(&hits)?);
+                let listed = if class.in_methods { &mut class.of_methods } else { &mut class.own };
+                listed.push((line_number(&number)?, is_hit(&hits)?));
+            }
+            Node::Close("class" | "coverage") => {
+                mem::take(&mut class).lines().into_iter().for_each(|(number, is_hit)| lines.add(number, is_hit));
             }
             _ => {}
         }
         Ok(())
     })?;
-    // Methods repeat their class's lines, or add declarations, so they count only where classes list none.
-    let mut tally = Some(of_classes.tally()).filter(|tally| tally.total != 0).unwrap_or_else(|| of_methods.tally());
+    let mut tally = lines.tally();
     tally.compare("lines-valid", valid, tally.total);
     tally.compare("lines-covered", covered, tally.executed);
     Ok(tally)

@@ -50,10 +50,10 @@ impl CoveredLines {
 }
 
 pub fn line_number(text: &str) -> Result<u32> {
-    text.parse().ok().with_context(|| format!("`{text:.40}` is not a line number"))
+    text.trim_ascii().parse().ok().with_context(|| format!("`{text:.40}` is not a line number"))
 }
 
 /// Counters overflow, turn negative or come out as `1.2e+07`, so any number is taken.
 pub fn is_hit(hits: &str) -> Result<bool> {
-    Ok(hits.parse::<f64>().ok().with_context(|| format!("`{hits:.40}` is not a number of hits"))? > 0.0)
+    Ok(hits.trim_ascii().parse::<f64>().ok().with_context(|| format!("`{hits:.40}` is not a number of hits"))? > 0.0)
 }

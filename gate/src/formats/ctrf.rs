@@ -3,7 +3,9 @@
 use anyhow::Result;
 use serde::Deserialize;
 use serde_bytes::ByteBuf;
+use serde_json::value::RawValue;
 
+use super::family::{Family, is_named_as_in_go};
 use super::{Format, Outcome, Tally, stand_ins};
 use crate::syntax::{Input, json};
 
@@ -36,19 +38,31 @@ struct Summary {
 #[derive(Deserialize)]
 struct Test {
     /// As bytes, because JavaScript may write half of a surrogate pair.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "json::nullable")]
     name: ByteBuf,
     status: String,
+    /// A name or a list of names, by the version of the format.
+    suite: Option<Box<RawValue>>,
 }
 
 fn read(input: &mut Input) -> Result<Tally> {
     let Report { results } = json::parse(input)?;
-    let outcome = |test: &Test| match test.status.as_str() {
-        "passed" => Outcome::Passed,
-        "failed" if !stand_ins::is_named_like_one(&String::from_utf8_lossy(&test.name)) => Outcome::Failed,
-        _ => Outcome::NotRun,
-    };
-    let mut tally: Tally = results.tests.iter().map(outcome).collect();
-    tally.compare("the summary", results.summary.and_then(|summary| summary.tests), tally.total);
+    let (mut tally, mut family) = (Tally::default(), Family::default());
+    for test in &results.tests {
+        let name = String::from_utf8_lossy(&test.name);
+        let outcome = match test.status.as_str() {
+            _ if stand_ins::is_suite_node(&name) => Outcome::NotRun,
+            "passed" => Outcome::Passed,
+            "failed" if !stand_ins::is_named_like_one(&name) => Outcome::Failed,
+            _ => Outcome::NotRun,
+        };
+        if is_named_as_in_go(&name) {
+            family.add(test.suite.as_deref().map_or("", RawValue::get), name.split('/'), outcome);
+        } else {
+            tally.add(outcome);
+        }
+    }
+    tally.extend(family.leaves());
+    tally.compare("the summary", results.summary.and_then(|summary| summary.tests), results.tests.len() as u64);
     Ok(tally)
 }

@@ -32,3 +32,8 @@ impl Family {
         self.members().filter_map(|(outcome, is_parent)| (!is_parent).then_some(outcome))
     }
 }
+
+/// Whether slashes in this name set subtests apart.
+pub fn is_named_as_in_go(name: &str) -> bool {
+    ["Test", "Fuzz", "Benchmark"].iter().any(|start| name.starts_with(start))
+}

@@ -21,10 +21,11 @@ pub const FORMAT: Format = Format {
 #[serde(rename_all = "PascalCase")]
 struct Event {
     action: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "json::nullable")]
     package: String,
-    test: Option<String>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "json::nullable")]
+    test: String,
+    #[serde(default, deserialize_with = "json::nullable")]
     output: String,
 }
 
@@ -32,6 +33,10 @@ struct Event {
 struct Package {
     running: HashSet<String>,
     finished: Family,
+    /// The target that `-fuzz` gave inputs to.
+    fuzzed: String,
+    /// The filter matched no subtest, so the tests that passed are only their parents.
+    matched_nothing: bool,
 }
 
 #[derive(Default)]
@@ -68,18 +73,13 @@ impl Reader {
             "skip" => Some(Outcome::NotRun),
             _ => None,
         };
-        match (test, outcome) {
-            (Some(test), Some(outcome)) => {
-                let package = self.open.entry(package).or_default();
-                package.running.remove(&test);
-                package.finished.add("", test.split('/'), outcome);
-            }
+        match (Some(test).filter(|test| !test.is_empty()), outcome) {
+            (Some(test), Some(outcome)) => self.open.entry(package).or_default().end_test(&test, outcome),
             (Some(test), None) if action == "run" => _ = self.open.entry(package).or_default().running.insert(test),
-            (None, Some(outcome)) => {
-                let Package { running, mut finished } = self.open.remove(&package).unwrap_or_default();
-                // A test that crashed has no result of its own, and nor has a benchmark that passed.
-                running.iter().for_each(|test| finished.add("", test.split('/'), outcome));
-                self.tally.extend(finished.leaves());
+            (Some(test), None) if output.starts_with("fuzz: ") => self.open.entry(package).or_default().fuzzed = test,
+            (None, Some(outcome)) => self.tally.extend(self.open.remove(&package).unwrap_or_default().end(outcome)),
+            (None, None) if output.starts_with("testing: warning: no tests to run") => {
+                self.open.entry(package).or_default().matched_nothing = true;
             }
             (None, None) if action == "start" => _ = self.open.entry(package).or_default(),
             (None, None) if output.contains("\t(cached)") => {
@@ -87,5 +87,20 @@ impl Reader {
             }
             _ => {}
         }
+    }
+}
+
+impl Package {
+    fn end_test(&mut self, test: &str, outcome: Outcome) {
+        self.running.remove(test);
+        // A fuzz target's seeds are its subtests. With none, and without `-fuzz`, it passes on no input.
+        let had_no_input = test.starts_with("Fuzz") && !test.contains('/') && test != self.fuzzed;
+        self.finished.add("", test.split('/'), outcome.unless_empty(had_no_input));
+    }
+
+    fn end(mut self, outcome: Outcome) -> impl Iterator<Item = Outcome> {
+        // A test that crashed has no result of its own, and nor has a benchmark that passed.
+        self.running.iter().for_each(|test| self.finished.add("", test.split('/'), outcome));
+        self.finished.leaves().map(move |outcome| outcome.unless_empty(self.matched_nothing))
     }
 }

@@ -12,25 +12,34 @@ pub const FORMAT: Format =
 
 fn read(input: &mut Input) -> Result<Tally> {
     let mut tally = Tally::default();
-    let (mut claimed, mut instructions_ran) = (None, false);
+    let (mut claimed, mut code_ran) = (None, false);
     xml::walk(input, &["report"], |node| {
         match node {
             Node::Open("line", line) => {
-                let [covered] = line.attributes(["ci"]);
-                tally.add(if is_hit(&covered)? { Outcome::Passed } else { Outcome::NotRun });
+                let [instructions, branches] = line.attributes(["ci", "cb"]);
+                let ran = is_covered(&instructions)? || is_covered(&branches)?;
+                tally.add(if ran { Outcome::Passed } else { Outcome::NotRun });
             }
             // The last counters are those of the whole report.
-            Node::Open("counter", counter) => match counter.attributes(["type", "covered"]) {
-                [kind, _] if kind == "LINE" => claimed = counter.count("covered"),
-                [_, covered] => instructions_ran |= is_hit(&covered)?,
-            },
+            Node::Open("counter", counter) => {
+                let [kind, covered] = counter.attributes(["type", "covered"]);
+                code_ran |= is_covered(&covered)?;
+                if kind == "LINE" {
+                    claimed = counter.count("covered");
+                }
+            }
             _ => {}
         }
         Ok(())
     })?;
-    if tally.total == 0 && instructions_ran {
+    if tally.total == 0 && code_ran {
         bail!("its counters show that code ran, but it lists no lines; compile with debug information");
     }
     tally.compare("the LINE counter", claimed, tally.executed);
     Ok(tally)
+}
+
+/// Every count is optional, and zero if it is absent.
+fn is_covered(count: &str) -> Result<bool> {
+    Ok(!count.is_empty() && is_hit(count)?)
 }

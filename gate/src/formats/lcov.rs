@@ -44,7 +44,7 @@ impl Reader {
                 self.lines.add(line_number(line)?, is_hit(hits)?);
                 self.entries += 1;
             }
-            Some(("SF", file)) => {
+            Some(("SF" | "KF", file)) => {
                 self.lines.enter(file);
                 (self.in_record, self.is_lcov) = (true, true);
             }

@@ -10,7 +10,7 @@ use crate::syntax::{Input, check_depth, lines};
 
 pub const FORMAT: Format = Format {
     kind: "libtest",
-    help: "The output of cargo test: tests that were not ignored",
+    help: "The output of cargo test: tests that were not ignored or only compiled",
     unit: "tests",
     marks: &["\nrunning ", "\ntest result: "],
     read,
@@ -20,6 +20,8 @@ pub const FORMAT: Format = Format {
 struct Run {
     announced: u64,
     by_lines: Tally,
+    /// The doctests that were only compiled, as libtest counts them.
+    compiled: Tally,
     /// The runs that finished since this one began.
     later: Tally,
     /// All results are out, and what follows is the tests' captured output.
@@ -45,7 +47,7 @@ fn read(input: &mut Input) -> Result<Tally> {
     let mut tally = reader.finished;
     for run in reader.open {
         tally.note("a test binary ended without its summary, so it crashed or exited early");
-        tally.absorb(run.by_lines);
+        tally.absorb(without_compiled(run.by_lines, &run.compiled));
         if run.quoting {
             break;
         }
@@ -61,13 +63,19 @@ impl Reader {
             self.open.push(Run { announced, ..Run::default() });
         } else if let Some(summary) = summary(line) {
             if let Some(own) = self.open.iter().rposition(|run| run.announced == summary.total) {
+                let summary = without_compiled(summary, &self.open[own].compiled);
                 self.open.truncate(own);
                 self.open.last_mut().map_or(&mut self.finished, |run| &mut run.later).absorb(summary);
             }
         } else if let Some(run) = self.open.last_mut() {
             run.quoting |= matches!(line.trim_end(), "failures:" | "successes:");
             if !run.quoting {
-                run.by_lines.extend(results(line).into_iter().take((run.announced - run.by_lines.total) as usize));
+                for outcome in results(line).into_iter().take((run.announced - run.by_lines.total) as usize) {
+                    run.by_lines.add(outcome);
+                    if is_only_compiled(line) {
+                        run.compiled.add(outcome);
+                    }
+                }
             }
         } else {
             self.is_libtest |= ends_a_listing(line);
@@ -76,6 +84,7 @@ impl Reader {
 }
 
 fn announcement(line: &str) -> Option<u64> {
+    let line = line.split_once(" (shuffle seed: ").map_or(line, |(line, _)| line);
     let (count, "test" | "tests") = line.strip_prefix("running ")?.split_once(' ')? else { return None };
     count.parse().ok()
 }
@@ -109,6 +118,20 @@ fn results(line: &str) -> Vec<Outcome> {
     };
     let dots = line.trim_end_matches(|c: char| c.is_ascii_digit() || c == '/').trim_end();
     dots.chars().map(dot).collect::<Option<_>>().unwrap_or_default()
+}
+
+/// rustdoc marks `no_run` and `compile_fail` doctests after their names, which end in `(line N)`.
+fn is_only_compiled(line: &str) -> bool {
+    [") - compile ...", ") - compile fail ..."].iter().any(|mark| line.contains(mark))
+}
+
+fn without_compiled(mut all: Tally, compiled: &Tally) -> Tally {
+    if compiled.executed != 0 {
+        all.note("doctests that were only compiled do not count as executed");
+    }
+    all.executed = all.executed.saturating_sub(compiled.executed);
+    all.failed = all.failed.saturating_sub(compiled.failed).min(all.executed);
+    all
 }
 
 /// `--list` ends with `5 tests, 0 benchmarks`.

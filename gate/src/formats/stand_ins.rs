@@ -1,4 +1,4 @@
-//! Failing entries that are not tests: runners report a file that did not load, or a broken hook, as if it were one.
+//! Entries that are not tests: runners report a file that did not load, or a hook, as if it were one.
 
 const NAMES: &[&str] = &[
     "initializationError",     // JUnit 4, Gradle
@@ -38,6 +38,22 @@ const PHRASES: &[&str] = &[
     "find any matching tests",            // AVA
 ];
 
+const SUITE_NODES: &[&str] = &[
+    "[BeforeSuite]",
+    "[AfterSuite]",
+    "[SynchronizedBeforeSuite]",
+    "[SynchronizedAfterSuite]",
+    "[ReportBeforeSuite]",
+    "[ReportAfterSuite]",
+    "[DeferCleanup (Suite)]",
+];
+
+/// Ginkgo lists the hooks of a suite even when they pass.
+pub fn is_suite_node(name: &str) -> bool {
+    SUITE_NODES.iter().any(|node| name.starts_with(node))
+}
+
+/// Whether a failure of this name stands for a file or a hook.
 pub fn is_named_like_one(name: &str) -> bool {
     // unittest adds the class in brackets.
     let bare = name.split_once(" (").map_or(name, |(bare, _)| bare);

@@ -14,6 +14,11 @@ impl Outcome {
     pub fn of_run(failed: bool) -> Self {
         if failed { Self::Failed } else { Self::Passed }
     }
+
+    /// A pass with nothing in it did not run. A failure stands, since something made it fail.
+    pub fn unless_empty(self, is_empty: bool) -> Self {
+        if is_empty && self == Self::Passed { Self::NotRun } else { self }
+    }
 }
 
 /// Always `failed <= executed <= total`.

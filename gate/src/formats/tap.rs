@@ -19,6 +19,8 @@ struct Point {
     outcome: Outcome,
     is_parent: bool,
     opens_brace: bool,
+    /// The brace is on the result line. One on a line of its own may be only a test's output.
+    ends_in_brace: bool,
 }
 
 /// Lines that belong to the latest point, and are text whatever they look like.
@@ -39,6 +41,8 @@ struct Reader {
     point: Option<Point>,
     /// The indentation of the latest point or closing brace.
     level: usize,
+    /// The indentation of the latest plan, until a point or a closing brace follows it.
+    plan_indent: Option<usize>,
     quote: Option<Quote>,
     planned: Option<u64>,
     top_level_points: u64,
@@ -92,21 +96,31 @@ impl Reader {
             // A point that opened a brace is the parent of this one.
             self.point.take_if(|open| open.opens_brace && open.indent < indent);
             self.count_point();
-            self.point = Some(Point { indent, outcome, is_parent, opens_brace: description.ends_with('{') });
+            // A deeper plan with no point of its own is a subtest in which nothing ran.
+            let outcome = if self.plan_indent.take() > Some(indent) { Outcome::NotRun } else { outcome };
+            let ends_in_brace = description.ends_with('{');
+            self.point = Some(Point { indent, outcome, is_parent, opens_brace: ends_in_brace, ends_in_brace });
             self.top_level_points += u64::from(indent == 0);
             (self.level, self.is_tap) = (indent, true);
         } else if let Some(planned) = plan(text) {
-            self.is_tap = true;
+            (self.plan_indent, self.is_tap) = (Some(indent), true);
             if indent == 0 {
                 *self.planned.get_or_insert_default() += u64::from(planned);
             }
-        } else if text.starts_with("Bail out!") {
+        } else if text.to_ascii_lowercase().starts_with("bail out!") {
             self.is_tap = true;
             self.tally.note("the run bailed out");
         } else if let Some(point) = &mut self.point {
             match text {
                 "{" => point.opens_brace = true,
-                "}" => self.level = indent,
+                "}" => {
+                    let had_plan = self.plan_indent.take() > Some(indent);
+                    // The point that opened these braces is still the latest, so they hold no other.
+                    if point.indent == indent && (point.ends_in_brace || had_plan) {
+                        point.outcome = Outcome::NotRun;
+                    }
+                    self.level = indent;
+                }
                 _ if indent <= point.indent || text.starts_with('#') => {}
                 "---" => self.quote = Some(Quote::Yaml { indent }),
                 _ if point.outcome != Outcome::Passed => self.quote = Some(Quote::Message { under: point.indent }),
@@ -149,8 +163,9 @@ fn has_directive(description: &str) -> bool {
     description.match_indices('#').any(|(at, hash)| {
         let (before, after) = (&description[..at], &description[at + hash.len()..]);
         let word = after.trim_start();
-        let is_todo = word.strip_prefix("todo").is_some_and(|rest| !rest.starts_with(char::is_alphanumeric));
-        (before.ends_with(char::is_whitespace) || word != after) && (is_todo || word.starts_with("skip"))
+        let follows_number = before.trim().bytes().all(|byte| byte.is_ascii_digit());
+        let stands_apart = follows_number || before.ends_with(char::is_whitespace) || word != after;
+        stands_apart && (word.starts_with("todo") || word.starts_with("skip"))
     })
 }
 

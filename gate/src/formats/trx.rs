@@ -15,17 +15,18 @@ fn read(input: &mut Input) -> Result<Tally> {
     xml::walk(input, &["TestRun"], |node| {
         match node {
             // An inner result takes the place of its parent, which is then not counted.
-            Node::Open("UnitTestResult" | "WebTestResult" | "GenericTestResult" | "TestResult", result) => {
+            Node::Open(name, result) if is_result(name) => {
                 let [outcome] = result.attributes(["outcome"]);
                 open = Some(match &*outcome {
                     "Passed" | "PassedButRunAborted" | "Completed" | "Warning" => Outcome::Passed,
-                    "Failed" | "Error" | "Timeout" | "Aborted" => Outcome::Failed,
+                    // MSTest leaves the outcome out when it is `Error`.
+                    "Failed" | "Error" | "" | "Timeout" | "Aborted" => Outcome::Failed,
                     _ => Outcome::NotRun,
                 });
             }
-            Node::Close("UnitTestResult" | "WebTestResult" | "GenericTestResult" | "TestResult") => {
-                tally.extend(open.take());
-            }
+            // A parent that is still open at its end had no inner result.
+            Node::Open("InnerResults", _) => open = open.and(Some(Outcome::NotRun)),
+            Node::Close(name) if is_result(name) => tally.extend(open.take()),
             Node::Open("Counters", counters) => claimed = counters.count("total"),
             _ => {}
         }
@@ -33,4 +34,9 @@ fn read(input: &mut Input) -> Result<Tally> {
     })?;
     tally.compare("the summary", claimed, tally.total);
     Ok(tally)
+}
+
+/// Each kind of test has its own element: `UnitTestResult`, `WebTestResult`, `ManualTestResult` and so on.
+fn is_result(element: &str) -> bool {
+    element.ends_with("TestResult")
 }

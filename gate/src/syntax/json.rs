@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Read};
 use std::marker::PhantomData;
 
 use anyhow::{Context, Result, anyhow, bail};
-use serde::de::{DeserializeOwned, DeserializeSeed};
+use serde::de::{Deserialize, DeserializeOwned, DeserializeSeed, Deserializer};
 use serde_json::error::Category;
 
 use super::{Input, check_depth, check_token};
@@ -21,6 +21,11 @@ pub fn parse_with<T>(input: &mut Input, seed: impl for<'de> DeserializeSeed<'de,
         bail!("a second JSON document follows the first; write each to its own file and name them with a glob");
     }
     Ok(value)
+}
+
+/// For `deserialize_with`: many producers, Go's above all, write `null` for a field that is empty.
+pub fn nullable<'de, T: Deserialize<'de> + Default, D: Deserializer<'de>>(value: D) -> Result<T, D::Error> {
+    Option::deserialize(value).map(Option::unwrap_or_default)
 }
 
 pub fn explain(error: serde_json::Error) -> anyhow::Error {

@@ -3,19 +3,24 @@
 use crate::formats::{Outcome, stand_ins};
 use crate::syntax::xml::Element;
 
-const NOT_RUN: &[&str] = &["skipped", "skip", "disabled", "ignored", "notrun", "pending", "untested", "suppressed"];
+/// The words of `status` and `result`, in lower case and without separators.
+const NOT_RUN: &[&str] = &[
+    "skipped",
+    "skip",
+    "disabled",
+    "ignored",
+    "notrun",
+    "notexecuted",
+    "pending",
+    "todo",
+    "untested",
+    "suppressed",
+    "filtered",
+    "excluded",
+];
 const FAILED: &[&str] = &["fail", "failed", "failure", "error"];
 
-/// Starts of the names and classes of entries that are not tests, even when they pass.
-const SCAFFOLD_NAMES: &[&str] = &[
-    "[BeforeSuite]", // Ginkgo, as are the rest
-    "[AfterSuite]",
-    "[SynchronizedBeforeSuite]",
-    "[SynchronizedAfterSuite]",
-    "[ReportBeforeSuite]",
-    "[ReportAfterSuite]",
-    "[DeferCleanup (Suite)]",
-];
+/// Starts of the classes of entries that are not tests, even when they pass.
 const SCAFFOLD_CLASSES: &[&str] = &[
     "@setup-script:",                    // nextest
     "Test suite failed to run",          // Jest
@@ -43,14 +48,13 @@ pub struct Case {
 impl Case {
     pub fn open(element: &Element) -> Self {
         let [name, class, status, result, time] = element.attributes(["name", "classname", "status", "result", "time"]);
-        let says = |words: &[&str]| {
-            words.iter().any(|word| word.eq_ignore_ascii_case(&status) || word.eq_ignore_ascii_case(&result))
-        };
+        let said = [status, result].map(|word| word.to_ascii_lowercase().replace([' ', '-', '_'], ""));
+        let says = |words: &[&str]| said.iter().any(|word| words.contains(&word.as_str()));
         Self {
             is_bare: class.is_empty() && time.is_empty(),
             failed: says(FAILED),
             meant_to_fail: false,
-            not_run: says(NOT_RUN) || starts(&name, SCAFFOLD_NAMES) || starts(&class, SCAFFOLD_CLASSES),
+            not_run: says(NOT_RUN) || stand_ins::is_suite_node(&name) || starts(&class, SCAFFOLD_CLASSES),
             name: name.into(),
             class: class.into(),
         }
@@ -90,10 +94,6 @@ impl Case {
     /// Surefire, GoogleTest and Vitest give a failed class or file no name, or that of its suite.
     fn stands_in_for(&self, suite: &str) -> bool {
         self.name.is_empty() || (self.name == suite && self.class == suite) || stand_ins::is_named_like_one(&self.name)
-    }
-
-    pub fn is_named_as_in_go(&self) -> bool {
-        starts(&self.name, &["Test", "Fuzz", "Benchmark"])
     }
 }
 

@@ -6,7 +6,7 @@ use std::mem;
 
 use anyhow::Result;
 
-use super::family::Family;
+use super::family::{Family, is_named_as_in_go};
 use super::{Format, Outcome, Tally};
 use crate::syntax::Input;
 use crate::syntax::xml::{self, Element, Node};
@@ -99,6 +99,10 @@ impl Reader {
             // A case around other cases is closed after them, and so is not counted.
             Node::Close("testcase") if let Some(case) = self.case.take() => self.suite.add(case),
             Node::Open(name, element) if let Some(case) = &mut self.case => case.mark(name, &element),
+            // Ginkgo's dry run writes every test as a pass.
+            Node::Open("property", property) if property.attributes(["name", "value"]) == ["DryRun", "true"] => {
+                self.suite.admitted = Some(0);
+            }
             Node::Comment(text) => self.suite.admit(text),
             _ => {}
         }
@@ -139,7 +143,7 @@ impl Suite {
             // `--gtest_list_tests` writes every test as a bare case.
             (Runner::GoogleTest, _) if case.is_bare => self.tally.add(Outcome::NotRun),
             (Runner::Vitest | Runner::Deno, _) => self.family.add(&case.class, case.name.split(" > "), outcome),
-            _ if case.is_named_as_in_go() => self.family.add(&case.class, case.name.split('/'), outcome),
+            _ if is_named_as_in_go(&case.name) => self.family.add(&case.class, case.name.split('/'), outcome),
             _ => self.tally.add(outcome),
         }
     }
