@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::mem;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, anyhow};
 
 use super::Tally;
 
@@ -50,10 +50,13 @@ impl CoveredLines {
 }
 
 pub fn line_number(text: &str) -> Result<u32> {
-    text.trim_ascii().parse().ok().with_context(|| format!("`{text:.40}` is not a line number"))
+    text.parse().or_else(|_| text.trim().parse().map_err(|_| anyhow!("`{text:.40}` is not a line number")))
 }
 
 /// Counters overflow, turn negative or come out as `1.2e+07`, so any number is taken.
 pub fn is_hit(hits: &str) -> Result<bool> {
-    Ok(hits.trim_ascii().parse::<f64>().ok().with_context(|| format!("`{hits:.40}` is not a number of hits"))? > 0.0)
+    hits.parse::<u64>().map(|whole| whole > 0).or_else(|_| match hits.trim().parse::<f64>() {
+        Ok(number) => Ok(number > 0.0),
+        Err(_) => Err(anyhow!("`{hits:.40}` is not a number of hits")),
+    })
 }

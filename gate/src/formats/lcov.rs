@@ -36,23 +36,32 @@ fn read(input: &mut Input) -> Result<Tally> {
 
 impl Reader {
     fn visit(&mut self, line: &str) -> Result<()> {
-        match line.trim_ascii().split_once(':') {
-            Some(("DA", _)) if !self.in_record => bail!("a DA: entry has no SF: line before it to name its file"),
-            Some(("DA", entry)) => {
-                let mut fields = entry.split(',');
-                let (line, hits) = fields.next().zip(fields.next()).context("a DA: entry has no number of hits")?;
-                self.lines.add(line_number(line)?, is_hit(hits)?);
-                self.entries += 1;
-            }
+        let line = line.trim_ascii();
+        if let Some(entry) = line.strip_prefix("DA:") {
+            return self.add(entry);
+        }
+        match line.split_once(':') {
             Some(("SF" | "KF", file)) => {
                 self.lines.enter(file);
                 (self.in_record, self.is_lcov) = (true, true);
             }
             Some(("TN", _)) => self.is_lcov = true,
             Some(("LF", found)) => *self.claimed.get_or_insert_default() += found.parse::<u32>().map_or(0, u64::from),
-            _ if line.trim_ascii() == "end_of_record" => self.in_record = false,
-            _ => self.has_other_text |= !line.trim_ascii().is_empty(),
+            _ if line == "end_of_record" => self.in_record = false,
+            _ => self.has_other_text |= !line.is_empty(),
         }
+        Ok(())
+    }
+
+    /// An entry is a line number, its hits, and perhaps a checksum.
+    fn add(&mut self, entry: &str) -> Result<()> {
+        if !self.in_record {
+            bail!("a DA: entry has no SF: line before it to name its file");
+        }
+        let mut fields = entry.split([',']);
+        let (line, hits) = fields.next().zip(fields.next()).context("a DA: entry has no number of hits")?;
+        self.lines.add(line_number(line)?, is_hit(hits)?);
+        self.entries += 1;
         Ok(())
     }
 }

@@ -10,13 +10,16 @@ use super::{Input, check_token, too_long};
 
 static COLOUR: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\x1b(?:\[[0-9;?]*[A-Za-z]|\(B)").expect("the pattern is valid"));
+static LINE_END: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\r\n?").expect("the pattern is valid"));
 
 /// Visits each line, without its ending or its colours. An error gains the number of the line.
 pub fn each(input: &mut Input, mut visit: impl FnMut(&str) -> Result<()>) -> Result<()> {
     let mut number = 0_u64;
     while let Some(block) = next_block(input)? {
-        for line in block.lines() {
-            number += 1;
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', block.as_bytes()) {
+            let line = &block[start..end];
+            (start, number) = (end + 1, number + 1);
             check_token(line.len(), input.max_token)
                 .and_then(|()| visit(line))
                 .with_context(|| format!("line {number}"))?;
@@ -25,7 +28,7 @@ pub fn each(input: &mut Input, mut visit: impl FnMut(&str) -> Result<()>) -> Res
     Ok(())
 }
 
-/// A buffer's worth of whole lines, without colours and with one kind of line ending.
+/// A buffer's worth of whole lines, without colours, and each ending in a line feed.
 fn next_block(input: &mut Input) -> Result<Option<String>> {
     let mut block = input.text.fill_buf()?.to_vec();
     if block.is_empty() {
@@ -37,11 +40,14 @@ fn next_block(input: &mut Input) -> Result<Option<String>> {
     if rest.limit() == 0 {
         return Err(too_long(input.max_token));
     }
+    if !block.ends_with(b"\n") {
+        block.push(b'\n');
+    }
     let plain = unify_line_ends(&COLOUR.replace_all(str::from_utf8(&block)?, ""));
     // A log gains no-break spaces when it is pasted from a web page.
     Ok(Some(plain.replace('\u{a0}', " ")))
 }
 
 pub fn unify_line_ends(text: &str) -> String {
-    text.replace("\r\n", "\n").replace('\r', "\n")
+    LINE_END.replace_all(text, "\n").into_owned()
 }

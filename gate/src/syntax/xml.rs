@@ -61,7 +61,7 @@ pub fn walk(input: &mut Input, roots: &[&str], mut visit: impl FnMut(Node) -> Re
 fn skip_text(text: &mut impl BufRead) -> Result<()> {
     loop {
         let buffer = text.fill_buf()?;
-        let length = buffer.iter().position(|&byte| byte == b'<').unwrap_or(buffer.len());
+        let length = memchr::memchr(b'<', buffer).unwrap_or(buffer.len());
         if length == 0 {
             return Ok(());
         }
