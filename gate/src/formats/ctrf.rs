@@ -32,7 +32,8 @@ struct Results {
 
 #[derive(Deserialize)]
 struct Summary {
-    tests: Option<u64>,
+    /// JSON Schema lets an integer be written as `4.0`.
+    tests: Option<f64>,
 }
 
 #[derive(Deserialize)]
@@ -63,6 +64,7 @@ fn read(input: &mut Input) -> Result<Tally> {
         }
     }
     tally.extend(family.leaves());
-    tally.compare("the summary", results.summary.and_then(|summary| summary.tests), results.tests.len() as u64);
+    let claimed = results.summary.and_then(|summary| summary.tests).map(|tests| tests as u64);
+    tally.compare("the summary", claimed, results.tests.len() as u64);
     Ok(tally)
 }
