@@ -53,6 +53,17 @@ pub fn passing<T>(probe: u32, value: T) -> T {
     value
 }
 
+/// Lets a premise stand before an expression without ending any of its temporaries.
+#[inline(always)]
+pub fn second<T>((): (), value: T) -> T {
+    value
+}
+
+/// Stands for a number in a premise, which never runs. Unlike a number, it has no type to fall back on.
+pub fn untyped<T>() -> T {
+    unreachable!()
+}
+
 #[cold]
 #[inline(never)]
 fn refuel() {

@@ -22,6 +22,8 @@ ids! {
     ProbeId,
     /// The `cfg` attributes under which some code is built.
     ConditionId,
+    /// A claim about a type that a switch rests on, and that the compiler checks.
+    PremiseId,
     /// A mutant, within one run. Reports know it by its `stored_id`.
     MutantId,
     /// A test or a control of the baseline.

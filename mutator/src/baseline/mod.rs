@@ -14,10 +14,10 @@ use rayon::prelude::*;
 
 pub use measure::{Measured, Quirk, Reliability};
 
-use crate::build::Target;
+use crate::build::{CompileOnly, Target};
 use crate::error::Result;
 use crate::exec::{Executor, Instructions, Isolation, PlainBuild, Request};
-use crate::harness::{Kind, LeftOut, LeftOutReason, Libtest, Suite, Test, doctest};
+use crate::harness::{Kind, LeftOut, LeftOutReason, Libtest, Suite, Test, compile_only, doctest};
 use crate::ids::{ProbeId, TestId};
 use crate::os::Limits;
 use crate::weave::Depth;
@@ -45,6 +45,8 @@ impl Baseline {
         let mut baseline = Self { tests: tests.into(), left_out: suite.left_out, ..Self::default() };
         let failing = baseline.join_neighbours(failing, executor)?;
         baseline.try_in_a_plain_build(failing, executor)?;
+        let doctests = &executor.switched.doctests.compile_only;
+        doctests.iter().for_each(|(name, &kind)| baseline.add_compile_only(name, kind, None));
         baseline.index(probes);
         baseline.check_something_ran(executor.switched.plan.depths.iter().contains(&Depth::Probed))?;
         Ok(baseline)
@@ -60,7 +62,7 @@ impl Baseline {
 
     /// Then a mutant that passes in the switched build is no survivor yet.
     pub fn needs_plain_builds(&self) -> bool {
-        self.tests.iter().any(|measured| measured.job.is_none())
+        self.tests.iter().any(|measured| measured.job.is_none() && measured.test.kind().runs_code())
     }
 
     /// A test that fails alone may need the others of its binary to have run before it, or beside it. Gives those for
@@ -114,6 +116,10 @@ impl Baseline {
         let mut accounts = Vec::new();
         for name in broken_doctests.iter().map(|broken| &broken.name) {
             let doctests = plain.doctests()?;
+            if let Some(&kind) = doctests.compile_only.get(name) {
+                self.add_compile_only(name, kind, Some(Quirk::FailsInWovenCode));
+                continue;
+            }
             match doctests.runnable.get(name) {
                 Some(kept) => {
                     failing.push(Failing { test: doctest(name, kept.should_panic), outcome: None, reached_code: true })
@@ -139,6 +145,10 @@ impl Baseline {
         if accounts.is_empty() { Ok(()) } else { Err(refusals::tests_fail(&accounts)) }
     }
 
+    fn add_compile_only(&mut self, name: &str, kind: CompileOnly, quirk: Option<Quirk>) {
+        self.tests.push(Measured { quirk, ..Measured::of(compile_only(name, kind), None, &[], Reliability::Steady) });
+    }
+
     fn index(&mut self, probes: usize) {
         self.reaching = index_vec::index_vec![Vec::new(); probes];
         for (test, measured) in self.tests.iter_mut_enumerated() {
@@ -158,7 +168,7 @@ impl Baseline {
             Err(refusals::controls_reach_nothing())
         } else if none_reaches(|kind| kind == Kind::WholeSuite) {
             Err(refusals::command_reaches_nothing())
-        } else if self.tests.is_empty() {
+        } else if !self.tests.iter().any(|measured| measured.test.kind().runs_code()) {
             Err(refusals::no_test_ran(&self.left_out))
         } else {
             Ok(())

@@ -113,8 +113,11 @@ impl WorkCopy {
                     write_dated(&self.path(&path), text.as_bytes(), modified)?;
                 }
             }
-            if let (Ok(stamp), Some(copied)) = (Stamp::of(&self.path(&path)), self.index.remove(&path)) {
-                self.index.insert(path, Copied { stamp, ..copied });
+            match (Stamp::of(&self.path(&path)), self.index.get_mut(&path)) {
+                (Ok(stamp), Some(copied)) => copied.stamp = stamp,
+                // What a build made cannot be brought back.
+                (Err(_), Some(Copied { source: None, .. })) => drop(self.index.remove(&path)),
+                (found, _) => drop(found?),
             }
         }
         self.remove_unknown()

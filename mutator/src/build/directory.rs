@@ -9,6 +9,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::copy::{Overlay, WorkCopy};
 use super::layout::{CARGO_SHIM, REAL_CARGO, RUNNER_SHIM, RUSTC_SHIM, RUSTDOC_SHIM, units_folder};
+use super::leftovers::Leftovers;
 use crate::error::Result;
 use crate::os::Watcher;
 use crate::os::fs::{remove, symlink};
@@ -20,6 +21,7 @@ pub struct BuildDir {
     pub folder: Utf8PathBuf,
     copy: WorkCopy,
     watcher: Option<Watcher>,
+    leftovers: Leftovers,
 }
 
 impl BuildDir {
@@ -35,7 +37,7 @@ impl BuildDir {
             io::Result::Ok(copy)
         };
         let copy = open().with_context(|| format!("cannot copy {} to {folder}", snapshot.root))?;
-        Ok(Self { folder, copy, watcher: None })
+        Ok(Self { leftovers: Leftovers::new(folder.join("target").into()), folder, copy, watcher: None })
     }
 
     /// The copy of the workspace root.
@@ -73,14 +75,15 @@ impl BuildDir {
         self.watch()
     }
 
-    pub fn is_damaged(&self) -> bool {
-        match &self.watcher {
-            Some(watcher) => watcher.has_seen_a_change(),
-            None => {
-                !self.copy.is_intact()
-                    || fs::read_dir(self.shared_tmp()).is_ok_and(|mut entries| entries.next().is_some())
+    pub fn is_damaged(&mut self) -> bool {
+        self.leftovers.exist()
+            || match &self.watcher {
+                Some(watcher) => watcher.has_seen_a_change(),
+                None => {
+                    !self.copy.is_intact()
+                        || fs::read_dir(self.shared_tmp()).is_ok_and(|mut entries| entries.next().is_some())
+                }
             }
-        }
     }
 
     pub fn repair(&mut self) -> Result<()> {
@@ -91,6 +94,7 @@ impl BuildDir {
     fn watch(&mut self) -> Result<()> {
         let tmp = self.shared_tmp();
         empty_folder(&tmp)?;
+        self.leftovers.remove().context("cannot clean the target directory")?;
         let mut folders = self.copy.folders().chain([tmp.into()]);
         // The system may limit how many folders can be watched.
         self.watcher = self.watcher.take().filter(|watcher| folders.all(|folder| watcher.watch(&folder).is_ok()));

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fs;
 
 use anyhow::Context;
+use serde::{Deserialize, Serialize};
 
 use super::cargo::{Built, Cargo};
 use super::directory::{BuildDir, empty_folder};
@@ -14,14 +15,22 @@ use super::layout::{DOCTEST_NUMBER_VARIABLE, DOCTEST_RECORD, DOCTESTS_VARIABLE};
 use crate::error::Result;
 use crate::os::{Job, Limits};
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Doctests {
     /// By name.
     pub runnable: BTreeMap<String, Doctest>,
+    pub compile_only: BTreeMap<String, CompileOnly>,
     pub broken: Vec<BrokenDoctest>,
 }
 
-/// One that does not compile.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum CompileOnly {
+    NoRun,
+    CompileFail,
+}
+
+/// One that does not compile, or a `compile_fail` one that does.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct BrokenDoctest {
     pub name: String,
     /// The compiler's messages.
@@ -35,7 +44,7 @@ impl Doctests {
     }
 }
 
-#[derive(Clone, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Doctest {
     pub should_panic: bool,
     pub job: Job,
@@ -78,7 +87,7 @@ impl Cargo<'_> {
             }
             runnable.insert(name, Doctest { should_panic, job: self.launch(directory, job) });
         }
-        Ok(Doctests { runnable, broken: report.broken })
+        Ok(Doctests { runnable, compile_only: report.compile_only, broken: report.broken })
     }
 }
 
@@ -89,6 +98,7 @@ struct Report {
     names: HashMap<String, String>,
     /// Those that ran and passed, though the shim failed.
     panicking: Vec<String>,
+    compile_only: BTreeMap<String, CompileOnly>,
     broken: Vec<BrokenDoctest>,
 }
 
@@ -101,6 +111,12 @@ impl Report {
                 Some(record) => drop(self.names.insert(record.to_owned(), name.to_owned())),
                 None => self.broken.push(BrokenDoctest { name: name.to_owned(), output: output.to_owned() }),
             }
+        }
+        for (mode, kind) in
+            [(" - compile ... ok", CompileOnly::NoRun), (" - compile fail ... ok", CompileOnly::CompileFail)]
+        {
+            let names = stdout.lines().filter_map(|line| line.strip_prefix("test ")?.strip_suffix(mode));
+            self.compile_only.extend(names.map(|name| (name.to_owned(), kind)));
         }
         let passed = stdout.lines().filter_map(|line| line.strip_prefix("test ")?.strip_suffix(" ... ok"));
         let passed = passed.map(|name| name.trim_end_matches(" - should panic"));

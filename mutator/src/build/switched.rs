@@ -1,6 +1,6 @@
 //! Builds the switched copy: weave, build, take back what the compiler rejects, and build again.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::time::{Duration, Instant};
 
@@ -9,9 +9,9 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::cargo::{BuildFailure, Built, Cargo};
-use super::diagnostics::{compile_errors, source_path};
+use super::diagnostics::{DENIED_LINTS, compile_errors, source_path};
 use super::directory::BuildDir;
-use super::doctests::{Doctest, Doctests};
+use super::doctests::Doctests;
 use super::layout::work_dir_of;
 use super::outside::OutsideFiles;
 use super::runtime;
@@ -41,7 +41,7 @@ pub struct Switched {
 struct Memo {
     key: String,
     plan: Plan,
-    doctests: BTreeMap<String, Doctest>,
+    doctests: Doctests,
     longest_build: Duration,
 }
 
@@ -82,7 +82,7 @@ pub fn build_switched(
         let memo = Memo {
             key,
             plan: switched.plan.clone(),
-            doctests: switched.doctests.runnable.clone(),
+            doctests: switched.doctests.clone(),
             longest_build: switched.longest_build,
         };
         let _ = fs::write(&memo_file, serde_json::to_vec(&memo).unwrap_or_default());
@@ -90,9 +90,22 @@ pub fn build_switched(
     // Not in the memo, whose plan must weave to the text that was built. Cargo repeats its warnings.
     if !switched.built.lints.is_empty() {
         let lints = compile_errors(&switched.built.lints, builder.directory.root(), catalog);
-        switched.plan.apply_lints(&weave(catalog, &switched.plan), &lints);
+        let lowered = lints_that_may_be_lowered(catalog, &switched.units);
+        switched.plan.apply_lints(&weave(catalog, &switched.plan), &lints, &lowered);
     }
+    switched.plan.rebuild_line_readers(catalog);
     Ok(switched)
+}
+
+/// The woven build turns every lint into a warning. Only one that the source or a flag names can be one anyway.
+fn lints_that_may_be_lowered(catalog: &Catalog, units: &[Unit]) -> Vec<&'static str> {
+    let args: Vec<_> = units.iter().flat_map(|unit| &unit.args).unique().map(|arg| arg.replace('-', "_")).collect();
+    let is_named =
+        |word: &str| catalog.files.iter().map(|file| &file.text).chain(&args).any(|text| text.contains(word));
+    DENIED_LINTS
+        .into_iter()
+        .filter(|lint| is_named(lint) || args.iter().any(|arg| arg.starts_with("__cap_lints")))
+        .collect()
 }
 
 impl Switched {
@@ -146,7 +159,7 @@ impl Builder<'_> {
             return Ok(None);
         }
         let doctests = match built.compiled.is_empty() {
-            true => Doctests { runnable: memo.doctests, broken: Vec::new() },
+            true => memo.doctests,
             false => self.doctests(&built)?,
         };
         Ok(Some(self.finish(memo.plan, built, doctests)))

@@ -68,6 +68,8 @@ pub fn suite(Run { settings, observed, .. }: &Run) -> Suite {
         match test.kind() {
             Kind::Control { .. } => suite.controls += 1,
             Kind::Doctest => suite.doctests += 1,
+            // The counts are of what ran.
+            Kind::CompileOnly(_) => {}
             Kind::Libtest(..) | Kind::Program(_) | Kind::WholeSuite => suite.tests += 1,
         }
     }

@@ -15,18 +15,28 @@ use crate::os::shared_memory::{
     self, IN_A_CYCLE, OUT_OF_STEPS, RECORD_LOG, RECORD_REACH, RECORD_VALUES, TEXT_LENGTH, Text, Watch,
 };
 use crate::os::{Ending, Limit, Outcome};
+use crate::weave::UNCHANGED;
 
 /// What the runtime is to do in one run.
 #[derive(Clone, Default)]
 pub struct Instructions {
     /// Where the mutant is switched, and where a log starts.
     pub site: Option<ProbeId>,
-    /// Without one the original runs.
-    pub mutant: Option<MutantId>,
+    pub version: Version,
     pub budget: Option<Budget>,
     pub records_reach: bool,
     pub watched: Vec<ProbeId>,
     pub logs: bool,
+}
+
+/// What runs at the site.
+#[derive(Clone, Copy, Default)]
+pub enum Version {
+    #[default]
+    Original,
+    Mutant(MutantId),
+    /// A copy of the original, on the line where the mutants' copies stand.
+    UnchangedCopy,
 }
 
 /// A run is stopped once it has passed both.
@@ -93,7 +103,12 @@ impl Channel {
         let values = flag(!instructions.watched.is_empty(), RECORD_VALUES);
         header.probes.store(self.probes as u32, Relaxed);
         header.site.store(instructions.site.map_or(u32::MAX, ProbeId::raw), Relaxed);
-        header.mutant.store(instructions.mutant.map_or(0, |mutant| mutant.raw() + 1), Relaxed);
+        let number = match instructions.version {
+            Version::Original => 0,
+            Version::Mutant(mutant) => mutant.raw() + 1,
+            Version::UnchangedCopy => UNCHANGED,
+        };
+        header.mutant.store(number, Relaxed);
         header.record.store(
             flag(instructions.records_reach, RECORD_REACH) | values | flag(instructions.logs, RECORD_LOG),
             Relaxed,

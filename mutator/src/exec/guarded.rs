@@ -1,23 +1,20 @@
 //! A build directory in use: runs jobs in it so that none meets another's damage.
 
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::scheduler::Isolation;
 use super::workers::{Request, Run, Workers};
 use crate::build::BuildDir;
 use crate::error::Result;
-use crate::os::{Ending, Limit};
 
 pub struct GuardedDir<'a> {
     directory: Mutex<BuildDir>,
-    repairs: AtomicUsize,
     workers: &'a Workers<'a>,
 }
 
 impl<'a> GuardedDir<'a> {
     pub fn new(directory: BuildDir, workers: &'a Workers<'a>) -> Self {
-        Self { directory: Mutex::new(directory), repairs: 0.into(), workers }
+        Self { directory: Mutex::new(directory), workers }
     }
 
     pub fn lock(&self) -> MutexGuard<'_, BuildDir> {
@@ -44,18 +41,15 @@ impl<'a> GuardedDir<'a> {
         let mut permit = loop {
             let permit = scheduler.wait(request.test, isolation, N);
             if !self.lock().is_damaged() {
-                break Some(permit);
+                break permit;
             }
             drop(permit);
             let _permit = scheduler.wait_to_run_alone();
             self.repair()?;
         };
-        let repairs = self.repairs.load(SeqCst);
         // A job that has blocked needs no core, so it waits out its time while others run.
-        let runs = self.workers.run(request, &mut || permit = None)?;
-        let is_whole = !self.lock().is_damaged() && self.repairs.load(SeqCst) == repairs;
-        let has_blocked = permit.is_none() && runs.iter().all(|run| run.outcome.ending == Ending::Stopped(Limit::Time));
-        Ok((is_whole || has_blocked).then_some(runs))
+        let runs = self.workers.run(request, &mut || permit.free_cores())?;
+        Ok((!self.lock().is_damaged()).then_some(runs))
     }
 
     /// Also says whether the job changed the copy.
@@ -71,7 +65,6 @@ impl<'a> GuardedDir<'a> {
         if !directory.is_damaged() {
             return Ok(false);
         }
-        self.repairs.fetch_add(1, SeqCst);
         directory.repair().map(|()| true)
     }
 }

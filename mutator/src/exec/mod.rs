@@ -3,12 +3,14 @@
 mod channel;
 mod executor;
 mod guarded;
+mod patience;
 mod plain;
 mod scheduler;
 mod workers;
 
-pub use channel::{Budget, Event, Instructions, Seen, Trace};
+pub use channel::{Budget, Event, Instructions, Seen, Trace, Version};
 pub use executor::Executor;
+pub use patience::Patience;
 pub use plain::{BuildOutcome, PlainBuild};
 pub use scheduler::Isolation;
 pub use workers::{Request, Run, Workers};

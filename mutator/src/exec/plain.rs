@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use super::channel::{Instructions, Trace};
 use super::executor::Executor;
 use super::guarded::GuardedDir;
+use super::patience::Patience;
 use super::scheduler::Isolation;
 use super::workers::{Request, Run};
 use crate::build::{BuildFailure, Built, Doctests, Overlay};
@@ -13,7 +14,6 @@ use crate::harness::{Executables, Kind, Test};
 use crate::ids::TestId;
 use crate::os::{Ending, Limit, Limits, Outcome};
 use crate::source::{Edit, SourceFile};
-use crate::weave::Rejection;
 
 /// An edit may make a macro or a constant loop inside the compiler.
 const BUILD_FLOOR: Duration = Duration::from_secs(20);
@@ -29,10 +29,9 @@ pub struct PlainBuild<'a> {
     longest_build: Duration,
 }
 
-#[derive(PartialEq)]
 pub enum BuildOutcome {
     Built,
-    Rejected(Rejection),
+    Rejected(BuildFailure),
     Stopped(Limit),
 }
 
@@ -50,16 +49,21 @@ impl<'a> PlainBuild<'a> {
 
     pub fn build_edit(&mut self, file: &SourceFile, edit: &Edit) -> Result<BuildOutcome> {
         let overlay = Overlay::from([(file.path.clone(), edit.apply_keeping_lines(&file.text))]);
-        let allowed = self.longest_build;
-        let Some(failure) = self.build_overlay(overlay, self.build_limits())? else { return Ok(BuildOutcome::Built) };
-        if !failure.points_at_the_workspace() {
-            // The original must show that the edit is the cause.
-            self.build_original()?;
-            if failure.limit == Some(Limit::Time) && self.longest_build > allowed * 2 {
-                return self.build_edit(file, edit);
+        let mut patience = Patience::Short;
+        loop {
+            let Some(failure) = self.build_overlay(overlay.clone(), self.build_limits(patience))? else {
+                return Ok(BuildOutcome::Built);
+            };
+            if !failure.points_at_the_workspace() {
+                // The original must show that the edit is the cause. Its time also sets the next limit.
+                self.build_original()?;
+            }
+            match (failure.limit, patience) {
+                (None, _) => return Ok(BuildOutcome::Rejected(failure)),
+                (Some(_), Patience::Short) => patience = Patience::Full,
+                (Some(limit), Patience::Full) => return Ok(BuildOutcome::Stopped(limit)),
             }
         }
-        Ok(failure.limit.map_or_else(|| BuildOutcome::Rejected(failure.rejection()), BuildOutcome::Stopped))
     }
 
     /// `None` if this build has no such test.
@@ -70,7 +74,7 @@ impl<'a> PlainBuild<'a> {
         limits: Limits,
         isolation: Isolation,
     ) -> Result<Option<Run>> {
-        if test.kind() == Kind::Doctest {
+        if test.kind().is_built_by_rustdoc() {
             self.doctests()?;
         }
         let none = Doctests::default();
@@ -95,10 +99,11 @@ impl<'a> PlainBuild<'a> {
         limits: Limits,
         isolation: Isolation,
     ) -> Result<Option<Run>> {
-        if test.kind() == Kind::Doctest {
+        if test.kind().is_built_by_rustdoc() {
             self.doctests()?;
         }
-        let limits = Limits { wall: limits.wall.saturating_add(self.build_limits().wall), ..self.build_limits() };
+        let of_a_build = self.build_limits(Patience::Full);
+        let limits = Limits { wall: limits.wall.saturating_add(of_a_build.wall), ..of_a_build };
         self.directory.lock().show_built_text()?;
         let run = self.run(Some(id), test, limits, isolation)?;
         self.directory.lock().show_original()?;
@@ -133,7 +138,11 @@ impl<'a> PlainBuild<'a> {
         Ok(attempt.map(keep).err())
     }
 
-    fn build_limits(&self) -> Limits {
-        Limits { wall: BUILD_FLOOR + self.longest_build * BUILD_FACTOR, memory: BUILD_MEMORY, ..Limits::NONE }
+    fn build_limits(&self, patience: Patience) -> Limits {
+        Limits {
+            wall: patience.share_of(BUILD_FLOOR) + self.longest_build * BUILD_FACTOR,
+            memory: BUILD_MEMORY,
+            ..Limits::NONE
+        }
     }
 }

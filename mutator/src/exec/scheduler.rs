@@ -24,8 +24,8 @@ type Demand = (Option<TestId>, Isolation);
 
 #[derive(Default)]
 struct State {
-    /// One entry for each core in use.
     running: Vec<Demand>,
+    cores_in_use: usize,
     waiting_to_run_alone: usize,
     /// Waking just one thread might miss these, so all are woken while there are any.
     waiting_for_more_than_a_core: usize,
@@ -52,13 +52,14 @@ impl Scheduler {
         let mut state = self.state();
         state.waiting_to_run_alone += usize::from(runs_alone);
         while !state.admits(demand, self.cores.saturating_sub(cores)) {
-            let needs_more = usize::from(cores > 1 || state.running.len() < self.cores || runs_alone);
+            let needs_more = usize::from(cores > 1 || state.cores_in_use < self.cores || runs_alone);
             state.waiting_for_more_than_a_core += needs_more;
             state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
             state.waiting_for_more_than_a_core -= needs_more;
         }
         state.waiting_to_run_alone -= usize::from(runs_alone);
-        state.running.extend(std::iter::repeat_n(demand, cores));
+        state.running.push(demand);
+        state.cores_in_use += cores;
         Permit { scheduler: self, demand, cores }
     }
 
@@ -68,25 +69,32 @@ impl Scheduler {
 }
 
 impl State {
-    fn admits(&self, (test, isolation): Demand, most_running: usize) -> bool {
+    fn admits(&self, (test, isolation): Demand, most_in_use: usize) -> bool {
         let clashes = |&(other_test, other): &Demand| match (isolation, other) {
             (Isolation::Full, _) | (_, Isolation::Full) => true,
             (Isolation::None, Isolation::None) => false,
             _ => test == other_test,
         };
-        self.running.len() <= most_running
+        self.cores_in_use <= most_in_use
             && (isolation == Isolation::Full || self.waiting_to_run_alone == 0)
             && !self.running.iter().any(clashes)
+    }
+}
+
+impl Permit<'_> {
+    /// For a job that has blocked. It may wake, so whatever must not run beside it goes on waiting.
+    pub fn free_cores(&mut self) {
+        self.scheduler.state().cores_in_use -= std::mem::take(&mut self.cores);
+        self.scheduler.changed.notify_all();
     }
 }
 
 impl Drop for Permit<'_> {
     fn drop(&mut self) {
         let mut state = self.scheduler.state();
-        for _ in 0..self.cores {
-            if let Some(at) = state.running.iter().position(|demand| *demand == self.demand) {
-                state.running.swap_remove(at);
-            }
+        state.cores_in_use -= self.cores;
+        if let Some(at) = state.running.iter().position(|demand| *demand == self.demand) {
+            state.running.swap_remove(at);
         }
         if state.waiting_for_more_than_a_core > 0 || self.cores > 1 || self.demand.1 == Isolation::Full {
             self.scheduler.changed.notify_all();
@@ -112,13 +120,25 @@ mod tests {
 
     #[test]
     fn a_job_is_admitted_only_where_it_and_the_others_tolerate_it() {
-        let admits =
-            |running: &[Demand], demand| State { running: running.to_vec(), ..State::default() }.admits(demand, 1);
+        let admits = |running: &[Demand], demand| {
+            State { running: running.to_vec(), cores_in_use: running.len(), ..State::default() }.admits(demand, 1)
+        };
         assert!(admits(&[shared(1)], shared(1)) && admits(&[once(1)], shared(2)) && admits(&[], ALONE));
         assert!(!admits(&[shared(1)], once(1)) && !admits(&[once(1)], shared(1)));
         assert!(!admits(&[shared(1)], ALONE) && !admits(&[ALONE], shared(1)));
         assert!(!admits(&[shared(1), shared(2)], shared(3)));
         assert!(!State { waiting_to_run_alone: 1, ..State::default() }.admits(shared(1), 1));
+    }
+
+    #[test]
+    fn a_blocked_job_frees_its_core_and_still_holds_off_what_must_run_alone() {
+        let scheduler = Scheduler::new(1);
+        let mut permit = scheduler.wait(None, Isolation::None, 1);
+        assert!(!scheduler.state().admits(shared(1), 0));
+        permit.free_cores();
+        assert!(scheduler.state().admits(shared(1), 0) && !scheduler.state().admits(ALONE, 0));
+        drop(permit);
+        assert!(scheduler.state().admits(ALONE, 0));
     }
 
     #[test]

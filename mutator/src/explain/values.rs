@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::model::Uncompared;
 use crate::error::Result;
-use crate::exec::{Event, Instructions, Seen, Trace};
+use crate::exec::{Event, Instructions, Seen, Trace, Version};
 use crate::ids::{MutantId, ProbeId, TestId};
 use crate::mutate::{Catalog, Difference, ProbeKind, Shape};
 use crate::os::shared_memory::LOG_LENGTH;
@@ -178,17 +178,17 @@ impl<'a> Originals<'a> {
     fn replay(&self, mutant: MutantId, test: TestId) -> Result<Option<[Trace; 2]>> {
         let site = self.catalog.mutants[mutant].site;
         let watched = self.plan.observer(self.catalog, mutant).map_or_else(Vec::new, |observer| vec![site, observer]);
-        let trace = |mutant| {
+        let trace = |version| {
             let instructions = Instructions {
                 site: Some(site),
-                mutant,
+                version,
                 watched: watched.clone(),
                 logs: true,
                 ..Instructions::default()
             };
             Result::Ok(self.runner.rerun(test, &instructions)?.map(|run| run.trace))
         };
-        Ok(trace(None)?.zip(trace(Some(mutant))?).map(Into::into))
+        Ok(trace(Version::Original)?.zip(trace(Version::Mutant(mutant))?).map(Into::into))
     }
 }
 

@@ -16,6 +16,9 @@ pub enum Failure {
     /// Nothing more is known than how the process ended.
     Ended(Ending),
     DidNotPanic,
+    DoesNotCompile,
+    /// A `compile_fail` doctest does.
+    Compiles,
     /// It exited 0 with no summary.
     ExitedEarly,
     WrongCount {
@@ -65,6 +68,8 @@ impl fmt::Display for Failure {
             Self::StackOverflow => formatter.write_str("overflowed its stack"),
             Self::Ended(ending) => ending.fmt(formatter),
             Self::DidNotPanic => formatter.write_str("did not panic"),
+            Self::DoesNotCompile => formatter.write_str("does not compile"),
+            Self::Compiles => formatter.write_str("no longer fails to compile as it should"),
             Self::ExitedEarly => formatter.write_str("exited 0 before the test had ended"),
             Self::WrongCount { passed, expected } => write!(formatter, "ran {passed} tests, and should run {expected}"),
             Self::WrongExit { ending, expected } => write!(formatter, "{ending}, and should exit {expected}"),

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
+
 use super::environment::repeatable;
 use super::failure::Failure;
 use super::test::{Executables, Harness, Kind, Test};
@@ -26,8 +28,8 @@ pub enum Listed {
 
 impl Libtest {
     pub fn into_test(self) -> Test {
-        let name = match &self.names[..] {
-            [only] => format!("{only} ({})", self.target),
+        let name = match self.names.iter().all_equal_value() {
+            Ok(only) => format!("{only} ({})", self.target),
             _ => format!("all tests together ({})", self.target),
         };
         Test::new(name, self)
@@ -65,15 +67,16 @@ pub fn list(target: &Target, binary: &Job, args: &[String], pool: &Pool) -> Resu
     let runs_ignored = all.is_empty() || args.iter().any(|arg| arg == "--ignored" || arg == "--include-ignored");
     let ignored: HashSet<_> =
         if runs_ignored { Vec::new() } else { names(&["--ignored".to_owned()])? }.into_iter().collect();
-    let test = |name: String| {
+    // Two attributes can each list the same test, and its name then runs both.
+    let test = |(times, name): (usize, String)| {
         let listed = match (matching.contains(&name), ignored.contains(&name)) {
             (false, _) => Listed::FilteredOut,
             (true, true) => Listed::Ignored,
             (true, false) => Listed::Runs,
         };
-        (Libtest { target: target.clone(), names: vec![name], in_parallel: false }.into_test(), listed)
+        (Libtest { target: target.clone(), names: vec![name; times], in_parallel: false }.into_test(), listed)
     };
-    Ok(all.into_iter().map(test).collect())
+    Ok(all.into_iter().sorted().dedup_with_count().map(test).collect())
 }
 
 fn names(target: &Target, binary: &Job, args: &[String], pool: &Pool) -> Result<Vec<String>> {

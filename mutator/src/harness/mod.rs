@@ -1,6 +1,7 @@
 //! Each way of running tests: how to list them, start one, and read what came of it.
 
 mod command;
+mod compile_only;
 pub mod control;
 mod doctest;
 mod environment;
@@ -13,6 +14,7 @@ mod test;
 #[cfg(test)]
 pub mod tests;
 
+pub use compile_only::compile_only;
 pub use doctest::doctest;
 pub use failure::Failure;
 pub use libtest::Libtest;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::failure::Failure;
-use crate::build::{BuildDir, Built, Cargo, Doctests, Target};
+use crate::build::{BuildDir, Built, Cargo, CompileOnly, Doctests, Target};
 use crate::os::{Ending, Job, Limit, Outcome};
 
 /// The smallest thing that can be run by itself and fail.
@@ -30,12 +30,24 @@ pub enum Kind<'a> {
     /// A `harness = false` target.
     Program(&'a Target),
     Doctest,
+    /// A doctest that passes or fails by whether it compiles.
+    CompileOnly(CompileOnly),
     /// One side of the pair with this name.
     Control {
         pair: &'a str,
     },
     /// A whole suite behind another tool, which calls Cargo itself.
     WholeSuite,
+}
+
+impl Kind<'_> {
+    pub fn is_built_by_rustdoc(self) -> bool {
+        matches!(self, Self::Doctest | Self::CompileOnly(_))
+    }
+
+    pub fn runs_code(self) -> bool {
+        !matches!(self, Self::CompileOnly(_))
+    }
 }
 
 /// What a build directory holds, from which a test's job is made.

@@ -6,6 +6,7 @@ use syn::visit::{self, Visit};
 use syn::{BinOp, Block, Expr, Pat, Stmt};
 
 use super::cases::Case;
+use super::exact::Typing;
 use super::model::{Arm, ArmForm, Call, Leaving, ProbeKind};
 use super::operators::{Parent, Role, changes_to, deleted_arm, deleted_statement, forced_condition, forced_guard};
 use super::syntax::*;
@@ -19,16 +20,27 @@ const LONGEST_LIST: usize = 8;
 impl Walker<'_> {
     /// `may_fall_through` says that the block need not give a value or leave.
     pub fn block(&mut self, statements: &[Stmt], may_fall_through: bool) {
+        self.in_new_scope(|walker| walker.statements_of_block(statements, may_fall_through));
+    }
+
+    fn statements_of_block(&mut self, statements: &[Stmt], may_fall_through: bool) {
         let outer_block = self.scope().block;
         let mut leaver: Option<Range<usize>> = None;
-        for statement in statements {
+        let is_inside_an_expression = matches!(&self.scope().parents[..], [.., outer, Parent { role: Role::Block, .. }] if outer.role != Role::Scope);
+        let declares = statements.iter().any(|statement| matches!(statement, Stmt::Local(_) | Stmt::Macro(_)));
+        for (at, statement) in statements.iter().enumerate() {
+            let is_tail = at + 1 == statements.len() && matches!(statement, Stmt::Expr(_, None));
+            let role = if is_tail && (declares || is_inside_an_expression) { Role::Tail } else { Role::Scope };
+            if let (Stmt::Expr(unused, _), false) = (statement, is_tail) {
+                self.scope().context.expect_type(unused);
+            }
             let range = statement_range(statement);
             if let Some(leaver) = leaver.take().filter(|_| !self.scope().in_constant) {
                 self.scope().block = self.add_probe(leaver, ProbeKind::After { next: range.start });
             }
             let exits = self.scope().exits;
             self.statement(range.clone(), |walker| {
-                walker.inside(range.clone(), Role::Scope, |walker| walker.one_statement(statement, may_fall_through));
+                walker.inside(range.clone(), role, |walker| walker.one_statement(statement, may_fall_through));
             });
             leaver = (self.scope().exits > exits).then_some(range);
         }
@@ -37,7 +49,10 @@ impl Walker<'_> {
 
     fn one_statement(&mut self, statement: &Stmt, may_fall_through: bool) {
         let attributes = match statement {
-            Stmt::Item(item) => return self.visit_item(item),
+            Stmt::Item(item) => {
+                self.scope().context.defines_a_macro |= matches!(item, syn::Item::Macro(_));
+                return self.visit_item(item);
+            }
             Stmt::Local(local) => &local.attrs[..],
             Stmt::Macro(call) => &call.attrs,
             Stmt::Expr(expr, _) => statement_attributes(expr),
@@ -46,7 +61,10 @@ impl Walker<'_> {
             walker.offer(|around| deleted_statement(statement, may_fall_through, around));
             match statement {
                 Stmt::Local(local) => walker.local(local),
-                Stmt::Macro(call) => walker.macro_call(&call.mac),
+                Stmt::Macro(call) => {
+                    walker.macro_call(&call.mac);
+                    walker.declare_for_macro(&call.mac);
+                }
                 Stmt::Expr(expr, _) => walker.expression(expr),
                 Stmt::Item(_) => {}
             }
@@ -57,14 +75,26 @@ impl Walker<'_> {
         let file = self.file;
         self.scope().locals.declare(local, file);
         self.visit_pat(&local.pat);
-        let Some(init) = &local.init else { return };
-        self.expression(&init.expr);
+        let Some(init) = &local.init else { return self.declare(&local.pat, Typing::Inferred) };
+        let (pattern, is_typed) = match &local.pat {
+            Pat::Type(typed) => (&*typed.pat, Typing::of_declared(&typed.ty) == Typing::FIXED),
+            pattern => (pattern, false),
+        };
+        if is_typed {
+            self.scope().context.expect_type(&init.expr);
+        }
+        match pattern {
+            Pat::Ident(syn::PatIdent { by_ref: None, .. }) => self.expression(&init.expr),
+            _ => self.inside(range_of(&init.expr), Role::Place, |walker| walker.expression(&init.expr)),
+        }
+        let typing = if is_typed { Typing::FIXED } else { self.typing_of(&init.expr) };
         if let Some((_, otherwise)) = &init.diverge {
             let decider = span_of(&local.pat).start..range_of(&init.expr).end;
             let [matches, fails] = Case::matches(&range_of(&init.expr), &span_of(&local.pat));
             let cases = [fails, matches];
             self.arm_with(Some(span_of(&local.let_token).start), decider, cases, otherwise);
         }
+        self.declare(&local.pat, typing);
     }
 
     pub fn expression(&mut self, expr: &Expr) {
@@ -94,31 +124,41 @@ impl Walker<'_> {
         self.inside(range.clone(), role, |walker| match expr {
             Expr::If(branch) => walker.branch(range, branch),
             Expr::Match(choice) => walker.choice(range, choice),
-            Expr::While(turns) => {
+            Expr::While(turns) => walker.in_new_scope(|walker| {
                 let keyword = span_of(&turns.while_token).start;
                 // Forced to true, nearly every loop is a runaway, which is slow and teaches nothing.
                 walker.condition(keyword, &turns.cond, &[false]);
                 walker.loop_body(keyword, range_of(&turns.cond), cases_of(&turns.cond), &turns.body);
+            }),
+            Expr::Let(test) => {
+                visit::visit_expr(walker, expr);
+                let typing = walker.typing_of(&test.expr);
+                walker.declare(&test.pat, typing);
             }
-            Expr::ForLoop(turns) => {
+            Expr::Async(block) => walker.capturing(range.start, |walker| walker.visit_block(&block.block)),
+            Expr::ForLoop(turns) => walker.in_new_scope(|walker| {
                 walker.expression(&turns.expr);
+                let typing = walker.typing_of(&turns.expr);
+                walker.declare(&turns.pat, typing);
                 let cases = Case::both_ways(|holds| Case::HasItem(range_of(&turns.expr), holds));
                 walker.loop_body(span_of(&turns.for_token).start, range_of(&turns.expr), cases, &turns.body);
-            }
+            }),
             Expr::Loop(turns) => {
                 let keyword = span_of(&turns.loop_token);
                 let cases = Case::both_ways(Case::LoopIsEntered);
                 walker.loop_body(keyword.start, keyword, cases, &turns.body);
             }
             Expr::Binary(node) if matches!(node.op, BinOp::And(_) | BinOp::Or(_)) => walker.short_circuit(node),
-            Expr::Closure(closure) => {
+            Expr::Closure(closure) => walker.capturing(range.start, |walker| {
+                let typing = walker.scope().context.closure_inputs.remove(&range.start).unwrap_or(Typing::Inferred);
+                closure.inputs.iter().for_each(|input| walker.declare(input, typing.clone()));
                 closure.inputs.iter().for_each(|input| walker.visit_pat(input));
                 let header = span_of(&closure.inputs_begin).start..span_of(&closure.inputs_end).end;
                 let cases = Case::both_ways(Case::ClosureIsCalled);
                 let exits = walker.scope().exits;
                 walker.arm_with(None, header, cases, &closure.body);
                 walker.scope().exits = exits;
-            }
+            }),
             Expr::Try(question) => {
                 walker.expression(&question.expr);
                 walker.scope().exits += 1;
@@ -133,6 +173,13 @@ impl Walker<'_> {
             Expr::Const(block) => walker.at_compile_time(Role::Other, |walker| walker.visit_block(&block.block)),
             other => {
                 walker.note_call(other);
+                walker.note_closure_arguments(other);
+                let context = &mut walker.scope().context;
+                if let (Expr::Return(syn::ExprReturn { expr: Some(value), .. }), true) =
+                    (other, context.has_a_return_type())
+                {
+                    context.expect_type(value);
+                }
                 walker.scope().exits +=
                     usize::from(matches!(other, Expr::Return(_) | Expr::Break(_) | Expr::Continue(_)));
                 visit::visit_expr(walker, other);
@@ -143,12 +190,14 @@ impl Walker<'_> {
     fn branch(&mut self, whole: Range<usize>, branch: &syn::ExprIf) {
         let (keyword, decider) = (whole.start, range_of(&branch.cond));
         let [holds, fails] = cases_of(&branch.cond);
-        self.condition(keyword, &branch.cond, &[true, false]);
         let then = arm(Some(keyword), decider.clone(), [holds.clone(), fails.clone()], ArmForm::Block);
         let then = Arm { leaves: block_leaving(&branch.then_branch), ..then };
         let may_fall_through = ends_without_else(branch);
-        self.arm(inside_of(&branch.then_branch), then, |walker| {
-            walker.block(&branch.then_branch.stmts, may_fall_through)
+        self.in_new_scope(|walker| {
+            walker.condition(keyword, &branch.cond, &[true, false]);
+            walker.arm(inside_of(&branch.then_branch), then, |walker| {
+                walker.block(&branch.then_branch.stmts, may_fall_through)
+            });
         });
         match &branch.else_branch {
             None => self.arm(whole, arm(Some(keyword), decider, [fails, holds], ArmForm::MissingElse), |_| {}),
@@ -160,11 +209,12 @@ impl Walker<'_> {
 
     fn choice(&mut self, whole: Range<usize>, choice: &syn::ExprMatch) {
         self.expression(&choice.expr);
-        let decider = range_of(&choice.expr);
+        let (decider, typing) = (range_of(&choice.expr), self.typing_of(&choice.expr));
         for branch in &choice.arms {
             let head = span_of(&branch.pat);
             let walk = |walker: &mut Self| {
-                walker.offer(|_| deleted_arm(&whole, choice, branch));
+                walker.offer(|around| deleted_arm(&whole, choice, branch, &typing, around));
+                walker.declare(&branch.pat, typing.clone());
                 if let Pat::Guard(guarded) = &branch.pat {
                     walker.inside(range_of(&guarded.guard), Role::Scope, |walker| {
                         walker.offer(|around| forced_guard(&guarded.guard, around));
@@ -179,7 +229,9 @@ impl Walker<'_> {
                 };
                 walker.arm_with(Some(whole.start), decider.clone(), cases, &branch.body);
             };
-            self.statement(head.start..range_of(&branch.body).end, |walker| walker.under(&branch.attrs, walk));
+            self.statement(head.start..range_of(&branch.body).end, |walker| {
+                walker.in_new_scope(|walker| walker.under(&branch.attrs, walk))
+            });
         }
     }
 
@@ -204,6 +256,7 @@ impl Walker<'_> {
 
     fn loop_body(&mut self, keyword: usize, decider: Range<usize>, cases: [Case; 2], body: &Block) {
         let turn = arm(Some(keyword), decider, cases, ArmForm::LoopBody);
+        self.scope().context.expect_type_of_block(body);
         self.scope().loops += 1;
         self.arm(inside_of(body), turn, |walker| walker.block(&body.stmts, true));
         self.scope().loops -= 1;
@@ -242,7 +295,7 @@ impl Walker<'_> {
             usize::from(may_leave || matches!(macro_leaving(call), Some(Leaving::Return | Leaving::Panic)));
         self.with_exemptions(Exemptions { is_ignored_by_peer: true, ..self.exemptions.clone() }, |walker| {
             let arguments = macros::expressions(call);
-            let role = if arguments.len() > LONGEST_LIST { Role::Table } else { Role::Other };
+            let role = if arguments.len() > LONGEST_LIST { Role::Table } else { Role::Place };
             walker.inside(0..0, role, |walker| arguments.iter().for_each(|argument| walker.expression(argument)));
             for branch in macros::statements(call).iter().filter(|branch| !branch.is_empty()) {
                 let outside = walker.scope().condition;
@@ -306,6 +359,9 @@ fn role_of(expr: &Expr, in_constant: bool) -> Role {
         Expr::Reference(to) if to.mutability.is_none() && looks_constant(&to.expr) => Role::Promotion,
         Expr::Index(_) => Role::Index,
         Expr::Array(array) if in_constant || array.elems.len() > LONGEST_LIST => Role::Table,
+        Expr::MethodCall(_) => Role::Method,
+        Expr::Field(_) | Expr::Reference(_) | Expr::RawAddr(_) | Expr::Match(_) | Expr::Let(_) => Role::Place,
+        Expr::Block(_) | Expr::Unsafe(_) => Role::Block,
         _ => Role::Other,
     }
 }

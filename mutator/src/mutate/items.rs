@@ -6,6 +6,7 @@ use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
 use syn::{Attribute, Block, Expr, Signature, Type};
 
+use super::exact::Context;
 use super::model::{Body, ProbeKind};
 use super::operators::{Role, replaced_body};
 use super::spelling::spelled;
@@ -171,9 +172,11 @@ impl Walker<'_> {
                 is_function: true,
                 const_token: signature.constness.as_ref().map(span_of),
                 value_type: None,
+                has_opaque_type: signature.asyncness.is_some() || is_opaque(&signature.output),
                 conditions: walker.conditions_in(attributes),
                 can_be_copied: !is_opaque(&signature.output) && !exits.has_impl,
             });
+            walker.scope().context = Context::of_function(signature, block);
             // `Default::default()` as the body of a constructor would most likely call itself.
             let is_constructor = signature.ident == "new" || signature.ident == "default";
             if !(is_constructor && walker.exemptions.is_ignored_by_peer) {
@@ -207,6 +210,7 @@ impl Walker<'_> {
             is_function: false,
             const_token: None,
             value_type: ty.map(span_of),
+            has_opaque_type: false,
             conditions: String::new(),
             can_be_copied: ty.is_some(),
         });

@@ -1,6 +1,8 @@
 //! From syntax trees to a catalog of mutants, with the branches that lead to each. No I/O.
 
+mod bindings;
 mod cases;
+mod exact;
 mod flow;
 mod identity;
 mod items;

@@ -7,7 +7,7 @@ use index_vec::IndexVec;
 use serde::{Deserialize, Serialize};
 
 use super::cases::{Case, Difference};
-use crate::ids::{BodyId, ConditionId, FileId, MutantId, ProbeId};
+use crate::ids::{BodyId, ConditionId, FileId, MutantId, PremiseId, ProbeId};
 use crate::source::{Edit, SkipReason, SourceFile};
 
 #[derive(Default)]
@@ -16,6 +16,7 @@ pub struct Catalog {
     pub bodies: IndexVec<BodyId, Body>,
     pub probes: IndexVec<ProbeId, Probe>,
     pub conditions: IndexVec<ConditionId, Condition>,
+    pub premises: IndexVec<PremiseId, Premise>,
     pub calls: Vec<Call>,
     /// By file, then by place.
     pub mutants: IndexVec<MutantId, Mutant>,
@@ -65,6 +66,7 @@ pub struct Mutant {
     pub condition: ConditionId,
     pub difference: Difference,
     pub viability: Viability,
+    pub exactness: Exactness,
     pub skipped: Option<SkipReason>,
 }
 
@@ -113,12 +115,28 @@ impl Operator {
     }
 }
 
+/// Whether a switch at the mutant's site would behave as its diff.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Exactness {
+    /// If the compiler confirms these.
+    Exact(Vec<PremiseId>),
+    NeedsCopy,
+}
+
+/// The claim that an expression has its type by itself, and takes none of it from how it is used.
+pub struct Premise {
+    pub body: BodyId,
+    pub range: Range<usize>,
+    /// Numbers in it that must have no say in that type.
+    pub numbers: Vec<Range<usize>>,
+}
+
 /// What a switch that compiles says about the plain diff.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Viability {
     /// The diff compiles too.
     Follows,
-    /// Beside the original, the mutant could escape a lint or borrow a type that it cannot infer alone.
+    /// Beside the original, the mutant could escape a lint.
     Doubtful,
     Never(BadSyntax),
 }
@@ -147,6 +165,8 @@ pub struct Body {
     pub const_token: Option<Range<usize>>,
     /// The declared type of a `const` or `static`.
     pub value_type: Option<Range<usize>>,
+    /// It is async or returns `impl Trait`, so its statements decide whether that type is `Send`, say.
+    pub has_opaque_type: bool,
     /// Its own `cfg` attributes.
     pub conditions: String,
     /// A second copy of its statements would neither clash with the first nor have another type.
@@ -270,8 +290,6 @@ pub enum Shape {
     Return,
     /// The same for `impl Iterator`, where both versions must have one type.
     Iterator,
-    /// It binds names for the code after it, so only a copy of the whole function can change it.
-    Binding,
     /// Only a rebuild can change it.
     Constant,
 }

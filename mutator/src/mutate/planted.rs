@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::cases::Difference;
-use super::model::{Catalog, Mutant, Operator, Viability};
+use super::model::{Catalog, Exactness, Mutant, Operator, Viability};
 use crate::source::Edit;
 
 pub const NULL_ID: &str = "control-null";
@@ -35,6 +35,7 @@ pub fn plant(catalog: &mut Catalog, hosts: &[String]) {
         condition: host.condition,
         difference: Difference::Always,
         viability: Viability::Follows,
+        exactness: Exactness::NeedsCopy,
         skipped: None,
     };
     let pair = [(NULL_ID, "change nothing", "let () = ();"), (BLATANT_ID, "abort at once", blatant)].map(planted);

@@ -8,6 +8,7 @@ use proc_macro2::TokenStream;
 use syn::Attribute;
 use syn::visit::Visit;
 
+use super::exact::{Context, Typing, of_the_rest};
 use super::identity::{Identity, Statements};
 use super::model::*;
 use super::operators::{Change, Locals, Parent, Surroundings};
@@ -45,6 +46,7 @@ pub struct Scope {
     pub condition: ConditionId,
     pub parents: Vec<Parent>,
     pub locals: Locals,
+    pub context: Context,
     pub in_constant: bool,
     pub loops: usize,
     /// How many ways out of a block have been passed so far.
@@ -147,12 +149,14 @@ impl<'a> Walker<'a> {
 
     /// Lets an operator look at the place that the walk has come to.
     pub fn offer<Changes: IntoIterator<Item = Change>>(&mut self, operator: impl FnOnce(&Surroundings) -> Changes) {
-        let Some(Scope { parents, locals, .. }) = &self.scope else { return };
-        let changes = operator(&Surroundings { file: self.file, parents, locals });
-        changes.into_iter().for_each(|change| self.add_mutant(change));
+        let Some(Scope { parents, locals, context, .. }) = &self.scope else { return };
+        let around = Surroundings { file: self.file, parents, locals, context };
+        let with_exactness = |change: Change| (exactness(&change, &around), change);
+        let changes: Vec<_> = operator(&around).into_iter().map(with_exactness).collect();
+        changes.into_iter().for_each(|(exactness, change)| self.add_mutant(change, exactness));
     }
 
-    fn add_mutant(&mut self, mut change: Change) {
+    fn add_mutant(&mut self, mut change: Change, exactness: Exactness) {
         let (file, start) = (self.file, change.edit.range.start);
         let mut name = format!("{}:{}:{}: {}", file.path, file.line(start), file.column(start), change.description);
         if let Some(function) = self.function.as_ref().filter(|_| change.operator != Operator::Body) {
@@ -186,6 +190,7 @@ impl<'a> Walker<'a> {
             node: change.node,
             difference: change.difference,
             viability: change.viability,
+            exactness,
             skipped,
         };
         self.catalog.mutants.push(mutant);
@@ -209,5 +214,14 @@ impl<'a> Walker<'a> {
     /// Lets the next mutants have observers of their own, even on a range that has one.
     pub fn forget_observers(&mut self) {
         self.observers.clear();
+    }
+}
+
+fn exactness(change: &Change, around: &Surroundings) -> Exactness {
+    let rest =
+        change.removed.as_ref().map_or(Typing::FIXED, |removed| of_the_rest(around.file, removed, around.context));
+    match rest.and(change.typing.clone()) {
+        Typing::Fixed(premises) if !change.needs_copy => Exactness::Exact(Vec::from_iter(premises)),
+        _ => Exactness::NeedsCopy,
     }
 }

@@ -24,6 +24,10 @@ impl Mode {
         Self(self.0 | 0o200)
     }
 
+    pub fn is_executable(self) -> bool {
+        self.0 & 0o100 != 0
+    }
+
     pub fn apply_to(self, path: &Path) -> io::Result<()> {
         fs::set_permissions(path, Permissions::from_mode(self.0))
     }

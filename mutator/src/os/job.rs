@@ -74,6 +74,8 @@ pub struct Outcome {
     pub ending: Ending,
     pub stdout: String,
     pub stderr: String,
+    /// Bytes written to both, of which only the end may be kept.
+    pub printed: u64,
     pub wall: Duration,
     /// The most that was seen resident; zero for a run too short to be looked at.
     pub memory: u64,
@@ -86,7 +88,7 @@ pub struct Outcome {
 impl Outcome {
     pub fn of(ending: Ending) -> Self {
         let (stdout, stderr) = Default::default();
-        Self { ending, stdout, stderr, wall: Duration::ZERO, memory: 0, wrote: true, left_strays: false }
+        Self { ending, stdout, stderr, printed: 0, wall: Duration::ZERO, memory: 0, wrote: true, left_strays: false }
     }
 
     pub fn succeeded(&self) -> bool {

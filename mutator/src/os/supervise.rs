@@ -58,7 +58,7 @@ pub fn supervise(job: &Job, limits: Limits, scratch: &Scratch, client: Option<Cl
     let printed = streams[0].total + streams[1].total;
     let wrote = written_before.zip(system::bytes_written()).is_none_or(|(before, after)| after - before > printed);
     let [stdout, stderr] = streams.map(|stream| String::from_utf8_lossy(&stream.kept).into_owned());
-    Ok(Outcome { ending, stdout, stderr, wall, memory, wrote, left_strays })
+    Ok(Outcome { ending, stdout, stderr, printed, wall, memory, wrote, left_strays })
 }
 
 fn command_for(job: &Job, scratch: &Scratch) -> io::Result<Command> {

@@ -1,19 +1,18 @@
 //! One run over a selection of mutants. `Steps::run` lists what it does.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fs::File;
-use std::time::Instant;
 
 use anyhow::Context;
-use camino::Utf8PathBuf;
 use itertools::Itertools;
 
 use super::events::{Step, Timer};
 use super::project::Project;
 use super::proofs;
+use super::purpose::Purpose;
 use crate::baseline::Baseline;
 use crate::build::{BuildDir, Built, Cargo, Emitter, Switched, build_switched};
-use crate::config::{Engine, Runner};
+use crate::config::Runner;
 use crate::describe::{Observations, TestSummary};
 use crate::error::{Error, Result};
 use crate::exec::{Executor, Workers};
@@ -22,27 +21,13 @@ use crate::harness::{Executables, Suite};
 use crate::os::Pool;
 use crate::results::{AfterBuild, Build, Results};
 use crate::select::Selection;
-use crate::testing::{MutantRunner, RunOptions, StopCondition, test_awaiting};
+use crate::testing::{MutantRunner, PlainTests, StopCondition, test_awaiting};
 use crate::weave::Plan;
-
-/// How this run differs from others of the same project.
-#[derive(Default)]
-pub struct Purpose {
-    pub engine: Engine,
-    /// It gives bare verdicts, with no proof or reason.
-    pub only_checks: bool,
-    /// Every test meets every mutant that it reaches.
-    pub is_exhaustive: bool,
-    pub journal: Option<Utf8PathBuf>,
-    /// By a mutant's stored id, the name of the test to run first.
-    pub last_killers: HashMap<String, String>,
-    pub deadline: Option<Instant>,
-}
 
 pub struct Steps<'a, 'b> {
     pub project: &'a Project<'a>,
     pub selection: &'a Selection,
-    pub purpose: &'a Purpose,
+    pub purpose: &'a Purpose<'a>,
     pub timer: &'a mut Timer<'b>,
 }
 
@@ -69,12 +54,17 @@ impl Steps<'_, '_> {
         let baseline = self.timer.step(Step::Baseline, suite.tests.len(), |tick| {
             Baseline::measure(suite, &executor, catalog.probes.len(), tick)
         })?;
-        if baseline.needs_plain_builds() {
-            results.require_plain_builds();
-        }
+        let plain_tests = PlainTests::new(catalog, &switched.plan, &baseline);
+        results.require_plain_builds(|mutant| plain_tests.follow_the_switched(mutant));
         self.open_journal(results, observed, built, &baseline)?;
 
-        let runner = MutantRunner::new(catalog, &executor, &baseline, results, self.run_options(&baseline));
+        let runner = MutantRunner::new(
+            catalog,
+            &executor,
+            &baseline,
+            results,
+            self.purpose.run_options(catalog, &baseline, plain_tests),
+        );
         let tested = self.test_and_prove(&runner, results, &switched, &pool);
         observed.tests = baseline
             .tests
@@ -127,7 +117,7 @@ impl Steps<'_, '_> {
         Ok((switched, directory))
     }
 
-    /// It goes round again if the survivor that stopped it turns out to be a no-op.
+    /// It goes round again to verify proofs, or if the survivor that stopped it turns out to be a no-op.
     fn test_and_prove(
         &mut self,
         runner: &MutantRunner,
@@ -152,7 +142,11 @@ impl Steps<'_, '_> {
             {
                 results.record_proof(survivor, proof);
             }
-            if !stop.forget_survivor() || survivors().any(|survivor| stop.stops_at(survivor)) {
+            // A switch could hide a difference that the proof has missed.
+            let unverified = if settings.verifies_proofs { results.switched_no_ops() } else { Vec::new() };
+            unverified.iter().for_each(|&mutant| results.queue_for_plain_build(mutant));
+            let was_stopped = stop.forget_survivor();
+            if !was_stopped && unverified.is_empty() || survivors().any(|survivor| stop.stops_at(survivor)) {
                 return Ok(());
             }
         }
@@ -176,19 +170,6 @@ impl Steps<'_, '_> {
         })?;
         observed.explanations = mutants.into_iter().zip(explanations).collect();
         Ok(())
-    }
-
-    fn run_options(&self, baseline: &Baseline) -> RunOptions {
-        let tests: HashMap<_, _> =
-            baseline.tests.iter_enumerated().map(|(id, measured)| (&measured.test.name, id)).collect();
-        let mutants = self.project.source.catalog.mutants.iter_enumerated();
-        let killers = mutants
-            .filter_map(|(id, mutant)| Some((id, *tests.get(self.purpose.last_killers.get(&mutant.stored_id)?)?)));
-        RunOptions {
-            last_killers: killers.collect(),
-            is_exhaustive: self.purpose.is_exhaustive,
-            ignores_reach: self.purpose.engine == Engine::Rebuild,
-        }
     }
 
     fn stop_condition(&self) -> StopCondition {

@@ -6,6 +6,7 @@ mod state;
 #[cfg(test)]
 pub mod tests;
 
+use std::collections::HashSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use camino::Utf8Path;
@@ -24,8 +25,8 @@ use journal::{Entry, Journal};
 
 pub struct Results {
     states: IndexVec<MutantId, Mutex<State>>,
-    /// Some tests run only in plain builds.
-    needs_plain_builds: bool,
+    /// Those that go on to a plain build if they pass in the switched one.
+    needs_plain_builds: HashSet<MutantId>,
     journal: Option<Journal>,
 }
 
@@ -46,7 +47,7 @@ impl Results {
             None => State::Unplanned,
         };
         let states = catalog.mutants.iter().zip(&selection.is_selected).map(state);
-        Self { states: states.map(Mutex::new).collect(), needs_plain_builds: false, journal: None }
+        Self { states: states.map(Mutex::new).collect(), needs_plain_builds: HashSet::new(), journal: None }
     }
 
     pub fn state(&self, mutant: MutantId) -> State {
@@ -100,19 +101,32 @@ impl Results {
         }
     }
 
-    /// From now on a mutant that passes in the switched build goes on to a plain one.
-    pub fn require_plain_builds(&mut self) {
-        self.needs_plain_builds = true;
+    /// From now on each of these that passes in the switched build goes on to a plain one.
+    pub fn require_plain_builds(&mut self, is_meant: impl Fn(MutantId) -> bool) {
+        self.needs_plain_builds = self.states.indices().filter(|&mutant| is_meant(mutant)).collect();
     }
 
     /// Whether a result from this build is the mutant's last.
-    pub fn is_final(&self, build: Build) -> bool {
-        build == Build::Plain || !self.needs_plain_builds
+    pub fn is_final(&self, mutant: MutantId, build: Build) -> bool {
+        build == Build::Plain || !self.needs_plain_builds.contains(&mutant)
     }
 
     pub fn record(&self, mutant: MutantId, result: MutantResult, build: Build) -> Result<()> {
         self.apply(mutant, result.clone(), build);
         self.append(&Entry::Result(mutant, result, build))
+    }
+
+    /// Whatever the switched build has shown of it no longer counts.
+    pub fn queue_for_plain_build(&self, mutant: MutantId) {
+        let mut state = self.lock(mutant);
+        *state = State::Queued { build: Build::Plain, claim: state.claim().cloned() };
+    }
+
+    /// The proven no-ops that have passed only in the switched build.
+    pub fn switched_no_ops(&self) -> Vec<MutantId> {
+        let is_meant =
+            |state: &State| matches!(state, State::Tested { build: Build::Switched, .. }) && state.no_op().is_some();
+        self.states.indices().filter(|&mutant| is_meant(&self.lock(mutant))).collect()
     }
 
     pub fn record_proof(&self, survivor: MutantId, proof: Proof) {
@@ -157,7 +171,7 @@ impl Results {
 
     fn apply(&self, mutant: MutantId, result: MutantResult, build: Build) {
         let mut state = self.lock(mutant);
-        *state = state.with_result(result, build, self.needs_plain_builds);
+        *state = state.with_result(result, build, self.needs_plain_builds.contains(&mutant));
     }
 
     fn append(&self, entry: &Entry) -> Result<()> {

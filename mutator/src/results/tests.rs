@@ -13,7 +13,7 @@ pub fn catalog() -> Catalog {
 }
 
 pub fn results_of(states: [State; 2]) -> Results {
-    Results { states: states.into_iter().map(Mutex::new).collect(), needs_plain_builds: false, journal: None }
+    Results { states: states.into_iter().map(Mutex::new).collect(), needs_plain_builds: HashSet::new(), journal: None }
 }
 
 pub fn queued() -> Results {
@@ -102,7 +102,8 @@ fn a_mutant_that_passes_when_switched_is_open_while_a_test_needs_a_plain_build()
         (["survived", "flaky"], false, &[]),
         (["killed", "runaway"], true, &[]),
     ] {
-        let results = Results { needs_plain_builds, ..queued() };
+        let mut results = queued();
+        results.require_plain_builds(|_| needs_plain_builds);
         (0..2).for_each(|at| results.record(MutantId::new(at), result(words[at]), Build::Switched).unwrap());
         assert_eq!(results.awaiting(Build::Plain), open, "{words:?}");
         assert_eq!(results.is_complete(), open.is_empty());

@@ -59,6 +59,12 @@ impl Selection {
         Self { is_selected, shard, narrowing, admitted, admitted_to_test }
     }
 
+    /// This one, whatever the filters say.
+    pub fn only(catalog: &Catalog, mutant: MutantId) -> Self {
+        let is_selected = catalog.mutants.indices().map(|other| other == mutant).collect();
+        Self { is_selected, shard: None, narrowing: Narrowing::default(), admitted: 1, admitted_to_test: 1 }
+    }
+
     pub fn selected(&self) -> impl Iterator<Item = MutantId> {
         self.is_selected.indices().filter(|&mutant| self.is_selected[mutant])
     }

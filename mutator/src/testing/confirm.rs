@@ -1,6 +1,6 @@
 //! The rules by which a failure is retried and confirmed, as a pure function of the runs so far.
 //!
-//! One failure is never a kill: it must repeat, and the test must pass without the mutant.
+//! One failure or one hit of a limit is never a kill: it must repeat, and the test must pass without the mutant.
 
 use std::time::Duration;
 
@@ -56,7 +56,6 @@ pub enum Next {
     RunMutant(Isolation),
     RunOriginal(Isolation),
     Pass,
-    /// The first run of the mutant counts.
     Catch,
     Doubt(Doubt),
     /// The test is less reliable than it was taken to be, so it meets the mutant again as what it is.
@@ -71,6 +70,14 @@ pub fn decide(known: Known, mutant: &[Attempt], original: &[Attempt]) -> (Next, 
     };
     if !first.is_a_failure() {
         return (Next::Pass, reliability);
+    }
+    // The first run had less time, so a mutant that is only slow is stopped there and ends in the next.
+    if matches!(first.ending, AttemptEnding::Stopped(Limit::Steps | Limit::Time)) {
+        match repeats.first().map(|repeat| repeat.ending) {
+            None => return (Next::RunMutant(isolation(reliability)), reliability),
+            Some(AttemptEnding::Stopped(_)) => {}
+            Some(_) => return decide(known, repeats, original),
+        }
     }
     if reliability == Reliability::Flaky {
         return (Next::Doubt(Doubt::TestIsFlaky), reliability);
@@ -102,8 +109,8 @@ pub fn isolation(reliability: Reliability) -> Isolation {
 
 fn repeats_needed(first: &Attempt, reliability: Reliability) -> usize {
     match (first.ending, reliability) {
-        // Another job causes neither steps nor memory, and a second wait for the clock would tell little.
-        (AttemptEnding::Stopped(limit), _) if limit != Limit::Deadlock => 0,
+        // Each hit of a limit is slow.
+        (AttemptEnding::Stopped(limit), _) if limit != Limit::Deadlock => 1,
         (_, Reliability::Steady) => 1,
         _ => REPEATS_ALONE,
     }
@@ -176,7 +183,7 @@ mod tests {
             (flaky, "p", "", Pass, Flaky),
             // A flaky test kills nothing.
             (flaky, "f", "", Next::Doubt(Doubt::TestIsFlaky), Flaky),
-            (flaky, "s", "", Next::Doubt(Doubt::TestIsFlaky), Flaky),
+            (flaky, "ss", "", Next::Doubt(Doubt::TestIsFlaky), Flaky),
             // A failure must repeat.
             (steady, "f", "", RunMutant(SHARED), Steady),
             (steady, "ff", "", Catch, Steady),
@@ -184,9 +191,15 @@ mod tests {
             (exclusive, "ffff", "", RunOriginal(Full), Exclusive),
             (exclusive, "ffff", "p", Catch, Exclusive),
             (exclusive, "ffff", "f", StartOver, Flaky),
-            // Of the runaways, only a deadlock must.
-            (steady, "s", "", Catch, Steady),
-            (steady, "t", "", Catch, Steady),
+            // So must the hit of a limit. A mutant that was only slow then counts as it ends.
+            (steady, "s", "", RunMutant(SHARED), Steady),
+            (steady, "ss", "", Catch, Steady),
+            (steady, "tt", "", Catch, Steady),
+            (exclusive, "tt", "p", Catch, Exclusive),
+            (steady, "sp", "", Pass, Steady),
+            (flaky, "tp", "", Pass, Flaky),
+            (steady, "tf", "", RunMutant(SHARED), Steady),
+            (steady, "tff", "", Catch, Steady),
             (steady, "d", "", RunMutant(SHARED), Steady),
             (steady, "dd", "", Catch, Steady),
             // One that does not repeat makes its test a suspect.

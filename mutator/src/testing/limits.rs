@@ -1,32 +1,59 @@
-//! The limits of one run of a test with a mutant on. Each is relative to that test's baseline.
+//! The limits of one run of a test with a mutant on. Each is a floor, and a multiple of that test's baseline.
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use crate::baseline::Measured;
-use crate::exec::Budget;
+use crate::exec::{Budget, Patience};
 use crate::os::Limits;
 
-/// A runaway has taken this many times the steps of the original, and this much CPU time. The floor is for a mutant
-/// that only loses a cache: it takes a thousand times the steps, and passes.
+/// A runaway has taken this many times the steps of the original, and has passed the limit on CPU time too. That is
+/// for a mutant that only loses a cache: it takes a thousand times the steps, and passes.
 const STEP_FACTOR: u64 = 100;
 const CPU_FLOOR: Duration = Duration::from_secs(1);
+const CPU_FACTOR: u32 = 2;
 /// For what blocks or allocates without stepping.
 const WALL_FLOOR: Duration = Duration::from_secs(10);
 const WALL_FACTOR: u32 = 10;
-const MEMORY_FLOOR: u64 = 1 << 30;
-const MEMORY_FACTOR: u64 = 4;
-const MOST_OUTPUT: u64 = 1 << 30;
+/// For memory, and for output.
+const BYTES_FLOOR: u64 = 1 << 30;
+const BYTES_FACTOR: u64 = 4;
 
 /// `timeout` is the user's own limit, which replaces those on time and steps.
-pub fn limits(test: &Measured, timeout: Option<Duration>) -> Limits {
+pub fn limits(test: &Measured, timeout: Option<Duration>, patience: Patience) -> Limits {
     Limits {
-        wall: timeout.unwrap_or(WALL_FLOOR + test.wall * WALL_FACTOR),
-        memory: MEMORY_FLOOR + test.memory * MEMORY_FACTOR,
-        output: MOST_OUTPUT,
+        wall: timeout.unwrap_or(patience.share_of(WALL_FLOOR) + test.wall * WALL_FACTOR),
+        memory: BYTES_FLOOR + test.memory * BYTES_FACTOR,
+        output: BYTES_FLOOR + test.printed * BYTES_FACTOR,
         idle_after: test.wall,
     }
 }
 
-pub fn budget(test: &Measured, timeout: Option<Duration>) -> Option<Budget> {
-    timeout.is_none().then(|| Budget { steps: (test.steps + 1024).saturating_mul(STEP_FACTOR), cpu: CPU_FLOOR })
+pub fn budget(test: &Measured, timeout: Option<Duration>, patience: Patience) -> Option<Budget> {
+    static CORES: LazyLock<u32> =
+        LazyLock::new(|| std::thread::available_parallelism().map_or(1, |it| it.get() as u32));
+    // The original may have kept every core busy.
+    let cpu = patience.share_of(CPU_FLOOR) + test.wall * *CORES * CPU_FACTOR;
+    timeout.is_none().then(|| Budget { steps: (test.steps + 1024).saturating_mul(STEP_FACTOR), cpu })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::baseline::Reliability;
+    use crate::baseline::tests::measured_test;
+
+    #[test]
+    fn every_limit_lies_above_what_the_original_costs_unless_the_user_sets_it() {
+        let mut test = measured_test(Reliability::Steady);
+        (test.wall, test.steps, test.memory, test.printed) = (Duration::from_secs(600), 1 << 40, 1 << 40, 1 << 40);
+        let (first, allowed) = (limits(&test, None, Patience::Short), budget(&test, None, Patience::Short).unwrap());
+        assert!(first.wall > test.wall && first.memory > test.memory && first.output > test.printed);
+        assert!(allowed.cpu > test.wall && allowed.steps > test.steps);
+        assert!(limits(&test, None, Patience::Full).wall > first.wall);
+
+        let timeout = Some(Duration::from_secs(3));
+        assert_eq!(Some(limits(&test, timeout, Patience::Short).wall), timeout);
+        assert!(budget(&test, timeout, Patience::Full).is_none());
+    }
 }

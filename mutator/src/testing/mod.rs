@@ -3,6 +3,7 @@
 mod confirm;
 mod health;
 mod limits;
+mod plain_tests;
 mod queues;
 mod ranking;
 mod runner;
@@ -11,6 +12,7 @@ mod stop;
 #[cfg(test)]
 mod tests;
 
+pub use plain_tests::PlainTests;
 pub use queues::test_awaiting;
-pub use runner::{MutantRunner, RunOptions};
+pub use runner::{MutantRunner, PlainEvent, RunOptions};
 pub use stop::StopCondition;

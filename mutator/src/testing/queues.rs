@@ -46,9 +46,15 @@ impl Queue<'_> {
     fn switch_each(&self, mutants: &[MutantId]) -> Result<()> {
         let jobs = self.runner.executor.options.jobs;
         let threads = self.runner.executor.threads(jobs + if jobs > 1 { MOST_BLOCKED } else { 0 })?;
-        let test = |&mutant: &MutantId| match self.stop.is_met() {
-            true => Ok(()),
-            false => self.record(mutant, self.runner.test_switched(mutant)?, Build::Switched),
+        let test = |&mutant: &MutantId| {
+            if self.stop.is_met() {
+                return Ok(());
+            }
+            match self.runner.test_switched(mutant)? {
+                Some(result) => self.record(mutant, result, Build::Switched)?,
+                None => self.runner.results.queue_for_plain_build(mutant),
+            }
+            Result::Ok(())
         };
         // One at a time, since a few runaways in one thread's share would leave the others idle.
         threads.install(|| mutants.par_iter().with_max_len(1).try_for_each(test))
@@ -70,7 +76,7 @@ impl Queue<'_> {
 
     fn record(&self, mutant: MutantId, result: MutantResult, build: Build) -> Result<()> {
         let results = self.runner.results;
-        if !results.is_final(build) || self.stop.admits(mutant, &result) {
+        if !results.is_final(mutant, build) || self.stop.admits(mutant, &result) {
             results.record(mutant, result, build)?;
         }
         (self.tick)();

@@ -9,14 +9,17 @@ use index_vec::{IndexVec, index_vec};
 use super::confirm::isolation;
 use super::health::TestHealth;
 use super::limits::{budget, limits};
+use super::plain_tests::PlainTests;
 use super::ranking::{Neighbourhood, Ranking};
 use super::sequence::{RunTest, Sequence};
 use crate::baseline::{Baseline, Measured, Reliability};
+use crate::build::BuildFailure;
 use crate::error::Result;
-use crate::exec::{BuildOutcome, Executor, Instructions, Isolation, PlainBuild, Request, Run};
-use crate::harness::Kind;
-use crate::ids::{BodyId, MutantId, TestId};
+use crate::exec::{BuildOutcome, Executor, Instructions, Isolation, Patience, PlainBuild, Request, Run, Version};
+use crate::harness::{Kind, Test};
+use crate::ids::{BodyId, MutantId, ProbeId, TestId};
 use crate::mutate::Catalog;
+use crate::os::Outcome;
 use crate::results::{MutantResult, Results, State};
 use crate::source::Edit;
 
@@ -26,19 +29,29 @@ pub struct MutantRunner<'a> {
     pub(super) results: &'a Results,
     catalog: &'a Catalog,
     baseline: &'a Baseline,
-    options: RunOptions,
+    options: RunOptions<'a>,
     ranking: Mutex<Ranking>,
+    /// Whether a test fails on the unchanged copy at a site.
+    sees_lines: Mutex<HashMap<(ProbeId, TestId), bool>>,
     /// By test, a hash of the probes that it reaches in each body.
     paths: IndexVec<BodyId, OnceLock<HashMap<TestId, u64>>>,
 }
 
-pub struct RunOptions {
+pub struct RunOptions<'a> {
+    pub plain_tests: PlainTests<'a>,
     /// The test that killed a mutant in an earlier run goes first.
     pub last_killers: HashMap<MutantId, TestId>,
     /// Runs every test, not only those up to the first that catches the mutant.
     pub is_exhaustive: bool,
     /// In a plain build, reach only orders the tests and leaves none out.
     pub ignores_reach: bool,
+    pub on_plain_event: Option<&'a (dyn Fn(PlainEvent) + Sync)>,
+}
+
+/// What happens to a mutant in its plain build.
+pub enum PlainEvent<'a> {
+    DoesNotBuild(&'a BuildFailure),
+    Ran(&'a Test, &'a Outcome),
 }
 
 impl<'a> MutantRunner<'a> {
@@ -47,25 +60,59 @@ impl<'a> MutantRunner<'a> {
         executor: &'a Executor<'a>,
         baseline: &'a Baseline,
         results: &'a Results,
-        options: RunOptions,
+        options: RunOptions<'a>,
     ) -> Self {
         let (health, paths) = (TestHealth::new(baseline), index_vec![OnceLock::new(); catalog.bodies.len()]);
-        Self { health, executor, results, catalog, baseline, options, ranking: Mutex::default(), paths }
+        Self {
+            health,
+            executor,
+            results,
+            catalog,
+            baseline,
+            options,
+            ranking: Mutex::default(),
+            sees_lines: Mutex::default(),
+            paths,
+        }
     }
 
     /// One more run in the switched build, beside whatever the test tolerates.
     pub fn rerun(&self, test: TestId, instructions: &Instructions) -> Result<Option<Run>> {
-        self.run_switched(test, instructions, isolation(self.health.of(test).reliability))
+        self.run_switched(test, instructions, isolation(self.health.of(test).reliability), Patience::Full)
     }
 
-    pub(super) fn test_switched(&self, mutant: MutantId) -> Result<MutantResult> {
+    /// `None` if the switch turns out not to behave as the diff, so that only a plain build can tell.
+    pub(super) fn test_switched(&self, mutant: MutantId) -> Result<Option<MutantResult>> {
         let plan = &self.executor.switched.plan;
         let site = plan.switch(self.catalog, mutant);
         let reaching = site.into_iter().flat_map(|site| self.baseline.reaching(site));
         let tests = self.ranked(mutant, reaching.filter(|&test| self.baseline.tests[test].job.is_some()).collect());
         let watched = plan.observer(self.catalog, mutant).into_iter().collect();
-        let instructions = Instructions { site, mutant: Some(mutant), watched, ..Instructions::default() };
-        self.run_sequence(mutant, &tests, &mut |test, isolation| self.run_switched(test, &instructions, isolation))
+        let instructions = Instructions { site, version: Version::Mutant(mutant), watched, ..Instructions::default() };
+        let result = self.run_sequence(mutant, &tests, &mut |test, isolation, patience| {
+            self.run_switched(test, &instructions, isolation, patience)
+        })?;
+        match (&result, site) {
+            (MutantResult::Killed(killer, _), Some(site)) if plan.moves_lines(self.catalog, mutant) => {
+                Ok((!self.sees_lines(site, killer.test)?).then_some(result))
+            }
+            _ => Ok(Some(result)),
+        }
+    }
+
+    /// A copy stands on one line, which a test can see through `line!` or `Location::caller`.
+    fn sees_lines(&self, site: ProbeId, test: TestId) -> Result<bool> {
+        let known = || self.sees_lines.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&sees_lines) = known().get(&(site, test)) {
+            return Ok(sees_lines);
+        }
+        let run = self.rerun(
+            test,
+            &Instructions { site: Some(site), version: Version::UnchangedCopy, ..Instructions::default() },
+        )?;
+        let sees_lines = run.is_some_and(|run| !self.baseline.tests[test].test.passes(&run.outcome));
+        known().insert((site, test), sees_lines);
+        Ok(sees_lines)
     }
 
     pub(super) fn test_plain(&self, id: MutantId, plain: &mut PlainBuild) -> Result<MutantResult> {
@@ -75,10 +122,15 @@ impl<'a> MutantRunner<'a> {
         loop {
             match plain.build_edit(&self.catalog.files[mutant.file], &mutant.edit)? {
                 BuildOutcome::Built => {}
-                BuildOutcome::Rejected(rejection) => return Ok(MutantResult::Unviable(rejection)),
+                BuildOutcome::Rejected(failure) => {
+                    self.tell(PlainEvent::DoesNotBuild(&failure));
+                    return Ok(MutantResult::Unviable(failure.rejection()));
+                }
                 BuildOutcome::Stopped(limit) => return Ok(MutantResult::BuildRunaway(limit)),
             }
-            match self.run_sequence(id, &tests, &mut |test, isolation| self.run_plain(plain, test, isolation))? {
+            match self.run_sequence(id, &tests, &mut |test, isolation, patience| {
+                self.run_plain(plain, test, isolation, patience)
+            })? {
                 MutantResult::Killed(killer, _) if self.fails_on_any_edit(plain, killer.test, id)? => {
                     tests.retain(|&test| test != killer.test)
                 }
@@ -93,12 +145,16 @@ impl<'a> MutantRunner<'a> {
         let mut reaches: IndexVec<TestId, _> = index_vec![false; tests.len()];
         self.baseline.reaching(self.catalog.bodies[body].entry).for_each(|test| reaches[test] = true);
         let reach_is_known = !self.options.ignores_reach && self.executor.switched.plan.is_probed(body);
-        let is_needed = |&test: &TestId| {
-            tests[test].job.is_none() || !has_met_the_switched_tests && (reaches[test] || !reach_is_known)
+        let may_change_what_compiles =
+            self.options.ignores_reach || self.options.plain_tests.may_change_what_compiles(mutant);
+        let is_needed = |&test: &TestId| match &tests[test] {
+            Measured { test, .. } if !test.kind().runs_code() => may_change_what_compiles,
+            Measured { job: None, .. } => true,
+            _ => !has_met_the_switched_tests && (reaches[test] || !reach_is_known),
         };
         let mut needed = self.ranked(mutant, tests.indices().filter(is_needed).collect());
         // Doctests have to be built again, all of them.
-        needed.sort_by_key(|&test| (tests[test].test.kind() == Kind::Doctest, !reaches[test]));
+        needed.sort_by_key(|&test| (tests[test].test.kind().is_built_by_rustdoc(), !reaches[test]));
         needed
     }
 
@@ -109,8 +165,10 @@ impl<'a> MutantRunner<'a> {
         let (file, range) = (&self.catalog.files[mutant.file], mutant.edit.range.clone());
         let harmless = Edit { replacement: format!(" /**/ {} /**/ ", &file.text[range.clone()]), range };
         Ok(plain.embeds(&measured.test, &mutant.edit.apply_keeping_lines(&file.text))
-            && plain.build_edit(file, &harmless)? == BuildOutcome::Built
-            && self.run_plain(plain, test, Isolation::Full)?.is_some_and(|run| !measured.test.passes(&run.outcome)))
+            && matches!(plain.build_edit(file, &harmless)?, BuildOutcome::Built)
+            && self
+                .run_plain(plain, test, Isolation::Full, Patience::Full)?
+                .is_some_and(|run| !measured.test.passes(&run.outcome)))
     }
 
     fn run_sequence(&self, mutant: MutantId, tests: &[TestId], run_mutant: &mut RunTest) -> Result<MutantResult> {
@@ -119,28 +177,50 @@ impl<'a> MutantRunner<'a> {
             baseline: self.baseline,
             health: &self.health,
             results: self.results,
-            mutant: &mut |test, isolation| run_mutant(test, isolation),
-            original: &mut |test, isolation| self.run_switched(test, &Instructions::default(), isolation),
+            mutant: &mut |test, isolation, patience| run_mutant(test, isolation, patience),
+            original: &mut |test, isolation, patience| {
+                self.run_switched(test, &Instructions::default(), isolation, patience)
+            },
             on_catch: &mut |test, passed| self.ranking().note_kill(near, test, passed.into_iter()),
             is_exhaustive: self.options.is_exhaustive,
         };
         sequence.run(tests)
     }
 
-    fn run_switched(&self, test: TestId, instructions: &Instructions, isolation: Isolation) -> Result<Option<Run>> {
+    fn run_switched(
+        &self,
+        test: TestId,
+        instructions: &Instructions,
+        isolation: Isolation,
+        patience: Patience,
+    ) -> Result<Option<Run>> {
         let (measured, timeout) = (&self.baseline.tests[test], self.executor.options.timeout);
         let Some(job) = &measured.job else { return Ok(None) };
-        let instructions = &Instructions { budget: budget(measured, timeout), ..instructions.clone() };
-        let request = Request { test: Some(test), job, limits: limits(measured, timeout), instructions };
+        let instructions = &Instructions { budget: budget(measured, timeout, patience), ..instructions.clone() };
+        let request = Request { test: Some(test), job, limits: limits(measured, timeout, patience), instructions };
         self.executor.switched_dir.run(request, isolation).map(Some)
     }
 
-    fn run_plain(&self, plain: &mut PlainBuild, id: TestId, isolation: Isolation) -> Result<Option<Run>> {
+    fn run_plain(
+        &self,
+        plain: &mut PlainBuild,
+        id: TestId,
+        isolation: Isolation,
+        patience: Patience,
+    ) -> Result<Option<Run>> {
         let measured @ Measured { test, job, .. } = &self.baseline.tests[id];
-        let limits = limits(measured, self.executor.options.timeout);
-        match job.is_none() || test.kind() == Kind::WholeSuite {
+        let limits = limits(measured, self.executor.options.timeout, patience);
+        let run = match job.is_none() && test.kind().runs_code() || test.kind() == Kind::WholeSuite {
             true => plain.run_building(id, test, limits, isolation),
             false => plain.run(Some(id), test, limits, isolation),
+        }?;
+        run.iter().for_each(|run| self.tell(PlainEvent::Ran(test, &run.outcome)));
+        Ok(run)
+    }
+
+    fn tell(&self, event: PlainEvent) {
+        if let Some(on_event) = self.options.on_plain_event {
+            on_event(event);
         }
     }
 
@@ -151,7 +231,10 @@ impl<'a> MutantRunner<'a> {
         };
         let near = self.neighbourhood(mutant);
         let paths = self.paths[near.body].get_or_init(|| self.paths_through(near.body));
-        self.ranking().order(&mut tests, near, cost, |test| paths.get(&test).copied().unwrap_or_default());
+        // Someone who watches the tests expects the same order each time.
+        if self.options.on_plain_event.is_none() {
+            self.ranking().order(&mut tests, near, cost, |test| paths.get(&test).copied().unwrap_or_default());
+        }
         if let Some(killer) = self.options.last_killers.get(&mutant) {
             tests.sort_by_key(|test| test != killer);
         }

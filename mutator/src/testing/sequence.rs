@@ -7,14 +7,14 @@ use super::confirm::{Attempt, AttemptEnding, Known, Next, decide};
 use super::health::TestHealth;
 use crate::baseline::{Baseline, Reliability};
 use crate::error::{Error, Result};
-use crate::exec::{Isolation, Run, Seen};
+use crate::exec::{Isolation, Patience, Run, Seen};
 use crate::harness::TestOutcome;
 use crate::ids::TestId;
 use crate::os::Ending;
 use crate::results::{Doubt, Killer, MutantResult, Results};
 
 /// Runs one test. Gives `None` if the build has no such test.
-pub type RunTest<'a> = dyn FnMut(TestId, Isolation) -> Result<Option<Run>> + 'a;
+pub type RunTest<'a> = dyn FnMut(TestId, Isolation, Patience) -> Result<Option<Run>> + 'a;
 
 pub struct Sequence<'a> {
     pub baseline: &'a Baseline,
@@ -70,26 +70,27 @@ impl Sequence<'_> {
             writes_files: measured.wrote,
             has_killed: health.has_killed,
         };
-        let (mut of_mutant, mut of_original, mut first) = (Vec::new(), Vec::new(), None);
+        let (mut of_mutant, mut of_original, mut last) = (Vec::new(), Vec::new(), None);
         loop {
             let (next, reliability) = decide(known, &of_mutant, &of_original);
             self.demote(test, reliability)?;
             match next {
                 Next::RunMutant(isolation) => {
-                    let run = (self.mutant)(test, isolation)?;
+                    let patience = if of_mutant.is_empty() { Patience::Short } else { Patience::Full };
+                    let run = (self.mutant)(test, isolation, patience)?;
                     self.health.lock(test).left_strays |= run.as_ref().is_some_and(|run| run.outcome.left_strays);
                     of_mutant.push(self.attempt(test, run.as_ref())?);
-                    first = first.or(run);
+                    last = run;
                 }
                 Next::RunOriginal(isolation) => {
-                    let run = (self.original)(test, isolation)?;
+                    let run = (self.original)(test, isolation, Patience::Full)?;
                     of_original.push(self.attempt(test, run.as_ref())?);
                 }
                 // Another mutant may have shown the test less reliable meanwhile.
                 Next::Catch if self.health.of(test).reliability < known.reliability => return self.ask(test),
                 Next::StartOver => return self.ask(test),
                 Next::Doubt(doubt) => return Ok(Answer::Unsure(doubt)),
-                Next::Pass | Next::Catch => return Ok(self.answer(Killer { test, reliability }, first)),
+                Next::Pass | Next::Catch => return Ok(self.answer(Killer { test, reliability }, last)),
             }
         }
     }

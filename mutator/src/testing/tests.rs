@@ -42,7 +42,7 @@ impl Tests {
         let run_test = |version: usize| {
             let mut scripts: Vec<_> = scripts.iter().map(|scripts| scripted(scripts[version])).collect();
             let runs = &runs;
-            move |test: TestId, isolation| {
+            move |test: TestId, isolation, _| {
                 let letter = ["m", "o"][version];
                 runs.borrow_mut().push(match isolation {
                     Isolation::None => format!("{letter}{test}"),
@@ -86,7 +86,8 @@ fn the_rules_are_followed_to_a_result() {
         (Steady, ["p", "f"], "survived [0]", "m0", Steady),
         (Steady, ["-", "f"], "survived [0]", "m0", Steady),
         (Steady, ["f", "p"], KILLED, "m0 m0", Steady),
-        (Steady, ["sp", "p"], "runaway in 0: Steps", "m0", Steady),
+        (Steady, ["s", "p"], "runaway in 0: Steps", "m0 m0", Steady),
+        (Steady, ["sp", "p"], "survived [0]", "m0 m0", Steady),
         (Steady, ["fp", "pf"], "flaky in 0: DidNotRepeat", "m0 m0 O0 O0", Flaky),
         (Steady, ["e", "p"], KILLED, "m0 m0' o0", Steady),
         (Steady, ["E", "p"], KILLED, "m0 m0' o0", Steady),

@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::plan::{Depth, Plan, Rejection, Route};
 use super::splice::{Origin, Owner, WovenFiles};
 use crate::ids::{BodyId, FileId, MutantId};
-use crate::mutate::{Catalog, ProbeKind, Shape};
+use crate::mutate::{Catalog, Exactness, ProbeKind, Shape};
 
 /// An error, or a lint that a plain build denies.
 #[derive(Clone, Debug)]
@@ -49,6 +49,7 @@ struct BodyErrors<'a> {
     in_copies: Vec<(MutantId, &'a CompileError)>,
     in_own_text: Vec<(MutantId, &'a CompileError, bool)>,
     unchanged_copy_fails: bool,
+    premise_fails: bool,
     /// Errors in the source or the scaffold, with all the places that they point at.
     elsewhere: Vec<(&'a CompileError, Origin, bool)>,
 }
@@ -76,14 +77,18 @@ impl Plan {
         if *self == before { Progress::None } else { Progress::Made }
     }
 
-    /// The woven build only warns of these lints. Where one lies in a mutant, a plain build would stop.
-    pub fn apply_lints(&mut self, woven: &WovenFiles, lints: &[CompileError]) {
+    /// The woven build only warns of these lints. Where one lies in a mutant, a plain build would stop, unless
+    /// the user has lowered the lint there. For those that `may_be_lowered`, that build must tell.
+    pub fn apply_lints(&mut self, woven: &WovenFiles, lints: &[CompileError], may_be_lowered: &[&str]) {
         // A file may be compiled more than once, under other conditions.
         let mut is_same: BTreeMap<MutantId, bool> = BTreeMap::new();
         for lint in lints {
             let origins = lint.primary.iter().filter_map(|place| woven[place.file].origin(&place.range));
             for origin in origins.filter(|origin| origin.first == origin.last) {
                 match origin.first {
+                    Owner::Inline(id) | Owner::Copy(id) if may_be_lowered.contains(&&*lint.code) => {
+                        self.routes[id] = Route::Rebuild
+                    }
                     Owner::Inline(id) | Owner::Copy(id) => self.routes[id] = Route::Unviable(lint.rejection.clone()),
                     Owner::Comparison { mutant, are_equal } => *is_same.entry(mutant).or_insert(true) &= are_equal,
                     _ => {}
@@ -118,7 +123,7 @@ impl Plan {
             blamed.in_copies.iter().for_each(|(id, error)| self.routes[*id] = Route::Unviable(error.rejection.clone()));
         }
         let is_settled = !blamed.in_copies.is_empty() || !blamed.in_own_text.is_empty() || blamed.unchanged_copy_fails;
-        let mut took_back = false;
+        let mut took_back = blamed.premise_fails && self.withdraw_premises(catalog, body, mutants);
         for (error, origin, is_primary) in &blamed.elsewhere {
             took_back |= self.suspect_around(catalog, body, mutants, error, origin, *is_primary);
         }
@@ -151,7 +156,7 @@ impl Plan {
         is_primary: bool,
     ) -> bool {
         let owners = [origin.first, origin.last];
-        let mut took_back = false;
+        let mut took_back = owners.contains(&Owner::Premise(body)) && self.withdraw_premises(catalog, body, mutants);
         for owner in owners {
             if let Owner::Scaffold(probe) = owner
                 && matches!(catalog.probes[probe].kind, ProbeKind::Observer(_))
@@ -169,7 +174,7 @@ impl Plan {
                     is_primary && (*leaves_or_assigns || overlaps && error.code == MISMATCH)
                 }
                 Shape::Pattern => error.code == NOT_EXHAUSTIVE,
-                Shape::Return | Shape::Iterator | Shape::Binding | Shape::Constant => false,
+                Shape::Return | Shape::Iterator | Shape::Constant => false,
                 _ => overlaps,
             };
             if is_suspect && self.routes[id] == Route::Inline {
@@ -178,6 +183,16 @@ impl Plan {
             }
         }
         took_back
+    }
+
+    /// All of the body's, since rustc names only one type in a function that it cannot infer. Says whether there were any.
+    fn withdraw_premises(&mut self, catalog: &Catalog, body: BodyId, mutants: &[MutantId]) -> bool {
+        let has_premises =
+            |id: MutantId| matches!(&catalog.mutants[id].exactness, Exactness::Exact(premises) if !premises.is_empty());
+        let resting: Vec<_> =
+            mutants.iter().copied().filter(|&id| self.routes[id] == Route::Inline && has_premises(id)).collect();
+        resting.iter().for_each(|&id| self.step_back(body, id));
+        !resting.is_empty()
     }
 
     /// First every mutant of the body moves to a copy, then its probes go, then its marks.
@@ -210,7 +225,11 @@ fn sort_by_body<'a>(
             origin.first == origin.last
                 && matches!(
                     origin.first,
-                    Owner::Inline(_) | Owner::Copy(_) | Owner::Unchanged(_) | Owner::Comparison { .. }
+                    Owner::Inline(_)
+                        | Owner::Copy(_)
+                        | Owner::Unchanged(_)
+                        | Owner::Premise(_)
+                        | Owner::Comparison { .. }
                 )
         };
         match origins(&error.primary).map(|(_, origin)| origin).find(is_inserted) {
@@ -223,6 +242,7 @@ fn sort_by_body<'a>(
             Some(Origin { first: Owner::Unchanged(body), .. }) => {
                 blamed.entry(body).or_default().unchanged_copy_fails = true
             }
+            Some(Origin { first: Owner::Premise(body), .. }) => blamed.entry(body).or_default().premise_fails = true,
             Some(Origin { first: Owner::Inline(id), is_whole, .. }) => {
                 blamed.entry(body_of(id)).or_default().in_own_text.push((id, error, is_whole));
             }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::plan::Route;
 use super::splice::{Layer, Owner, Text};
-use super::switches::{BodyWeaver, scaffold};
+use super::switches::{BodyWeaver, UNCHANGED, scaffold};
 use crate::ids::MutantId;
 use crate::mutate::{ArmForm, Operator, Probe, ProbeKind, Viability};
 
@@ -90,7 +90,7 @@ impl BodyWeaver<'_> {
             text.push((Owner::Copy(id), format!("{} => return {{ {} }}, ", id + 1, self.copy(Some(id)))));
         }
         if text.len() > 1 {
-            text.push((Owner::Unchanged(self.index), format!("{} => return {{ {} }}, ", u32::MAX, self.copy(None))));
+            text.push((Owner::Unchanged(self.index), format!("{} => return {{ {} }}, ", UNCHANGED, self.copy(None))));
         }
         text.extend(scaffold(entry, "_ => {} } "));
         self.splices.insert(self.body.inside.start, Layer::Entry, text);

@@ -2,6 +2,7 @@
 
 mod blame;
 mod copies;
+mod lines;
 mod plan;
 mod splice;
 mod switches;
@@ -11,4 +12,4 @@ mod tests;
 pub use blame::{CompileError, Place, Progress};
 pub use plan::{Depth, ENDLESS_CONSTANT, Plan, Rejection, Route};
 pub use splice::WovenFiles;
-pub use switches::{BUILT_MARKER, weave};
+pub use switches::{BUILT_MARKER, UNCHANGED, weave};

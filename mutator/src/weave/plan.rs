@@ -6,7 +6,7 @@ use index_vec::IndexVec;
 use serde::{Deserialize, Serialize};
 
 use crate::ids::{BodyId, MutantId, ProbeId};
-use crate::mutate::{BadSyntax, Call, Catalog, Operator, Shape, Viability};
+use crate::mutate::{BadSyntax, Call, Catalog, Exactness, Operator, Shape, Viability};
 
 pub const ENDLESS_CONSTANT: &str = "long_running_const_eval";
 
@@ -73,11 +73,10 @@ impl Plan {
             match &mutant.viability {
                 _ if !is_selected || mutant.skipped.is_some() => Route::Off,
                 Viability::Never(why) => Route::Unviable(Rejection::Syntax(*why)),
-                _ if body.can_be_copied && (mutant.operator == Operator::Planted || *shape == Shape::Binding) => {
-                    Route::Copied
-                }
-                _ if matches!(shape, Shape::Binding | Shape::Constant) => Route::Rebuild,
-                _ => Route::Inline,
+                _ if *shape == Shape::Constant && mutant.operator != Operator::Planted => Route::Rebuild,
+                _ if mutant.exactness != Exactness::NeedsCopy => Route::Inline,
+                _ if body.can_be_copied => Route::Copied,
+                _ => Route::Rebuild,
             }
         };
         // Where this lint is allowed, nothing would stop the compiler in an endless mutant of a constant.

@@ -20,6 +20,8 @@ pub enum Owner {
     Copy(MutantId),
     /// An unchanged copy of a body, without which an error in a mutant's copy would prove nothing.
     Unchanged(BodyId),
+    /// It compiles only if a premise holds in this body.
+    Premise(BodyId),
     /// Draws a lint if a mutant of a constant and the original compare as said.
     Comparison {
         mutant: MutantId,
@@ -35,10 +37,12 @@ pub enum Layer {
     Marker,
     Entry,
     Return,
+    Body,
     Branch,
     BodyObserver,
     Statement,
     Try,
+    Premise,
     Observer,
     Switch,
     Operands,

@@ -9,12 +9,15 @@ use index_vec::IndexVec;
 use super::plan::{Depth, Plan, Route};
 use super::splice::{Layer, Owner, Splices, Text, WovenFiles};
 use crate::ids::{BodyId, ConditionId, FileId, MutantId, ProbeId};
-use crate::mutate::{ArmForm, Body, Catalog, Probe, ProbeKind, Reading, Shape};
+use crate::mutate::{ArmForm, Body, Catalog, Exactness, Premise, Probe, ProbeKind, Reading, Shape};
 use crate::source::SourceFile;
 
 /// Woven code reads the variable of this name and a condition's number. rustc then lists it in its dep-info, unless
 /// `cfg` took the code out.
 pub const BUILT_MARKER: &str = "MUTATOR_BUILT_";
+
+/// In place of a mutant's number, it switches to a copy with no edit, which stands where the mutants' copies do.
+pub const UNCHANGED: u32 = u32::MAX;
 
 /// One text for each file of the catalog.
 pub fn weave(catalog: &Catalog, plan: &Plan) -> WovenFiles {
@@ -64,14 +67,20 @@ impl BodyWeaver<'_> {
             self.splices.replace(token, Vec::new());
         }
         self.entry();
+        // So that no item or import of the body is in scope in a mutant that replaces it.
+        self.wrap(self.body.entry, &self.body.inside, Layer::Body, "{ ", " }");
         self.parts.probes.iter().for_each(|&id| self.branch(id, &self.catalog.probes[id]));
         let mut sites: BTreeMap<ProbeId, Vec<MutantId>> = BTreeMap::new();
-        let mut observers = BTreeSet::new();
+        let (mut observers, mut premises) = (BTreeSet::new(), BTreeSet::new());
         for &mutant in self.parts.mutants.iter().filter(|&&mutant| self.plan.routes[mutant] == Route::Inline) {
             let is_of_body = *self.catalog.shape_of(&self.catalog.mutants[mutant]) == Shape::Return;
+            if let Exactness::Exact(needed) = &self.catalog.mutants[mutant].exactness {
+                premises.extend(needed.iter().copied());
+            }
             sites.entry(self.catalog.mutants[mutant].site).or_default().push(mutant);
             observers.extend(self.plan.observer(self.catalog, mutant).map(|observer| (observer, is_of_body)));
         }
+        premises.into_iter().for_each(|premise| self.premise(&self.catalog.premises[premise]));
         sites.iter().for_each(|(&site, mutants)| self.switch(site, mutants));
         observers.iter().for_each(|&(observer, is_of_body)| self.observer(observer, is_of_body));
     }
@@ -134,7 +143,9 @@ impl BodyWeaver<'_> {
                     let edit = &self.catalog.mutants[id].edit;
                     self.edited(range, vec![(edit.range.clone(), edit.replacement.clone())])
                 };
-                let after = arms("", &version, " })");
+                let moves_lines = mutants.iter().any(|&id| self.plan.moves_lines(self.catalog, id));
+                let unchanged = moves_lines.then(|| format!(", {UNCHANGED} => {}", self.file.one_line(range)));
+                let after = arms(&unchanged.unwrap_or_default(), &version, " })");
                 self.splices.wrap(range, Layer::Switch, scaffold(site, format!("(match {at} {{ 0 => ")), after);
             }
             Shape::Operands { operator, by_reference } => {
@@ -171,8 +182,19 @@ impl BodyWeaver<'_> {
                 let after = arms(" })", &version, " }");
                 self.splices.wrap(range, Layer::Return, before, after);
             }
-            Shape::Binding | Shape::Constant => {}
+            Shape::Constant => {}
         }
+    }
+
+    /// Puts a second copy of the expression where nothing uses it and it never runs. The compiler refuses that copy
+    /// if it cannot tell its type.
+    fn premise(&mut self, Premise { body, range, numbers }: &Premise) {
+        let runtime = self.runtime;
+        let untyped = numbers.iter().map(|number| (number.clone(), format!("{runtime}::untyped()")));
+        let copy = self.edited(range, untyped.collect());
+        let before = format!(" {runtime}::second(if false {{ loop {{}} let _ = {copy}; }}, ");
+        let text = |text: String| vec![(Owner::Premise(*body), text)];
+        self.splices.wrap(range, Layer::Premise, text(before), text(")".to_owned()));
     }
 
     fn observer(&mut self, id: ProbeId, is_of_body: bool) {

@@ -14,7 +14,7 @@ fn evidence_holds_the_checks_and_belongs_to_one_tree() {
         Project::library(SOURCE).file("tests/data.txt", "1").manifest(2021, "[workspace]\nmembers = ['aside']");
     let project = project.file("aside/Cargo.toml", manifest("aside", 2021, "")).file("aside/src/lib.rs", "");
     let unaccepted = project.mutator(&AUDIT);
-    unaccepted.exits(2).says("3 verdicts checked by a real build, 4 controls of its own, 0 disagreements");
+    unaccepted.exits(2).says("3 verdicts checked by a plain build, 4 controls of its own, 0 disagreements");
     project.mutator(&VERIFY).exits(2).says("belongs to this tree");
     project.editing(&["accept", unaccepted.id("> with >="), "--reason=Nobody is exactly 17"]).exits(0);
     project.mutator(&VERIFY).exits(3).says("mutants.toml is new");

@@ -35,8 +35,7 @@ fn show_and_replay_let_a_person_check_any_verdict() {
         .mutator(&["replay", killed])
         .exits(0)
         .says("assertion failed: f(3) > 4")
-        .says("Without the diff:\nt (subject) ... ok")
-        .says("KILLED");
+        .says("KILLED by t (subject), which passes without the diff");
     project.mutator(&["replay", survived]).exits(2).says("t (subject) ... ok").says("SURVIVED");
     project.mutator(&["replay", unviable]).exits(0).says("cannot subtract").says("UNVIABLE");
 }

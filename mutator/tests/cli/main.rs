@@ -20,4 +20,6 @@ mod project;
 mod runners;
 mod setup;
 mod survivors;
+mod switches;
 mod syntax;
+mod verdicts;

@@ -73,10 +73,10 @@ fn profile() {
 const FEATURES: &str = "features and cargo arguments";
 
 #[test]
-fn features() {
+fn features_add_up_as_they_do_in_cargo() {
     let places = [
-        (Flag("--features x"), "--features=x"),
-        (Ours("features = ['y']"), "--features=y"),
+        (Flag("--features x"), "--features=x,y,z"),
+        (Ours("features = ['y']"), "--features=y,z"),
         (Theirs("features = ['z']"), "--features=z"),
     ];
     assert_order(FEATURES, &places);

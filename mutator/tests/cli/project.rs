@@ -136,7 +136,7 @@ impl Project {
 
     fn contents(&self) -> BTreeMap<String, Vec<u8>> {
         let entries = walkdir::WalkDir::new(&self.root).into_iter();
-        let entries = entries.filter_entry(|entry| entry.path() != self.root.join("target")).flatten();
+        let entries = entries.filter_entry(|entry| entry.file_name() != "target").flatten();
         let files = entries.filter(|entry| entry.file_type().is_file());
         let name = |path: &Path| path.strip_prefix(&self.root).unwrap().display().to_string();
         files.map(|entry| (name(entry.path()), fs::read(entry.path()).unwrap())).collect()

@@ -8,7 +8,7 @@ fn awkward_code_gets_the_verdicts_of_its_plain_diffs() {
     let switched = project.run_both_engines(&["--no-doctests"]);
     // The switches of proven no-ops must do no harm either.
     project.run(&["--no-doctests", "--verify-proofs"]).exits(2);
-    switched.exits(2).holds_marks().never_says("needs a real build");
+    switched.exits(2).holds_marks().never_says("needs a plain build");
     assert_eq!(switched.mutant("+ with * in called_at_run_time")["rebuilt"], serde_json::Value::Null);
     assert_eq!(switched.mutant("+ with * in used_in_a_constant")["rebuilt"], true);
 }

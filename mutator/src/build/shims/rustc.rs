@@ -2,9 +2,10 @@
 
 use std::fs;
 use std::io::{self, BufRead, BufReader, Write};
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{Child, Command, ExitCode, Stdio};
 
 use camino::{Utf8Path, Utf8PathBuf};
+use serde_json::Value;
 
 use crate::build::diagnostics::DENIED_LINTS;
 use crate::build::layout::{self, CARGO_SHIM, INHERITED_VARIABLE, units_folder, work_dir_of};
@@ -16,23 +17,21 @@ use crate::weave::ENDLESS_CONSTANT;
 pub fn run(directory: &Utf8Path, args: &[String]) -> io::Result<ExitCode> {
     let Some((program, args)) = args.split_first() else { return Ok(ExitCode::FAILURE) };
     let mut unit = Unit { program: program.clone(), args: args.to_vec(), ..Unit::default() };
-    let mut command = Command::new(program);
-    command.args(args);
     // Cargo and build scripts also ask the compiler questions through its wrapper.
     if unit.values("-L", "dependency=").next().is_none() || unit.values("--print", "").next().is_some() {
-        return Err(replace_with(&mut command));
-    }
-    // Capped and not allowed, so that a lint that a plain build denies is still heard of.
-    command.args(["--cap-lints=warn", "-Aunused", "-Anonstandard-style"]);
-    if unit.is_test() {
-        command.env("CARGO", directory.join(CARGO_SHIM));
+        return Err(replace_with(Command::new(program).args(args)));
     }
     let is_switched = layout::is_switched(directory);
-    if is_switched {
-        command.arg(format!("--extern={}={}", runtime::CRATE, runtime_for(&unit, directory)?));
-    }
+    let runtime = is_switched.then(|| runtime_for(&unit, directory)).transpose()?;
+    let rustc = || {
+        let mut command = Command::new(program);
+        command.args(args).args(["-Aunused", "-Anonstandard-style"]).stderr(Stdio::piped());
+        command.args(runtime.iter().map(|library| format!("--extern={}={library}", runtime::CRATE)));
+        command.envs(unit.is_test().then(|| ("CARGO", directory.join(CARGO_SHIM))));
+        command
+    };
     // Merely warned of, an endless constant would keep the compiler going for ever.
-    if !compile(command, if is_switched { &[ENDLESS_CONSTANT] } else { &DENIED_LINTS })? {
+    if !compile(&rustc, if is_switched { &[ENDLESS_CONSTANT] } else { &DENIED_LINTS })? {
         return Ok(ExitCode::FAILURE);
     }
     unit.read_dep_info(&fs::read_to_string(unit.output_folder().join(unit.stem() + ".d")).unwrap_or_default());
@@ -56,22 +55,49 @@ fn runtime_for(unit: &Unit, directory: &Utf8Path) -> io::Result<Utf8PathBuf> {
     }
 }
 
-/// Passes the compiler's messages on, but for style lints. One of the `fatal` lints ends it, as it would without a cap.
-fn compile(mut command: Command, fatal: &[&str]) -> io::Result<bool> {
-    let mut compiler = command.stderr(Stdio::piped()).spawn()?;
-    for line in compiler.stderr.take().map(BufReader::new).into_iter().flat_map(BufRead::lines) {
+/// Compiles with every lint capped to a warning, and passes on all messages but those of style lints. One of the
+/// `fatal` lints ends it, as it would without the cap.
+fn compile(rustc: &dyn Fn() -> Command, fatal: &[&str]) -> io::Result<bool> {
+    let mut compiler = rustc().arg("--cap-lints=warn").spawn()?;
+    for line in lines_of(&mut compiler) {
         let line = line?;
-        let mut message: serde_json::Value = serde_json::from_str(&line).unwrap_or_default();
-        let lint = message["code"]["code"].as_str().unwrap_or_default();
-        if message["level"] == "warning" && fatal.contains(&lint) {
-            message["level"] = "error".into();
-            writeln!(io::stderr(), "{message}")?;
+        let mut message: Value = serde_json::from_str(&line).unwrap_or_default();
+        if message["level"] == "warning" && fatal.contains(&lint_of(&message)) {
             compiler.kill()?;
-            return compiler.wait().map(|_| false);
+            compiler.wait()?;
+            if only_warns(rustc(), fatal)? {
+                return compile(rustc, &[]);
+            }
+            message["level"] = "error".into();
+            return writeln!(io::stderr(), "{message}").map(|()| false);
         }
-        if message["level"] != "warning" || DENIED_LINTS.contains(&lint) {
+        if message["level"] != "warning" || DENIED_LINTS.contains(&lint_of(&message)) {
             io::stderr().write_all((line + "\n").as_bytes())?;
         }
     }
     Ok(compiler.wait()?.success())
+}
+
+/// Asks the compiler, with no cap, whether the user has lowered each of these lints wherever it fires.
+fn only_warns(mut rustc: Command, lints: &[&str]) -> io::Result<bool> {
+    let (mut compiler, mut has_warned) = (rustc.spawn()?, false);
+    for line in lines_of(&mut compiler) {
+        let message: Value = serde_json::from_str(&line?).unwrap_or_default();
+        if lints.contains(&lint_of(&message)) {
+            has_warned = message["level"] == "warning";
+            if !has_warned {
+                compiler.kill()?;
+                break;
+            }
+        }
+    }
+    compiler.wait().map(|_| has_warned)
+}
+
+fn lines_of(compiler: &mut Child) -> impl Iterator<Item = io::Result<String>> + use<> {
+    compiler.stderr.take().map(BufReader::new).into_iter().flat_map(BufRead::lines)
+}
+
+fn lint_of(message: &Value) -> &str {
+    message["code"]["code"].as_str().unwrap_or_default()
 }

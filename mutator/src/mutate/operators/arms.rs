@@ -1,16 +1,25 @@
 //! Deletes a match arm that a wildcard would catch, or forces a guard.
 
+use std::mem::discriminant;
 use std::ops::Range;
 
-use syn::{Arm, Expr, ExprMatch, Pat};
+use syn::{Arm, Expr, ExprMatch, Lit, Pat};
 
 use super::{Change, Surroundings, replace};
 use crate::mutate::cases::{Case, Difference, Effect};
+use crate::mutate::exact::{Typing, is_bare_number};
 use crate::mutate::model::{Operator, Reading, Shape};
 use crate::mutate::spelling::{joined, spelled};
-use crate::mutate::syntax::{binds, range_of, span_of};
+use crate::mutate::syntax::{binds, last_name, leaving, looks_constant, range_of, span_of};
 
-pub fn deleted_arm(whole: &Range<usize>, node: &ExprMatch, arm: &Arm) -> Option<Change> {
+/// `matched` is the typing of the value that is matched.
+pub fn deleted_arm(
+    whole: &Range<usize>,
+    node: &ExprMatch,
+    arm: &Arm,
+    matched: &Typing,
+    around: &Surroundings,
+) -> Option<Change> {
     let is_guarded_wildcard =
         |arm: &Arm| matches!(&arm.pat, Pat::Guard(guarded) if matches!(*guarded.pat, Pat::Wild(_)));
     // A wildcard is nearly always last.
@@ -20,11 +29,16 @@ pub fn deleted_arm(whole: &Range<usize>, node: &ExprMatch, arm: &Arm) -> Option<
     }
     let (range, pattern) = (span_of(arm), span_of(&arm.pat));
     let description = format!("delete match arm {}", joined(&spelled(&arm.pat)));
-    let change = Change::new(Operator::MatchArm, description, range.clone(), replace(range, ""));
+    let change =
+        Change::new(Operator::MatchArm, description, range.clone(), replace(range.clone(), "")).removing(range);
+    let is_typed_without_it =
+        around.context.is_typed_match(whole.start) || leaving(&arm.body).is_some() || has_an_alike_arm(node, arm);
+    let typing = if is_bare_number_pattern(&arm.pat) { Typing::FIXED } else { matched.clone() };
     let value = range_of(&node.expr);
     // A table of literals has a value worth comparing; other matches are there for their effects.
     let is_table = matches!(*arm.body, Expr::Lit(_));
     Some(Change {
+        typing: typing.and(Typing::fixed_if(is_typed_without_it)),
         host: pattern.clone(),
         shape: Shape::Pattern,
         observed: is_table.then(|| (Reading::Value, vec![whole.clone()])),
@@ -36,6 +50,33 @@ pub fn deleted_arm(whole: &Range<usize>, node: &ExprMatch, arm: &Arm) -> Option<
     })
 }
 
+/// Another arm gives a literal of the same type, or a variant without fields of the same enum.
+fn has_an_alike_arm(node: &ExprMatch, arm: &Arm) -> bool {
+    let alike = |other: &Arm| match (&*arm.body, &*other.body) {
+        (Expr::Lit(one), Expr::Lit(other)) => match (&one.lit, &other.lit) {
+            (Lit::ByteStr(_), _) => false,
+            (one, other) => discriminant(one) == discriminant(other) && one.suffix() == other.suffix(),
+        },
+        (Expr::Path(one), Expr::Path(other)) => {
+            let owner = |path: &syn::Path| path.segments.iter().rev().skip(1).map(spelled).collect::<Vec<_>>();
+            let is_variant =
+                |path: &syn::Path| last_name(path).contains(char::is_lowercase) && looks_constant(&arm.body);
+            one.path.segments.len() > 1 && owner(&one.path) == owner(&other.path) && is_variant(&one.path)
+        }
+        _ => false,
+    };
+    node.arms.iter().rev().any(|other| !std::ptr::eq(other, arm) && alike(other))
+}
+
+fn is_bare_number_pattern(pattern: &Pat) -> bool {
+    match pattern {
+        Pat::Lit(literal) => is_bare_number(&Expr::Lit(literal.clone())),
+        Pat::Range(range) => range.start.iter().chain(&range.end).all(|end| is_bare_number(end)),
+        Pat::Or(any) => any.cases.iter().all(is_bare_number_pattern),
+        _ => false,
+    }
+}
+
 pub fn forced_guard(guard: &Expr, around: &Surroundings) -> Vec<Change> {
     let range = range_of(guard);
     let force = |value: bool| {
@@ -43,7 +84,8 @@ pub fn forced_guard(guard: &Expr, around: &Surroundings) -> Vec<Change> {
         let change =
             Change::new(Operator::MatchGuard, description, range.clone(), replace(range.clone(), value.to_string()))
                 .differing_when(Case::GuardIs(range.clone(), !value));
-        if binds(guard) { Change { shape: Shape::Binding, observed: None, ..change } } else { change }
+        // A `let` cannot stand inside a switch.
+        change.removing(range.clone()).copied_if(binds(guard))
     };
     vec![force(true), force(false)]
 }

@@ -20,9 +20,14 @@ pub fn swapped(expr: &Expr, node: &ExprBinary, around: &Surroundings) -> Vec<Cha
             None => Change { observed: assigned_place(node, &range), ..change },
             Some(height) => match around.promotion().or_else(|| regrouped(node, &range, height, around)) {
                 Some(host) => change.hosted_by(host),
-                None => Change { shape: shape(node, &old, around), ..change },
+                None => Change { shape: shape(node, &range, &old, around), ..change },
             },
         };
+        // Each side of `&&` and `||` ends its own temporaries.
+        let is_lazy = matches!(new, "&&" | "||");
+        let ends_temporaries_early =
+            change.shape == Shape::Expression && !is_lazy && around.outlives(&change.host, &change.host);
+        let change = change.copied_if(ends_temporaries_early);
         Change { difference: difference(node, &old, new), viability: viability(node, new, around), ..change }
     };
     replacements(&old).iter().map(swap).collect()
@@ -81,12 +86,9 @@ fn regrouped(node: &ExprBinary, range: &Range<usize>, height: u8, around: &Surro
     (takes_from_a_side || host != *range).then_some(host)
 }
 
-fn shape(node: &ExprBinary, operator: &str, around: &Surroundings) -> Shape {
+fn shape(node: &ExprBinary, range: &Range<usize>, operator: &str, around: &Surroundings) -> Shape {
     let operands = |by_reference| Shape::Operands { operator: span_of(&node.op), by_reference };
-    let ends_a_scope = around.parents.last().is_none_or(|parent| match parent.role {
-        Role::Binary { precedence: height, .. } => Some(height) <= precedence("&&"),
-        role => role == Role::Scope,
-    });
+    let ends_a_scope = around.ends_temporaries_at(range);
     match operator {
         "&&" | "||" => Shape::Expression,
         // The right side of an equality often takes its type from the left, which only a copy keeps.
@@ -100,7 +102,7 @@ fn shape(node: &ExprBinary, operator: &str, around: &Surroundings) -> Shape {
 }
 
 fn has_call(around: &Surroundings, expr: &Expr) -> bool {
-    around.file.text[range_of(expr)].contains(['(', '{'])
+    around.has_a_call(&range_of(expr))
 }
 
 /// Then a reference to the left side could not be held while the right is evaluated.

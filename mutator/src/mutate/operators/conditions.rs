@@ -19,6 +19,7 @@ pub fn forced_condition(condition: &Expr, values: &[bool], around: &Surroundings
         let edit = replace(range.clone(), if is_spaced { value.to_string() } else { format!(" {value}") });
         Change::new(Operator::Condition, format!("replace condition {quoted} with {value}"), range.clone(), edit)
             .differing_when(Case::Is(range.clone(), !value))
+            .removing(range.clone())
     };
     values.iter().map(force).collect()
 }
@@ -33,7 +34,14 @@ pub fn dropped_side(expr: &Expr, node: &ExprBinary, around: &Surroundings) -> Ve
     let drop = |dropped: &Expr, kept: &Expr, cut| {
         let description = format!("drop {} from {operator}", around.quote(dropped));
         let case = Case::OtherSideDecides { side: range_of(kept), value: neutral, other: range_of(dropped) };
-        let change = Change::new(Operator::Side, description, range_of(expr), replace(cut, "")).differing_when(case);
+        let change = Change::new(Operator::Side, description, range_of(expr), replace(cut, ""))
+            .differing_when(case)
+            .removing(range_of(dropped));
+        // Alone, a side no longer ends its own temporaries, and may be borrowed.
+        let is_lazy = matches!(kept, Expr::Binary(inner) if matches!(inner.op, BinOp::And(_) | BinOp::Or(_)));
+        let whole = range_of(expr);
+        let change =
+            change.copied_if(!is_lazy && around.outlives(&range_of(kept), &whole) || around.would_borrow(kept, &whole));
         // A `let` cannot stand inside a switch, so beside one the dropped side alone is switched off.
         if binds(expr) { as_forced(change, dropped, neutral) } else { change }
     };

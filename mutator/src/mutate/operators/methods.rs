@@ -2,7 +2,7 @@
 
 use syn::{Expr, ExprMethodCall};
 
-use super::{Change, Role, Surroundings, replace};
+use super::{Change, Surroundings, replace};
 use crate::mutate::cases::{Case, Relation};
 use crate::mutate::model::Operator;
 use crate::mutate::syntax::{range_of, span_of};
@@ -10,6 +10,8 @@ use crate::mutate::syntax::{range_of, span_of};
 pub fn replaced(expr: &Expr, call: &ExprMethodCall, around: &Surroundings) -> Vec<Change> {
     let name = call.method.to_string();
     let receiver = || range_of(&call.receiver);
+    let mut inputs = call.args.iter().chain([&*call.receiver]);
+    let ends_temporaries_early = inputs.any(|input| around.outlives(&range_of(input), &range_of(expr)));
     let twin = |new: &str| {
         Change::new(
             Operator::Twin,
@@ -17,6 +19,7 @@ pub fn replaced(expr: &Expr, call: &ExprMethodCall, around: &Surroundings) -> Ve
             range_of(expr),
             replace(span_of(&call.method), new),
         )
+        .copied_if(ends_temporaries_early)
     };
     let other = |one, another| if name == one { another } else { one };
     vec![match (name.as_str(), &call.args.iter().collect::<Vec<_>>()[..]) {
@@ -36,8 +39,8 @@ pub fn replaced(expr: &Expr, call: &ExprMethodCall, around: &Surroundings) -> Ve
                 edit,
             )
             .differing_when(Case::HoldsOtherThan { option: receiver(), fallback: range_of(fallback) })
-            // Alone, `None` or `0` may have no type, or another.
-            .doubtful_if(around.outwards().next().is_none_or(|parent| parent.role == Role::Other))
+            // Alone, the fallback may have another type, or be a variable that is borrowed and not a copy of it.
+            .copied_if(true)
         }
         _ => return Vec::new(),
     }]

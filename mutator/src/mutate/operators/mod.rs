@@ -7,6 +7,7 @@ mod fields;
 mod literals;
 mod methods;
 mod statements;
+mod surroundings;
 mod unary;
 mod values;
 
@@ -18,11 +19,12 @@ use syn::Expr;
 pub use arms::{deleted_arm, forced_guard};
 pub use conditions::forced_condition;
 pub use statements::{Locals, deleted_statement};
+pub use surroundings::{Parent, Role, Surroundings};
 pub use values::replaced_body;
 
 use super::cases::{Case, Difference};
+use super::exact::Typing;
 use super::model::{Operator, Reading, Shape, Viability};
-use super::syntax::range_of;
 use crate::source::{Edit, SourceFile};
 
 /// Every change to this one expression.
@@ -36,65 +38,6 @@ pub fn changes_to(expr: &Expr, around: &Surroundings) -> Vec<Change> {
         Expr::Lit(node) => literals::moved_by_one(node, around),
         Expr::MethodCall(node) => methods::replaced(expr, node, around),
         _ => Vec::new(),
-    }
-}
-
-/// What an operator may know besides its node.
-pub struct Surroundings<'a> {
-    pub file: &'a SourceFile,
-    /// The expressions around the node, outermost first.
-    pub parents: &'a [Parent],
-    pub locals: &'a Locals,
-}
-
-pub struct Parent {
-    pub range: Range<usize>,
-    pub role: Role,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    Binary {
-        precedence: u8,
-        binds: bool,
-    },
-    /// `as`, which decides the type of a literal under it.
-    Cast,
-    /// A sign or parentheses, through which `as` still does so.
-    Sign,
-    /// `&` before a constant, which lives for ever only while it stays a constant.
-    Promotion,
-    /// Indexing, in which a wrong constant can be a compile error.
-    Index,
-    /// A long array, or any array in a constant: data, not logic.
-    Table,
-    /// The length of an array, or a generic argument.
-    Type,
-    /// The start of a condition, a statement or a closure, at whose end temporaries die.
-    Scope,
-    Other,
-}
-
-impl Surroundings<'_> {
-    pub fn quote(&self, expr: &Expr) -> String {
-        self.file.quote(&range_of(expr))
-    }
-
-    /// From the nearest parent to the start of the statement.
-    fn outwards(&self) -> impl Iterator<Item = &Parent> {
-        self.parents.iter().rev().take_while(|parent| parent.role != Role::Scope)
-    }
-
-    /// What must be switched as a whole for a constant in `range` to keep its type and its lifetime.
-    fn host_of_constant(&self, range: Range<usize>) -> Range<usize> {
-        let signs = self.outwards().take_while(|parent| parent.role == Role::Sign).count();
-        let cast = self.outwards().nth(signs).filter(|parent| parent.role == Role::Cast);
-        let typed_by = cast.or(self.outwards().take(signs).last());
-        self.promotion().or(typed_by.map(|parent| parent.range.clone())).unwrap_or(range)
-    }
-
-    fn promotion(&self) -> Option<Range<usize>> {
-        self.outwards().filter(|parent| parent.role == Role::Promotion).last().map(|parent| parent.range.clone())
     }
 }
 
@@ -112,6 +55,12 @@ pub struct Change {
     pub observed: Option<(Reading, Vec<Range<usize>>)>,
     pub difference: Difference,
     pub viability: Viability,
+    /// The code that the edit takes away, which a switch can only turn off.
+    pub removed: Option<Range<usize>>,
+    /// Of a value to which the removed code could give its type.
+    pub typing: Typing,
+    /// No switch at the site can behave as the edit.
+    pub needs_copy: bool,
 }
 
 impl Change {
@@ -127,11 +76,22 @@ impl Change {
             node,
             difference: Difference::Always,
             viability: Viability::Follows,
+            removed: None,
+            typing: Typing::FIXED,
+            needs_copy: false,
         }
     }
 
     fn differing_when(self, case: Case) -> Self {
         Self { difference: Difference::When(case), ..self }
+    }
+
+    fn removing(self, code: Range<usize>) -> Self {
+        Self { removed: Some(code), ..self }
+    }
+
+    fn copied_if(self, needs_copy: bool) -> Self {
+        Self { needs_copy, ..self }
     }
 
     fn hosted_by(self, host: Range<usize>) -> Self {

@@ -2,45 +2,25 @@
 
 use std::collections::HashSet;
 
-use syn::{Expr, Local, Pat, Stmt};
+use syn::{Expr, Local, Stmt};
 
 use super::{Change, Surroundings, replace, words_in};
 use crate::mutate::cases::{Difference, Effect};
 use crate::mutate::model::{Leaving, Operator, Shape};
-use crate::mutate::syntax::{
-    last_name, leaving, macro_leaving, precedence, range_of, span_of, spelling_of, statement_range,
-};
+use crate::mutate::syntax::{leaving, macro_leaving, precedence, range_of, span_of, spelling_of, statement_range};
 use crate::source::{SourceFile, macros};
 
-/// The variables of a function that lean on a later statement.
+/// The variables of a function that are declared without a value.
 #[derive(Default)]
 pub struct Locals {
-    /// Declared without a value.
     unset: HashSet<String>,
-    /// Declared with a value whose type may be left open, such as `Vec::new()`.
-    untyped: HashSet<String>,
 }
 
 impl Locals {
     pub fn declare(&mut self, local: &Local, file: &SourceFile) {
-        let names = || words_in(file, &span_of(&local.pat));
-        match (&local.pat, local.init.as_ref().map(|init| &*init.expr)) {
-            (_, None) => self.unset.extend(names()),
-            (Pat::Ident(_), Some(value)) if leaves_type_open(value) => self.untyped.extend(names()),
-            _ => {}
+        if local.init.is_none() {
+            self.unset.extend(words_in(file, &span_of(&local.pat)));
         }
-    }
-}
-
-fn leaves_type_open(value: &Expr) -> bool {
-    match value {
-        Expr::Path(path) => path.path.is_ident("None"),
-        Expr::Macro(call) => call.mac.tokens.is_empty(),
-        Expr::Call(call) => matches!(&*call.func, Expr::Path(function) if {
-            let is_string = function.path.segments.first().is_some_and(|owner| owner.ident == "String");
-            !is_string && (call.args.is_empty() || last_name(&function.path) == "with_capacity")
-        }),
-        _ => false,
     }
 }
 
@@ -70,10 +50,9 @@ pub fn deleted_statement(statement: &Stmt, may_fall_through: bool, around: &Surr
         Some(_) => (Operator::Exit, "early exit", Difference::GoesOn),
         None => (Operator::Statement, "statement", Difference::Effect(Effect::Statement)),
     };
-    let may_give_a_type = !words_in(around.file, &range).is_disjoint(&around.locals.untyped);
-    let change = Change::new(operator, format!("delete {what} {quoted}"), range.clone(), replace(range, ""));
+    let change = Change::new(operator, format!("delete {what} {quoted}"), range.clone(), replace(range.clone(), ""));
     let shape = Shape::Statement { leaves_or_assigns: leaves.is_some() || assigns };
-    Some(Change { shape, observed: None, difference, ..change }.doubtful_if(may_give_a_type))
+    Some(Change { shape, observed: None, difference, ..change }.removing(range))
 }
 
 fn ends_the_process(function: &Expr) -> bool {

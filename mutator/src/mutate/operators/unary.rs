@@ -22,5 +22,6 @@ pub fn deleted(expr: &Expr, node: &ExprUnary, around: &Surroundings) -> Vec<Chan
         change.hosted_by(around.host_of_constant(range))
     } else {
         Change { shape: Shape::Operand { operator: token }, ..change }
+            .copied_if(around.would_borrow(&node.expr, &range))
     }]
 }

@@ -50,7 +50,7 @@ pub fn replaced_body(
             }
         };
         let change = Change::new(Operator::Body, description, inside.clone(), replace(inside.clone(), value));
-        Change { shape: shape.clone(), observed: observed.clone(), difference, ..change }
+        Change { shape: shape.clone(), observed: observed.clone(), difference, ..change }.copied_if(exits.has_impl)
     };
     values.iter().map(spelled).filter(|value| Some(value) != sole_statement.as_ref()).map(change).collect()
 }

@@ -37,7 +37,7 @@ fn caveat_case(caveat: &Caveat) -> TestCase {
 fn mutant_case(digest: &Digest, mutant: &Mutant) -> TestCase {
     let mut status = match mutant.verdict {
         _ if mutant.is_new_survivor() => TestCaseStatus::non_success(NonSuccessKind::Failure),
-        _ if is_judged(mutant) => TestCaseStatus::success(),
+        _ if is_judged(digest.report, mutant) => TestCaseStatus::success(),
         Verdict::Flaky => TestCaseStatus::non_success(NonSuccessKind::Error),
         _ => TestCaseStatus::skipped(),
     };
@@ -46,7 +46,8 @@ fn mutant_case(digest: &Digest, mutant: &Mutant) -> TestCase {
     // A case that passes has no element for them.
     let system_out = matches!(status, TestCaseStatus::Success { .. }).then(|| format!("{label}\n{details}").into());
     status.set_message(label).set_description(details);
-    let mut case = case(printable(&format!("{} [{}]", mutant.name, mutant.id)), status, is_judged(mutant));
+    let mut case =
+        case(printable(&format!("{} [{}]", mutant.name, mutant.id)), status, is_judged(digest.report, mutant));
     case.system_out = system_out;
     case
 }

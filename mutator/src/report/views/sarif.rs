@@ -36,7 +36,8 @@ pub fn render(digest: &Digest) -> String {
             "help": { "text": help },
         })
     });
-    let judged = report.mutants.iter().filter(|mutant| is_judged(mutant)).map(|mutant| &mutant.file).unique();
+    let judged =
+        report.mutants.iter().filter(|mutant| is_judged(digest.report, mutant)).map(|mutant| &mutant.file).unique();
     let artifacts = judged.map(|file| json!({ "location": { "uri": uri(digest, file) }, "roles": ["analysisTarget"] }));
     let category = report.shard.as_ref().map(|shard| format!("shard-{}-of-{}/", shard.number, shard.count));
     let is_decided = digest.status.caveats.iter().all(|caveat| caveat.level != Level::Undecided);

@@ -130,7 +130,8 @@ fn doubts(report: &Report) -> impl Iterator<Item = Caveat> {
         let count = report.count(verdict);
         (count > 0).then(|| format!("{count} of {} {what}", counted(report.mutants.len(), "mutant")))
     };
-    let is_vacuous = report.nothing_to_judge.is_none() && !report.mutants.iter().any(is_judged);
+    let is_vacuous =
+        report.nothing_to_judge.is_none() && !report.mutants.iter().any(|mutant| is_judged(report, mutant));
     let undecided = report.audit.iter().flat_map(|audit| &audit.undecided);
     let doubts = [
         (Topic::StoppedEarly, report.stopped.clone()),
@@ -162,6 +163,10 @@ fn caveats(level: Level, all: impl Iterator<Item = (Topic, Option<String>)>) -> 
     all.filter_map(move |(topic, says)| Some(Caveat { level, topic, says: says? }))
 }
 
-pub fn is_judged(mutant: &Mutant) -> bool {
-    matches!(mutant.verdict, Verdict::Killed | Verdict::Runaway | Verdict::Survived | Verdict::NoOp)
+/// A proof needs no test, so it counts only in a run that got as far as its tests.
+pub fn is_judged(report: &Report, mutant: &Mutant) -> bool {
+    match mutant.verdict {
+        Verdict::NoOp => report.stopped.is_none() || report.score.is_some(),
+        verdict => matches!(verdict, Verdict::Killed | Verdict::Runaway | Verdict::Survived),
+    }
 }

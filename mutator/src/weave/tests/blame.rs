@@ -48,7 +48,7 @@ impl Build {
 
     fn warns(mut self, marks: &[&str]) -> Self {
         let lints: Vec<_> = marks.iter().map(|mark| self.error("arithmetic_overflow", mark)).collect();
-        self.plan.apply_lints(&weave(&self.catalog, &self.plan), &lints);
+        self.plan.apply_lints(&weave(&self.catalog, &self.plan), &lints, &[]);
         self
     }
 

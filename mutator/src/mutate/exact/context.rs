@@ -1,0 +1,85 @@
+//! What a walk through one body keeps, to tell whether a switch is exact.
+
+use std::collections::{HashMap, HashSet};
+
+use syn::{Block, Expr, FnArg, Signature, Stmt};
+
+use super::types::Typing;
+use super::variables::{Variable, Variables};
+use crate::mutate::syntax::{is_opaque, last_name, range_of, span_of};
+
+#[derive(Default)]
+pub struct Context {
+    pub variables: Variables,
+    /// The start of the innermost closure or async block.
+    pub closure: Option<usize>,
+    /// By the start of a closure that is an argument, the typing of the call's other inputs.
+    pub closure_inputs: HashMap<usize, Typing>,
+    /// The function's statements decide its return type.
+    pub returns_opaque: bool,
+    /// A macro that is defined here may use any variable without naming it.
+    pub defines_a_macro: bool,
+    /// The start of each `match` whose type does not depend on its arms.
+    typed_matches: HashSet<usize>,
+}
+
+impl Context {
+    pub fn of_function(signature: &Signature, block: &Block) -> Self {
+        let mut context = Self { returns_opaque: is_opaque(&signature.output), ..Self::default() };
+        for input in &signature.inputs {
+            match input {
+                FnArg::Typed(typed) => context.variables.declare_typed(typed, Typing::FIXED),
+                FnArg::Receiver(receiver) => context.variables.push(Variable {
+                    name: "self".to_owned(),
+                    declared_at: span_of(receiver).start,
+                    typing: Typing::FIXED,
+                    may_have_a_destructor: !matches!(receiver.kind, syn::ReceiverKind::Reference(..)),
+                }),
+            }
+        }
+        if !context.returns_opaque {
+            context.expect_type_of_block(block);
+        }
+        context
+    }
+
+    /// Whether what is returned from here has a declared type.
+    pub fn has_a_return_type(&self) -> bool {
+        self.closure.is_none() && !self.returns_opaque
+    }
+
+    /// Notes that the place of this expression gives it its type, or that its value is not used.
+    pub fn expect_type(&mut self, expr: &Expr) {
+        match expr {
+            Expr::Match(choice) => {
+                self.typed_matches.insert(range_of(expr).start);
+                choice.arms.iter().for_each(|arm| self.expect_type(&arm.body));
+            }
+            Expr::If(branch) => {
+                self.expect_type_of_block(&branch.then_branch);
+                branch.else_branch.iter().for_each(|(_, other)| self.expect_type(other));
+            }
+            Expr::Block(syn::ExprBlock { block, .. }) | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => {
+                self.expect_type_of_block(block)
+            }
+            Expr::Paren(paren) => self.expect_type(&paren.expr),
+            Expr::Call(call) => {
+                let wraps = |function: &syn::ExprPath| ["Ok", "Err", "Some"].contains(&&*last_name(&function.path));
+                if matches!(&*call.func, Expr::Path(function) if wraps(function)) {
+                    call.args.iter().for_each(|argument| self.expect_type(argument));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn expect_type_of_block(&mut self, block: &Block) {
+        if let Some(Stmt::Expr(tail, None)) = block.stmts.last() {
+            self.expect_type(tail);
+        }
+    }
+
+    pub fn is_typed_match(&self, start: usize) -> bool {
+        self.typed_matches.contains(&start)
+    }
+}

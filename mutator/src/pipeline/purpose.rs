@@ -1,0 +1,42 @@
+//! How one run differs from others of the same project.
+
+use std::collections::HashMap;
+use std::time::Instant;
+
+use camino::Utf8PathBuf;
+
+use crate::baseline::Baseline;
+use crate::config::Engine;
+use crate::mutate::Catalog;
+use crate::testing::{PlainEvent, PlainTests, RunOptions};
+
+#[derive(Default)]
+pub struct Purpose<'a> {
+    pub engine: Engine,
+    /// It gives bare verdicts, with no proof or reason.
+    pub only_checks: bool,
+    /// Every test meets every mutant that it reaches.
+    pub is_exhaustive: bool,
+    pub journal: Option<Utf8PathBuf>,
+    /// By a mutant's stored id, the name of the test to run first.
+    pub last_killers: HashMap<String, String>,
+    pub deadline: Option<Instant>,
+    pub on_plain_event: Option<&'a (dyn Fn(PlainEvent) + Sync)>,
+}
+
+impl<'a> Purpose<'a> {
+    pub fn run_options(&self, catalog: &Catalog, baseline: &Baseline, plain_tests: PlainTests<'a>) -> RunOptions<'a> {
+        let tests: HashMap<_, _> =
+            baseline.tests.iter_enumerated().map(|(id, measured)| (&measured.test.name, id)).collect();
+        let mutants = catalog.mutants.iter_enumerated();
+        let killers =
+            mutants.filter_map(|(id, mutant)| Some((id, *tests.get(self.last_killers.get(&mutant.stored_id)?)?)));
+        RunOptions {
+            plain_tests,
+            last_killers: killers.collect(),
+            is_exhaustive: self.is_exhaustive,
+            ignores_reach: self.engine == Engine::Rebuild,
+            on_plain_event: self.on_plain_event,
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! A woven copy stands on one line, which `line!` and `Location::caller` can see.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use super::plan::{Plan, Route};
+use crate::ids::MutantId;
+use crate::mutate::{Catalog, Shape};
+use crate::source::SourceFile;
+
+impl Plan {
+    /// Whether the mutant's woven text stands on fewer lines than its diff, and holds a call that could tell.
+    pub fn moves_lines(&self, catalog: &Catalog, mutant: MutantId) -> bool {
+        self.moved_code(catalog, mutant).is_some()
+    }
+
+    /// Gives a plain build to each mutant whose moved code names something that asks for its line.
+    pub fn rebuild_line_readers(&mut self, catalog: &Catalog) {
+        let readers: HashSet<_> = catalog.files.iter().flat_map(|file| line_readers(file)).collect();
+        for (id, mutant) in catalog.mutants.iter_enumerated() {
+            let Some(code) = self.moved_code(catalog, id) else { continue };
+            let tokens = tokens_of(&catalog.files[mutant.file], code);
+            if asks_for_its_line(&tokens) || tokens.iter().any(|token| readers.contains(token)) {
+                self.routes[id] = Route::Rebuild;
+            }
+        }
+    }
+
+    fn moved_code<'a>(&self, catalog: &'a Catalog, id: MutantId) -> Option<&'a Range<usize>> {
+        let (mutant, is_copied) = (&catalog.mutants[id], self.routes[id] == Route::Copied);
+        let code = match self.routes[id] {
+            Route::Copied => &catalog.bodies[catalog.body_of(mutant)].inside,
+            Route::Inline if *catalog.shape_of(mutant) == Shape::Expression => &catalog.probes[mutant.site].range,
+            _ => return None,
+        };
+        let text = &catalog.files[mutant.file].text[code.clone()];
+        (text.contains('\n') && text.contains('(') && (is_copied || mutant.edit.range != *code)).then_some(code)
+    }
+}
+
+/// The `#[track_caller]` functions and the macros of a file that ask for a line.
+fn line_readers(file: &SourceFile) -> Vec<&str> {
+    let tokens = tokens_of(file, &(0..file.text.len()));
+    let starts = tokens.iter().positions(|token| ["track_caller", "macro_rules"].contains(token));
+    let reader = |start: usize| {
+        let item = up_to_the_end_of_a_block(&tokens[start..]);
+        let name = start + item.iter().position(|token| ["fn", "!"].contains(token))? + 1;
+        tokens.get(name).copied().filter(|_| asks_for_its_line(item))
+    };
+    starts.filter_map(reader).collect()
+}
+
+fn up_to_the_end_of_a_block<'a>(tokens: &'a [&'a str]) -> &'a [&'a str] {
+    let mut depth = 0;
+    let closes = |token: &&str| {
+        depth += i32::from(*token == "{") - i32::from(*token == "}");
+        *token == "}" && depth <= 0
+    };
+    &tokens[..tokens.iter().position(closes).unwrap_or(tokens.len())]
+}
+
+fn asks_for_its_line(tokens: &[&str]) -> bool {
+    tokens.iter().tuple_windows().any(|pair| matches!(pair, (&"line", &"!") | (&"caller", &"(")))
+}
+
+fn tokens_of<'a>(file: &'a SourceFile, range: &Range<usize>) -> Vec<&'a str> {
+    file.tokens_in(range).iter().map(|token| &file.text[token.clone()]).collect()
+}

@@ -1,0 +1,82 @@
+//! Sites at which a switch in place would not behave as the diff. `tests/generated` looks for more.
+
+use crate::project::{Project, text};
+
+#[test]
+fn removed_code_no_longer_decides_a_type() {
+    let source = r#"
+pub fn width(bytes: &mut Vec<u8>) -> usize {
+    let fill = 7;
+    bytes.push(fill); // killed: delete statement `bytes.push(fill);`
+    size_of_val(&fill)
+}
+pub fn wide(limit: u64) -> usize {
+    let start = std::convert::identity(7);
+    if start > limit { return 0; } // killed: with false
+    size_of_val(&start)
+}
+fn any<T: Default>() -> T { T::default() }
+fn make<T: Default>() -> Option<T> { Some(any()) }
+pub fn asked(bytes: &mut Vec<Option<u8>>) {
+    let made = make();
+    bytes.push(made); // unviable: delete statement `bytes.push(made);`
+}
+pub fn typed(bytes: &mut Vec<u8>) -> usize {
+    let fill = bytes.len() as u8;
+    bytes.push(fill); // survived: delete statement `bytes.push(fill);`
+    size_of_val(&fill)
+}
+#[test]
+fn sizes() {
+    asked(&mut vec![]);
+    assert_eq!((width(&mut vec![]), wide(9), typed(&mut vec![])), (1, 8, 1));
+}"#;
+    Project::library(source).run(&["--lib"]).holds_marks();
+}
+
+#[test]
+fn captures_temporaries_and_places_are_those_of_the_diff() {
+    let source = r#"
+use std::sync::{Mutex, mpsc::{Sender, TryRecvError, channel}};
+pub fn closer(sender: Sender<()>) -> impl FnOnce() {
+    move || {
+        drop(sender); // killed: delete statement `drop(sender);`
+    }
+}
+fn is_free(_: bool, lock: &Mutex<bool>) -> bool { lock.try_lock().is_ok() }
+pub fn peek(wanted: bool, lock: &Mutex<bool>) -> bool {
+    is_free(wanted && *lock.lock().unwrap(), lock) // killed: drop `wanted` from &&
+}
+pub fn bumped(given: Option<[u8; 1]>, mut spare: [u8; 1]) -> u8 {
+    spare[0] += 0;
+    given.unwrap_or(spare).fill(9); // killed: with its fallback `spare`
+    spare[0]
+}
+#[test]
+fn closes_late() {
+    let (sender, receiver) = channel();
+    let _close = closer(sender);
+    assert_eq!(receiver.try_recv(), Err(TryRecvError::Empty));
+}
+#[test]
+fn others() { assert!(peek(true, &Mutex::new(true)) && bumped(None, [1]) == 1); }"#;
+    Project::library(source).run(&["--lib"]).holds_marks();
+}
+
+#[test]
+fn a_copy_that_moves_a_line_which_is_read_goes_to_a_plain_build() {
+    let source = "#[track_caller] fn here() -> u32 { std::panic::Location::caller().line() }
+#[track_caller] fn through() -> u32 { here() }
+pub fn named() -> u32 { here()
+    .min(3) }
+pub fn hidden() -> bool { (through()
+    == 5).min(true) && (through()
+    == 6).max(false) }
+pub fn unread(floor: u32) -> u32 { floor.pow(1)
+    .max(3) }
+#[test] fn lines() { assert!(named() == 3 && hidden()); }
+#[test] fn value() { assert_eq!(unread(9), 9); }";
+    let outcome = Project::library(source).run(&["--lib", "--re=replace m.. with"]);
+    let found = outcome.mutants().iter().map(|mutant| (text(mutant, "verdict"), mutant["rebuilt"] == true));
+    assert_eq!(Vec::from_iter(found), [("survived", true), ("survived", false), ("killed", true), ("killed", false)]);
+}

@@ -1,0 +1,113 @@
+//! Holds every switch and every proof against a plain build of the diff, on seeded crates of generated code.
+//!
+//! `GENERATED_MUTANTS` says how many mutants to go through, `GENERATED_SEED` where to start, and `GENERATED_MUTATOR`
+//! which program to try in place of this one.
+
+mod generate;
+mod grammar;
+mod reference;
+mod subject;
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use subject::Subject;
+
+/// Roughly.
+const MUTANTS_IN_A_CASE: u64 = 20;
+const MOST_CASES_IN_A_CRATE: u64 = 40;
+
+#[test]
+fn switches_and_proofs_agree_with_plain_builds() {
+    let setting = |name, default| std::env::var(name).map_or(default, |text: String| text.parse::<u64>().unwrap());
+    let (wanted, mut seed) = (setting("GENERATED_MUTANTS", 400), setting("GENERATED_SEED", 0));
+    let size = (wanted / MUTANTS_IN_A_CASE / grammar::EDITIONS.len() as u64).clamp(1, MOST_CASES_IN_A_CRATE);
+    let mut tally = Tally::default();
+    while tally.mutants < wanted {
+        try_crate(seed, size, &mut tally);
+        println!(
+            "seed {seed}: {} mutants so far, {} disagreements, {:?}",
+            tally.mutants,
+            tally.faults.len(),
+            tally.verdicts
+        );
+        seed += 1;
+    }
+    assert!(tally.faults.is_empty(), "{}", tally.faults.join("\n\n"));
+    assert!(["killed", "survived", "no-op", "unviable"].iter().all(|verdict| tally.verdicts.contains_key(*verdict)));
+}
+
+#[derive(Default)]
+struct Tally {
+    mutants: u64,
+    verdicts: BTreeMap<String, usize>,
+    faults: Vec<String>,
+}
+
+fn try_crate(seed: u64, size: u64, tally: &mut Tally) {
+    let edition = grammar::EDITIONS[seed as usize % grammar::EDITIONS.len()];
+    let mut dice = fastrand::Rng::with_seed(seed);
+    let texts: Vec<_> = (0..size).map(|_| generate::case(&mut dice, edition)).collect();
+    let logs = reference::logs(&texts, edition);
+    let cases: Vec<_> = texts.into_iter().zip(logs).filter_map(|(text, log)| Some((text, log?))).collect();
+    assert!(!cases.is_empty(), "seed {seed} gives no case that compiles");
+
+    let subject = Subject::new(&cases, edition);
+    let case_of = |mutant: &Value| {
+        let number = mutant["file"].as_str().unwrap().trim_matches(|mark: char| !mark.is_ascii_digit());
+        &cases[number.parse::<usize>().unwrap()]
+    };
+    let listed = subject.list();
+    let diffs: Vec<_> = listed.iter().map(|mutant| with_diff(&case_of(mutant).0, mutant)).collect();
+    let logs = reference::logs(&diffs, edition);
+    tally.mutants += listed.len() as u64;
+
+    for is_lenient in [false, true] {
+        let mutants = subject.run(is_lenient);
+        assert!(mutants.iter().map(|mutant| &mutant["id"]).eq(listed.iter().map(|mutant| &mutant["id"])));
+        for (mutant, log) in mutants.iter().zip(&logs) {
+            let (text, original) = case_of(mutant);
+            *tally.verdicts.entry(mutant["verdict"].as_str().unwrap().to_owned()).or_default() +=
+                usize::from(!is_lenient);
+            if !agrees(mutant, original, log.as_deref(), is_lenient) {
+                let [name, verdict, reason, proof] = ["name", "verdict", "reason", "proof"].map(|field| &mutant[field]);
+                let found = format!("seed {seed}, edition {edition}: {name} is {verdict} ({reason}, {proof})");
+                tally.faults.push(format!("{found}, but its diff logs {log:?} and the original {original}:\n{text}"));
+            }
+        }
+    }
+}
+
+fn with_diff(text: &str, mutant: &Value) -> String {
+    let [start, end] = ["start", "end"].map(|field| mutant["span"][field].as_u64().unwrap() as usize);
+    [&text[..start], mutant["replacement"].as_str().unwrap(), &text[end..]].concat()
+}
+
+/// A killed mutant must also have logged just what its diff does, so it cannot be right by luck.
+fn agrees(mutant: &Value, original: &str, of_the_diff: Option<&str>, is_lenient: bool) -> bool {
+    match (mutant["verdict"].as_str().unwrap(), of_the_diff) {
+        ("unviable", None) => true,
+        ("no-op", Some(log)) => log == original,
+        ("survived", Some(log)) => log == original || is_lenient,
+        ("killed", Some(log)) => mutant["reason"].as_str().unwrap().contains(log) && log != original,
+        _ => false,
+    }
+}
+
+#[test]
+fn only_the_verdict_of_the_diff_agrees() {
+    let agreeing = |of_the_diff, is_lenient| {
+        let verdicts = ["unviable", "no-op", "survived", "killed", "runaway"].into_iter();
+        let mutant = |verdict| json!({ "verdict": verdict, "reason": "logged 22" });
+        verdicts
+            .filter(|verdict| agrees(&mutant(*verdict), "11", of_the_diff, is_lenient))
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    assert_eq!(agreeing(None, false), "unviable");
+    assert_eq!(agreeing(Some("11"), false), "no-op survived");
+    assert_eq!(agreeing(Some("22"), false), "killed");
+    assert_eq!(agreeing(Some("33"), false), "");
+    assert_eq!(agreeing(Some("33"), true), "survived");
+}
