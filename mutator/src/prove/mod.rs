@@ -1,140 +1,127 @@
-//! Proves that no input can tell a mutant from the original. When in doubt, it is not proven.
+//! Proves that no input can tell a surviving mutant from the original. When in doubt, it is not proven.
 //!
-//! `names` reads the declarations, `patch` parses each mutant, `execute` runs both versions into `terms`, `compare`
-//! asks whether they can end differently, and `rules` says why not. Plain data goes in and out.
+//! A proof compares rustc's MIR of the crate with its MIR of the real diff, so no name or type is worked out here.
+//! `guess` picks the survivors that are worth that compile, and `diffs` compiles and compares them.
 
-mod attributes;
-mod budget;
+mod candidate;
 mod compare;
 mod compiler;
+mod counterexample;
+mod diffs;
 mod execute;
-mod names;
+mod guess;
+mod mir;
 mod patch;
-mod rules;
+mod reasons;
 mod site;
-mod survivors;
 mod terms;
 #[cfg(test)]
 mod tests;
-mod unread;
-mod witness;
 
 use std::collections::BTreeMap;
-use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use budget::Budget;
-use compare::Comparison;
-pub use compiler::Rungs;
-use execute::{Hints, Subject};
-use names::Names;
-pub use survivors::with_rustc;
+pub use candidate::{Candidate, Source};
+pub use compiler::{Compiler, Output};
+pub use counterexample::Counterexample;
+use diffs::{Diffs, Likeness};
+use guess::Guess;
+use itertools::Itertools;
+pub use reasons::Proof;
+use site::{Change, Site};
 
-use crate::edit::Edit;
-
-/// Syntax trees are walked by recursion. The pages of a stack cost nothing until they are used.
+/// Terms are walked by recursion. The pages of a stack cost nothing until they are used.
 const STACK_BYTES: usize = 512 << 20;
+/// How often a default run may compile one crate with diffs in it.
+const DEFAULT_COMPILES: usize = 24;
 
-/// A file of a mutated package. The text has no byte order mark and no shebang.
-pub struct Source<'a> {
-    pub path: &'a str,
-    pub package: &'a str,
-    pub text: &'a str,
-}
-
-#[derive(Clone)]
-pub struct Candidate<'a> {
-    pub source: usize,
-    pub edit: &'a Edit,
-    /// The node that the operator rewrote, which is the same for all mutants of one site.
-    pub site: Range<usize>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Proof {
-    pub rule: String,
-    pub says: String,
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    /// Compile only the survivors that look like no-ops.
+    Likely,
+    /// Compile every survivor.
+    Full,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub enum Finding {
+pub enum Conclusion {
     NoOp(Proof),
-    /// It behaves as the earlier candidate with this index, at the same site, provided that both compile.
-    Alike(usize, Proof),
+    Differs(Counterexample),
     #[default]
-    Unproven,
+    Unknown,
 }
 
-/// The rungs that need no compiler. A finding holds for any profile, any cfg, and pointers of 32 or 64 bits.
-pub fn by_reasoning(sources: &[Source], candidates: &[Candidate]) -> Vec<Finding> {
-    let mut findings = for_each_body(sources, candidates, Budget::QUICK, |subject, text, mutants| {
-        let Some(mut comparison) = Comparison::new(subject, text) else { return Vec::new() };
-        let sites = mutants.chunk_by(|(_, a), (_, b)| a.site == b.site);
-        sites.flat_map(|site| comparison.site(site)).collect()
-    });
-    for (finding, candidate) in findings.iter_mut().zip(candidates) {
-        if let Some(proof) = rules::same_tokens(sources[candidate.source].text, candidate.edit) {
-            *finding = Finding::NoOp(proof);
-        }
-    }
-    findings
-}
-
-/// Values at each site that tell the two versions apart, such as "`a` = 3 and `b` = 3".
-pub fn witnesses(sources: &[Source], candidates: &[Candidate]) -> Vec<Option<String>> {
-    for_each_body(sources, candidates, Budget::QUICK, |subject, text, mutants| {
-        let Some(mut comparison) = Comparison::new(subject, text) else { return Vec::new() };
-        mutants.iter().map(|(index, candidate)| (*index, witness::find(&mut comparison, candidate.edit))).collect()
-    })
-}
-
-type Mutants<'a> = [(usize, &'a Candidate<'a>)];
-
-/// Hands `work` each function with its mutants, in the order of their sites, and gathers its answers by index.
-fn for_each_body<T: Default + Send>(
+/// One conclusion for each candidate.
+pub fn examine(
     sources: &[Source],
     candidates: &[Candidate],
-    budget: Budget,
-    work: impl for<'a> Fn(Subject<'a>, &'a str, &Mutants<'a>) -> Vec<(usize, T)> + Sync,
-) -> Vec<T> {
-    let mut answers: Vec<T> = candidates.iter().map(|_| T::default()).collect();
-    let answer_all = || {
-        let files: Vec<_> = sources.iter().map(|source| names::parse_file(source.text)).collect();
-        let (names, hints) = (Names::collect(sources, &files), Hints::None);
-        for (body, mutants) in by_body(&names, candidates) {
-            let body = &names.bodies[body];
-            let subject = Subject { names: &names, body, pointer_bits: 64, budget, hints: &hints };
-            // A fault of ours must cost a proof, not the user's run.
-            let found = catch_unwind(AssertUnwindSafe(|| work(subject, sources[body.source].text, &mutants)));
-            debug_assert!(found.is_ok());
-            for (index, answer) in found.unwrap_or_default() {
-                answers[index] = answer;
-            }
-        }
-    };
-    if !candidates.is_empty() {
-        std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, answer_all);
-            let finished = thread.is_ok_and(|thread| thread.join().is_ok());
-            debug_assert!(finished);
-        });
-    }
-    answers
+    compiler: &mut dyn Compiler,
+    depth: Depth,
+) -> Vec<Conclusion> {
+    // A fault of ours must cost proofs, not the user's run.
+    let conclusions = std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+        thread.spawn_scoped(scope, || conclude(sources, candidates, compiler, depth)).ok()?.join().ok()
+    });
+    debug_assert!(conclusions.is_some());
+    conclusions.unwrap_or_else(|| vec![Conclusion::Unknown; candidates.len()])
 }
 
-fn by_body<'a>(names: &Names, candidates: &'a [Candidate<'a>]) -> BTreeMap<usize, Vec<(usize, &'a Candidate<'a>)>> {
-    let mut groups: BTreeMap<usize, Vec<_>> = BTreeMap::new();
-    for (index, candidate) in candidates.iter().enumerate() {
-        // Bodies are listed by file and then by their start, so the last that holds the edit is the innermost.
-        let (source, edit) = (candidate.source, &candidate.edit.range);
-        let earlier = names.bodies.partition_point(|body| (body.source, body.range.start) <= (source, edit.start));
-        let mut same_file = (0..earlier).rev().take_while(|&body| names.bodies[body].source == source);
-        if let Some(body) = same_file.find(|&body| edit.end <= names.bodies[body].range.end) {
-            groups.entry(body).or_default().push((index, candidate));
+fn conclude(
+    sources: &[Source],
+    candidates: &[Candidate],
+    compiler: &mut dyn Compiler,
+    depth: Depth,
+) -> Vec<Conclusion> {
+    let sites: Vec<Site> = candidates.iter().map(|it| Site::of(sources[it.source].text, it)).collect();
+    let unchanged = candidates.iter().map(|it| reasons::same_tokens(sources[it.source].text, it.edit));
+    let mut conclusions: Vec<_> = unchanged.map(|proof| proof.map_or(Conclusion::Unknown, Conclusion::NoOp)).collect();
+    let is_open = |index: &usize| {
+        conclusions[*index] == Conclusion::Unknown && (depth == Depth::Full || sites[*index].change != Change::Other)
+    };
+    let units: BTreeMap<usize, Vec<usize>> =
+        (0..candidates.len()).filter(is_open).map(|index| (index, compiler.units_of(index))).collect();
+
+    let (mut originals, mut hopes) = (BTreeMap::new(), BTreeMap::new());
+    let first_units = units.iter().filter_map(|(&index, units)| Some((*units.first()?, index)));
+    for (unit, indices) in first_units.sorted().chunk_by(|(unit, _)| *unit).into_iter() {
+        let Some(original) = originals.entry(unit).or_insert(compiler::original(compiler, unit)) else { continue };
+        let mut guesser = guess::Guesser::new(original, sources);
+        for (_, index) in indices {
+            match guesser.guess(&candidates[index], &sites[index]) {
+                Guess::NoOp(proof) => drop(hopes.insert(index, Some(proof))),
+                Guess::Differs(values) => conclusions[index] = Conclusion::Differs(values),
+                Guess::None => {}
+            }
+            if depth == Depth::Full {
+                hopes.entry(index).or_insert(None);
+            }
         }
     }
-    for mutants in groups.values_mut() {
-        mutants.sort_by_key(|(index, candidate)| (candidate.site.start, candidate.site.end, *index));
+
+    // A file may be part of several crates, and mean something else in each.
+    let mut likeness: BTreeMap<usize, Likeness> = BTreeMap::new();
+    for unit in units.values().flatten().copied().unique() {
+        let wanted: Vec<usize> = hopes.keys().copied().filter(|index| units[index].contains(&unit)).collect();
+        if wanted.is_empty() {
+            continue;
+        }
+        let original = originals.remove(&unit).unwrap_or_else(|| compiler::original(compiler, unit));
+        let compiles = if depth == Depth::Full { usize::MAX } else { DEFAULT_COMPILES };
+        let proven = original.map(|original| {
+            Diffs { sources, candidates, original: &original, unit }.prove(&wanted, compiler, compiles)
+        });
+        for index in wanted {
+            match proven.as_ref().and_then(|proven| proven.get(&index)) {
+                Some(&found) => drop(likeness.entry(index).and_modify(|it| *it = found.min(*it)).or_insert(found)),
+                None => drop(hopes.remove(&index)),
+            }
+        }
     }
-    groups
+    for (index, reason) in hopes {
+        conclusions[index] = Conclusion::NoOp(reason.unwrap_or_else(|| match likeness[&index] {
+            Likeness::SameCode => reasons::same_code(&sites[index]),
+            Likeness::SameBehaviour => reasons::same_outcome(&sites[index]),
+        }));
+    }
+    conclusions
 }

@@ -1,126 +1,121 @@
-//! The node that an edit changes, found again for a sentence about it.
+//! What an edit looks like in the source. It steers guesses and words sentences, and no proof rests on it.
 
 use std::ops::Range;
 
-use syn::visit::{self, Visit};
+use syn::spanned::Spanned;
 
-use super::execute::{macro_arguments, range_of};
-use super::patch::{Change, Patch};
-use crate::edit::Edit;
+use super::candidate::Candidate;
+use super::mir::Operator;
 
 const MAX_QUOTE: usize = 60;
 
-pub struct Site {
+pub struct Site<'a> {
+    pub text: &'a str,
+    /// The whole expression, statement or arm that changes.
     pub range: Range<usize>,
-    pub kind: Kind,
+    /// What the edit replaces, where, and with what.
+    pub edited: Range<usize>,
+    pub old: &'a str,
+    pub new: &'a str,
+    pub change: Change,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
-    /// The operator of a binary expression.
-    Operator,
-    /// An `or` or `unwrap_or` call as a whole.
-    Fallback,
-    Expression,
-    Assignment,
-    Statement,
-    Arm,
-    Body,
+#[derive(Clone, PartialEq)]
+pub enum Change {
+    Operator(Operator, Operator),
+    /// Between `&&` and `||`.
+    Connective,
+    Literal(u128, u128),
+    /// The condition in this range always has this value. One side of `&&` or `||` that is dropped counts too.
+    Forced(Range<usize>, bool),
+    /// Between `min` and `max`, or a pair like them.
+    Method,
+    /// With the range of its body.
+    DeletedArm(Range<usize>),
+    DeletedExit,
+    DeletedStatement,
+    Other,
 }
 
-impl Site {
-    pub fn of(patch: &Patch, text: &str) -> Site {
-        let edit = &patch.edit.range;
-        let old = &text[edit.clone()];
-        let range = edit.start + (old.len() - old.trim_start().len())..edit.start + old.trim_end().len();
-        let mut finder = Finder {
-            edit: range.clone(),
-            is_deletion: patch.edit.replacement.trim().is_empty(),
-            site: Site { range, kind: Kind::Body },
+impl<'a> Site<'a> {
+    pub fn of(text: &'a str, candidate: &Candidate<'a>) -> Self {
+        let (edited, new) = (trimmed(text, candidate.edit.range.clone()), candidate.edit.replacement.trim());
+        let old = &text[edited.clone()];
+        let range = candidate.node.start.min(edited.start)..candidate.node.end.max(edited.end);
+        let integer = |text| syn::parse_str::<syn::LitInt>(text).ok()?.base10_parse().ok();
+        let side = |connective: &str| {
+            let rest = old.strip_prefix(connective).map(|rest| edited.end - rest.len()..edited.end);
+            let rest = rest.or(old.strip_suffix(connective).map(|rest| edited.start..edited.start + rest.len()))?;
+            Some(Change::Forced(trimmed(text, rest), connective == "&&"))
         };
-        match &patch.change {
-            Change::Expression { old, .. } => finder.visit_expr(old),
-            Change::Statements { block, replaced, .. } => {
-                block.stmts[replaced.clone()].iter().for_each(|statement| finder.visit_stmt(statement));
+        let change = match (old, new) {
+            ("&&" | "||", _) => Change::Connective,
+            ("min" | "max" | "is_some" | "is_none", _) => Change::Method,
+            (_, "true" | "false") => Change::Forced(edited.clone(), new == "true"),
+            _ if let Some((old, new)) = Operator::spelled(old).zip(Operator::spelled(new)) => {
+                Change::Operator(old, new)
             }
-        }
-        finder.site
-    }
-}
-
-struct Finder {
-    edit: Range<usize>,
-    is_deletion: bool,
-    site: Site,
-}
-
-impl Finder {
-    /// Takes the node as the site if it holds the edit. Inner nodes come later, so the innermost wins.
-    fn offer(&mut self, range: Range<usize>, kind: Kind) -> bool {
-        let holds_edit = range.start <= self.edit.start && self.edit.end <= range.end;
-        if holds_edit {
-            self.site = Site { range, kind };
-        }
-        holds_edit
-    }
-}
-
-impl Visit<'_> for Finder {
-    fn visit_stmt(&mut self, statement: &syn::Stmt) {
-        let range = range_of(statement);
-        let kind = match statement {
-            syn::Stmt::Expr(syn::Expr::Assign(_) | syn::Expr::Binary(_), _) => Kind::Assignment,
-            _ => Kind::Statement,
+            _ if let Some((old, new)) = integer(old).zip(integer(new)) => Change::Literal(old, new),
+            (_, "") if let Some(change) = side("&&").or_else(|| side("||")) => change,
+            (_, "") if let Ok(arm) = syn::parse_str::<syn::Arm>(old) => Change::DeletedArm(within(&edited, &arm.body)),
+            (_, "") => match syn::parse_str(old.trim_end_matches(';')) {
+                Ok(syn::Expr::Return(_) | syn::Expr::Break(_) | syn::Expr::Continue(_)) => Change::DeletedExit,
+                _ if old.ends_with(';') => Change::DeletedStatement,
+                _ => Change::Other,
+            },
+            _ => Change::Other,
         };
-        if self.offer(range.clone(), kind) && !(self.is_deletion && range == self.edit) {
-            visit::visit_stmt(self, statement);
-        }
+        Site { text, range: trimmed(text, range), edited, old, new, change }
     }
 
-    fn visit_expr(&mut self, expr: &syn::Expr) {
-        let range = range_of(expr);
-        let kind = match expr {
-            syn::Expr::Binary(it) if range_of(&it.op) == self.edit => Kind::Operator,
-            syn::Expr::MethodCall(it) if range == self.edit && (it.method == "or" || it.method == "unwrap_or") => {
-                Kind::Fallback
-            }
-            _ => Kind::Expression,
-        };
-        if self.offer(range, kind) {
-            visit::visit_expr(self, expr);
-        }
+    /// The expression in this range. The positions of its nodes count from the start of the range.
+    pub fn expression(&self, range: &Range<usize>) -> Option<syn::Expr> {
+        syn::parse_str(&self.text[range.clone()]).ok()
     }
 
-    fn visit_arm(&mut self, arm: &syn::Arm) {
-        let range = range_of(arm);
-        match self.is_deletion && range.start == self.edit.start {
-            true => self.site = Site { range: range_of(&arm.pat), kind: Kind::Arm },
-            false => visit::visit_arm(self, arm),
-        }
+    /// The code on one line.
+    pub fn code(&self, range: &Range<usize>) -> String {
+        one_line(&self.text[range.clone()])
     }
 
-    fn visit_macro(&mut self, call: &syn::Macro) {
-        let name = call.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
-        for argument in macro_arguments(&name, call).unwrap_or_default() {
-            match &argument {
-                syn::Expr::Match(made_up) if name == "matches" => visit::visit_expr_match(self, made_up),
-                written => self.visit_expr(written),
-            }
-        }
+    /// The code of a range that holds the edit, with the edit made.
+    pub fn edited_code(&self, range: &Range<usize>) -> String {
+        let (before, after) =
+            (self.text.get(range.start..self.edited.start), self.text.get(self.edited.end..range.end));
+        one_line(&[before.unwrap_or_default(), self.new, after.unwrap_or_default()].concat())
     }
 }
 
-/// Code on one line and in backticks, cut short if it is long.
-pub fn quoted(code: &str) -> String {
+/// Where a node lies, given the range that it was parsed from.
+pub fn within(parsed: &Range<usize>, node: &impl Spanned) -> Range<usize> {
+    let range = node.span().byte_range();
+    parsed.start + range.start..parsed.start + range.end
+}
+
+pub fn holds(outer: &Range<usize>, inner: &Range<usize>) -> bool {
+    outer.start <= inner.start && inner.end <= outer.end
+}
+
+/// Without the spaces and parentheses around it, which rustc counts as part of an expression.
+pub fn trimmed(text: &str, range: Range<usize>) -> Range<usize> {
+    let code = text.get(range.clone()).unwrap_or_default();
+    let start = range.start + code.len() - code.trim_start().len();
+    let (code, mut depth) = (code.trim(), 0);
+    let first_closed = code.bytes().position(|byte| {
+        depth += i32::from(byte == b'(') - i32::from(byte == b')');
+        depth == 0
+    });
+    match code.len() > 2 && first_closed == Some(code.len() - 1) {
+        true => trimmed(text, start + 1..start + code.len() - 1),
+        false => start..start + code.len(),
+    }
+}
+
+/// Cut short if it is long.
+pub fn one_line(code: &str) -> String {
     let line = code.split_whitespace().collect::<Vec<_>>().join(" ").replace(" .", ".");
     match line.char_indices().nth(MAX_QUOTE) {
-        Some((cut, _)) => format!("`{}…`", &line[..cut]),
-        None => format!("`{line}`"),
+        Some((cut, _)) => format!("{}…", &line[..cut]),
+        None => line,
     }
-}
-
-/// The text of a node with the edit made.
-pub fn edited(text: &str, node: &Range<usize>, edit: &Edit) -> String {
-    let (before, after) = (text.get(node.start..edit.range.start), text.get(edit.range.end..node.end));
-    [before.unwrap_or_default(), &edit.replacement, after.unwrap_or_default()].concat()
 }

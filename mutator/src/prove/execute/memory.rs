@@ -1,82 +1,140 @@
-//! Memory that others can change: behind `&mut`, or in a variable that was lent out.
-//!
-//! What an address holds depends on the last event. Only a plain store lets us look further back.
+//! Places: where one is, what it holds, and how a local becomes part of memory.
 
-use super::{Machine, Step, Value};
-use crate::prove::names::Ty;
-use crate::prove::terms::{Node, Term};
+use rustc_hash::FxHashMap;
 
-/// A longer run of stores is not looked through.
-const MAX_LOADS: usize = 4_000;
+use super::machine::{Machine, Variables};
+use crate::prove::mir::{Place, Projection};
+use crate::prove::terms::{Node, Shape, Term, Terms};
 
-#[derive(Clone)]
-pub(super) struct Store {
-    before: Term,
-    address: Term,
-    value: Value,
+/// The key under which a reference to a constant holds that constant.
+pub(super) const POINTEE: &str = "pointee";
+
+pub(super) struct Location {
+    root: Root,
+    keys: Vec<Term>,
+}
+
+#[derive(Clone, Copy)]
+enum Root {
+    /// A local that has not escaped.
+    Variable(usize),
+    Pointer(Term),
+}
+
+impl Location {
+    pub fn is_in_memory(&self) -> bool {
+        matches!(self.root, Root::Pointer(_))
+    }
 }
 
 impl Machine<'_> {
-    pub(super) fn load(&mut self, address: Term, ty: &Ty) -> Value {
-        self.load_in(self.state.world, address, ty)
+    pub(super) fn locate(&mut self, place: &Place, variables: &Variables) -> Option<Location> {
+        let mut location = self.variable(place.local, variables)?;
+        for projection in &place.projections {
+            match projection {
+                Projection::Deref => {
+                    let pointer = self.load(&location, variables)?;
+                    location = self.target(pointer)?;
+                }
+                Projection::Field(key) => location.keys.push(self.terms.word(key)),
+                Projection::Index(local) => {
+                    let index = self.load(&self.variable(*local, variables)?, variables)?;
+                    location.keys.push(self.terms.bits(index, self.program.pointer_width));
+                }
+            }
+        }
+        Some(location)
     }
 
-    fn load_in(&mut self, world: Term, address: Term, ty: &Ty) -> Value {
-        if let Some((_, value)) = self.loads.get(&(world, address)).filter(|(known, _)| known == ty) {
-            return value.clone();
+    fn variable(&self, local: usize, variables: &Variables) -> Option<Location> {
+        let index = self.base + local;
+        match variables.escaped.contains(&index) {
+            true => self.target(variables.values[index]?),
+            false => Some(Location { root: Root::Variable(index), keys: Vec::new() }),
         }
-        let has_budget = self.loads.len() < MAX_LOADS;
-        let store = self.reference.unwrap_or(&self.record).stores.get(&world).filter(|_| has_budget).cloned();
-        let value = match (self.terms.node(world), store) {
-            (Node::Choose(test, yes, no), _) if has_budget => {
-                let (yes, no) = (self.load_in(yes, address, ty), self.load_in(no, address, ty));
-                self.merge(test, &yes, &no)
-            }
-            (_, Some(store)) if store.address == address => store.value,
-            (_, Some(store)) if self.are_apart(store.address, address) => self.load_in(store.before, address, ty),
-            _ => {
-                let moment = self.terms.tagged("load", world);
-                let handle = self.terms.pair(moment, address);
-                self.value_of(handle, ty)
+    }
+
+    /// Nothing for a pointer that may or may not lead to a local which has not escaped.
+    pub(super) fn target(&self, mut pointer: Term) -> Option<Location> {
+        let mut keys = Vec::new();
+        while let Node::Compound(Shape::Offset, whole, key) = self.terms.node(pointer) {
+            keys.insert(0, key);
+            pointer = whole;
+        }
+        match self.terms.node(pointer) {
+            Node::Local(index) => Some(Location { root: Root::Variable(index), keys }),
+            _ => (!self.terms.has_local(pointer)).then_some(Location { root: Root::Pointer(pointer), keys }),
+        }
+    }
+
+    pub(super) fn address(&mut self, location: &Location) -> Term {
+        let root = match location.root {
+            Root::Variable(index) => self.terms.local(index),
+            Root::Pointer(pointer) => pointer,
+        };
+        location.keys.iter().fold(root, |whole, &key| self.terms.compound(Shape::Offset, whole, key))
+    }
+
+    pub(super) fn load(&mut self, location: &Location, variables: &Variables) -> Option<Term> {
+        let whole = match location.root {
+            Root::Variable(index) => (*variables.values.get(index)?)?,
+            Root::Pointer(pointer) => {
+                let key = self.terms.word(POINTEE);
+                self.terms.known_part(pointer, key).unwrap_or_else(|| self.terms.part(self.memory, pointer))
             }
         };
-        self.loads.insert((world, address), (ty.clone(), value.clone()));
-        value
+        Some(location.keys.iter().fold(whole, |whole, &key| self.terms.part(whole, key)))
     }
 
-    /// Writes over a value. To write the bits that are already there is to do nothing.
-    pub(super) fn overwrite(&mut self, position: usize, address: Term, ty: &Ty, value: Value) -> Step<()> {
-        let old = self.load(address, ty);
-        if self.may_drop(ty) {
-            let address = Value::Opaque(address, Ty::Inert);
-            return self.event("replace", position, vec![address, value], &Ty::Unknown).map(drop);
+    /// Only for a local that has not escaped. Any other write is an effect.
+    pub(super) fn store(&mut self, location: &Location, value: Term, variables: &mut Variables) -> Option<()> {
+        let Root::Variable(index) = location.root else { return None };
+        let whole = variables.values.get_mut(index)?;
+        *whole =
+            Some(if location.keys.is_empty() { value } else { replaced(self.terms, (*whole)?, &location.keys, value) });
+        Some(())
+    }
+
+    /// Moves each local that `action` can reach into memory, and gives the action with their types and contents.
+    ///
+    /// They get their addresses from `event` in the order in which they are reached. So where both versions give the
+    /// same action, their locals pair up, whatever their numbers are.
+    pub fn escape(&mut self, action: Term, event: Term, variables: &mut Variables) -> Option<Term> {
+        let (mut locals, mut done) = (Vec::new(), FxHashMap::default());
+        let address = |terms: &mut Terms, order: usize| {
+            let order = terms.constant(order as u128, 32);
+            terms.apply(event, &[order])
+        };
+        let (mut parts, mut next) = (Vec::new(), Some(action));
+        while let Some(term) = next {
+            let mut place = |terms: &mut Terms, local| {
+                locals.push(local);
+                Some(address(terms, locals.len() - 1))
+            };
+            parts.push(self.terms.replace_locals(term, &mut place, &mut done));
+            next = match locals.get(parts.len() - 1) {
+                Some(&local) => {
+                    let ty = self.terms.word(self.body.types.get(local)?);
+                    // A local with no fields is never assigned to.
+                    Some(self.terms.apply(ty, variables.values[local].as_slice()))
+                }
+                None => None,
+            };
         }
-        let unchanged = old.same(&value, self.terms);
-        let changes = self.terms.not(unchanged);
-        self.only_if(changes, |this| this.store(position, address, value))
-    }
-
-    pub(super) fn store(&mut self, position: usize, address: Term, value: Value) -> Step<()> {
-        let (before, label) = (self.state.world, self.terms.label("store", position));
-        let after = self.step(label, Value::Tuple([Value::Opaque(address, Ty::Inert), value.clone()].into()))?;
-        self.record.stores.insert(after, Store { before, address, value });
-        Ok(())
-    }
-
-    /// Two addresses that part at differently named fields of one object, or at two variables, cannot overlap.
-    fn are_apart(&self, a: Term, b: Term) -> bool {
-        let ((root_a, a), (root_b, b)) = (self.route(a), self.route(b));
-        let is_name = |&term: &Term| matches!(self.terms.node(term), Node::Word(_) | Node::Number(_));
-        root_a == root_b && a.iter().zip(&b).any(|(a, b)| a != b && is_name(a) && is_name(b))
-    }
-
-    fn route(&self, mut address: Term) -> (Term, Vec<Term>) {
-        let mut parts = Vec::new();
-        while let Node::Part(whole, name) = self.terms.node(address) {
-            parts.push(name);
-            address = whole;
+        for value in variables.values.iter_mut().flatten().filter(|_| !locals.is_empty()) {
+            *value = self.terms.replace_locals(*value, &mut |_, _| None, &mut done);
         }
-        parts.reverse();
-        (address, parts)
+        for (order, local) in locals.into_iter().enumerate() {
+            variables.values[local] = Some(address(self.terms, order));
+            variables.escaped.insert(local);
+        }
+        Some(self.terms.apply(parts[0], &parts[1..]))
     }
+}
+
+fn replaced(terms: &mut Terms, whole: Term, keys: &[Term], value: Term) -> Term {
+    let Some((&key, inner)) = keys.split_first() else { return value };
+    let part = terms.part(whole, key);
+    let part = replaced(terms, part, inner, value);
+    terms.with_part(whole, key, part)
 }

@@ -4,17 +4,15 @@
 
 mod arithmetic;
 mod circuit;
+mod handles;
 mod search;
 mod solve;
 #[cfg(test)]
 mod tests;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use search::Model;
-pub use solve::Answer;
-
-use super::budget::Budget;
 
 /// An index into [`Terms`]. A term's operands always have smaller indices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -57,52 +55,57 @@ pub enum Node {
     Resize(Term),
     SignExtend(Term),
     Word(usize),
-    Number(usize),
-    Pair(Term, Term),
-    /// A piece that lies within the first handle, such as a field.
-    Part(Term, Term),
+    /// A value about which nothing is known.
+    Unknown(usize),
+    /// The address of a local that no code outside its function can reach. Each version numbers its own.
+    Local(usize),
+    Compound(Shape, Term, Term),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Shape {
+    Pair,
+    /// What the first holds under a key: a field of a value, or the content of memory at an address.
+    Part,
+    /// The address of a field: that of the whole, and a key.
+    Offset,
+    /// A name, and a list of the keys and values that are known.
+    Record,
 }
 
 pub struct Terms {
-    budget: Budget,
     nodes: Vec<(Node, u32)>,
+    /// By term: whether it is a handle with a `Local` in it.
+    has_local: Vec<bool>,
     index: FxHashMap<(Node, u32), Term>,
     words: FxHashMap<Box<str>, usize>,
     memo: FxHashMap<(Memo, Term, Term), Term>,
+    /// The free terms of each fact that has been asked about.
+    inputs: FxHashMap<Term, Vec<Term>>,
+    is_guessing: bool,
 }
 
 /// The recursive operations whose results are remembered, since handles share structure.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Memo {
+enum Memo {
     Part,
-    Free(u32),
-    Equal,
+    Bits(u32),
+    Same,
 }
 
 impl Terms {
-    pub fn new(budget: Budget) -> Self {
-        let mut terms = Terms {
-            budget,
-            nodes: Vec::new(),
-            index: Default::default(),
-            words: Default::default(),
-            memo: Default::default(),
-        };
+    pub fn new() -> Self {
+        let (index, words, memo, inputs) = Default::default();
+        let mut terms =
+            Terms { nodes: Vec::new(), has_local: Vec::new(), index, words, memo, inputs, is_guessing: false };
         terms.constant(0, 1);
         terms.constant(1, 1);
         terms
     }
 
-    pub fn count(&self) -> usize {
-        self.nodes.len()
-    }
-
-    /// Forgets all but the first `count` terms, so that one mutant's work cannot sway the next one's.
-    pub fn truncate(&mut self, count: usize) {
-        for node in self.nodes.drain(count..) {
-            self.index.remove(&node);
-        }
-        self.memo.clear();
+    /// These take a condition to be impossible as soon as the search fails. That is quick, and proves nothing.
+    pub fn guessing() -> Self {
+        Terms { is_guessing: true, ..Terms::new() }
     }
 
     pub fn node(&self, term: Term) -> Node {
@@ -119,6 +122,13 @@ impl Terms {
 
     fn intern(&mut self, node: Node, width: u32) -> Term {
         *self.index.entry((node, width)).or_insert_with(|| {
+            self.has_local.push(match node {
+                Node::Local(_) => true,
+                Node::Compound(_, a, b) | Node::Choose(_, a, b) => {
+                    [a, b].iter().any(|it| self.has_local[it.0 as usize])
+                }
+                _ => false,
+            });
             self.nodes.push((node, width));
             Term(self.nodes.len() as u32 - 1)
         })
@@ -126,87 +136,6 @@ impl Terms {
 
     pub fn constant(&mut self, value: u128, width: u32) -> Term {
         self.intern(Node::Constant(value & ones(width)), width)
-    }
-
-    pub fn word(&mut self, text: &str) -> Term {
-        let next = self.words.len();
-        let id = self.words.get(text).copied().unwrap_or_else(|| *self.words.entry(text.into()).or_insert(next));
-        self.intern(Node::Word(id), HANDLE)
-    }
-
-    pub fn number(&mut self, number: usize) -> Term {
-        self.intern(Node::Number(number), HANDLE)
-    }
-
-    pub fn pair(&mut self, first: Term, second: Term) -> Term {
-        self.intern(Node::Pair(first, second), HANDLE)
-    }
-
-    pub fn tagged(&mut self, tag: &str, term: Term) -> Term {
-        let tag = self.word(tag);
-        self.pair(tag, term)
-    }
-
-    pub fn label(&mut self, tag: &str, number: usize) -> Term {
-        let number = self.number(number);
-        self.tagged(tag, number)
-    }
-
-    pub fn part(&mut self, whole: Term, name: Term) -> Term {
-        match self.node(whole) {
-            Node::Choose(test, a, b) => self.remember((Memo::Part, whole, name), |terms| {
-                let (a, b) = (terms.part(a, name), terms.part(b, name));
-                terms.choose(test, a, b)
-            }),
-            _ => self.intern(Node::Part(whole, name), HANDLE),
-        }
-    }
-
-    pub fn named_part(&mut self, whole: Term, name: &str) -> Term {
-        let name = self.word(name);
-        self.part(whole, name)
-    }
-
-    pub fn free(&mut self, handle: Term, width: u32) -> Term {
-        match self.node(handle) {
-            Node::Choose(test, a, b) => self.remember((Memo::Free(width), handle, handle), |terms| {
-                let (a, b) = (terms.free(a, width), terms.free(b, width));
-                terms.choose(test, a, b)
-            }),
-            _ => self.intern(Node::Free(handle), width),
-        }
-    }
-
-    /// A setting of the build, unknown but the same for both versions.
-    pub fn flag(&mut self, name: &str) -> Term {
-        let handle = self.word(name);
-        self.free(handle, 1)
-    }
-
-    fn remember(&mut self, key: (Memo, Term, Term), compute: impl FnOnce(&mut Self) -> Term) -> Term {
-        if let Some(&known) = self.memo.get(&key) {
-            return known;
-        }
-        let result = compute(self);
-        self.memo.insert(key, result);
-        result
-    }
-
-    /// When two handles are known to name the same thing.
-    pub fn same_handle(&mut self, a: Term, b: Term) -> Term {
-        const MAX_MEMO: usize = 200_000;
-        let (older, newer) = (a.min(b), a.max(b));
-        let (test, yes, no, other) = match (self.node(newer), self.node(older)) {
-            _ if a == b => return TRUE,
-            _ if self.memo.len() > MAX_MEMO => return FALSE,
-            (Node::Choose(test, yes, no), _) => (test, yes, no, older),
-            (_, Node::Choose(test, yes, no)) => (test, yes, no, newer),
-            _ => return FALSE,
-        };
-        self.remember((Memo::Equal, older, newer), |terms| {
-            let (yes, no) = (terms.same_handle(yes, other), terms.same_handle(no, other));
-            terms.choose(test, yes, no)
-        })
     }
 
     pub fn not(&mut self, term: Term) -> Term {
@@ -220,6 +149,10 @@ impl Terms {
 
     pub fn and(&mut self, a: Term, b: Term) -> Term {
         self.binary(Op::And, a, b)
+    }
+
+    pub fn all(&mut self, conditions: &[Term]) -> Term {
+        conditions.iter().fold(TRUE, |all, &condition| self.and(all, condition))
     }
 
     pub fn and_not(&mut self, a: Term, b: Term) -> Term {
@@ -244,6 +177,10 @@ impl Terms {
         match (self.node(test), yes, no) {
             _ if test == TRUE || yes == no => yes,
             _ if test == FALSE => no,
+            _ if self.width(yes) != self.width(no) => {
+                let [yes, no] = self.of_one_width(yes, no);
+                self.choose(test, yes, no)
+            }
             (Node::Not(inner), ..) => self.choose(inner, no, yes),
             (_, TRUE, _) => self.or(test, no),
             (_, _, FALSE) => self.and(test, yes),
@@ -323,10 +260,10 @@ impl Terms {
 
     /// The bit-vector terms that `roots` depend on, operands first.
     fn cone(&self, roots: &[Term]) -> Vec<Term> {
-        let mut seen = vec![false; self.nodes.len()];
+        let mut seen = FxHashSet::default();
         let (mut found, mut waiting) = (Vec::new(), roots.to_vec());
         while let Some(term) = waiting.pop() {
-            if std::mem::replace(&mut seen[term.0 as usize], true) {
+            if !seen.insert(term) {
                 continue;
             }
             found.push(term);

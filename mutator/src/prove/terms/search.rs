@@ -59,7 +59,12 @@ struct Trial<'a> {
 
 impl<'a> Trial<'a> {
     fn new(terms: &'a Terms, root: Term) -> Self {
-        Trial { terms, cone: terms.cone(&[root]), values: vec![0; terms.count()], dice: fastrand::Rng::with_seed(1) }
+        Trial {
+            terms,
+            cone: terms.cone(&[root]),
+            values: vec![0; terms.nodes.len()],
+            dice: fastrand::Rng::with_seed(1),
+        }
     }
 
     fn get(&self, term: Term) -> u128 {

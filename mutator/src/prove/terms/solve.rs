@@ -1,10 +1,14 @@
 //! Decides whether a condition can hold: by search, then by the SAT solver within a fixed budget.
 
 use batsat::{Lit, SolverInterface, lbool};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::circuit::Circuit;
 use super::{FALSE, Model, Node, Op, Term, Terms};
+
+/// The size of one question, and how long the solver may work on it. Counts give every machine the same answer.
+const MAX_GATES: usize = 30_000;
+const MAX_CONFLICTS: u32 = 2_000;
 
 pub enum Answer {
     Never,
@@ -21,7 +25,28 @@ pub(super) enum Products {
 
 impl Terms {
     pub fn never(&self, condition: Term) -> bool {
-        matches!(self.solve(condition), Answer::Never)
+        if self.is_guessing { self.search(condition).is_none() } else { matches!(self.solve(condition), Answer::Never) }
+    }
+
+    /// Whether `goal` cannot hold together with the facts. Leaving a fact out can only lose a proof.
+    pub fn rules_out(&mut self, facts: &[Term], goal: Term) -> bool {
+        if goal == FALSE || facts.contains(&self.not(goal)) {
+            return true;
+        }
+        for &term in facts.iter().chain([&goal]) {
+            if !self.inputs.contains_key(&term) {
+                let inputs = self.cone(&[term]).into_iter().filter(|&it| matches!(self.node(it), Node::Free(_)));
+                self.inputs.insert(term, inputs.collect());
+            }
+        }
+        let (mut related, mut others) = (vec![goal], facts.to_vec());
+        let mut reached: FxHashSet<Term> = self.inputs[&goal].iter().copied().collect();
+        while let Some(at) = others.iter().position(|fact| self.inputs[fact].iter().any(|it| reached.contains(it))) {
+            reached.extend(&self.inputs[&others[at]]);
+            related.push(others.remove(at));
+        }
+        let all = self.all(&related);
+        self.never(all)
     }
 
     pub fn solve(&self, condition: Term) -> Answer {
@@ -41,10 +66,10 @@ impl Terms {
 
     pub(super) fn ask_solver(&self, condition: Term, products: Products) -> Answer {
         let cone = self.cone(&[condition]);
-        if cone.iter().map(|&term| self.gates_for(term, products)).sum::<usize>() > self.budget.gates {
+        if cone.iter().map(|&term| self.gates_for(term, products)).sum::<usize>() > MAX_GATES {
             return Answer::Undecided;
         }
-        let mut circuit = Circuit::new(self.budget.conflicts);
+        let mut circuit = Circuit::new(MAX_CONFLICTS);
         let mut words: FxHashMap<Term, Vec<Lit>> = FxHashMap::default();
         for &term in &cone {
             let word = self.encode(term, &words, &mut circuit, products);

@@ -1,14 +1,13 @@
 //! The terms and their circuits, held against the machine's own arithmetic.
 
-use super::solve::Products;
-use super::{Answer, FALSE, Model, Op, TRUE, Term, Terms};
-use crate::prove::budget::Budget;
+use super::solve::{Answer, Products};
+use super::{FALSE, Model, Op, TRUE, Term, Terms};
 
 fn two_inputs(width: u32) -> (Terms, [Term; 2]) {
-    let mut terms = Terms::new(Budget::THOROUGH);
+    let mut terms = Terms::new();
     let inputs = ["x", "y"].map(|name| {
         let handle = terms.word(name);
-        terms.free(handle, width)
+        terms.bits(handle, width)
     });
     (terms, inputs)
 }
@@ -233,7 +232,7 @@ fn an_operand_that_is_constant_changes_nothing_but_the_form() {
 
 #[test]
 fn paths_are_joined_again_only_where_they_parted() {
-    let mut terms = Terms::new(Budget::THOROUGH);
+    let mut terms = Terms::new();
     let [p, q, r] = ["p", "q", "r"].map(|name| terms.flag(name));
     let [both, only_p, only_r, other] = [terms.and(p, q), terms.and_not(p, q), terms.and_not(r, q), terms.and(p, r)];
     assert_eq!(terms.or(both, only_p), p);

@@ -1,73 +1,140 @@
-//! Text in, findings out. An edit is written in place as `«old→new»`.
+//! Each test hands one crate to the real rustc. An edit is written in place as `«old→new»`.
 
-mod alike;
-mod compiler;
-mod edits;
-mod effects;
+mod accepted;
+mod arguments;
 mod generator;
-mod library;
+mod look_alikes;
 mod names;
-mod operators;
-mod patterns;
 mod property;
-mod rules;
 mod sentences;
-mod traps;
 
-use super::{Candidate, Finding, Proof, Source, by_reasoning};
+use std::collections::BTreeMap;
+use std::fs;
+use std::ops::Range;
+use std::process::Command;
+
+use syn::spanned::Spanned;
+use syn::visit::{self, Visit};
+
+use super::{Candidate, Compiler, Conclusion, Depth, Output, Source, examine};
 use crate::edit::Edit;
 
-/// The original text, and one edit for each replacement in `«old→new→other»`.
+/// What a case needs to make drops and calls visible.
+const PRELUDE: &str = "
+pub struct Loud(pub u8);
+impl Drop for Loud { fn drop(&mut self) { note(self.0) } }
+#[inline(never)] pub fn note<T>(_: T) { std::hint::black_box(()) }
+";
+
+struct Rustc {
+    folder: tempfile::TempDir,
+    text: String,
+    /// The further arguments of each crate that the text is part of.
+    units: Vec<Vec<String>>,
+}
+
+impl Rustc {
+    fn new(text: &str, units: &[&str]) -> Self {
+        let units = units.iter().map(|unit| unit.split_whitespace().map(String::from).collect()).collect();
+        Rustc { folder: tempfile::tempdir().unwrap(), text: text.to_owned(), units }
+    }
+}
+
+impl Compiler for Rustc {
+    fn units_of(&self, _: usize) -> Vec<usize> {
+        (0..self.units.len()).collect()
+    }
+
+    fn emit(&mut self, unit: usize, texts: BTreeMap<usize, String>, output: Output) -> Option<String> {
+        let (folder, file) = (self.folder.path(), self.folder.path().join("emitted"));
+        fs::write(folder.join("lib.rs"), texts.get(&0).unwrap_or(&self.text)).unwrap();
+        let recorded = [&["lib.rs".to_owned(), "--crate-type=lib".to_owned()], &self.units[unit][..]].concat();
+        let mut rustc = Command::new("rustc");
+        rustc.args(output.arguments(&recorded, &file)).envs([Output::VARIABLE]).current_dir(folder);
+        let done = rustc.output().unwrap();
+        // A case that does not compile would be refused for the wrong reason.
+        assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
+        fs::read_to_string(file).ok()
+    }
+}
+
+/// The original text, and its edits.
 fn unmark(marked: &str) -> (String, Vec<Edit>) {
-    let Some((before, rest)) = marked.split_once('«') else { return (marked.to_owned(), Vec::new()) };
-    let (inside, after) = rest.split_once('»').unwrap();
-    let mut versions = inside.split('→');
-    let old = versions.next().unwrap();
-    let text = format!("{before}{old}{after}");
-    let range = before.len()..before.len() + old.len();
-    let edits: Vec<Edit> = versions.map(|new| Edit { range: range.clone(), replacement: new.into() }).collect();
-    // A case that does not parse would be refused for the wrong reason.
-    for version in edits.iter().map(|edit| edit.apply(&text)).chain([text.clone()]) {
-        assert!(syn::parse_file(&version).is_ok(), "does not parse: {version}");
+    let mut pieces = marked.split('«');
+    let (mut text, mut edits) = (pieces.next().unwrap().to_owned(), Vec::new());
+    for piece in pieces {
+        let (mark, after) = piece.split_once('»').unwrap();
+        let (old, new) = mark.split_once('→').unwrap();
+        edits.push(Edit { range: text.len()..text.len() + old.len(), replacement: new.into() });
+        text.extend([old, after]);
     }
     (text, edits)
 }
 
-/// Runs one of the prover's entry points on a crate. A line `//- PATH` starts another file.
-fn ask<T>(marked: &str, prover: impl Fn(&[Source], &[Candidate]) -> Vec<T>) -> Vec<T> {
-    let marked = format!("src/lib.rs\n{marked}");
-    let files = marked.split("//- ").map(|file| file.split_once('\n').unwrap());
-    let files: Vec<_> = files.map(|(path, text)| (path, unmark(text))).collect();
-    let sources: Vec<Source> = files.iter().map(|(path, (text, _))| Source { path, package: "case", text }).collect();
-    let edits =
-        files.iter().enumerate().flat_map(|(source, (_, (_, edits)))| edits.iter().map(move |edit| (source, edit)));
-    let candidates: Vec<_> = edits.map(|(source, edit)| Candidate { source, edit, site: edit.range.clone() }).collect();
-    assert!(!candidates.is_empty(), "no edit in {marked}");
-    prover(&sources, &candidates)
+/// The ranges of all functions, and of the nodes that an operator could rewrite.
+#[derive(Default)]
+struct Outline {
+    functions: Vec<Range<usize>>,
+    nodes: Vec<Range<usize>>,
 }
 
-fn proof_of(marked: &str) -> Option<Proof> {
-    match ask(marked, by_reasoning).remove(0) {
-        Finding::NoOp(proof) => Some(proof),
-        _ => None,
+impl Visit<'_> for Outline {
+    fn visit_item_fn(&mut self, function: &syn::ItemFn) {
+        self.functions.push(function.span().byte_range());
+        visit::visit_item_fn(self, function);
+    }
+
+    fn visit_impl_item_fn(&mut self, function: &syn::ImplItemFn) {
+        self.functions.push(function.span().byte_range());
+        visit::visit_impl_item_fn(self, function);
+    }
+
+    fn visit_expr(&mut self, expression: &syn::Expr) {
+        self.nodes.push(expression.span().byte_range());
+        visit::visit_expr(self, expression);
+    }
+
+    fn visit_stmt(&mut self, statement: &syn::Stmt) {
+        self.nodes.push(statement.span().byte_range());
+        visit::visit_stmt(self, statement);
+    }
+
+    fn visit_arm(&mut self, arm: &syn::Arm) {
+        self.nodes.push(arm.span().byte_range());
+        visit::visit_arm(self, arm);
     }
 }
 
-/// With `accepted` in place of each `§` the rule proves the edit. With any of `refused`, nothing does.
-#[track_caller]
-fn pair(rule: &str, template: &str, accepted: &str, refused: &[&str]) {
-    let case = template.replace('§', accepted);
-    let proof = proof_of(&case);
-    assert_eq!(proof.as_ref().map(|proof| proof.rule.as_str()), Some(rule), "{case}\n{proof:?}");
-    for filling in refused {
-        let case = template.replace('§', filling);
-        assert_eq!(proof_of(&case), None, "false proof of {case}");
-    }
+fn conclusions(rustc: &mut Rustc, edits: &[Edit], depth: Depth) -> Vec<Conclusion> {
+    let (text, mut outline) = (rustc.text.clone(), Outline::default());
+    outline.visit_file(&syn::parse_file(&text).unwrap());
+    let candidates = edits.iter().map(|edit| {
+        let innermost = |ranges: &[Range<usize>]| {
+            let around = ranges.iter().filter(|it| it.start <= edit.range.start && edit.range.end <= it.end);
+            around.min_by_key(|it| it.len()).cloned().unwrap_or(edit.range.clone())
+        };
+        Candidate { source: 0, edit, node: innermost(&outline.nodes), item: innermost(&outline.functions) }
+    });
+    examine(&[Source { path: "lib.rs", text: &text }], &candidates.collect::<Vec<_>>(), rustc, depth)
 }
 
-/// With each of these in place of `§`, only the first is proven, by whichever rule.
+/// The line of each edit ends in a comment with the rule that proves it, or with `differs`.
 #[track_caller]
-fn only_first(template: &str, fillings: &[&str]) {
-    let proven: Vec<_> = fillings.iter().filter(|new| proof_of(&template.replace('§', new)).is_some()).collect();
-    assert_eq!(proven, [&fillings[0]], "{template}");
+fn check_with(marked: &str, depth: Depth, prepare: impl FnOnce(&str) -> Rustc) {
+    let (text, edits) = unmark(&format!("{marked}{PRELUDE}"));
+    let found = conclusions(&mut prepare(&text), &edits, depth);
+    let lines = marked.lines().filter(|line| line.contains('«'));
+    assert_eq!(lines.clone().count(), edits.len());
+    let wrong = lines.zip(found).filter_map(|(line, found)| {
+        let rule = if let Conclusion::NoOp(proof) = found { proof.rule } else { "differs".to_owned() };
+        (!line.ends_with(&format!("// {rule}"))).then(|| format!("{rule}: {}", line.trim()))
+    });
+    let wrong: Vec<String> = wrong.collect();
+    assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
+}
+
+/// A look-alike is checked at full depth, so that it is the real diff which is refused and not just the guess.
+#[track_caller]
+fn check(marked: &str, depth: Depth) {
+    check_with(marked, depth, |text| Rustc::new(text, &["--edition=2021"]));
 }

@@ -1,52 +1,64 @@
-//! A reader checks a proof by its sentence, so that must name the true reason.
+//! What a reader is told: the reason for a proof, and the values that expose a survivor.
 
-use super::{ask, proof_of};
-use crate::prove::{Finding, by_reasoning};
+use itertools::Itertools;
 
+use super::{PRELUDE, Rustc, conclusions, unmark};
+use crate::prove::{Conclusion, Depth};
+
+/// The line after each edit is a comment with what is said about it.
 #[track_caller]
-fn says(body: &str, rule: &str, sentence: &str) {
-    let proof = proof_of(&format!("fn f(a: u8, b: u8, c: u8, o: Option<u8>) -> u8 {{ {body} }}")).expect(body);
-    assert_eq!((&*proof.rule, &*proof.says), (rule, sentence));
+fn check_words(marked: &str) {
+    let (text, edits) = unmark(&format!("{marked}{PRELUDE}"));
+    let found = conclusions(&mut Rustc::new(&text, &["--edition=2021"]), &edits, Depth::Likely);
+    let said = found.into_iter().map(|conclusion| match conclusion {
+        Conclusion::NoOp(proof) => proof.says,
+        Conclusion::Differs(values) => values.iter().map(|(code, value)| format!("{code} = {value}")).join(", "),
+        Conclusion::Unknown => "nothing".to_owned(),
+    });
+    let expected = marked.lines().filter_map(|line| line.trim().strip_prefix("// "));
+    let wrong: Vec<_> = said.zip_eq(expected).filter(|(said, expected)| said != expected).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
 #[test]
-fn a_site_that_gives_the_same_value() {
-    let identity = "`a * 1` and `a / 1` always give the same value here, and panic alike";
-    says("a «*→/» 1", "identity", identity);
-    says("show(format!(\"{}\", match b { _ => a «*→/» 1 }))", "identity", identity);
-    says("«a.min(255)→a»", "identity", "`a.min(255)` and `a` always give the same value here, and panic alike");
-    says("a «|→+» 0", "identity", "`a | 0` and `a + 0` always give the same value here, and panic alike");
-    says("show(«a >= 0→true»)", "range", "`a >= 0` is always true, whichever values the operands can have here");
-    says("show(a «>→!=» 0)", "range", "`a > 0` and `a != 0` agree, whichever values the operands can have here");
+fn a_proof_gives_its_reason() {
+    check_words(
+        "fn guard(a: u8, b: u8) -> bool { if a == b { return false } if a > 9 { a «>→>=» b } else { true } }
+        // `a == b` is false here (line 1), so `>` and `>=` agree
+        fn arm(a: u8) -> u8 { match a { 0 => 0, n if «n > 0→true» => 1, _ => 2 } }
+        // on every path that comes here, `n > 0` is always true
+        fn negated(a: u8) -> u8 { if «!(a <= 255)→false» { 1 } else { 2 } }
+        // wherever `!(a <= 255)` and `false` differ, the function still ends the same way
+        fn bits(a: u8) -> u8 { (a << 4) «|→^» 1 }
+        // the two sides of `(a << 4) | 1` never have a set bit in common, so `|` and `^` agree
+        fn literal(a: u8) -> bool { a & 1 < «5→6» }
+        // `a & 1 < 5` and `a & 1 < 6` agree, whichever values the operands can have here
+        fn tie(a: u8) -> u8 { if a «>→>=» 9 { 9 } else { a } }
+        // `a > 9` and `a >= 9` differ only on a tie, and on a tie both ways end the same
+        fn repeated(a: u8) -> u8 { match a { «1 => 7,→» _ => 7 } }
+        // whatever the arm `1 => 7,` takes, a later arm treats in the same way",
+    );
 }
 
 #[test]
-fn only_the_guards_that_are_needed_are_named() {
-    let two = "`a < b` holds here (line 1) and `b < c` holds here (line 1), so `<` and `<=` agree";
-    says("if a < b { if a != 7 { if b < c { show(a «<→<=» c); } } } 0", "guard", two);
-    let arm = "`0` has not matched here (line 1), so `a > 0` is always true";
-    says("match a { 0 => 0, _ => show(«a > 0→true») }", "guard", arm);
-    let none = "`o.is_some()` is false here (line 1), so `o` is `None` and `o.unwrap_or(3)` gives `3`";
-    says("if o.is_some() { return 0; } «o.unwrap_or(3)→3»", "known-none", none);
-    let dead = "no input reaches `work();`, since it cannot be that `a > 9` holds (line 1) and `a < 5` holds (line 1)";
-    says("if a > 9 { if a < 5 { «work();→» } } 0", "unreachable", dead);
-}
-
-#[test]
-fn a_difference_that_does_not_last() {
-    let arm = "whatever the arm `0` takes, a later arm treats in the same way";
-    says("match a { 1 => 2, «0 => 0,→» _ => a }", "same-outcome", arm);
-    let exit = "the function ends the same way with or without `return 0;`";
-    says("if a == 0 { «return 0;→» } a / 2", "same-outcome", exit);
-    says("let mut x = a; «x = 1;→» x = 2; x", "dead-store", "nothing reads a new value from `x = 1;`");
-    says("« let x = a; x & 0 →0»", "same-outcome", "the body has no effects, and always gives what `0` gives");
-}
-
-#[test]
-fn mutants_that_are_alike_are_both_quoted() {
-    let Finding::Alike(0, proof) = ask("fn f(mut a: u8) -> u8 { «a += 1;→→a += 0;» a }", by_reasoning).remove(1)
-    else {
-        panic!("not alike");
-    };
-    assert_eq!(proof.says, "`a += 0;` and leaving it out give the same results, effects and panics here");
+fn a_counterexample_meets_the_guards_on_the_way() {
+    check_words(
+        "fn guarded(a: u8, b: u8) -> bool { a == 77 && a «>→>=» b }
+        // a = 77, b = 77
+        fn signed(v: &(i8,)) -> bool { v.0 «<→<=» -3 }
+        // v.0 = -3
+        const LIMIT: usize = 1 << 10;
+        fn long(v: &[u8]) { if v.len() «>→>=» LIMIT { note(1) } }
+        // v.len() = 1024
+        fn forced(on: bool) { if «!on→false» { note(1) } }
+        // on = false
+        fn either(a: bool, b: bool) -> bool { a «||→&&» b }
+        // a = true, b = false
+        fn letter(c: char) -> bool { c «<→<=» 'a' }
+        // c = 'a'
+        fn foreign(n: u32) -> bool { n «<→<=» f32::DIGITS }
+        // nothing
+        fn float(x: f32) -> bool { x «<→<=» 1.0 }
+        // nothing",
+    );
 }

@@ -1,0 +1,84 @@
+//! What the prover asks of rustc.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::rc::Rc;
+
+use super::mir::{Names, Program};
+
+/// The user's compiler, called as the build called it.
+pub trait Compiler: Send {
+    /// Every crate that holds the candidate with this index, by any numbering. The quickest to compile comes first.
+    fn units_of(&self, candidate: usize) -> Vec<usize>;
+
+    /// What rustc writes for a crate, with these texts in place of some sources. Nothing if it fails.
+    fn emit(&mut self, unit: usize, texts: BTreeMap<usize, String>, output: Output) -> Option<String>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Output {
+    /// Unoptimised, with full paths, source positions and every overflow check.
+    Mir,
+    /// The source after its macros have run.
+    Expanded,
+    /// The files that the crate depends on, libraries included.
+    Dependencies,
+    Configuration,
+}
+
+const MIR_OPTIONS: [&str; 7] = [
+    "-Zunpretty=mir",
+    "-Zmir-opt-level=0",
+    // These checks fail only on undefined behaviour, and they take the address of what they check.
+    "-Zmir-enable-passes=-CheckAlignment,-CheckNull,-CheckEnums",
+    "-Zmir-include-spans=yes",
+    "-Ztrim-diagnostic-paths=no",
+    "-Zspan-free-formats",
+    "-Coverflow-checks=yes",
+];
+
+/// Options that would write into the build's folders, or that we set ourselves.
+const REPLACED: [&str; 6] = ["--emit", "--out-dir", "-o", "--error-format", "--json", "--cap-lints"];
+const REPLACED_CODEGEN: [&str; 3] = ["incremental", "extra-filename", "instrument-coverage"];
+
+impl Output {
+    /// A stable compiler takes the options of `arguments` only with this variable set.
+    pub const VARIABLE: (&str, &str) = ("RUSTC_BOOTSTRAP", "1");
+
+    /// The build's arguments, changed to write this output to `file` and nothing else that lasts.
+    pub fn arguments(self, recorded: &[String], file: &Path) -> Vec<String> {
+        let (mut kept, mut rest) = (Vec::new(), recorded.iter());
+        while let Some(argument) = rest.next() {
+            let (name, value) =
+                argument.split_once('=').map_or((&argument[..], None), |(name, value)| (name, Some(value)));
+            let codegen = match name {
+                "-C" | "--codegen" => value.or_else(|| rest.next().map(String::as_str)),
+                _ => argument.strip_prefix("-C"),
+            };
+            match codegen {
+                Some(option) if REPLACED_CODEGEN.iter().any(|it| option.replace('_', "-").starts_with(it)) => {}
+                Some(option) => kept.push(format!("-C{option}")),
+                None if REPLACED.contains(&name) => drop(value.is_none().then(|| rest.next())),
+                None => kept.push(argument.clone()),
+            }
+        }
+        let file = file.display();
+        match self {
+            Output::Mir => kept.extend(MIR_OPTIONS.map(String::from).into_iter().chain([format!("-o{file}")])),
+            Output::Expanded => kept.extend(["-Zunpretty=expanded".into(), format!("-o{file}")]),
+            Output::Dependencies => kept.extend(["-Zbinary-dep-depinfo".into(), format!("--emit=dep-info={file}")]),
+            Output::Configuration => kept.push(format!("--print=cfg={file}")),
+        }
+        kept.push("--cap-lints=allow".into());
+        kept
+    }
+}
+
+/// The crate as it is written.
+pub fn original(compiler: &mut dyn Compiler, unit: usize) -> Option<Program> {
+    let mut emit = |output| compiler.emit(unit, BTreeMap::new(), output);
+    let configuration = emit(Output::Configuration)?;
+    let width = configuration.lines().find_map(|line| line.strip_prefix("target_pointer_width="))?;
+    let names = Names::of(&emit(Output::Expanded)?, &emit(Output::Dependencies)?)?;
+    Some(Program::new(&emit(Output::Mir)?, Rc::new(names), width.trim_matches('"').parse().ok()?))
+}

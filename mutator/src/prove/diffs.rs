@@ -1,0 +1,138 @@
+//! Compiles the real diffs, and holds their MIR against the original's. Every proof but `same-tokens` rests on this.
+//!
+//! One compile takes a diff from each function. It counts only if all of its diffs are no-ops, so that none can hide
+//! what another does.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+
+use itertools::Itertools;
+
+use super::candidate::{Candidate, Positions, Source};
+use super::compare::{Outcome, compare};
+use super::compiler::{Compiler, Output};
+use super::execute::{Trace, Version};
+use super::mir::{Names, Program};
+use super::terms::Terms;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Likeness {
+    SameBehaviour,
+    SameCode,
+}
+
+pub struct Diffs<'a> {
+    pub sources: &'a [Source<'a>],
+    pub candidates: &'a [Candidate<'a>],
+    pub original: &'a Program,
+    pub unit: usize,
+}
+
+/// A candidate, and the items of the original that its function holds.
+struct Member {
+    index: usize,
+    items: Vec<usize>,
+}
+
+impl Diffs<'_> {
+    /// The candidates among `wanted` that are no-ops in this crate.
+    pub fn prove(&self, wanted: &[usize], compiler: &mut dyn Compiler, compiles: usize) -> BTreeMap<usize, Likeness> {
+        let mut waiting: Vec<Member> = wanted.iter().filter_map(|&index| self.member(index)).collect();
+        let (mut halves, mut proven) = (VecDeque::new(), BTreeMap::new());
+        for _ in 0..compiles {
+            let mut batch = halves.pop_front().unwrap_or_else(|| self.next_batch(&mut waiting));
+            if batch.is_empty() {
+                break;
+            }
+            match self.judge(&batch, compiler) {
+                Some(found) if found.iter().all(Option::is_some) => {
+                    proven.extend(batch.iter().map(|member| member.index).zip(found.into_iter().flatten()));
+                }
+                Some(found) => {
+                    waiting.extend(batch.into_iter().zip(found).filter_map(|(member, found)| found.and(Some(member))))
+                }
+                None if batch.len() == 1 => {}
+                None => halves.extend([batch.split_off(batch.len() / 2), batch]),
+            }
+        }
+        proven
+    }
+
+    /// Code that was never compiled is the same too. So the function must be there, and all of it understood.
+    fn member(&self, index: usize) -> Option<Member> {
+        let candidate = &self.candidates[index];
+        let items = Positions::new(&self.sources[candidate.source]).items_in(self.original, &candidate.item);
+        let is_understood = !items.is_empty() && items.iter().all(|&item| self.original.body(item).is_some());
+        is_understood.then_some(Member { index, items })
+    }
+
+    fn next_batch(&self, waiting: &mut Vec<Member>) -> Vec<Member> {
+        let mut taken = BTreeSet::new();
+        let is_free = |member: &mut Member| {
+            let is_free = member.items.iter().all(|item| !taken.contains(item));
+            taken.extend(member.items.iter().copied().filter(|_| is_free));
+            is_free
+        };
+        waiting.extract_if(.., is_free).collect()
+    }
+
+    /// An answer for each member. Nothing if something is wrong that cannot be put down to one of them.
+    fn judge(&self, batch: &[Member], compiler: &mut dyn Compiler) -> Option<Vec<Option<Likeness>>> {
+        let texts = self.edited(batch);
+        let mir = compiler.emit(self.unit, texts.clone(), Output::Mir)?;
+        let mutated = Program::new(&mir, self.original.names.clone(), self.original.pointer_width);
+        let mut unmatched: HashMap<_, _> = keys(&mutated).zip(0..).collect();
+        let twins: Vec<Option<usize>> = keys(self.original).map(|key| unmatched.remove(&key)).collect();
+        let is_unchanged = |item: usize| {
+            twins[item].is_some_and(|twin| self.original.items[item].has_the_code_of(&mutated.items[twin]))
+        };
+        let inside: BTreeSet<&usize> = batch.iter().flat_map(|member| &member.items).collect();
+        if !unmatched.is_empty() || !(0..twins.len()).all(|item| inside.contains(&item) || is_unchanged(item)) {
+            return None;
+        }
+
+        let likeness = |&item: &usize| {
+            let original = Version { program: self.original, body: self.original.body(item)? };
+            let mutated = Version { program: &mutated, body: mutated.body(twins[item]?)? };
+            if is_unchanged(item) {
+                return Some(Likeness::SameCode);
+            }
+            let outcome = compare([original, mutated], &mut Terms::new(), &mut Trace::default());
+            matches!(outcome, Outcome::Same { .. }).then_some(Likeness::SameBehaviour)
+        };
+        let found: Vec<Option<Likeness>> =
+            batch.iter().map(|member| member.items.iter().map(likeness).min()?).collect();
+        if found.iter().all(Option::is_some) && batch.iter().any(|member| self.may_remove_a_declaration(member)) {
+            let names = Names::of(&compiler.emit(self.unit, texts, Output::Expanded)?, "")?;
+            names.declares_the_same_as(&self.original.names).then_some(())?;
+        }
+        Some(found)
+    }
+
+    /// An `impl` inside a function holds for the whole program, and need not have any MIR.
+    fn may_remove_a_declaration(&self, member: &Member) -> bool {
+        let Candidate { source, edit, .. } = &self.candidates[member.index];
+        let removed = &self.sources[*source].text[edit.range.clone()];
+        removed.contains("impl")
+            || removed.contains("mod")
+            || (removed.contains('!') && removed.len() > 2)
+            || removed.contains('#')
+    }
+
+    fn edited(&self, batch: &[Member]) -> BTreeMap<usize, String> {
+        let (mut texts, candidates) = (BTreeMap::new(), batch.iter().map(|member| &self.candidates[member.index]));
+        for Candidate { source, edit, .. } in candidates.sorted_by_key(|it| it.edit.range.start).rev() {
+            let text = texts.entry(*source).or_insert_with(|| self.sources[*source].text.to_owned());
+            *text = edit.apply_keeping_lines(text);
+        }
+        texts
+    }
+}
+
+/// Each item's name, and how many items before it have that name too.
+fn keys(program: &Program) -> impl Iterator<Item = (&str, usize)> {
+    let mut seen: HashMap<&str, usize> = HashMap::new();
+    program
+        .items
+        .iter()
+        .map(move |item| (item.name.as_str(), *seen.entry(&item.name).and_modify(|it| *it += 1).or_default()))
+}

@@ -1,0 +1,221 @@
+//! What some functions of the standard library do. Each is known by its full path and its types, as rustc resolved them.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::machine::{Machine, Variables};
+use super::values::{LENGTH, Value};
+use crate::prove::mir::{Operator, Scalar, pointee, split, without_generics};
+use crate::prove::terms::Term;
+
+static STANDARD_CRATE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(^|[<&( ])(core|alloc)::").unwrap());
+
+const SLICES: [&str; 2] = ["[_]", "str"];
+/// They own a slice.
+const BUFFERS: [&str; 2] = ["std::vec::Vec", "std::string::String"];
+const COLLECTIONS: [&str; 5] = [
+    "std::collections::VecDeque",
+    "std::collections::HashMap",
+    "std::collections::HashSet",
+    "std::collections::BTreeMap",
+    "std::collections::BTreeSet",
+];
+/// The length of one of these is zero exactly when it has no item left, and then `next` does nothing.
+const ITERATORS: [&str; 5] =
+    ["std::slice::Iter", "std::slice::IterMut", "std::str::Chars", "std::str::CharIndices", "std::str::Bytes"];
+const ADAPTERS: [&str; 4] = ["std::iter::Enumerate", "std::iter::Rev", "std::iter::Copied", "std::iter::Cloned"];
+
+pub(super) enum Known {
+    /// It has no effect.
+    Result(Term),
+    /// It has none under this condition, and then gives this result.
+    IdleIf(Term, Term),
+}
+
+/// `<u8 as std::cmp::Ord>::min` or `std::vec::Vec::<u8>::len`, taken apart.
+struct Method<'a> {
+    /// With its generic arguments.
+    ty: &'a str,
+    /// Empty for an inherent method. With its generic arguments, unless they are the defaults.
+    of_trait: &'a str,
+    name: &'a str,
+}
+
+impl Machine<'_> {
+    pub(super) fn library(&mut self, path: &str, arguments: &[Value], variables: &Variables) -> Option<Known> {
+        if !["std::", "core::", "alloc::", "<"].iter().any(|start| path.starts_with(start)) {
+            return None;
+        }
+        let path = STANDARD_CRATE.replace_all(path, "${1}std::");
+        let method = Method::of(&path)?;
+        let first = arguments.first()?;
+        let ty = head(method.ty);
+        let (is_slice, is_buffer) = (SLICES.contains(&ty.as_str()), BUFFERS.contains(&ty.as_str()));
+        let has_length = is_slice || is_buffer || COLLECTIONS.contains(&ty.as_str());
+        let result = match (method.of_trait, method.name, arguments) {
+            ("", "len", _) if has_length => self.length(first.term, is_slice, variables)?,
+            ("", "is_empty", _) if has_length => {
+                let length = self.length(first.term, is_slice, variables)?;
+                self.terms.equals(length, 0)
+            }
+            ("", "truncate", [_, limit]) if is_buffer || ty == COLLECTIONS[0] => {
+                let (length, limit) =
+                    (self.length(first.term, false, variables)?, self.typed(limit.term, self.program.scalar("usize")));
+                return Some(Known::IdleIf(self.terms.at_most(length, limit, false), self.record("", None, &[])));
+            }
+            ("", "is_some" | "is_none", _) if ty == "std::option::Option" => {
+                let option = self.pointee(first.term, variables)?;
+                let discriminant = self.discriminant(option);
+                let is_none = self.terms.equals(discriminant, 0);
+                if method.name == "is_none" { is_none } else { self.terms.not(is_none) }
+            }
+
+            // Views of the same items.
+            ("std::ops::Deref", "deref", _) | ("std::ops::DerefMut", "deref_mut", _) if is_buffer => {
+                self.contents(&method, first.term, variables)?
+            }
+            ("", "as_str" | "as_slice" | "as_bytes", _) if is_buffer => {
+                self.contents(&method, first.term, variables)?
+            }
+            ("", "as_bytes" | "iter" | "iter_mut" | "chars" | "char_indices" | "bytes", _) if is_slice => {
+                self.view(&method, first.term)
+            }
+            ("std::iter::Iterator", "enumerate" | "rev" | "copied" | "cloned", _) if is_iterator(method.ty) => {
+                self.view(&method, first.term)
+            }
+            ("std::iter::IntoIterator", "into_iter", _) => match pointee(method.ty).map(head).as_deref() {
+                Some("[_]") => self.view(&method, first.term),
+                Some("std::vec::Vec") => self.contents(&method, first.term, variables)?,
+                _ => (is_iterator(method.ty) || ty == "std::ops::Range").then_some(first.term)?,
+            },
+            ("std::iter::Iterator", "next", _) => {
+                let is_over = self.is_exhausted(method.ty, first.term, variables)?;
+                return Some(Known::IdleIf(is_over, self.record("std::option::Option::None", Some("None"), &[])));
+            }
+
+            ("", "eq_ignore_ascii_case", [a, b]) if ty == "str" => self.texts_match(method.name, a.term, b.term),
+            ("std::cmp::PartialEq" | "std::cmp::PartialOrd", name, [a, b]) => {
+                self.compare(method.ty, Operator::named(name)?, [a.term, b.term], variables)?
+            }
+            ("std::cmp::Ord", "min" | "max", [a, b]) => {
+                let [a, b] = [a, b].map(|it| self.value(it.term, method.ty));
+                let (is_less, _) = self.binary(Operator::Lt, &a, &b)?;
+                let (yes, no) = if method.name == "min" { (a, b) } else { (b, a) };
+                self.terms.choose(is_less, yes.term, no.term)
+            }
+            (of_trait, "from", _) if of_trait.starts_with("std::convert::From<") => self.widened(first, method.ty)?,
+            (of_trait, "into", _) => {
+                self.widened(first, of_trait.strip_prefix("std::convert::Into<")?.strip_suffix('>')?)?
+            }
+            _ => return None,
+        };
+        Some(Known::Result(result))
+    }
+
+    fn value(&mut self, term: Term, ty: &str) -> Value {
+        let scalar = self.program.scalar(ty);
+        Value { term: self.typed(term, scalar), ty: ty.to_owned(), scalar }
+    }
+
+    fn pointee(&mut self, pointer: Term, variables: &Variables) -> Option<Term> {
+        let location = self.target(pointer)?;
+        self.load(&location, variables)
+    }
+
+    /// A slice's length is part of the pointer to it.
+    fn length(&mut self, pointer: Term, is_slice: bool, variables: &Variables) -> Option<Term> {
+        let holder = if is_slice { pointer } else { self.pointee(pointer, variables)? };
+        Some(self.size(holder, LENGTH))
+    }
+
+    /// A view of what a buffer owns. That lies on the heap, so where the buffer itself is does not matter.
+    fn contents(&mut self, method: &Method, buffer: Term, variables: &Variables) -> Option<Term> {
+        let buffer = self.pointee(buffer, variables)?;
+        Some(self.view(method, buffer))
+    }
+
+    fn view(&mut self, method: &Method, source: Term) -> Term {
+        let (function, length) = (self.name(&format!("{} of {}", method.name, method.ty)), self.size(source, LENGTH));
+        let name = self.terms.apply(function, &[source]);
+        self.with_length(name, length)
+    }
+
+    fn is_exhausted(&mut self, ty: &str, pointer: Term, variables: &Variables) -> Option<Term> {
+        let iterator = self.pointee(pointer, variables)?;
+        if let Some(bound) = ty.strip_prefix("std::ops::Range<").and_then(|rest| rest.strip_suffix('>')) {
+            let [start, end] = ["0", "1"].map(|field| {
+                let key = self.terms.word(field);
+                let part = self.terms.part(iterator, key);
+                self.value(part, bound)
+            });
+            return Some(self.binary(Operator::Ge, &start, &end)?.0);
+        }
+        let left = is_iterator(ty).then(|| self.size(iterator, LENGTH))?;
+        Some(self.terms.equals(left, 0))
+    }
+
+    /// Both operands point to a `ty`, and references compare as what they point to.
+    fn compare(&mut self, ty: &str, operator: Operator, [a, b]: [Term; 2], variables: &Variables) -> Option<Term> {
+        if ty == "str" && matches!(operator, Operator::Eq | Operator::Ne) {
+            let equal = self.texts_match("eq", a, b);
+            return Some(if operator == Operator::Eq { equal } else { self.terms.not(equal) });
+        }
+        let [a, b] = [self.pointee(a, variables)?, self.pointee(b, variables)?];
+        if ty.starts_with('&') {
+            return self.compare(pointee(ty)?, operator, [a, b], variables);
+        }
+        let [a, b] = [a, b].map(|term| self.value(term, ty));
+        Some(self.binary(operator, &a, &b)?.0)
+    }
+
+    /// All that is known is that texts which match are equally long.
+    fn texts_match(&mut self, how: &str, a: Term, b: Term) -> Term {
+        let [p, q] = [a, b].map(|text| self.size(text, LENGTH));
+        let function = self.terms.word(how);
+        let outcome = self.terms.apply(function, &[self.memory, a, b]);
+        let (are_as_long, bytes_match) = (self.terms.equal(p, q), self.terms.bits(outcome, 1));
+        self.terms.and(are_as_long, bytes_match)
+    }
+
+    /// No other crate can convert one primitive to another, and `std` does so only where no value is lost.
+    fn widened(&mut self, value: &Value, target: &str) -> Option<Term> {
+        let (from, to) = (value.scalar?, self.program.scalar(target)?);
+        (from != Scalar::Duration).then(|| self.terms.resize(value.term, from.is_signed(), to.width()))
+    }
+}
+
+impl<'a> Method<'a> {
+    fn of(path: &'a str) -> Option<Self> {
+        let inside = |segment: &'a str, start| segment.strip_prefix(start)?.strip_suffix('>');
+        match split(path, "::")[..] {
+            ["std", "cmp", name @ ("min" | "max"), ty] => {
+                Some(Method { ty: inside(ty, "<")?, of_trait: "std::cmp::Ord", name })
+            }
+            ["std", "slice" | "str", owner, name] if let Some(ty) = inside(owner, "<impl ") => {
+                Some(Method { ty, of_trait: "", name })
+            }
+            ["std", .., name] => Some(Method { ty: path.strip_suffix(name)?.strip_suffix("::")?, of_trait: "", name }),
+            [qualified, name, ..] => {
+                let [ty, of_trait] = split(inside(qualified, "<")?, " as ")[..] else { return None };
+                Some(Method { ty, of_trait, name })
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The type without its arguments.
+fn head(ty: &str) -> String {
+    match ty.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+        Some(element) if split(element, "; ").len() == 1 => "[_]".into(),
+        // What follows the arguments names another type, such as one declared inside a method.
+        _ if split(ty, "::").iter().rev().skip(1).any(|segment| segment.contains('<')) => String::new(),
+        _ => without_generics(ty),
+    }
+}
+
+fn is_iterator(ty: &str) -> bool {
+    let (name, inner) = (head(ty), ty.split_once('<').and_then(|(_, rest)| rest.strip_suffix('>')));
+    ITERATORS.contains(&name.as_str()) || (ADAPTERS.contains(&name.as_str()) && inner.is_some_and(is_iterator))
+}

@@ -1,0 +1,90 @@
+//! Guesses what a survivor does from the original's MIR alone, so that few of them need a compile of their own.
+
+use std::ops::Range;
+
+use super::candidate::{Candidate, Positions, Source};
+use super::compare::{Outcome, compare};
+use super::counterexample::{self, Counterexample};
+use super::execute::{Trace, Version};
+use super::mir::{Body, Program};
+use super::patch::{Patched, patches};
+use super::reasons::{self, Proof};
+use super::site::{Change, Site, trimmed};
+use super::terms::Terms;
+
+pub enum Guess {
+    /// The reason to give, should the real diff bear it out.
+    NoOp(Proof),
+    Differs(Counterexample),
+    None,
+}
+
+pub struct Guesser<'a> {
+    program: &'a Program,
+    sources: &'a [Source<'a>],
+    /// The last function that was asked about, and its bodies. Candidates come in the order of the source.
+    function: Option<(usize, Range<usize>)>,
+    bodies: Vec<Body>,
+}
+
+impl<'a> Guesser<'a> {
+    pub fn new(program: &'a Program, sources: &'a [Source<'a>]) -> Self {
+        Guesser { program, sources, function: None, bodies: Vec::new() }
+    }
+
+    pub fn guess(&mut self, candidate: &Candidate, site: &Site) -> Guess {
+        if repeats_the_wildcard(candidate, site) {
+            return Guess::NoOp(reasons::same_outcome(site));
+        }
+        self.read(candidate);
+        let mut patched = self.bodies.iter().map(|body| (body, patches(body, site)));
+        let Some((body, patches)) = patched.find(|(_, patches)| !patches.is_empty()) else { return Guess::None };
+        // Most survivors are refuted without the solver, which is far slower than the search.
+        match self.attempt(site, body, &patches, Terms::guessing) {
+            Guess::NoOp(_) => self.attempt(site, body, &patches, Terms::new),
+            refuted => refuted,
+        }
+    }
+
+    fn attempt(&self, site: &Site, original: &Body, patches: &[Patched], new_terms: fn() -> Terms) -> Guess {
+        let (operands, mut reason) = (counterexample::operands(site), None);
+        for patch in patches {
+            let watched = operands.iter().chain(&patch.focus).cloned().collect();
+            let (mut terms, mut trace) = (new_terms(), Trace { watched, ..Trace::default() });
+            let versions = [original, &patch.body].map(|body| Version { program: self.program, body });
+            match compare(versions, &mut terms, &mut trace) {
+                Outcome::Same { asked } if patches.len() == 1 => {
+                    reason = Some(reasons::no_op(site, patch.focus.as_ref(), &trace, &mut terms, asked));
+                }
+                Outcome::Same { .. } => {}
+                Outcome::Differs(facts) => {
+                    return counterexample::find(site, &operands, &facts, &trace, &mut terms)
+                        .map_or(Guess::None, Guess::Differs);
+                }
+                Outcome::Unknown => return Guess::None,
+            }
+        }
+        Guess::NoOp(reason.unwrap_or_else(|| reasons::same_outcome(site)))
+    }
+
+    fn read(&mut self, candidate: &Candidate) {
+        let function = Some((candidate.source, candidate.item.clone()));
+        if self.function != function {
+            let source = &self.sources[candidate.source];
+            let positions = Positions::new(source);
+            let body =
+                |item| self.program.located_body(item, &|span| Some(trimmed(source.text, positions.range(&span)?)));
+            self.bodies = positions.items_in(self.program, &candidate.item).into_iter().filter_map(body).collect();
+            self.function = function;
+        }
+    }
+}
+
+/// A body that is a macro call has its positions inside the macro, where no patch finds it.
+fn repeats_the_wildcard(candidate: &Candidate, site: &Site) -> bool {
+    let Change::DeletedArm(body) = &site.change else { return false };
+    let solid = |range: Range<usize>| site.text[range].split_whitespace().collect::<String>();
+    let later = solid(site.range.end..candidate.item.end);
+    let after = later.split_once("_=>").and_then(|(_, wildcard)| wildcard.strip_prefix(&solid(body.clone())));
+    after.is_some_and(|after| after.starts_with([',', '}']))
+}

@@ -1,0 +1,82 @@
+//! One compile of one crate: its items, and which of them a path means.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+use itertools::Itertools;
+
+use super::body::Body;
+use super::dump::{self, Item, Span};
+use super::names::Names;
+use super::parse;
+use super::scalar::Scalar;
+use super::text::{pointee, split, without_generics, words};
+
+pub struct Program {
+    pub items: Vec<Item>,
+    pub names: Rc<Names>,
+    pub pointer_width: u32,
+    /// By item. Most are never read.
+    bodies: Vec<OnceCell<Option<Body>>>,
+    by_last_name: HashMap<String, Vec<usize>>,
+}
+
+impl Program {
+    pub fn new(mir: &str, names: Rc<Names>, pointer_width: u32) -> Program {
+        let items = dump::items(mir);
+        let last_name = |item: &Item| item.name.rsplit("::").next().unwrap_or_default().to_owned();
+        let by_last_name = items.iter().map(last_name).zip(0..).into_group_map();
+        Program { bodies: items.iter().map(|_| OnceCell::new()).collect(), items, names, pointer_width, by_last_name }
+    }
+
+    pub fn scalar(&self, ty: &str) -> Option<Scalar> {
+        Scalar::named(ty, self.pointer_width)
+    }
+
+    /// Nothing unless every line is understood, and every name in it can mean only one thing.
+    pub fn body(&self, item: usize) -> Option<&Body> {
+        self.bodies[item].get_or_init(|| self.located_body(item, &|_| None)).as_ref()
+    }
+
+    /// The same, with the source range that `locate` gives each instruction.
+    pub fn located_body(&self, item: usize, locate: &dyn Fn(Span) -> Option<Range<usize>>) -> Option<Body> {
+        let item = &self.items[item];
+        // The item's own name and those of its variables are never looked up.
+        let header = item.lines.first()?.code.split_once(&item.name)?.1;
+        let code = item.code().skip(1).filter(|line| !line.starts_with("debug ")).chain([header]);
+        let is_plain = !code.flat_map(words).any(|word| self.names.ambiguous.contains(word));
+        is_plain.then(|| parse::body(item, &self.items, self.pointer_width, locate))?
+    }
+
+    /// The crate's own function or constant that is used by this path, unless it belongs to a trait.
+    ///
+    /// `m::S::f` is defined as `m::<impl at …>::f`, which does not say for which type. So it must be the only one that
+    /// could be meant. `receiver` is the type of the first argument.
+    pub fn resolve(&self, path: &str, receiver: Option<&str>) -> Option<&Body> {
+        let path = without_generics(path);
+        let (owner, last) = path.rsplit_once("::").unwrap_or(("", &path));
+        let module = &owner[..owner.rfind("::").map_or(0, |at| at + 2)];
+        let is_in_an_impl = |item: &Item| {
+            let rest = item.name.strip_prefix(module).map(|rest| split(rest, "::"));
+            self.names.types.contains(owner) && matches!(rest.as_deref(), Some([it, _]) if it.starts_with("<impl at "))
+        };
+        let takes_another_type = |item: &Item| {
+            let first = item.lines[0].code.split_once("(_1: ").and_then(|(_, rest)| rest.split([',', ')', '<']).next());
+            let types = receiver.and_then(|ty| self.own_type(ty)).zip(first.and_then(|ty| self.own_type(ty)));
+            types.is_some_and(|(given, taken)| given != taken)
+        };
+        let could_be_meant = |index: &&usize| {
+            let item = &self.items[**index];
+            item.name == path || (is_in_an_impl(item) && !takes_another_type(item))
+        };
+        self.body(*self.by_last_name.get(last)?.iter().filter(could_be_meant).exactly_one().ok()?)
+    }
+
+    /// The path of the crate's own type that this is or points to.
+    fn own_type(&self, ty: &str) -> Option<String> {
+        let path = without_generics(pointee(ty).unwrap_or(ty));
+        (self.names.types.contains(&path) && !self.names.ambiguous.contains(&path)).then_some(path)
+    }
+}
