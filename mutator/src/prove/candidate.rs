@@ -5,7 +5,7 @@ use std::ops::Range;
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
 use super::mir::{Program, Span};
-use crate::edit::Edit;
+use crate::source::Edit;
 
 /// A file of a mutated package. The text has no byte order mark and no shebang.
 pub struct Source<'a> {

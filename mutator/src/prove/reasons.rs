@@ -10,7 +10,7 @@ use super::mir::Operator::{BitOr, BitXor, Ge, Gt, Le, Lt};
 use super::mir::Scalar;
 use super::site::{Change, Site, one_line};
 use super::terms::{Term, Terms};
-use crate::edit::Edit;
+use crate::source::Edit;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Proof {

@@ -3,19 +3,24 @@
 use crate::formats::{Outcome, stand_ins};
 use crate::syntax::xml::Element;
 
-const NOT_RUN: &[&str] = &["skipped", "skip", "disabled", "ignored", "notrun", "pending", "untested", "suppressed"];
+/// The words of `status` and `result`, in lower case and without separators.
+const NOT_RUN: &[&str] = &[
+    "skipped",
+    "skip",
+    "disabled",
+    "ignored",
+    "notrun",
+    "notexecuted",
+    "pending",
+    "todo",
+    "untested",
+    "suppressed",
+    "filtered",
+    "excluded",
+];
 const FAILED: &[&str] = &["fail", "failed", "failure", "error"];
 
-/// Starts of the names and classes of entries that are not tests, even when they pass.
-const SCAFFOLD_NAMES: &[&str] = &[
-    "[BeforeSuite]", // Ginkgo, as are the rest
-    "[AfterSuite]",
-    "[SynchronizedBeforeSuite]",
-    "[SynchronizedAfterSuite]",
-    "[ReportBeforeSuite]",
-    "[ReportAfterSuite]",
-    "[DeferCleanup (Suite)]",
-];
+/// Starts of the classes of entries that are not tests, even when they pass.
 const SCAFFOLD_CLASSES: &[&str] = &[
     "@setup-script:",                    // nextest
     "Test suite failed to run",          // Jest
@@ -31,8 +36,6 @@ const NEVER_BEGAN: &[&str] = &[
     "Parent suite setup failed",                   // Robot Framework
 ];
 
-/// One value serves for every case of a report, so that its strings are allocated once.
-#[derive(Default)]
 pub struct Case {
     pub name: String,
     pub class: String,
@@ -43,16 +46,18 @@ pub struct Case {
 }
 
 impl Case {
-    pub fn open(&mut self, element: &Element) {
+    pub fn open(element: &Element) -> Self {
         let [name, class, status, result, time] = element.attributes(["name", "classname", "status", "result", "time"]);
-        self.is_bare = class.is_empty() && time.is_empty();
-        let says = |words: &[&str]| {
-            words.iter().any(|word| word.eq_ignore_ascii_case(status) || word.eq_ignore_ascii_case(result))
-        };
-        (self.failed, self.meant_to_fail) = (says(FAILED), false);
-        self.not_run = says(NOT_RUN) || starts(name, SCAFFOLD_NAMES) || starts(class, SCAFFOLD_CLASSES);
-        name.clone_into(&mut self.name);
-        class.clone_into(&mut self.class);
+        let said = [status, result].map(|word| word.to_ascii_lowercase().replace([' ', '-', '_'], ""));
+        let says = |words: &[&str]| said.iter().any(|word| words.contains(&word.as_str()));
+        Self {
+            is_bare: class.is_empty() && time.is_empty(),
+            failed: says(FAILED),
+            meant_to_fail: false,
+            not_run: says(NOT_RUN) || stand_ins::is_suite_node(&name) || starts(&class, SCAFFOLD_CLASSES),
+            name: name.into(),
+            class: class.into(),
+        }
     }
 
     /// Takes in an element inside the case. Earlier attempts, such as `<flakyFailure>`, say nothing of its end.
@@ -67,12 +72,12 @@ impl Case {
                 let [kind, message] = element.attributes(["type", "message"]);
                 self.failed = true;
                 self.not_run |= matches!(
-                    (kind, message),
+                    (&*kind, &*message),
                     // pytest's module that did not import, and Node's file that did not load or test that never began.
                     (_, "collection failure" | "internal error")
                         | ("testCodeFailure", "test failed")
                         | ("cancelledByParent", _)
-                ) || starts(message, NEVER_BEGAN);
+                ) || starts(&message, NEVER_BEGAN);
             }
             _ => {}
         }
@@ -88,16 +93,10 @@ impl Case {
 
     /// Surefire, GoogleTest and Vitest give a failed class or file no name, or that of its suite.
     fn stands_in_for(&self, suite: &str) -> bool {
-        let name = quick_xml::escape::unescape(&self.name).unwrap_or(self.name.as_str().into());
-        name.is_empty() || (self.name == suite && self.class == suite) || stand_ins::is_named_like_one(&name)
-    }
-
-    pub fn is_named_as_in_go(&self) -> bool {
-        starts(&self.name, &["Test", "Fuzz", "Benchmark"])
+        self.name.is_empty() || (self.name == suite && self.class == suite) || stand_ins::is_named_like_one(&self.name)
     }
 }
 
-#[inline]
 fn starts(text: &str, starts: &[&str]) -> bool {
     starts.iter().any(|start| text.starts_with(start))
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 
-use crate::edit::Edit;
+use crate::source::Edit;
 
 const COMPARISONS: &[&str] = &["==", "!=", "!=", "<", "<=", ">", ">="];
 const ARITHMETIC: &[&str] = &["+", "-", "*", "/", "%", "&", "&", "|", "|", "^", "<<", ">>"];

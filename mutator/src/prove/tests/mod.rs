@@ -17,7 +17,7 @@ use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 
 use super::{Candidate, Compiler, Conclusion, Depth, Output, Source, examine};
-use crate::edit::Edit;
+use crate::source::Edit;
 
 /// What a case needs to make drops and calls visible.
 const PRELUDE: &str = "

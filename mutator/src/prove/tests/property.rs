@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::generator::{Generator, mutants};
 use super::{Rustc, conclusions};
-use crate::edit::Edit;
+use crate::source::Edit;
 use crate::prove::{Conclusion, Depth};
 
 const DECLARATIONS: &str = "
