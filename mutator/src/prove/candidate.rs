@@ -44,6 +44,7 @@ impl<'a> Positions<'a> {
         self.is_file(span.file).then(|| Some(offset(span.start)?..offset(span.end)?))?
     }
 
+    /// An absolute path never counts, since it may lead to another copy than the one that is edited.
     fn is_file(&self, path: &str) -> bool {
         if path == self.source.path {
             return true;
@@ -56,7 +57,7 @@ impl<'a> Positions<'a> {
                 _ => plain.push(component),
             }
         }
-        plain == self.source.path || (plain.is_absolute() && plain.ends_with(self.source.path))
+        plain == self.source.path
     }
 
     /// The program's items that come from this range: a function, and the closures and constants in it.

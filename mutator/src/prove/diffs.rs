@@ -14,12 +14,6 @@ use super::execute::{Trace, Version};
 use super::mir::{Names, Program};
 use super::terms::Terms;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Likeness {
-    SameBehaviour,
-    SameCode,
-}
-
 pub struct Diffs<'a> {
     pub sources: &'a [Source<'a>],
     pub candidates: &'a [Candidate<'a>],
@@ -35,21 +29,17 @@ struct Member {
 
 impl Diffs<'_> {
     /// The candidates among `wanted` that are no-ops in this crate.
-    pub fn prove(&self, wanted: &[usize], compiler: &mut dyn Compiler, compiles: usize) -> BTreeMap<usize, Likeness> {
+    pub fn no_ops(&self, wanted: &[usize], compiler: &mut dyn Compiler, compiles: usize) -> Vec<usize> {
         let mut waiting: Vec<Member> = wanted.iter().filter_map(|&index| self.member(index)).collect();
-        let (mut halves, mut proven) = (VecDeque::new(), BTreeMap::new());
+        let (mut halves, mut proven) = (VecDeque::new(), Vec::new());
         for _ in 0..compiles {
             let mut batch = halves.pop_front().unwrap_or_else(|| self.next_batch(&mut waiting));
             if batch.is_empty() {
                 break;
             }
-            match self.judge(&batch, compiler) {
-                Some(found) if found.iter().all(Option::is_some) => {
-                    proven.extend(batch.iter().map(|member| member.index).zip(found.into_iter().flatten()));
-                }
-                Some(found) => {
-                    waiting.extend(batch.into_iter().zip(found).filter_map(|(member, found)| found.and(Some(member))))
-                }
+            match self.examine(&batch, compiler) {
+                Some(answers) if !answers.contains(&false) => proven.extend(batch.iter().map(|member| member.index)),
+                Some(answers) => waiting.extend(batch.into_iter().zip(answers).filter(|it| it.1).map(|it| it.0)),
                 None if batch.len() == 1 => {}
                 None => halves.extend([batch.split_off(batch.len() / 2), batch]),
             }
@@ -75,8 +65,8 @@ impl Diffs<'_> {
         waiting.extract_if(.., is_free).collect()
     }
 
-    /// An answer for each member. Nothing if something is wrong that cannot be put down to one of them.
-    fn judge(&self, batch: &[Member], compiler: &mut dyn Compiler) -> Option<Vec<Option<Likeness>>> {
+    /// Whether each member is a no-op. Nothing if something is wrong that cannot be put down to one of them.
+    fn examine(&self, batch: &[Member], compiler: &mut dyn Compiler) -> Option<Vec<bool>> {
         let texts = self.edited(batch);
         let mir = compiler.emit(self.unit, texts.clone(), Output::Mir)?;
         let mutated = Program::new(&mir, self.original.names.clone(), self.original.pointer_width);
@@ -90,32 +80,20 @@ impl Diffs<'_> {
             return None;
         }
 
-        let likeness = |&item: &usize| {
+        let behaves_alike = |item: usize| {
             let original = Version { program: self.original, body: self.original.body(item)? };
             let mutated = Version { program: &mutated, body: mutated.body(twins[item]?)? };
-            if is_unchanged(item) {
-                return Some(Likeness::SameCode);
-            }
-            let outcome = compare([original, mutated], &mut Terms::new(), &mut Trace::default());
-            matches!(outcome, Outcome::Same { .. }).then_some(Likeness::SameBehaviour)
+            let compared = || compare([original, mutated], &mut Terms::new(), &mut Trace::default());
+            Some(is_unchanged(item) || matches!(compared(), Outcome::Same { .. }))
         };
-        let found: Vec<Option<Likeness>> =
-            batch.iter().map(|member| member.items.iter().map(likeness).min()?).collect();
-        if found.iter().all(Option::is_some) && batch.iter().any(|member| self.may_remove_a_declaration(member)) {
+        let is_no_op = |member: &Member| member.items.iter().all(|&item| behaves_alike(item) == Some(true));
+        let answers: Vec<bool> = batch.iter().map(is_no_op).collect();
+        if !answers.contains(&false) {
+            // An `impl` inside a function holds for the whole program, and need not have any MIR.
             let names = Names::of(&compiler.emit(self.unit, texts, Output::Expanded)?, "")?;
             names.declares_the_same_as(&self.original.names).then_some(())?;
         }
-        Some(found)
-    }
-
-    /// An `impl` inside a function holds for the whole program, and need not have any MIR.
-    fn may_remove_a_declaration(&self, member: &Member) -> bool {
-        let Candidate { source, edit, .. } = &self.candidates[member.index];
-        let removed = &self.sources[*source].text[edit.range.clone()];
-        removed.contains("impl")
-            || removed.contains("mod")
-            || (removed.contains('!') && removed.len() > 2)
-            || removed.contains('#')
+        Some(answers)
     }
 
     fn edited(&self, batch: &[Member]) -> BTreeMap<usize, String> {

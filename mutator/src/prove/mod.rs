@@ -20,13 +20,14 @@ mod tests;
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 pub use candidate::{Candidate, Source};
 pub use compiler::{Compiler, Output};
 pub use counterexample::Counterexample;
-use diffs::{Diffs, Likeness};
-use guess::Guess;
-use itertools::Itertools;
-pub use reasons::Proof;
+use diffs::Diffs;
+use guess::{Guess, Guesser};
+pub use reasons::{COMPILER_RULE, Proof};
 use site::{Change, Site};
 
 /// Terms are walked by recursion. The pages of a stack cost nothing until they are used.
@@ -81,47 +82,37 @@ fn conclude(
     let units: BTreeMap<usize, Vec<usize>> =
         (0..candidates.len()).filter(is_open).map(|index| (index, compiler.units_of(index))).collect();
 
-    let (mut originals, mut hopes) = (BTreeMap::new(), BTreeMap::new());
-    let first_units = units.iter().filter_map(|(&index, units)| Some((*units.first()?, index)));
-    for (unit, indices) in first_units.sorted().chunk_by(|(unit, _)| *unit).into_iter() {
+    // What will be said of each candidate that is worth a compile, if every compile bears it out.
+    let (mut claims, mut originals) = (BTreeMap::new(), BTreeMap::new());
+    let by_first_unit = units.iter().filter_map(|(&index, units)| Some((*units.first()?, index))).into_group_map();
+    for (unit, indices) in by_first_unit.into_iter().sorted() {
         let Some(original) = originals.entry(unit).or_insert(compiler::original(compiler, unit)) else { continue };
-        let mut guesser = guess::Guesser::new(original, sources);
-        for (_, index) in indices {
+        let mut guesser = Guesser::new(original, sources);
+        for index in indices {
+            claims.extend((depth == Depth::Full).then(|| (index, reasons::compiled(&sites[index]))));
             match guesser.guess(&candidates[index], &sites[index]) {
-                Guess::NoOp(proof) => drop(hopes.insert(index, Some(proof))),
+                Guess::NoOp(reason) => drop(claims.insert(index, reason)),
                 Guess::Differs(values) => conclusions[index] = Conclusion::Differs(values),
                 Guess::None => {}
-            }
-            if depth == Depth::Full {
-                hopes.entry(index).or_insert(None);
             }
         }
     }
 
     // A file may be part of several crates, and mean something else in each.
-    let mut likeness: BTreeMap<usize, Likeness> = BTreeMap::new();
+    let compiles = if depth == Depth::Full { usize::MAX } else { DEFAULT_COMPILES };
     for unit in units.values().flatten().copied().unique() {
-        let wanted: Vec<usize> = hopes.keys().copied().filter(|index| units[index].contains(&unit)).collect();
+        let wanted: Vec<usize> = claims.keys().copied().filter(|index| units[index].contains(&unit)).collect();
         if wanted.is_empty() {
             continue;
         }
-        let original = originals.remove(&unit).unwrap_or_else(|| compiler::original(compiler, unit));
-        let compiles = if depth == Depth::Full { usize::MAX } else { DEFAULT_COMPILES };
-        let proven = original.map(|original| {
-            Diffs { sources, candidates, original: &original, unit }.prove(&wanted, compiler, compiles)
-        });
-        for index in wanted {
-            match proven.as_ref().and_then(|proven| proven.get(&index)) {
-                Some(&found) => drop(likeness.entry(index).and_modify(|it| *it = found.min(*it)).or_insert(found)),
-                None => drop(hopes.remove(&index)),
-            }
-        }
+        let proven = match originals.remove(&unit).unwrap_or_else(|| compiler::original(compiler, unit)) {
+            Some(original) => Diffs { sources, candidates, original: &original, unit }.no_ops(&wanted, compiler, compiles),
+            None => Vec::new(),
+        };
+        claims.retain(|index, _| proven.contains(index) || !wanted.contains(index));
     }
-    for (index, reason) in hopes {
-        conclusions[index] = Conclusion::NoOp(reason.unwrap_or_else(|| match likeness[&index] {
-            Likeness::SameCode => reasons::same_code(&sites[index]),
-            Likeness::SameBehaviour => reasons::same_outcome(&sites[index]),
-        }));
+    for (index, proof) in claims {
+        conclusions[index] = Conclusion::NoOp(proof);
     }
     conclusions
 }

@@ -12,6 +12,9 @@ use super::site::{Change, Site, one_line};
 use super::terms::{Term, Terms};
 use crate::source::Edit;
 
+/// The rule that only `--prove full` applies.
+pub const COMPILER_RULE: &str = "compiler";
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Proof {
     pub rule: String,
@@ -29,11 +32,11 @@ pub fn same_tokens(text: &str, edit: &Edit) -> Option<Proof> {
     (tokens(old)? == tokens(new)?).then(|| proof("same-tokens", format!("the code is `{}` already", one_line(old))))
 }
 
-pub fn same_code(site: &Site) -> Proof {
-    proof(
-        "compiler",
-        format!("rustc gives the crate the same MIR with and without the change to `{}`", site.code(&site.range)),
-    )
+/// For a no-op that no guess picked, so that nothing more is known about the reason.
+pub fn compiled(site: &Site) -> Proof {
+    let (old, new) = (site.code(&site.range), site.edited_code(&site.range));
+    let change = if new.is_empty() { format!("without `{old}`") } else { format!("with `{new}` in place of `{old}`") };
+    proof(COMPILER_RULE, format!("{change}, the compiled function has the same results, effects and panics"))
 }
 
 pub fn same_outcome(site: &Site) -> Proof {

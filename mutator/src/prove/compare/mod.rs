@@ -168,10 +168,11 @@ impl Comparison<'_> {
         if !matches!(self.kind(&state, 0), Kind::LoopHead(_)) {
             after.memory = self.terms.unknown();
         }
-        let result = self.terms.unknown();
-        for (targets, result) in
-            [(effects.each_ref().map(|it| it.returns), Some(result)), (effects.each_ref().map(|it| it.unwinds), None)]
-        {
+        let result = Some(self.terms.unknown());
+        let mut ways = vec![(effects.each_ref().map(|it| it.returns), result)];
+        // Unwinding is half of the work, and seldom decides a guess.
+        ways.extend((!self.terms.is_guessing()).then(|| (effects.each_ref().map(|it| it.unwinds), None)));
+        for (targets, result) in ways {
             match targets {
                 [Some(a), Some(b)] => {
                     let mut next = after.clone();

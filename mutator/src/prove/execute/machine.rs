@@ -79,9 +79,16 @@ impl<'a> Machine<'a> {
         let (mut waiting, mut stopped) = (BTreeMap::new(), Vec::new());
         self.join(&mut waiting, Path { at, conditions: Vec::new(), variables });
         while let Some((_, mut path)) = waiting.pop_first() {
-            self.trace.steps += 1;
-            (self.trace.steps < MAX_STEPS).then_some(())?;
-            match self.step(&mut path)? {
+            let step = loop {
+                self.trace.steps += 1;
+                (self.trace.steps < MAX_STEPS).then_some(())?;
+                match self.step(&mut path)? {
+                    // Paths meet only at the jump with which a block starts.
+                    Step::Next(at) if !matches!(self.body.code[at].kind, Kind::Goto(_) | Kind::LoopHead(_)) => path.at = at,
+                    step => break step,
+                }
+            };
+            match step {
                 Step::Next(at) => self.join(&mut waiting, Path { at, ..path }),
                 Step::Branch(ways) => {
                     for (condition, at) in ways {

@@ -94,7 +94,7 @@ fn is_debug_assert(line: &Line, terminator: &Line) -> bool {
 /// `Some(None)` for a statement that does nothing.
 fn statement(reader: &Reader, text: &str, depends_on_the_profile: bool) -> Option<Option<Kind>> {
     Some(match (last_group(text, ')'), &split(text, " = ")[..]) {
-        (_, ["nop" | "ConstEvalCounter"]) | (Some(("PlaceMention", _)), _) => None,
+        (_, ["nop" | "ConstEvalCounter"]) | (Some(("PlaceMention" | "assume", _)), _) => None,
         (Some(("StorageLive" | "StorageDead", local)), _) => Some(Kind::Clear(reader.place(local)?.local)),
         (_, [place, value]) if depends_on_the_profile => {
             Some(Kind::Assign(reader.place(place)?, Rvalue::Other(format!("profile {value}"), Vec::new())))

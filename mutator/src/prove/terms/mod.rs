@@ -108,6 +108,10 @@ impl Terms {
         Terms { is_guessing: true, ..Terms::new() }
     }
 
+    pub fn is_guessing(&self) -> bool {
+        self.is_guessing
+    }
+
     pub fn node(&self, term: Term) -> Node {
         self.nodes[term.0 as usize].0
     }

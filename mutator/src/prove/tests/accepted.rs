@@ -96,9 +96,9 @@ fn shortcuts_and_arms() {
 #[test]
 fn a_full_run_compiles_what_no_guess_picks() {
     let cases = r#"
-        fn body(a: u8) -> u8 { «a & 0→0» } // same-outcome
+        fn body(a: u8) -> u8 { «a & 0→0» } // compiler
         fn spelled() -> char { «'\x41'→'A'» } // compiler
     "#;
     check(cases, Depth::Full);
-    check(&cases.replace("same-outcome", "differs").replace("compiler", "differs"), Depth::Likely);
+    check(&cases.replace("compiler", "differs"), Depth::Likely);
 }
