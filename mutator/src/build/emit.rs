@@ -4,6 +4,8 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
+use anyhow::Context;
+
 use super::copy::Overlay;
 use super::directory::BuildDir;
 use super::unit::Unit;
@@ -11,7 +13,7 @@ use super::work::WorkDir;
 use crate::error::Result;
 use crate::os::{Job, Limits, Pool};
 
-/// An optimised build on one thread takes much longer than the switched one did.
+/// The switched build may have been incremental, and this is not.
 const TIME_FLOOR: Duration = Duration::from_secs(60);
 const TIME_FACTOR: u32 = 20;
 const MEMORY_LIMIT: u64 = 16 << 30;
@@ -35,6 +37,7 @@ impl<'a> Emitter<'a> {
         &mut self,
         unit: &Unit,
         texts: Overlay,
+        (variable, value): (&str, &str),
         arguments: impl Fn(&Path) -> Vec<String>,
     ) -> Result<Option<String>> {
         let directory = match &mut self.directory {
@@ -45,6 +48,9 @@ impl<'a> Emitter<'a> {
         let file = directory.folder.join("target/tmp/emitted");
         let mut job = Job::new(&unit.program).args(arguments(file.as_std_path()));
         (job.env, job.folder) = (unit.env.clone(), Some(directory.root().to_owned()));
+        job.env.insert(variable.to_owned(), value.to_owned());
+        // A compiler that writes nothing must not be taken to have repeated its last output.
+        fs::write(&file, "").with_context(|| format!("cannot write {file}"))?;
         let has_compiled = self.pool.run(&job, self.limits)?.succeeded();
         Ok(has_compiled.then(|| fs::read_to_string(&file).ok()).flatten())
     }

@@ -16,8 +16,8 @@ pub const ENGINES: Values<Engine> = &[
     (Engine::Rebuild, "rebuild", Some("A plain build and every test for each mutant: slow, and the reference")),
 ];
 pub const PROOF_DEPTHS: Values<ProofDepth> = &[
-    (ProofDepth::Quick, "quick", Some("By identities, guards and bits")),
-    (ProofDepth::Full, "full", Some("Also by comparing each survivor's optimised code")),
+    (ProofDepth::Quick, "quick", Some("Compile the survivors that look like no-ops")),
+    (ProofDepth::Full, "full", Some("Compile every survivor")),
 ];
 pub const OPERATOR_SETS: Values<OperatorSet> = &[
     (OperatorSet::All, "all", Some("Every operator")),

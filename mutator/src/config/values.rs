@@ -31,10 +31,10 @@ pub enum Engine {
 #[serde(rename_all = "kebab-case")]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum ProofDepth {
-    /// By identities, guards and bits
+    /// Compile the survivors that look like no-ops
     #[default]
     Quick,
-    /// Also by comparing each survivor's optimised code
+    /// Compile every survivor
     Full,
 }
 

@@ -5,7 +5,7 @@ use super::survivors::survival;
 use crate::ids::MutantId;
 use crate::mutate::{BadSyntax, Catalog};
 use crate::os::Limit;
-use crate::report::{self, Mutant, Proof, SameAs, Span, Verdict};
+use crate::report::{self, Mutant, Proof, Span, Verdict};
 use crate::results::{Build, Claim, Doubt, MutantResult, State};
 use crate::source::SkipReason;
 use crate::weave::Rejection;
@@ -38,11 +38,7 @@ pub fn unjudged(catalog: &Catalog, mutant: MutantId) -> Mutant {
 }
 
 pub fn judged(run: &Run, id: MutantId) -> Mutant {
-    let mut mutant = unjudged(run.catalog, id);
-    if let State::Proven(claim @ Claim::SameAs(other, _)) = &run.results.state(id) {
-        mutant.same_as = Some(SameAs { id: run.catalog.mutants[*other].stored_id.clone(), proof: proof(claim) });
-    }
-    let (ran_as, state) = run.results.deciding_state(id);
+    let (mutant, state) = (unjudged(run.catalog, id), run.results.state(id));
     if let Some(claim) = state.no_op() {
         return Mutant { verdict: Verdict::NoOp, proof: Some(proof(claim)), ..mutant };
     }
@@ -51,27 +47,21 @@ pub fn judged(run: &Run, id: MutantId) -> Mutant {
             Mutant { verdict: Verdict::NotBuilt, reason: Some("this build leaves the code out".to_owned()), ..mutant }
         }
         State::Tested { result, build, .. } => {
-            with_result(run, ran_as, &result, Mutant { rebuilt: build == Build::Plain, ..mutant })
+            with_result(run, id, &result, Mutant { rebuilt: build == Build::Plain, ..mutant })
         }
         _ => mutant,
     }
 }
 
 pub fn false_proofs(run: &Run) -> Vec<String> {
-    let name = |mutant: MutantId| &run.catalog.mutants[mutant].name;
     let says = |(mutant, claim): (MutantId, Claim)| {
-        let (rule, mutant) = (proof(&claim).rule, name(mutant));
-        match claim {
-            Claim::SameAs(other, _) => {
-                format!("the rule `{rule}` called {mutant} the same as {}, but only one was killed", name(other))
-            }
-            _ => format!("the rule `{rule}` called {mutant} a no-op, but it was killed"),
-        }
+        let (rule, mutant) = (proof(&claim).rule, &run.catalog.mutants[mutant].name);
+        format!("the rule `{rule}` called {mutant} a no-op, but it was killed")
     };
     run.results.false_claims().into_iter().map(says).collect()
 }
 
-fn with_result(run: &Run, ran_as: MutantId, result: &MutantResult, mut mutant: Mutant) -> Mutant {
+fn with_result(run: &Run, id: MutantId, result: &MutantResult, mut mutant: Mutant) -> Mutant {
     mutant.killed_by = result.killer().map(|killer| run.test_name(killer.test).to_owned());
     (mutant.verdict, mutant.reason) = match result {
         MutantResult::Killed(_, failure) => (Verdict::Killed, Some(failure.to_string())),
@@ -88,16 +78,13 @@ fn with_result(run: &Run, ran_as: MutantId, result: &MutantResult, mut mutant: M
         MutantResult::Unviable(Rejection::Lint { name, .. }) => mutant.lint = Some(name.clone()),
         _ => {}
     }
-    let explanation = run.observed.explanations.get(&ran_as);
-    Mutant {
-        survival: explanation.map(|explanation| survival(run, &run.catalog.mutants[ran_as], explanation)),
-        ..mutant
-    }
+    let explanation = run.observed.explanations.get(&id);
+    Mutant { survival: explanation.map(|explanation| survival(run, &run.catalog.mutants[id], explanation)), ..mutant }
 }
 
 fn proof(claim: &Claim) -> Proof {
     let (rule, says) = match claim {
-        Claim::NoOp(proof) | Claim::SameAs(_, proof) => (&*proof.rule, &*proof.says),
+        Claim::NoOp(proof) => (&*proof.rule, &*proof.says),
         Claim::SameConstant => {
             ("same-constant", "the compiler gives this constant the same value with and without the change")
         }

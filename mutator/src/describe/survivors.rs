@@ -119,7 +119,7 @@ fn advice(run: &Run, mutant: &Mutant, explanation: &Explanation) -> String {
         Advice::AddCase(when, values) => {
             let values = values.as_ref().filter(|values| !only_repeat(values, when, file));
             let example =
-                values.map(|values| values.iter().map(|(name, value)| format!("{name} = {value}")).join(" and "));
+                values.map(|values| values.iter().map(|(name, value)| format!("`{name}` = {value}")).join(" and "));
             let example = example.map(|example| format!(", such as {example}")).unwrap_or_default();
             format!("add a case in which {}{example}, and assert on {subject}", case(when, file))
         }
@@ -174,5 +174,5 @@ fn subject(body: &Body) -> String {
 /// For a case in which an operand equals a literal, its value is no news.
 fn only_repeat(values: &Counterexample, when: &Case, file: &SourceFile) -> bool {
     let (Case::Compares(left, Relation::Equals, right), [(name, value)]) = (when, &values[..]) else { return false };
-    *name == file.quote(left) && *value == file.text[right.clone()]
+    format!("`{name}`") == file.quote(left) && *value == file.text[right.clone()]
 }

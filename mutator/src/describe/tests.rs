@@ -64,15 +64,8 @@ fn a_proof_stands_only_where_no_run_contradicts_it() {
         (["-, runaway", "-, slow build"], ["runaway", "runaway"], 0),
         (["guard, proven", "guard, awaits a build"], ["no-op", "pending"], 0),
         (["guard, survived", "guard, unviable"], ["no-op", "unviable"], 0),
-        (["-, killed", "alike, proven"], ["killed", "killed"], 0),
-        (["-, queued", "alike, proven"], ["pending", "pending"], 0),
-        (["guard, survived", "alike, proven"], ["no-op", "no-op"], 0),
         (["guard, flaky", "guard, killed"], ["no-op", "killed"], 1),
         (["guard, runaway", "guard, survived"], ["runaway", "no-op"], 1),
-        (["-, killed", "alike, queued"], ["killed", "pending"], 0),
-        (["-, killed", "alike, runaway"], ["killed", "runaway"], 0),
-        (["-, killed", "alike, flaky"], ["killed", "flaky"], 0),
-        (["-, killed", "alike, survived"], ["killed", "survived"], 1),
     ] {
         let report = case.report(mutants, None);
         let found: Vec<_> = report.mutants.iter().map(|mutant| word(&mutant.verdict)).collect();
@@ -100,8 +93,7 @@ fn a_verdict_carries_its_grounds() {
         ("-, unviable", "/reason", json!("no")),
         ("-, linted", "/reason", json!("no; only a lint rejects this: l")),
         ("-, linted", "/lint", json!("l")),
-        ("alike, proven", "/proof/rule", json!("guard")),
-        ("alike, proven", "/same_as/id", json!(catalog().mutants[0].stored_id)),
+        ("guard, proven", "/proof/rule", json!("guard")),
     ] {
         let report = case.report(["guard, survived", second], None);
         assert_eq!(json!(report.mutants[1]).pointer(field), Some(&expected), "{second}");

@@ -19,7 +19,9 @@ use crate::error::{Error, Result};
 use crate::exec::{Executor, Workers};
 use crate::explain::{Survivor, explain, traffic};
 use crate::harness::{Executables, Suite};
+use crate::ids::MutantId;
 use crate::os::Pool;
+use crate::prove::{Conclusion, Counterexample};
 use crate::results::{AfterBuild, Build, Results};
 use crate::select::Selection;
 use crate::testing::{MutantRunner, RunOptions, StopCondition, test_awaiting};
@@ -75,7 +77,8 @@ impl Steps<'_, '_> {
         self.open_journal(results, observed, built, &baseline)?;
 
         let runner = MutantRunner::new(catalog, &executor, &baseline, results, self.run_options(&baseline));
-        let tested = self.test_and_prove(&runner, results, &switched, &pool);
+        let mut counterexamples = HashMap::new();
+        let tested = self.test_and_prove(&runner, results, &switched, &pool, &mut counterexamples);
         observed.tests = baseline
             .tests
             .indices()
@@ -88,12 +91,12 @@ impl Steps<'_, '_> {
         observed.left_out.clone_from(&baseline.left_out);
         observed.traffic = traffic(catalog, &switched.plan, &baseline);
         if !self.purpose.only_checks && tested.as_ref().err().is_none_or(Error::is_interrupt) {
-            self.explain(results, observed, &switched.plan, &baseline, &runner)?;
+            self.explain(results, observed, &switched.plan, &baseline, &runner, counterexamples)?;
         }
         tested
     }
 
-    /// Also gives each mutant its first state. Proofs by reasoning need no build, so they run beside it.
+    /// Also gives each mutant its first state.
     fn build(
         &mut self,
         cargo: &Cargo,
@@ -102,17 +105,13 @@ impl Steps<'_, '_> {
     ) -> Result<(Switched, BuildDir)> {
         let (Project { settings, source, work, .. }, selection) = (self.project, self.selection);
         let catalog = &source.catalog;
-        let to_prove: Vec<_> = selection.to_test(catalog).filter(|_| !self.purpose.only_checks).collect();
-        let building = || {
+        let (switched, directory) = self.timer.step(Step::Build, 0, |_| {
             let mut directory = work.switched_dir()?;
             let mut switched =
                 build_switched(catalog, Plan::new(catalog, &selection.is_selected), cargo, &mut directory)?;
             switched.withdraw_compile_time_code(catalog, &settings.workspace.used_by_the_compiler());
             Result::Ok((switched, directory))
-        };
-        let (built, claims) =
-            self.timer.step(Step::Build, 0, |_| beside(building, || proofs::by_reasoning(catalog, &to_prove)));
-        let (switched, directory) = built?;
+        })?;
         self.timer.set_last_count(switched.rounds);
         selection.check_parsed(&source.other_files, &settings.select, |file| switched.files.contains(&file.path))?;
         (observed.compiled_files, observed.product_files) = (switched.files.clone(), switched.product_files.clone());
@@ -120,7 +119,6 @@ impl Steps<'_, '_> {
         results.plan(&AfterBuild {
             plan: &switched.plan,
             is_built: &switched.built_mutants(catalog),
-            claims,
             engine: self.purpose.engine,
             verifies_proofs: settings.verifies_proofs,
         });
@@ -134,6 +132,7 @@ impl Steps<'_, '_> {
         results: &Results,
         switched: &Switched,
         pool: &Pool,
+        counterexamples: &mut HashMap<MutantId, Counterexample>,
     ) -> Result<()> {
         let (Project { settings, source, work, .. }, stop) = (self.project, self.stop_condition());
         let survivors = || results.survivors().into_iter().map(|(mutant, _)| mutant);
@@ -143,14 +142,16 @@ impl Steps<'_, '_> {
                     .step(step, results.awaiting(build).len(), |tick| test_awaiting(runner, build, &stop, tick))?;
             }
             let unproven: Vec<_> = survivors().filter(|_| !self.purpose.only_checks).collect();
-            let proofs = self.timer.step(Step::Prove, unproven.len(), |_| {
+            let conclusions = self.timer.step(Step::Prove, unproven.len(), |_| {
                 let emitter = Emitter::new(work, pool, switched.longest_build);
                 proofs::of_survivors(&source.catalog, switched, emitter, &unproven, settings.proof_depth)
             })?;
-            for (survivor, proof) in
-                unproven.into_iter().zip(proofs).filter_map(|(mutant, proof)| Some((mutant, proof?)))
-            {
-                results.record_proof(survivor, proof);
+            for (survivor, conclusion) in unproven.into_iter().zip(conclusions) {
+                match conclusion {
+                    Conclusion::NoOp(proof) => results.record_proof(survivor, proof),
+                    Conclusion::Differs(values) => drop(counterexamples.insert(survivor, values)),
+                    Conclusion::Unknown => {}
+                }
             }
             if !stop.forget_survivor() || survivors().any(|survivor| stop.stops_at(survivor)) {
                 return Ok(());
@@ -165,13 +166,16 @@ impl Steps<'_, '_> {
         plan: &Plan,
         baseline: &Baseline,
         runner: &MutantRunner,
+        mut counterexamples: HashMap<MutantId, Counterexample>,
     ) -> Result<()> {
         let (catalog, (mutants, passes)): (_, (Vec<_>, Vec<_>)) =
             (&self.project.source.catalog, results.survivors().into_iter().unzip());
         let explanations = self.timer.step(Step::Explain, mutants.len(), |_| {
-            let survivors = itertools::izip!(&mutants, passes, proofs::counterexamples(catalog, &mutants));
-            let survivors =
-                survivors.map(|(&mutant, passes, counterexample)| Survivor { mutant, passes, counterexample });
+            let survivors = mutants.iter().zip(passes).map(|(&mutant, passes)| Survivor {
+                mutant,
+                passes,
+                counterexample: counterexamples.remove(&mutant),
+            });
             explain(catalog, plan, baseline, runner, &survivors.collect_vec())
         })?;
         observed.explanations = mutants.into_iter().zip(explanations).collect();
@@ -228,12 +232,4 @@ impl Steps<'_, '_> {
         }
         Ok(hasher.finalize().to_string())
     }
-}
-
-/// Runs `second` on a thread of its own.
-fn beside<A, B: Send>(first: impl FnOnce() -> A, second: impl FnOnce() -> B + Send) -> (A, B) {
-    std::thread::scope(|scope| {
-        let second = scope.spawn(second);
-        (first(), second.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
 }

@@ -38,7 +38,8 @@ const MIR_OPTIONS: [&str; 7] = [
 ];
 
 /// Options that would write into the build's folders, or that we set ourselves.
-const REPLACED: [&str; 7] = ["--emit", "--out-dir", "-o", "--error-format", "--json", "--cap-lints", "--remap-path-prefix"];
+const REPLACED: [&str; 7] =
+    ["--emit", "--out-dir", "-o", "--error-format", "--json", "--cap-lints", "--remap-path-prefix"];
 const REPLACED_CODEGEN: [&str; 3] = ["incremental", "extra-filename", "instrument-coverage"];
 
 impl Output {

@@ -106,7 +106,9 @@ fn conclude(
             continue;
         }
         let proven = match originals.remove(&unit).unwrap_or_else(|| compiler::original(compiler, unit)) {
-            Some(original) => Diffs { sources, candidates, original: &original, unit }.no_ops(&wanted, compiler, compiles),
+            Some(original) => {
+                Diffs { sources, candidates, original: &original, unit }.no_ops(&wanted, compiler, compiles)
+            }
             None => Vec::new(),
         };
         claims.retain(|index, _| proven.contains(index) || !wanted.contains(index));

@@ -126,7 +126,7 @@ pub struct Mutant {
     pub cause: Option<Limit>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proof: Option<Proof>,
-    /// The mutant that was run in its place, since they provably behave alike.
+    /// Only in reports of version 0.1.0: the mutant that was run in its place.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub same_as: Option<SameAs>,
     #[serde(skip_serializing_if = "Option::is_none")]

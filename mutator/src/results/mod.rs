@@ -53,14 +53,6 @@ impl Results {
         self.lock(mutant).clone()
     }
 
-    /// The state whose result counts for this mutant: its own, or that of the one that is run in its place.
-    pub fn deciding_state(&self, mutant: MutantId) -> (MutantId, State) {
-        match self.state(mutant) {
-            State::Proven(Claim::SameAs(other, _)) => (other, self.state(other)),
-            own => (mutant, own),
-        }
-    }
-
     pub fn awaiting(&self, build: Build) -> Vec<MutantId> {
         self.states.indices().filter(|&mutant| self.lock(mutant).awaits(build)).collect()
     }
@@ -78,15 +70,9 @@ impl Results {
 
     /// Each mutant whose claim its run has refuted.
     pub fn false_claims(&self) -> Vec<(MutantId, Claim)> {
-        let is_caught = |mutant: MutantId| match self.lock(mutant).result()? {
-            MutantResult::Killed(..) | MutantResult::Runaway(..) => Some(true),
-            MutantResult::Survived(_) => Some(false),
-            _ => None,
-        };
         let refuted = |mutant: MutantId| {
-            let claim = self.lock(mutant).claim()?.clone();
-            let expected = if let Claim::SameAs(other, _) = claim { is_caught(other)? } else { false };
-            (is_caught(mutant)? != expected).then_some((mutant, claim))
+            let state = self.lock(mutant);
+            state.result()?.killer().and(state.claim()).map(|claim| (mutant, claim.clone()))
         };
         self.states.indices().filter_map(refuted).collect()
     }

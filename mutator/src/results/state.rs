@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::baseline::Reliability;
 use crate::exec::Seen;
 use crate::harness::Failure;
-use crate::ids::{MutantId, TestId};
+use crate::ids::TestId;
 use crate::os::Limit;
 use crate::prove::Proof;
 use crate::weave::Rejection;
@@ -45,8 +45,6 @@ pub enum Claim {
     NoOp(Proof),
     /// The compiler gives the constant the same value with and without the edit.
     SameConstant,
-    /// It behaves as this other mutant.
-    SameAs(MutantId, Proof),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -130,7 +128,7 @@ impl State {
             Self::Tested { result, .. } => result.is_uncaught(),
             _ => true,
         };
-        self.claim().filter(|claim| stands && !matches!(claim, Claim::SameAs(..)))
+        self.claim().filter(|_| stands)
     }
 
     /// If it was run and lived, and no proof accounts for that: the tests that it passed.

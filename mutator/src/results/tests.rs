@@ -1,4 +1,4 @@
-//! Which mutants a build and the proofs settle, and what later results do to the others.
+//! Which mutants a build settles, and what later results do to the others.
 
 use super::*;
 use crate::config::{Engine, OperatorSet};
@@ -35,32 +35,19 @@ pub fn result(word: &str) -> MutantResult {
     }
 }
 
-/// `alike` says that it behaves as the first mutant. Any other word but `-` is the rule of a no-op.
+/// Any word but `-` is the rule of a no-op.
 pub fn claim(word: &str) -> Option<Claim> {
-    let proof = Proof { rule: word.to_owned(), says: String::new() };
-    match word {
-        "-" => None,
-        "alike" => Some(Claim::SameAs(MutantId::new(0), proof)),
-        _ => Some(Claim::NoOp(proof)),
-    }
+    (word != "-").then(|| Claim::NoOp(Proof { rule: word.to_owned(), says: String::new() }))
 }
 
-fn planned(
-    routes: [Route; 2],
-    claims: [&str; 2],
-    engine: Engine,
-    verifies_proofs: bool,
-    is_built: bool,
-) -> [String; 2] {
+fn planned(routes: [Route; 2], engine: Engine, verifies_proofs: bool, is_built: bool) -> [String; 2] {
     let mut plan = Plan::new(&catalog(), &index_vec::index_vec![true; 2]);
     plan.routes = routes.into_iter().collect();
-    let claims = plan.routes.indices().zip(claims).filter_map(|(mutant, word)| Some((mutant, claim(word)?))).collect();
     let mut results = results_of([State::Unplanned, State::Unplanned]);
-    results.plan(&AfterBuild { plan: &plan, is_built: &|_| is_built, claims, engine, verifies_proofs });
+    results.plan(&AfterBuild { plan: &plan, is_built: &|_| is_built, engine, verifies_proofs });
     [0, 1].map(|mutant| match results.state(MutantId::new(mutant)) {
         State::Queued { build, claim: None } => format!("{build:?}"),
         State::Queued { build, claim: Some(_) } => format!("{build:?} with its claim"),
-        State::Proven(Claim::SameAs(..)) => "as the first".to_owned(),
         State::Proven(_) => "no-op".to_owned(),
         State::Tested { result: MutantResult::Unviable(_), .. } => "unviable".to_owned(),
         State::NotBuilt => "not built".to_owned(),
@@ -69,29 +56,21 @@ fn planned(
 }
 
 #[test]
-fn a_mutant_is_spared_a_run_only_by_a_proof_or_the_compiler() {
+fn a_mutant_is_spared_a_run_only_by_the_compiler() {
     use Route::{Copied, Inline, Rebuild, SameValue};
     let unviable = || Route::Unviable(Rejection::Error(String::new()));
     let (default, verifying, rebuilding) =
         ((Engine::Switched, false), (Engine::Switched, true), (Engine::Rebuild, false));
-    for ((engine, verifies), routes, claims, expected) in [
-        (default, [Inline, Copied], ["-", "-"], ["Switched", "Switched"]),
-        (default, [Inline, Copied], ["guard", "guard"], ["no-op", "no-op"]),
-        (default, [Rebuild, unviable()], ["guard", "guard"], ["Plain with its claim", "unviable"]),
-        (default, [SameValue, Rebuild], ["-", "-"], ["no-op", "Plain"]),
-        (default, [Copied, Inline], ["-", "alike"], ["Switched", "as the first"]),
-        (default, [unviable(), Inline], ["-", "alike"], ["unviable", "Switched"]),
-        (default, [Rebuild, Inline], ["-", "alike"], ["Plain", "Switched"]),
-        (default, [Inline, Rebuild], ["-", "alike"], ["Switched", "Plain"]),
-        (default, [Inline, Inline], ["guard", "alike"], ["no-op", "Switched"]),
-        (verifying, [Inline, SameValue], ["guard", "-"], ["Switched with its claim", "Plain with its claim"]),
-        (verifying, [Inline, Rebuild], ["-", "alike"], ["Switched", "Plain with its claim"]),
-        (rebuilding, [Inline, unviable()], ["-", "-"], ["Plain", "Plain"]),
-        (rebuilding, [Inline, Inline], ["-", "alike"], ["Plain", "Plain"]),
-        (rebuilding, [Inline, Inline], ["guard", "-"], ["no-op", "Plain"]),
+    for ((engine, verifies), routes, expected) in [
+        (default, [Inline, Copied], ["Switched", "Switched"]),
+        (default, [Rebuild, unviable()], ["Plain", "unviable"]),
+        (default, [SameValue, Rebuild], ["no-op", "Plain"]),
+        (verifying, [Inline, SameValue], ["Switched", "Plain with its claim"]),
+        (rebuilding, [Inline, unviable()], ["Plain", "Plain"]),
+        (rebuilding, [SameValue, Inline], ["no-op", "Plain"]),
     ] {
-        assert_eq!(planned(routes.clone(), claims, engine, verifies, true), expected, "{routes:?} {claims:?}");
-        assert_eq!(planned(routes, claims, engine, verifies, false), ["not built"; 2]);
+        assert_eq!(planned(routes.clone(), engine, verifies, true), expected, "{routes:?}");
+        assert_eq!(planned(routes, engine, verifies, false), ["not built"; 2]);
     }
 }
 
@@ -117,7 +96,7 @@ fn a_survivor_is_one_that_ran_and_lived_with_no_proof() {
     let survivors = |results: &Results| Vec::from_iter(results.survivors().iter().map(|survivor| survivor.0.index()));
     assert_eq!(survivors(&results_of([tested("killed", "-"), tested("survived", "-")])), [1]);
     assert_eq!(survivors(&results_of([tested("survived", "guard"), tested("flaky", "-")])), [0; 0]);
-    let both = results_of([tested("survived", "-"), tested("survived", "alike")]);
+    let both = results_of([tested("survived", "-"), tested("survived", "-")]);
     assert_eq!(survivors(&both), [0, 1]);
     both.record_proof(MutantId::new(1), Proof { rule: "compiler".to_owned(), says: String::new() });
     assert_eq!(survivors(&both), [0]);

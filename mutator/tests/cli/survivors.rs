@@ -181,20 +181,6 @@ fn t() {
 }
 
 #[test]
-fn mutants_that_behave_alike_are_run_once() {
-    let source = "pub fn h(a: u8, b: u8) -> u8 { (a & 0xf0) & (b & 0x0f) }\n#[test]\nfn t() { h(1, 1); }";
-    let project = Project::library(source);
-    project.run_both_engines(&["--lib"]);
-    let outcome = project.run(&[PEER, "--lib", "--re=1:43"]);
-    let [first, second] = outcome.mutants() else { panic!("{:?}", outcome.verdicts()) };
-    assert_eq!(
-        (&second["same_as"]["id"], text(second, "verdict"), outcome.count("judge")),
-        (&first["id"], "survived", 1)
-    );
-    assert_eq!(outcome.report["findings"].as_array().unwrap().len(), 1);
-}
-
-#[test]
 fn engines_agree_on_each_kind_of_survivor() {
     Project::library(SOURCE).run_both_engines(&["--lib"]).holds_marks();
 }

@@ -84,7 +84,9 @@ impl<'a> Machine<'a> {
                 (self.trace.steps < MAX_STEPS).then_some(())?;
                 match self.step(&mut path)? {
                     // Paths meet only at the jump with which a block starts.
-                    Step::Next(at) if !matches!(self.body.code[at].kind, Kind::Goto(_) | Kind::LoopHead(_)) => path.at = at,
+                    Step::Next(at) if !matches!(self.body.code[at].kind, Kind::Goto(_) | Kind::LoopHead(_)) => {
+                        path.at = at
+                    }
                     step => break step,
                 }
             };

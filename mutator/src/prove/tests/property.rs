@@ -9,8 +9,8 @@ use itertools::Itertools;
 
 use super::generator::{Generator, mutants};
 use super::{Rustc, conclusions};
-use crate::source::Edit;
 use crate::prove::{Conclusion, Depth};
+use crate::source::Edit;
 
 const DECLARATIONS: &str = "
     thread_local! { static LOG: std::cell::RefCell<Vec<u8>> = Default::default() }
