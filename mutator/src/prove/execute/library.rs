@@ -22,8 +22,18 @@ const COLLECTIONS: [&str; 5] = [
     "std::collections::BTreeSet",
 ];
 /// The length of one of these is zero exactly when it has no item left, and then `next` does nothing.
-const ITERATORS: [&str; 5] =
-    ["std::slice::Iter", "std::slice::IterMut", "std::str::Chars", "std::str::CharIndices", "std::str::Bytes"];
+const ITERATORS: [&str; 10] = [
+    "std::slice::Iter",
+    "std::slice::IterMut",
+    "std::str::Chars",
+    "std::str::CharIndices",
+    "std::str::Bytes",
+    "std::collections::vec_deque::Iter",
+    "std::collections::hash_map::Iter",
+    "std::collections::hash_set::Iter",
+    "std::collections::btree_map::Iter",
+    "std::collections::btree_set::Iter",
+];
 const ADAPTERS: [&str; 4] = ["std::iter::Enumerate", "std::iter::Rev", "std::iter::Copied", "std::iter::Cloned"];
 
 pub(super) enum Known {
@@ -59,7 +69,7 @@ impl Machine<'_> {
                 let length = self.length(first.term, is_slice, variables)?;
                 self.terms.equals(length, 0)
             }
-            ("", "truncate", [_, limit]) if is_buffer || ty == COLLECTIONS[0] => {
+            ("", "truncate", [_, limit]) if is_buffer || ty == "std::collections::VecDeque" => {
                 let (length, limit) =
                     (self.length(first.term, false, variables)?, self.typed(limit.term, self.program.scalar("usize")));
                 return Some(Known::IdleIf(self.terms.at_most(length, limit, false), self.record("", None, &[])));
@@ -78,6 +88,7 @@ impl Machine<'_> {
             ("", "as_str" | "as_slice" | "as_bytes", _) if is_buffer => {
                 self.contents(&method, first.term, variables)?
             }
+            ("", "iter", _) if COLLECTIONS.contains(&ty.as_str()) => self.contents(&method, first.term, variables)?,
             ("", "as_bytes" | "iter" | "iter_mut" | "chars" | "char_indices" | "bytes", _) if is_slice => {
                 self.view(&method, first.term)
             }
@@ -86,7 +97,9 @@ impl Machine<'_> {
             }
             ("std::iter::IntoIterator", "into_iter", _) => match pointee(method.ty).map(head).as_deref() {
                 Some("[_]") => self.view(&method, first.term),
-                Some("std::vec::Vec") => self.contents(&method, first.term, variables)?,
+                Some(owner) if owner == "std::vec::Vec" || COLLECTIONS.contains(&owner) => {
+                    self.contents(&method, first.term, variables)?
+                }
                 _ => (is_iterator(method.ty) || ty == "std::ops::Range").then_some(first.term)?,
             },
             ("std::iter::Iterator", "next", _) => {
@@ -129,7 +142,7 @@ impl Machine<'_> {
         Some(self.size(holder, LENGTH))
     }
 
-    /// A view of what a buffer owns. That lies on the heap, so where the buffer itself is does not matter.
+    /// A view of what a buffer or a collection holds. That lies on the heap, so where its owner is does not matter.
     fn contents(&mut self, method: &Method, buffer: Term, variables: &Variables) -> Option<Term> {
         let buffer = self.pointee(buffer, variables)?;
         Some(self.view(method, buffer))

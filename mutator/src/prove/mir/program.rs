@@ -47,7 +47,9 @@ impl Program {
         let header = item.lines.first()?.code.split_once(&item.name)?.1;
         let code = item.code().skip(1).filter(|line| !line.starts_with("debug ")).chain([header]);
         let is_plain = !code.flat_map(words).any(|word| self.names.ambiguous.contains(word));
-        is_plain.then(|| parse::body(item, &self.items, self.pointer_width, locate))?
+        // Two parameters of type `impl Trait` have two types, which are printed alike.
+        let unnamed_types = header.matches("impl ").count();
+        (is_plain && unnamed_types < 2).then(|| parse::body(item, &self.items, self.pointer_width, locate))?
     }
 
     /// The crate's own function or constant that is used by this path, unless it belongs to a trait.

@@ -81,6 +81,8 @@ fn shortcuts_and_arms() {
         fn each(v: &Vec<u8>) { if v.is_empty() { «return;→» } for it in v.iter().enumerate() { note(it) } } // same-outcome
         fn text(s: &str) { if «!s.is_empty()→true» { for c in s.chars() { note(c) } } note(0) } // same-outcome
         fn counted(v: &[u8]) { if «v.is_empty()→false» { return; } for i in 0..v.len() { note(v[i]) } } // same-outcome
+        fn map(m: &std::collections::HashMap<u8, u8>) { if «m.is_empty()→false» { return; } for it in m { note(it) } } // same-outcome
+        fn built(v: &[u8]) -> Vec<u8> { if v.is_empty() { «return Vec::new();→» } let mut w = Vec::new(); for b in v { w.push(*b) } w } // same-outcome
         enum E { A, B(u8), C }
         fn value(e: &E) -> &str { match e { «E::A => "x",→» E::B(_) => "y", _ => "x" } } // same-outcome
         fn call(e: E) { match e { «E::B(_) => note(1),→» E::A => note(2), _ => note(1) } } // same-outcome

@@ -45,10 +45,10 @@ fn memory() {
         fn lent(mut a: u8, b: u8) -> bool { if a == b { return false } note(&mut a); a «>→>=» b } // differs
         fn through(mut a: u8, b: u8) -> bool { if a == b { return false } let r = &mut a; *r = b; a «>→>=» b } // differs
         fn kept(b: u8, f: fn(*mut u8), g: fn()) -> bool { let mut a = 0; f(&mut a); a = 1; g(); a «>→>=» 2 } // differs
-        fn seen(f: fn(*const u8), g: fn()) { let mut a = 0; f(&raw const a); «a = 1;→» g(); a = 2; } // differs
+        fn seen(f: fn(*const u8), g: fn()) { let mut a = 0; f(&a); «a = 1;→» g(); a = 2; } // differs
         fn nested(f: fn(&&u8)) { let mut a = 0; «a = 1;→» let r = &a; f(&r) } // differs
         fn sliced() -> u8 { let mut a = [0; 2]; «a = [1; 2];→» let s: &[u8] = &a; s[0] } // differs
-        fn cast() -> u8 { let mut a = 0u8; let p = &raw mut a as *const i8; «a = 1;→» unsafe { *p as u8 } } // differs
+        fn cast() -> u8 { let mut a = 0u8; let p = &mut a as *mut u8 as *const i8; «a = 1;→» unsafe { *p as u8 } } // differs
         fn either(c: bool) -> u8 { let (mut a, mut b) = (0, 0); *(if «c→true» { &mut a } else { &mut b }) = 1; a } // differs
         fn twice(f: fn(&u8, &u8), c: bool) { let (a, b) = (0, 0); if «c→true» { f(&a, &a) } else { f(&a, &b) } } // differs
         fn cell(c: &Cell<u8>, b: u8, f: fn()) -> bool { if c.get() == b { return false } f(); c.get() «>→>=» b } // differs
@@ -104,7 +104,7 @@ fn loops_and_recursion() {
         fn later_turn(mut a: u8, b: u8) { if a != b { for _ in 0..9 { note(a «>→>=» b); a ^= 1 } } } // differs
         fn far_turn() -> u8 { let (mut i, mut t) = (0u8, 0); while i < 200 { if i «>→>=» 150 { t = i } i += 1; note(t) } t } // differs
         fn delayed(n: u8) -> u8 { let (mut a, mut b, mut c, mut d) = (0, 0, 0, 0); for _ in 0..n { d = c; c = b; b = a; a = «1→2» } d } // differs
-        fn swapped(n: u8) { let (mut a, mut b) = (0, 0); let mut r = &raw mut a; for _ in 0..n { unsafe { «*r = 1;→» } r = &raw mut b } note(b) } // differs
+        fn swapped(n: u8) { let (mut a, mut b) = (0, 0); let mut r: *mut u8 = &mut a; for _ in 0..n { unsafe { «*r = 1;→» } r = &mut b } note(b) } // differs
         fn endless(a: u8) { while «a == 1→false» {} } // differs
         fn endless_later(mut a: u8) { while a != 0 { «a >>= 1;→» } } // differs
         fn recursive(a: u8) -> u8 { if «a == 0→false» { return 0 } recursive(0) } // differs

@@ -21,6 +21,7 @@ use crate::source::Edit;
 
 /// What a case needs to make drops and calls visible.
 const PRELUDE: &str = "
+use std::mem::{size_of, size_of_val};
 pub struct Loud(pub u8);
 impl Drop for Loud { fn drop(&mut self) { note(self.0) } }
 #[inline(never)] pub fn note<T>(_: T) { std::hint::black_box(()) }
@@ -105,9 +106,9 @@ impl Visit<'_> for Outline {
     }
 }
 
-fn conclusions(rustc: &mut Rustc, edits: &[Edit], depth: Depth) -> Vec<Conclusion> {
-    let (text, mut outline) = (rustc.text.clone(), Outline::default());
-    outline.visit_file(&syn::parse_file(&text).unwrap());
+fn candidates<'a>(text: &str, edits: &'a [Edit]) -> Vec<Candidate<'a>> {
+    let mut outline = Outline::default();
+    outline.visit_file(&syn::parse_file(text).unwrap());
     let candidates = edits.iter().map(|edit| {
         let innermost = |ranges: &[Range<usize>]| {
             let around = ranges.iter().filter(|it| it.start <= edit.range.start && edit.range.end <= it.end);
@@ -115,7 +116,12 @@ fn conclusions(rustc: &mut Rustc, edits: &[Edit], depth: Depth) -> Vec<Conclusio
         };
         Candidate { source: 0, edit, node: innermost(&outline.nodes), item: innermost(&outline.functions) }
     });
-    examine(&[Source { path: "lib.rs", text: &text }], &candidates.collect::<Vec<_>>(), rustc, depth)
+    candidates.collect()
+}
+
+fn conclusions(rustc: &mut Rustc, edits: &[Edit], depth: Depth) -> Vec<Conclusion> {
+    let text = rustc.text.clone();
+    examine(&[Source { path: "lib.rs", text: &text }], &candidates(&text, edits), rustc, depth)
 }
 
 /// The line of each edit ends in a comment with the rule that proves it, or with `differs`.

@@ -44,6 +44,8 @@ fn two_things_that_mir_prints_alike_are_not_taken_for_one() {
         fn primitive<u64: Ord + Copy>(a: u64, b: u64) -> u64 { if a «>→>=» b { a } else { b } } // differs
         #[derive(Clone, Copy, PartialEq, PartialOrd)] struct char(f32);
         fn imitation(a: char, b: char) -> char { if a «>→>=» b { a } else { b } } // differs
+        fn none<T>(_: &T, _: Option<T>) {}
+        fn unnamed(a: impl Copy, b: impl Copy, c: bool) { let (p, q) = (None, None); if false { none(&a, p); none(&b, q) } if «c→true» { note(p) } else { note(q) } } // differs
         mod u32 { pub const MAX: i32 = 5; }
         fn limit(a: i32) -> bool { «a == u32::MAX→a == -1» } // differs
         struct BitOr(i8, i8);

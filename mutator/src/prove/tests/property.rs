@@ -8,8 +8,9 @@ use std::process::Command;
 use itertools::Itertools;
 
 use super::generator::{Generator, mutants};
-use super::{Rustc, conclusions};
-use crate::prove::{Conclusion, Depth};
+use super::{Rustc, candidates};
+use crate::prove::diffs::Diffs;
+use crate::prove::{Source, compiler};
 use crate::source::Edit;
 
 const DECLARATIONS: &str = "
@@ -77,8 +78,10 @@ fn proven<'a>(cases: &'a [(&'a str, Edit)]) -> impl Iterator<Item = &'a (&'a str
         edits.push(Edit { range: text.len() + edit.range.start..text.len() + edit.range.end, ..edit.clone() });
         writeln!(text, "{function} }}").unwrap();
     }
-    let found = conclusions(&mut Rustc::new(&text, &["--edition=2021"]), &edits, Depth::Full);
-    cases.iter().zip(found).filter(|(_, found)| matches!(found, Conclusion::NoOp(_))).map(|(case, _)| case)
+    let (mut rustc, sources) = (Rustc::new(&text, &["--edition=2021"]), [Source { path: "lib.rs", text: &text }]);
+    let (original, candidates) = (compiler::original(&mut rustc, 0).unwrap(), candidates(&text, &edits));
+    let diffs = Diffs { sources: &sources, candidates: &candidates, original: &original, unit: 0 };
+    diffs.no_ops(&Vec::from_iter(0..cases.len()), &mut rustc, usize::MAX).into_iter().map(|index| &cases[index])
 }
 
 fn differing<'a>(pairs: &'a [[String; 2]], checks: &str) -> Vec<&'a [String; 2]> {
