@@ -88,7 +88,7 @@ impl Generator {
 
     fn statement(&mut self, depth: u32) -> String {
         let (variable, inner) = (self.variable(), depth.saturating_sub(1));
-        match self.dice.u32(if depth == 0 { 0..15 } else { 4..28 }) {
+        match self.dice.u32(if depth == 0 { 0..16 } else { 4..28 }) {
             0 | 4 => format!("{variable} = {};", self.integer(1)),
             1 => format!("{variable} {}= {};", self.pick(ARITHMETIC), self.operand(0)),
             2 => format!("return {} as u8;", self.integer(1)),
@@ -104,13 +104,19 @@ impl Generator {
             13 => {
                 self.pick(&["poke(&mut a);", "poke(&mut out.x);", "show(&b);", "out.v.push(a as u8);", "out.flip();"])
             }
-            14 => self.pick(&[
+            14 | 15 => self.pick(&[
                 "if out.v.len() > 1 { out.v.truncate(1); }",
                 "if out.x < a as u8 { out.x = a as u8; }",
                 "if !out.v.is_empty() { for it in &out.v { note(*it); } }",
                 "{ let mut pair = (a, b); pair.0 = b; a = pair.1; }",
+                "{ let mut row = [a; 2]; row[(b & 1) as usize] = b; a = row[0]; }",
+                "{ let r = &raw mut a; show(&b); unsafe { *r = b; } if a > b { note(5); } }",
+                "{ let it = Loud(3); if p { drop(it); } note(4); }",
+                "{ let it = Loud(3); if a < b { let _inner = it; show(&a); } }",
+                "match (held.take(), p) { (Some(_it), true) => note(6), _ => note(6) }",
+                "{ let cell = std::cell::Cell::new(a); if cell.get() != b { cell.set(b); p = cell.get() > b; } }",
             ]),
-            15..=19 => format!("if {} {{ {} }}", self.condition(1), self.statements(inner, 2)),
+            16..=19 => format!("if {} {{ {} }}", self.condition(1), self.statements(inner, 2)),
             20..=22 => {
                 format!(
                     "if {} {{ {} }} else {{ {} }}",

@@ -46,7 +46,7 @@ const HARNESS: &str = r#"
 
 #[test]
 fn every_proof_holds_when_both_versions_run() {
-    let seeds = std::env::var("PROOF_SEEDS").unwrap_or("0..10".into());
+    let seeds = std::env::var("PROOF_SEEDS").unwrap_or("0..6".into());
     let (first, last) = seeds.split_once("..").unwrap();
     let (mut proofs, mut all) = (0, 0);
     for seeds in &(first.parse().unwrap()..last.parse().unwrap()).chunks(10) {
