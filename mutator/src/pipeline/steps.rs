@@ -1,6 +1,6 @@
 //! One run over a selection of mutants. `Steps::run` lists what it does.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 
 use anyhow::Context;
@@ -18,7 +18,9 @@ use crate::error::{Error, Result};
 use crate::exec::{Executor, Workers};
 use crate::explain::{Survivor, explain, traffic};
 use crate::harness::{Executables, Suite};
+use crate::ids::MutantId;
 use crate::os::Pool;
+use crate::prove::{Conclusion, Counterexample};
 use crate::results::{AfterBuild, Build, Results};
 use crate::select::Selection;
 use crate::testing::{MutantRunner, PlainTests, StopCondition, test_awaiting};
@@ -58,14 +60,10 @@ impl Steps<'_, '_> {
         results.require_plain_builds(|mutant| plain_tests.follow_the_switched(mutant));
         self.open_journal(results, observed, built, &baseline)?;
 
-        let runner = MutantRunner::new(
-            catalog,
-            &executor,
-            &baseline,
-            results,
-            self.purpose.run_options(catalog, &baseline, plain_tests),
-        );
-        let tested = self.test_and_prove(&runner, results, &switched, &pool);
+        let options = self.purpose.run_options(catalog, &baseline, plain_tests);
+        let runner = MutantRunner::new(catalog, &executor, &baseline, results, options);
+        let mut counterexamples = HashMap::new();
+        let tested = self.test_and_prove(&runner, results, &switched, &pool, &mut counterexamples);
         observed.tests = baseline
             .tests
             .indices()
@@ -78,12 +76,12 @@ impl Steps<'_, '_> {
         observed.left_out.clone_from(&baseline.left_out);
         observed.traffic = traffic(catalog, &switched.plan, &baseline);
         if !self.purpose.only_checks && tested.as_ref().err().is_none_or(Error::is_interrupt) {
-            self.explain(results, observed, &switched.plan, &baseline, &runner)?;
+            self.explain(results, observed, &switched.plan, &baseline, &runner, counterexamples)?;
         }
         tested
     }
 
-    /// Also gives each mutant its first state. Proofs by reasoning need no build, so they run beside it.
+    /// Also gives each mutant its first state.
     fn build(
         &mut self,
         cargo: &Cargo,
@@ -92,17 +90,13 @@ impl Steps<'_, '_> {
     ) -> Result<(Switched, BuildDir)> {
         let (Project { settings, source, work, .. }, selection) = (self.project, self.selection);
         let catalog = &source.catalog;
-        let to_prove: Vec<_> = selection.to_test(catalog).filter(|_| !self.purpose.only_checks).collect();
-        let building = || {
+        let (switched, directory) = self.timer.step(Step::Build, 0, |_| {
             let mut directory = work.switched_dir()?;
             let mut switched =
                 build_switched(catalog, Plan::new(catalog, &selection.is_selected), cargo, &mut directory)?;
             switched.withdraw_compile_time_code(catalog, &settings.workspace.used_by_the_compiler());
             Result::Ok((switched, directory))
-        };
-        let (built, claims) =
-            self.timer.step(Step::Build, 0, |_| beside(building, || proofs::by_reasoning(catalog, &to_prove)));
-        let (switched, directory) = built?;
+        })?;
         self.timer.set_last_count(switched.rounds);
         selection.check_parsed(&source.other_files, &settings.select, |file| switched.files.contains(&file.path))?;
         (observed.compiled_files, observed.product_files) = (switched.files.clone(), switched.product_files.clone());
@@ -110,7 +104,6 @@ impl Steps<'_, '_> {
         results.plan(&AfterBuild {
             plan: &switched.plan,
             is_built: &switched.built_mutants(catalog),
-            claims,
             engine: self.purpose.engine,
             verifies_proofs: settings.verifies_proofs,
         });
@@ -124,6 +117,7 @@ impl Steps<'_, '_> {
         results: &Results,
         switched: &Switched,
         pool: &Pool,
+        counterexamples: &mut HashMap<MutantId, Counterexample>,
     ) -> Result<()> {
         let (Project { settings, source, work, .. }, stop) = (self.project, self.stop_condition());
         let survivors = || results.survivors().into_iter().map(|(mutant, _)| mutant);
@@ -133,14 +127,16 @@ impl Steps<'_, '_> {
                     .step(step, results.awaiting(build).len(), |tick| test_awaiting(runner, build, &stop, tick))?;
             }
             let unproven: Vec<_> = survivors().filter(|_| !self.purpose.only_checks).collect();
-            let proofs = self.timer.step(Step::Prove, unproven.len(), |_| {
+            let conclusions = self.timer.step(Step::Prove, unproven.len(), |_| {
                 let emitter = Emitter::new(work, pool, switched.longest_build);
                 proofs::of_survivors(&source.catalog, switched, emitter, &unproven, settings.proof_depth)
             })?;
-            for (survivor, proof) in
-                unproven.into_iter().zip(proofs).filter_map(|(mutant, proof)| Some((mutant, proof?)))
-            {
-                results.record_proof(survivor, proof);
+            for (survivor, conclusion) in unproven.into_iter().zip(conclusions) {
+                match conclusion {
+                    Conclusion::NoOp(proof) => results.record_proof(survivor, proof),
+                    Conclusion::Differs(values) => drop(counterexamples.insert(survivor, values)),
+                    Conclusion::Unknown => {}
+                }
             }
             // A switch could hide a difference that the proof has missed.
             let unverified = if settings.verifies_proofs { results.switched_no_ops() } else { Vec::new() };
@@ -159,13 +155,16 @@ impl Steps<'_, '_> {
         plan: &Plan,
         baseline: &Baseline,
         runner: &MutantRunner,
+        mut counterexamples: HashMap<MutantId, Counterexample>,
     ) -> Result<()> {
         let (catalog, (mutants, passes)): (_, (Vec<_>, Vec<_>)) =
             (&self.project.source.catalog, results.survivors().into_iter().unzip());
         let explanations = self.timer.step(Step::Explain, mutants.len(), |_| {
-            let survivors = itertools::izip!(&mutants, passes, proofs::counterexamples(catalog, &mutants));
-            let survivors =
-                survivors.map(|(&mutant, passes, counterexample)| Survivor { mutant, passes, counterexample });
+            let survivors = mutants.iter().zip(passes).map(|(&mutant, passes)| Survivor {
+                mutant,
+                passes,
+                counterexample: counterexamples.remove(&mutant),
+            });
             explain(catalog, plan, baseline, runner, &survivors.collect_vec())
         })?;
         observed.explanations = mutants.into_iter().zip(explanations).collect();
@@ -209,12 +208,4 @@ impl Steps<'_, '_> {
         }
         Ok(hasher.finalize().to_string())
     }
-}
-
-/// Runs `second` on a thread of its own.
-fn beside<A, B: Send>(first: impl FnOnce() -> A, second: impl FnOnce() -> B + Send) -> (A, B) {
-    std::thread::scope(|scope| {
-        let second = scope.spawn(second);
-        (first(), second.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
 }

@@ -1,87 +1,105 @@
-//! Values at a site that tell a mutant from the original.
+//! Values of a site's operands for which a mutant and the original part.
 
-use super::compare::Comparison;
-use super::execute::{Trace, Value};
-use super::names::Scalar;
-use super::site::{Kind, Site, quoted};
-use super::terms::{Answer, Model, Op, TRUE, Term, Terms, to_signed};
-use crate::source::Edit;
+use std::ops::Range;
+
+use itertools::Itertools;
+use syn::{Expr, UnOp};
+
+use super::execute::{Sighting, Trace};
+use super::mir::Scalar;
+use super::site::{Change, Site, trimmed, within};
+use super::terms::{Model, Term, Terms, ones, to_signed};
 
 const MAX_OPERANDS: usize = 4;
-/// Values below these bounds are tried first, since they make better tests.
-const PLEASANT: [u128; 2] = [10, 300];
+/// Small values are tried first, since they make better tests.
+const BOUNDS: [u128; 3] = [9, 300, u128::MAX];
 
-pub fn find<'a>(comparison: &mut Comparison<'a>, edit: &'a Edit) -> Option<super::Counterexample> {
-    let (text, patch) = (comparison.text, comparison.outline.patch(comparison.text, edit)?);
-    let site = Site::of(&patch, text);
-    comparison.terms = Terms::new(comparison.subject.budget);
-    let run = comparison.subject.record(&mut comparison.terms, None, Some(Trace::of(site.range.clone())))?;
-    let seen = run.trace.as_ref()?.sighting.as_ref()?;
-    let differences = comparison.differences(&patch, &run)?;
-    let terms = &mut comparison.terms;
-    let mutated = comparison.subject.watch(terms, &patch, &run, Trace::of(patch.image(text, &site.range)?))?.sighting;
-    // A call that is no longer made is a difference too, but not one that these values would show.
-    let differs_here = match mutated {
-        Some(mutated) => seen.difference(&mutated, terms)?,
-        // The new operator has regrouped the expression, so no node matches the site.
-        None if site.kind == Kind::Operator && !matches!(edit.replacement.trim(), "&&" | "||") => TRUE,
-        None => return None,
-    };
-    let differences = terms.and(differences, differs_here);
-    let mut operands: Vec<(String, &Value)> = Vec::new();
-    for (range, value) in &seen.atoms {
-        let (name, value) = (quoted(text.get(range.clone())?), value.peeled());
-        let is_constant =
-            matches!(value, Value::Scalar(term, _) | Value::Literal(term) if terms.value(*term).is_some());
-        // A block is a step of the computation, and nothing that a test could choose.
-        if !is_constant && !name.starts_with("`{") && !operands.iter().any(|(known, _)| *known == name) {
-            operands.push((name, value));
+/// Each operand's code, and its value as Rust writes it. They meet the conditions on the way through the function.
+/// Whether a caller can bring them about is not known.
+pub type Counterexample = Vec<(String, String)>;
+
+/// The parts of the site that no operator is applied within, but for literals.
+pub fn operands(site: &Site) -> Vec<Range<usize>> {
+    let has_operands = matches!(site.change, Change::Operator(..) | Change::Connective | Change::Forced(..));
+    let (whole, mut found) = (site.expression(&site.range).filter(|_| has_operands), Vec::new());
+    let mut waiting: Vec<&Expr> = whole.iter().collect();
+    while let Some(expression) = waiting.pop() {
+        match expression {
+            Expr::Binary(it) => waiting.extend([&*it.right, &*it.left]),
+            Expr::Unary(it) if !matches!(it.op, UnOp::Deref(_)) => waiting.push(&it.expr),
+            Expr::Paren(it) => waiting.push(&it.expr),
+            Expr::Cast(it) => waiting.push(&it.expr),
+            Expr::Lit(_) => {}
+            // A test cannot choose the value of a constant.
+            Expr::Path(it)
+                if it.path.segments.last().is_some_and(|last| !last.ident.to_string().contains(char::is_lowercase)) => {
+            }
+            _ => found.push(trimmed(site.text, within(&site.range, expression))),
         }
     }
-    // A test cannot choose the value of a constant.
-    let is_constant = |(name, _): &(String, &Value)| !name.contains(char::is_lowercase);
-    if operands.is_empty() || operands.iter().any(is_constant) || operands.len() > MAX_OPERANDS {
+    found
+}
+
+/// `facts` says where the two versions part.
+pub fn find(
+    site: &Site,
+    operands: &[Range<usize>],
+    facts: &[Term],
+    trace: &Trace,
+    terms: &mut Terms,
+) -> Option<Counterexample> {
+    if trace.is_stale || trace.met_an_unknown_constant {
         return None;
     }
-    let goal = terms.and(seen.before, differences);
-    let model = smallest(terms, goal, &operands)?;
-    let shown = operands.iter().map(|(name, value)| Some((name.clone(), show(terms, &model, value)?)));
-    shown.collect()
-}
-
-fn smallest(terms: &mut Terms, goal: Term, operands: &[(String, &Value)]) -> Option<Model> {
-    for bound in PLEASANT {
-        let mut bounded = goal;
-        for (_, value) in operands {
-            if let Value::Scalar(term, Scalar::Integer(_)) = value {
-                let bound = terms.constant(bound.min(super::terms::ones(terms.width(*term))), terms.width(*term));
-                let is_small = terms.binary(Op::Below, *term, bound);
-                bounded = terms.and(bounded, is_small);
-            }
-        }
-        if let Some(model) = terms.search(bounded) {
-            return Some(model);
-        }
+    let sighted = |range: &Range<usize>| {
+        // A forced test has its true value only in the original.
+        let is_true = |it: &&Sighting| it.version == 0 || terms.value(it.value).is_none();
+        let sightings = trace.sightings.iter().filter(|it| it.range == *range).filter(is_true);
+        let (value, scalar) = sightings.filter_map(|it| Some((it.value, it.scalar?))).dedup().exactly_one().ok()?;
+        Some((site.code(range), value, scalar))
+    };
+    let mut operands: Vec<(String, Term, Scalar)> = operands.iter().map(sighted).collect::<Option<_>>()?;
+    operands = operands.into_iter().unique_by(|(code, value, _)| (code.clone(), *value)).collect();
+    let is_fixed = operands.iter().all(|(_, value, _)| terms.value(*value).is_some());
+    if is_fixed || operands.len() > MAX_OPERANDS || !operands.iter().map(|(code, ..)| code).all_unique() {
+        return None;
     }
-    if let Answer::Sometimes(model) = terms.solve(goal) { Some(model) } else { None }
+    let goals: Vec<Term> = [terms.all(facts)].into_iter().chain(values_differ(site, trace, terms)).collect();
+    let model = smallest(terms, &goals, &operands)?;
+    operands
+        .into_iter()
+        .map(|(code, value, scalar)| Some((code, shown(model.evaluate(terms, value), scalar)?)))
+        .collect()
 }
 
-fn show(terms: &Terms, model: &Model, value: &Value) -> Option<String> {
-    match *value {
-        Value::Scalar(term, scalar) => {
-            let bits = model.evaluate(terms, term);
-            match scalar {
-                Scalar::Bool => Some((bits == 1).to_string()),
-                Scalar::Char => char::from_u32(bits as u32).map(|letter| format!("{letter:?}")),
-                Scalar::Integer(_) if scalar.is_signed() => Some(to_signed(bits, terms.width(term)).to_string()),
-                Scalar::Integer(_) => Some(bits.to_string()),
-                Scalar::Enum(_) => None,
-            }
-        }
-        Value::Option(is_some, _) if model.evaluate(terms, is_some) == 0 => Some("None".into()),
-        Value::Option(_, ref content) => {
-            Some(format!("Some({})", show(terms, model, content.peeled()).unwrap_or("..".into())))
-        }
-        _ => None,
+/// When the operator gives two different values. The versions may have parted first at an overflow, a poor example.
+fn values_differ(site: &Site, trace: &Trace, terms: &mut Terms) -> Option<Term> {
+    let last = |version| trace.sightings.iter().rfind(|it| it.range == site.range && it.version == version);
+    let (original, mutated) = last(0).zip(last(1)).filter(|_| matches!(site.change, Change::Operator(..)))?;
+    original.scalar.zip(mutated.scalar)?;
+    let (both_get_here, same) =
+        (terms.all(&[&original.facts[..], &mutated.facts].concat()), terms.same(original.value, mutated.value));
+    Some(terms.and_not(both_get_here, same))
+}
+
+fn smallest(terms: &mut Terms, goals: &[Term], operands: &[(String, Term, Scalar)]) -> Option<Model> {
+    itertools::iproduct!(BOUNDS, goals).find_map(|(bound, &goal)| {
+        let is_small = operands.iter().map(|&(_, value, scalar)| {
+            let bound = terms.constant(bound.min(ones(scalar.width())), scalar.width());
+            terms.at_most(value, bound, false)
+        });
+        let conditions: Vec<Term> = is_small.chain([goal]).collect();
+        let bounded = terms.all(&conditions);
+        terms.search(bounded)
+    })
+}
+
+fn shown(bits: u128, scalar: Scalar) -> Option<String> {
+    match scalar {
+        Scalar::Bool => Some((bits == 1).to_string()),
+        Scalar::Char => char::from_u32(bits as u32).map(|letter| format!("{letter:?}")),
+        Scalar::Signed(width) => Some(to_signed(bits, width).to_string()),
+        Scalar::Unsigned(_) => Some(bits.to_string()),
+        Scalar::Duration => None,
     }
 }

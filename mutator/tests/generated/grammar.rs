@@ -98,7 +98,7 @@ pub const STATEMENTS: &[&str] = &[
     "match $int {\n0 => { $statement }\n1 | 2 if $bool => show(loud(1)),\n_ => { $statement }\n}",
     "match (loud(a), loud(b)) {\n(left, right) if flag => log(\"pair\"),\n_ => log(\"pair\"),\n}",
     "for turn in 0..$number % 3 {\nif $bool { continue; }\n$statement\nif $bool { break; }\nshow(turn);\n}",
-    "show(loop { if $bool { break a; } break $number; });",
+    "show(loop { count_turn(); if $bool { break a; } break $number; });",
     "{\nuse crate::logging::lookalikes::*;\nshow(match a as u8 { nothing => a as u8 * ONE, _ => b as u8 | ZERO });\n}",
     "{\nmacro_rules! bump { () => { a = a ^ 1 } }\nif $bool { bump!(); }\n}",
 ];
