@@ -1,12 +1,13 @@
-//! A woven copy stands on one line, which `line!` and `Location::caller` can see.
+//! A woven copy stands on one line, and a diff can move the code that it keeps. `line!` and `Location::caller` see both.
 
 use std::collections::HashSet;
 use std::ops::Range;
 
+use index_vec::IndexVec;
 use itertools::Itertools;
 
 use super::plan::{Plan, Route};
-use crate::ids::MutantId;
+use crate::ids::{FileId, MutantId};
 use crate::mutate::{Catalog, Shape};
 use crate::source::SourceFile;
 
@@ -16,13 +17,16 @@ impl Plan {
         self.moved_code(catalog, mutant).is_some()
     }
 
-    /// Gives a plain build to each mutant whose moved code names something that asks for its line.
+    /// Gives a plain build to each mutant whose switch and diff put a call that asks for its line on different lines.
     pub fn rebuild_line_readers(&mut self, catalog: &Catalog) {
         let readers: HashSet<_> = catalog.files.iter().flat_map(|file| line_readers(file)).collect();
+        let calls: IndexVec<FileId, _> = catalog.files.iter().map(|file| calls_to(&readers, file)).collect();
         for (id, mutant) in catalog.mutants.iter_enumerated() {
-            let Some(code) = self.moved_code(catalog, id) else { continue };
-            let tokens = tokens_of(&catalog.files[mutant.file], code);
-            if asks_for_its_line(&tokens) || tokens.iter().any(|token| readers.contains(token)) {
+            let (text, edit) = (&catalog.files[mutant.file].text, &mutant.edit);
+            let joins_lines = text[edit.range.clone()].contains('\n') && edit.replacement.contains('(');
+            let kept = (joins_lines && self.routes[id].is_switched()).then_some(&edit.range);
+            let mut moved = self.moved_code(catalog, id).into_iter().chain(kept);
+            if moved.any(|code| calls[mutant.file].iter().any(|call| code.contains(call))) {
                 self.routes[id] = Route::Rebuild;
             }
         }
@@ -38,6 +42,14 @@ impl Plan {
         let text = &catalog.files[mutant.file].text[code.clone()];
         (text.contains('\n') && text.contains('(') && (is_copied || mutant.edit.range != *code)).then_some(code)
     }
+}
+
+/// Where the file names one of the readers, or asks for its line itself.
+fn calls_to(readers: &HashSet<&str>, file: &SourceFile) -> Vec<usize> {
+    let whole = 0..file.text.len();
+    let (ranges, tokens) = (file.tokens_in(&whole), tokens_of(file, &whole));
+    let is_call = |pair: &[&str]| readers.contains(pair[0]) || asks_for_its_line(pair);
+    tokens.windows(2).positions(is_call).map(|at| ranges[at].start).collect()
 }
 
 /// The `#[track_caller]` functions and the macros of a file that ask for a line.

@@ -81,7 +81,10 @@ fn try_crate(seed: u64, size: u64, tally: &mut Tally) {
 
 fn with_diff(text: &str, mutant: &Value) -> String {
     let [start, end] = ["start", "end"].map(|field| mutant["span"][field].as_u64().unwrap() as usize);
-    [&text[..start], mutant["replacement"].as_str().unwrap(), &text[end..]].concat()
+    let replacement = mutant["replacement"].as_str().unwrap();
+    // A mutant is built with no later line moved.
+    let lost = text[start..end].matches('\n').count().saturating_sub(replacement.matches('\n').count());
+    [&text[..start], replacement, &"\n".repeat(lost), &text[end..]].concat()
 }
 
 /// A killed mutant must also have logged just what its diff does, so it cannot be right by luck.
