@@ -19,13 +19,30 @@ pub(crate) enum Exit {
 pub struct Error {
     exit: Exit,
     message: String,
+    /// Set if it says that the user's own `cargo test` would fail too.
+    stage: Option<Stage>,
+}
+
+/// How far `cargo test` gets before it fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stage {
+    Build,
+    Tests,
 }
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
     pub(crate) fn new(exit: Exit, message: impl Display) -> Self {
-        Self { exit, message: message.to_string() }
+        Self { exit, message: message.to_string(), stage: None }
+    }
+
+    pub(crate) fn baseline(stage: Stage, message: impl Display) -> Self {
+        Self { stage: Some(stage), ..Self::new(Exit::BaselineFails, message) }
+    }
+
+    pub(crate) fn stage(&self) -> Option<Stage> {
+        self.stage
     }
 
     pub(crate) fn bad_input(message: impl Display) -> Self {

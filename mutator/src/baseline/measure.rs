@@ -44,6 +44,8 @@ pub enum Quirk {
     Flaky,
     WritesIntoTheCopy,
     FailsBesideItself,
+    /// The settings of nextest say so.
+    MustRunAlone,
     /// It is all the tests of a binary, some of which fail alone.
     JoinsItsNeighbours,
     FailsInWovenCode,
@@ -78,7 +80,7 @@ pub(super) struct Runs<'a> {
 impl Runs<'_> {
     pub fn measure(self, test: Test, job: &Job) -> Result<Measurement> {
         let passes = |run: &Run| test.passes(&run.outcome);
-        let pair = if self.may_overlap { (self.two_at_once)()? } else { None };
+        let pair = if self.may_overlap && !test.runs_alone() { (self.two_at_once)()? } else { None };
         if let Some(runs) = pair.as_ref().filter(|runs| runs.iter().all(passes)) {
             return Ok(Ok(Measured::of(test, Some(job.clone()), runs, Reliability::Steady)));
         }
@@ -95,6 +97,9 @@ impl Runs<'_> {
                 return Ok(Err(Box::new(Failing { test, outcome: Some(outcome), reached_code })));
             }
             Some(_) => (Reliability::Flaky, Some(Quirk::Flaky)),
+            None if test.runs_alone() => {
+                (Reliability::Exclusive, (test.kind() != Kind::WholeSuite).then_some(Quirk::MustRunAlone))
+            }
             None if !self.may_overlap => (Reliability::Steady, None),
             None if changes_the_copy => (Reliability::Exclusive, Some(Quirk::WritesIntoTheCopy)),
             None if pair.is_some() => (Reliability::Exclusive, Some(Quirk::FailsBesideItself)),

@@ -19,7 +19,7 @@ use crate::error::Result;
 use crate::exec::{Executor, Instructions, Isolation, PlainBuild, Request};
 use crate::harness::{Kind, LeftOut, LeftOutReason, Libtest, Suite, Test, compile_only, doctest};
 use crate::ids::{ProbeId, TestId};
-use crate::os::Limits;
+use crate::os::{Ending, Limit, Limits};
 use crate::weave::Depth;
 use measure::{Failing, Measurement, Runs};
 
@@ -113,7 +113,7 @@ impl Baseline {
         }
         let mut plain = PlainBuild::open(executor, 0)?;
         plain.build_original()?;
-        let mut accounts = Vec::new();
+        let (mut accounts, mut is_for_cargo) = (Vec::new(), true);
         for name in broken_doctests.iter().map(|broken| &broken.name) {
             let doctests = plain.doctests()?;
             if let Some(&kind) = doctests.compile_only.get(name) {
@@ -139,10 +139,16 @@ impl Baseline {
                 Some(_) => {
                     self.left_out.push(LeftOut { name: failure.test.name, reason: LeftOutReason::ReadsTheSource })
                 }
-                None => accounts.push(refusals::account_of(&failure)),
+                None => {
+                    let is_cut_short =
+                        failure.outcome.as_ref().is_some_and(|it| it.ending == Ending::Stopped(Limit::Time));
+                    is_for_cargo &=
+                        !is_cut_short && !matches!(failure.test.kind(), Kind::Control { .. } | Kind::WholeSuite);
+                    accounts.push(refusals::account_of(&failure));
+                }
             }
         }
-        if accounts.is_empty() { Ok(()) } else { Err(refusals::tests_fail(&accounts)) }
+        if accounts.is_empty() { Ok(()) } else { Err(refusals::tests_fail(&accounts, is_for_cargo)) }
     }
 
     fn add_compile_only(&mut self, name: &str, kind: CompileOnly, quirk: Option<Quirk>) {

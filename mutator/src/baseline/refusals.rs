@@ -3,18 +3,20 @@
 use itertools::Itertools;
 
 use super::measure::Failing;
-use crate::error::{Error, Exit};
+use crate::error::{Error, Exit, Stage};
 use crate::harness::{LeftOut, TestOutcome};
 
 const TESTS_SHOWN: usize = 10;
 const LINES_SHOWN: usize = 30;
 
-/// `accounts` has one for each test.
-pub fn tests_fail(accounts: &[String]) -> Error {
+/// `accounts` has one for each test. `is_for_cargo` says that `cargo test` runs them all, with no limit to hit.
+pub fn tests_fail(accounts: &[String], is_for_cargo: bool) -> Error {
     let (count, list) = (accounts.len(), accounts.iter().take(TESTS_SHOWN).format("\n\n"));
-    let advice = "They fail alone, with the rest of their binary, and in a build without switches. \
-                  Mend them, or leave a test out with `-- --skip NAME`.";
-    Error::new(Exit::BaselineFails, format!("with no mutant on, {count} of the tests fail\n\n{list}\n\n{advice}"))
+    let message = format!("with no mutant on, {count} of the tests fail\n\n{list}");
+    match is_for_cargo {
+        true => Error::baseline(Stage::Tests, message),
+        false => Error::new(Exit::BaselineFails, format!("{message}\n\nThey fail in a build without switches too.")),
+    }
 }
 
 /// The test's name, how it failed, and the end of what it printed.

@@ -59,6 +59,16 @@ impl WorkCopy {
         Ok(copy)
     }
 
+    pub fn counterpart(&self, path: &Utf8Path) -> Option<Utf8PathBuf> {
+        let (root, clean) = (self.snapshot.root.as_std_path(), path_clean::clean(path));
+        let is_related = |path: &Path| path.starts_with(root) || root.starts_with(path) && path.parent().is_some();
+        let related = [Some(clean), path.canonicalize().ok()].into_iter().flatten().find(|it| is_related(it));
+        let copy =
+            self.mirror.join(Utf8Path::from_path(related.filter(|_| path.is_absolute())?.strip_prefix("/").ok()?)?);
+        // Code may append a name to a folder with no slash of its own.
+        Some(if path.as_str().ends_with('/') { copy.join("") } else { copy })
+    }
+
     /// Path dependencies and tests may look above the workspace, so all that lies beside the way down to it is linked.
     fn link_surroundings(&self) -> io::Result<()> {
         for (real, mirrored) in self.snapshot.root.ancestors().zip(self.root.ancestors()).skip(1) {
@@ -187,10 +197,23 @@ impl WorkCopy {
             Content::Unreadable => return fs::write(&copy, ""),
             Content::File { .. } => {
                 fs::copy(self.snapshot.stored(path)?, &copy)?;
+                if path.ends_with("Cargo.toml") {
+                    self.redirect_absolute_paths(&copy)?;
+                }
                 File::open(&copy)?.set_modified(modified)?;
             }
         }
         entry.mode.apply_to(&copy)
+    }
+
+    /// A dependency that a manifest names by its absolute path must be the copy too.
+    fn redirect_absolute_paths(&self, manifest: &Path) -> io::Result<()> {
+        let text = fs::read_to_string(manifest).ok().filter(|text| text.contains(self.snapshot.root.as_str()));
+        let Some(text) = text else { return Ok(()) };
+        let start = regex::Regex::new(&format!(r#"(["']){}([/"'])"#, regex::escape(self.snapshot.root.as_str())));
+        let to_the_copy = |found: &regex::Captures| format!("{}{}{}", &found[1], self.root, &found[2]);
+        let redirected = start.map_err(io::Error::other)?.replace_all(&text, to_the_copy);
+        if redirected == text { Ok(()) } else { fs::write(manifest, &*redirected) }
     }
 
     fn is_untouched(&self, path: &Path, copied: &Copied) -> bool {

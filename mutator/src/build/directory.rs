@@ -1,14 +1,15 @@
 //! A build directory: one copy of the workspace, with a target directory and shims of its own.
 
-use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::{fs, io};
 
 use anyhow::Context;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::copy::{Overlay, WorkCopy};
-use super::layout::{CARGO_SHIM, REAL_CARGO, RUNNER_SHIM, RUSTC_SHIM, RUSTDOC_SHIM, units_folder};
+use super::layout::{
+    CARGO_SHIM, OUTER_SHIM, REAL_CARGO, RUNNER_SHIM, RUSTC_SHIM, RUSTDOC_SHIM, own_program, units_folder,
+};
 use super::leftovers::Leftovers;
 use crate::error::Result;
 use crate::os::Watcher;
@@ -47,6 +48,17 @@ impl BuildDir {
 
     pub fn users_root(&self) -> &Utf8Path {
         &self.copy.snapshot.root
+    }
+
+    /// `None` for a path that neither leads into the workspace nor names a folder above it.
+    pub fn in_the_copy(&self, path: &Utf8Path) -> Option<Utf8PathBuf> {
+        self.copy.counterpart(path)
+    }
+
+    /// Says whether what lies in the target directory now, beside Cargo's own files, is to stay there for all jobs.
+    pub fn keep_leftovers(&mut self, keeps: bool) -> Result<()> {
+        self.leftovers.keep(keeps);
+        Ok(self.leftovers.remove().context("cannot clean the target directory")?)
     }
 
     /// Puts these texts into the copy, and the original of every other file.
@@ -108,7 +120,7 @@ impl BuildDir {
     }
 }
 
-pub(super) fn empty_folder(folder: &Utf8Path) -> Result<()> {
+pub fn empty_folder(folder: &Utf8Path) -> Result<()> {
     Ok(remove(folder).and_then(|()| fs::create_dir_all(folder)).with_context(|| format!("cannot empty {folder}"))?)
 }
 
@@ -116,10 +128,8 @@ pub(super) fn empty_folder(folder: &Utf8Path) -> Result<()> {
 fn install_shims(folder: &Utf8Path) -> io::Result<()> {
     let cargo = which::which("cargo").ok().or(std::env::var_os("CARGO").map(Into::into));
     let cargo = std::path::absolute(cargo.ok_or(io::Error::other("cargo is not on PATH"))?)?;
-    // Asked once: after an upgrade in mid-run, the system names a file that is gone.
-    static OWN: OnceLock<PathBuf> = OnceLock::new();
-    let own = std::env::current_exe().map(|own| OWN.get_or_init(|| own))?;
-    let shims = [RUSTC_SHIM, RUNNER_SHIM, RUSTDOC_SHIM, CARGO_SHIM].map(|name| (name, own));
+    let own = own_program()?;
+    let shims = [RUSTC_SHIM, OUTER_SHIM, RUNNER_SHIM, RUSTDOC_SHIM, CARGO_SHIM].map(|name| (name, own));
     for (name, target) in shims.into_iter().chain([(REAL_CARGO, &cargo)]) {
         let link = folder.join(name);
         fs::create_dir_all(link.with_file_name(""))?;

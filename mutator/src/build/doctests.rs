@@ -9,11 +9,16 @@ use std::fs;
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
 
-use super::cargo::{Built, Cargo};
+use super::built::Built;
+use super::cargo::Cargo;
 use super::directory::{BuildDir, empty_folder};
 use super::layout::{DOCTEST_NUMBER_VARIABLE, DOCTEST_RECORD, DOCTESTS_VARIABLE};
 use crate::error::Result;
 use crate::os::{Job, Limits};
+
+/// Minor versions of Rust.
+const STABLE_RUNTOOL: u64 = 88;
+const RUNNER_IS_FORWARDED: u64 = 89;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Doctests {
@@ -57,10 +62,11 @@ impl Cargo<'_> {
         empty_folder(&folder)?;
         let mut report = Report::default();
         for rustdoc in &built.rustdoc {
-            let job = rustdoc.clone().env(DOCTESTS_VARIABLE, &folder).env("RUST_TEST_NOCAPTURE", 0);
-            let outcome = self
-                .pool
-                .run(&job.args(self.options.test_args.iter().map(|arg| format!("--test-args={arg}"))), Limits::NONE)?;
+            let job = self.with_the_shim(rustdoc.clone()).env(DOCTESTS_VARIABLE, &folder).env("RUST_TEST_NOCAPTURE", 0);
+            let outcome = self.pool.run(
+                &job.args(self.options.test_filter.iter().map(|arg| format!("--test-args={arg}"))),
+                Limits::NONE,
+            )?;
             report.read(&outcome.stdout);
             if !outcome.succeeded() && !outcome.stdout.contains("test result: ") {
                 report.broken.push(BrokenDoctest {
@@ -76,7 +82,7 @@ impl Cargo<'_> {
             .map(|entry| entry.into_path());
         let mut runnable = BTreeMap::new();
         for record in records.filter(|path| path.extension() == Some("json")) {
-            let job: Job = serde_json::from_slice(&fs::read(&record).context("cannot read a doctest")?)
+            let mut job: Job = serde_json::from_slice(&fs::read(&record).context("cannot read a doctest")?)
                 .context("cannot read a doctest")?;
             let named = report.names.remove(record.as_str());
             let should_panic = named.is_none();
@@ -85,9 +91,24 @@ impl Cargo<'_> {
             while runnable.contains_key(&name) {
                 name.push('+');
             }
-            runnable.insert(name, Doctest { should_panic, job: self.launch(directory, job) });
+            job.env.retain(|name, _| name != "RUSTC_BOOTSTRAP" || self.toolchain.minor >= STABLE_RUNTOOL);
+            let job = self.launch(directory, job);
+            let job = if self.toolchain.minor >= RUNNER_IS_FORWARDED { self.with_runner(directory, job) } else { job };
+            runnable.insert(name, Doctest { should_panic, job });
         }
         Ok(Doctests { runnable, compile_only: report.compile_only, broken: report.broken })
+    }
+
+    /// An older Cargo does not tell rustdoc of the runner.
+    fn with_the_shim(&self, rustdoc: Job) -> Job {
+        let shim = self.runner_shim();
+        let rustdoc = match self.toolchain.minor {
+            RUNNER_IS_FORWARDED.. => return rustdoc,
+            STABLE_RUNTOOL => rustdoc.args(["--test-runtool", shim.as_str()]),
+            _ => rustdoc.args(["-Zunstable-options", "--runtool", shim.as_str()]).env("RUSTC_BOOTSTRAP", 1),
+        };
+        // This keeps doctests apart, which such a rustdoc would merge in a way of its own.
+        rustdoc.args(["--test-args=--show-output"])
     }
 }
 

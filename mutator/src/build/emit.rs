@@ -11,7 +11,7 @@ use super::directory::BuildDir;
 use super::unit::Unit;
 use super::work::WorkDir;
 use crate::error::Result;
-use crate::os::{Job, Limits, Pool};
+use crate::os::{Limits, Pool};
 
 /// The switched build may have been incremental, and this is not.
 const TIME_FLOOR: Duration = Duration::from_secs(60);
@@ -46,8 +46,8 @@ impl<'a> Emitter<'a> {
         };
         directory.show(texts)?;
         let file = directory.folder.join("target/tmp/emitted");
-        let mut job = Job::new(&unit.program).args(arguments(file.as_std_path()));
-        (job.env, job.folder) = (unit.env.clone(), Some(directory.root().to_owned()));
+        let mut job = unit.job(&arguments(file.as_std_path()));
+        job.folder = Some(directory.root().to_owned());
         job.env.insert(variable.to_owned(), value.to_owned());
         // A compiler that writes nothing must not be taken to have repeated its last output.
         fs::write(&file, "").with_context(|| format!("cannot write {file}"))?;

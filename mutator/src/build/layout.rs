@@ -1,15 +1,25 @@
 //! The paths and variables on which the mutator and its shims agree. A shim is another process, and knows only these.
 
+use std::collections::{BTreeMap, HashSet};
+use std::io;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
 use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::os::Job;
+use crate::os::process::environment;
+use crate::os::shared_memory::SLOT_VARIABLE;
 
 /// The name of the build directory that holds woven source.
 pub const SWITCHED: &str = "switched";
 
 /// Wraps rustc for the workspace's own crates.
 pub const RUSTC_SHIM: &str = "bin/mutator-rustc";
+/// Stands in for the user's wrapper of all crates, which must not be given the shim above for a compiler.
+pub const OUTER_SHIM: &str = "bin/mutator-outer";
 /// Runs where Cargo would start a test, and says how it would have.
 pub const RUNNER_SHIM: &str = "bin/mutator-runner";
 /// The same for rustdoc, which is run later and only if a doctest is wanted.
@@ -17,9 +27,15 @@ pub const RUSTDOC_SHIM: &str = "bin/mutator-rustdoc";
 /// Notes that a test has Cargo build something.
 pub const CARGO_SHIM: &str = "shim/cargo";
 pub const REAL_CARGO: &str = "bin/real-cargo";
+/// Given to each Cargo command after the user's own configuration.
+pub const CARGO_CONFIG: &str = "cargo-config.toml";
 
-/// Lists the variables that the mutator was started with, so that a shim can tell Cargo's own from them.
+/// Holds a hash of each variable that the mutator was started with, so that a shim can tell what Cargo has set.
 pub const INHERITED_VARIABLE: &str = "MUTATOR_INHERITED";
+/// Holds the user's own wrappers of rustc, as JSON.
+pub const WRAPPERS_VARIABLE: &str = "MUTATOR_WRAPPERS";
+/// Names the folder in which the runner's shim is to record each test of nextest, which shows no test's output.
+pub const LAUNCHES_VARIABLE: &str = "MUTATOR_LAUNCHES";
 /// Names the folder in which the runner's shim is to keep each doctest.
 pub const DOCTESTS_VARIABLE: &str = "MUTATOR_DOCTESTS";
 /// From edition 2024 on, doctests are merged into one executable, which runs the one whose number is in this variable.
@@ -31,6 +47,33 @@ pub const DOCTEST_RECORD: &str = "mutator-doctest-record ";
 #[derive(Serialize, Deserialize)]
 pub struct Launch {
     pub mutator_launch: Job,
+}
+
+/// The value of `INHERITED_VARIABLE`. What Cargo sets for a crate is left out, since it is needed even if inherited.
+pub fn inherited_variables() -> String {
+    let of_a_crate = ["CARGO_PKG_", "CARGO_MANIFEST_", "CARGO_BIN_", "CARGO_CRATE_", "CARGO_PRIMARY_", "OUT_DIR"];
+    let is_of_a_crate = |name: &str| of_a_crate.iter().any(|start| name.starts_with(start));
+    environment().iter().filter(|(name, _)| !is_of_a_crate(name)).map(|(name, value)| hash(name, value)).join(" ")
+}
+
+/// For a shim. The user's own variables may be secrets, and every job gets them anyway.
+pub fn added_variables() -> BTreeMap<String, String> {
+    let mut variables = environment();
+    let inherited = variables.get(INHERITED_VARIABLE).cloned().unwrap_or_default();
+    let inherited: HashSet<_> = inherited.split(' ').collect();
+    variables
+        .retain(|name, value| !inherited.contains(&*hash(name, value)) && name.as_bytes() != SLOT_VARIABLE.to_bytes());
+    variables
+}
+
+fn hash(name: &str, value: &str) -> String {
+    blake3::hash(format!("{name}={value}").as_bytes()).to_hex()[..10].to_owned()
+}
+
+/// What each shim links to. It is asked once: after an upgrade in mid-run, the system names a file that is gone.
+pub fn own_program() -> io::Result<&'static PathBuf> {
+    static OWN: OnceLock<PathBuf> = OnceLock::new();
+    std::env::current_exe().map(|own| OWN.get_or_init(|| own))
 }
 
 pub fn is_switched(build_dir: &Utf8Path) -> bool {

@@ -25,11 +25,18 @@ pub struct Leftovers {
     target: PathBuf,
     watcher: Option<Watcher>,
     has_found_some: bool,
+    /// What a setup script has made.
+    kept: Vec<PathBuf>,
 }
 
 impl Leftovers {
     pub fn new(target: PathBuf) -> Self {
-        Self { target, watcher: Watcher::new().ok(), has_found_some: false }
+        Self { target, watcher: Watcher::new().ok(), has_found_some: false, kept: Vec::new() }
+    }
+
+    pub fn keep(&mut self, keeps: bool) {
+        self.kept.clear();
+        self.kept = if keeps { self.list() } else { Vec::new() };
     }
 
     pub fn exist(&mut self) -> bool {
@@ -63,7 +70,10 @@ impl Leftovers {
                 || fs::metadata(path).is_ok_and(|found| found.is_file() && Mode::of(&found).is_executable())
         };
         let beside_outputs = self.output_folders().into_iter().flat_map(|folder| entries(&folder));
-        at_the_top.chain(beside_outputs.filter(|path| !is_cargos(path))).collect()
+        at_the_top
+            .chain(beside_outputs.filter(|path| !is_cargos(path)))
+            .filter(|path| !self.kept.contains(path))
+            .collect()
     }
 
     /// Those that a test can find from the path of its own executable or of a program.

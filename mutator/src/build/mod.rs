@@ -1,6 +1,8 @@
 //! From the snapshot to executables, and how Cargo would start each.
 
+mod built;
 mod cargo;
+mod compile;
 mod copy;
 mod diagnostics;
 mod directory;
@@ -8,7 +10,9 @@ mod doctests;
 mod emit;
 mod layout;
 mod leftovers;
+mod nextest;
 mod outside;
+mod reference;
 mod runtime;
 mod seed;
 pub mod shims;
@@ -16,12 +20,14 @@ mod switched;
 mod unit;
 mod work;
 
-pub use cargo::{BLESSING_VARIABLES, BuildFailure, Built, Cargo, Target};
+pub use built::{BuildFailure, Built, NextestTests, Target};
+pub use cargo::{BLESSING_VARIABLES, Cargo};
 pub use copy::Overlay;
-pub use directory::BuildDir;
+pub use directory::{BuildDir, empty_folder};
 pub use doctests::{CompileOnly, Doctests};
 pub use emit::Emitter;
 pub use layout::{cargo_flag, channel_file};
+pub use nextest::NotRecorded;
 pub use outside::OutsideFiles;
 pub use switched::{Switched, build_switched};
 pub use work::{WorkDir, WorkLock};

@@ -19,9 +19,11 @@ pub struct OutsideFiles {
 }
 
 impl OutsideFiles {
-    pub fn configuration(root: &Utf8Path) -> Self {
+    /// `found` are those that Cargo reads now.
+    pub fn configuration(folder: &Utf8Path, found: &[Utf8PathBuf]) -> Self {
         let mut files = Self::default();
-        files.add(root.ancestors().flat_map(|folder| CONFIGURATION.map(|name| folder.join(name))));
+        files.add(folder.ancestors().flat_map(|folder| CONFIGURATION.map(|name| folder.join(name))));
+        files.add(found.iter().cloned());
         files
     }
 

@@ -1,14 +1,17 @@
 //! Builds the switched copy: weave, build, take back what the compiler rejects, and build again.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::time::{Duration, Instant};
 
 use camino::Utf8PathBuf;
+use cargo_metadata::cargo_platform::Cfg;
 use itertools::Itertools;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::cargo::{BuildFailure, Built, Cargo};
+use super::built::{BuildFailure, Built};
+use super::cargo::Cargo;
 use super::diagnostics::{DENIED_LINTS, compile_errors, source_path};
 use super::directory::BuildDir;
 use super::doctests::Doctests;
@@ -19,15 +22,18 @@ use super::unit::Unit;
 use crate::error::{Error, Result};
 use crate::ids::{BodyId, MutantId};
 use crate::mutate::Catalog;
-use crate::os::Limits;
+use crate::os::{Limits, Pool};
 use crate::weave::{Depth, Plan, Progress, WovenFiles, weave};
+use crate::workspace::parse_cfgs;
 
 pub struct Switched {
     pub plan: Plan,
     pub built: Built,
     pub doctests: Doctests,
     pub units: Vec<Unit>,
-    /// Every file of the workspace that the compiler read.
+    /// Those of them that have the features that the user asked for.
+    asked_for: Vec<Unit>,
+    /// Every file of the workspace that the compiler read for those.
     pub files: HashSet<Utf8PathBuf>,
     /// Those of them that went into a library or a program with woven code in it.
     pub product_files: BTreeSet<Utf8PathBuf>,
@@ -111,7 +117,7 @@ fn lints_that_may_be_lowered(catalog: &Catalog, units: &[Unit]) -> Vec<&'static 
 impl Switched {
     /// Says of each mutant whether `cfg` has left its code in this build.
     pub fn built_mutants(&self, catalog: &Catalog) -> impl Fn(MutantId) -> bool {
-        let conditions: HashSet<_> = self.units.iter().flat_map(|unit| &unit.conditions).collect();
+        let conditions: HashSet<_> = self.asked_for.iter().flat_map(|unit| &unit.conditions).collect();
         move |id| {
             let mutant = &catalog.mutants[id];
             match self.plan.is_marked(catalog.body_of(mutant)) {
@@ -121,10 +127,29 @@ impl Switched {
         }
     }
 
+    /// By package, what `cfg` could ask about in each of its crates.
+    pub fn configurations(&self, packages: &HashSet<&str>, pool: &Pool) -> Result<HashMap<String, Vec<Vec<Cfg>>>> {
+        let is_asked_for = |unit: &&Unit| self.asked_for.iter().any(|own| own.package() == unit.package());
+        let units = self.asked_for.iter().chain(self.units.iter().filter(|unit| !is_asked_for(unit)));
+        let units = units.filter(|unit| packages.contains(unit.package()) && !unit.is_build_script());
+        let units = units.unique_by(|unit| (unit.package(), unit.is_test(), unit.values("--cfg", "").collect_vec()));
+        let ask = |unit: &Unit| {
+            let outcome = pool.run(&unit.job(&unit.args).args(["--print=cfg"]), Limits::NONE)?;
+            Ok(outcome.succeeded().then(|| (unit.package().to_owned(), parse_cfgs(&outcome.stdout))))
+        };
+        let answers = units.collect_vec().into_par_iter().map(ask).collect::<Result<Vec<_>>>()?;
+        Ok(answers.into_iter().flatten().into_group_map())
+    }
+
     /// Adds what this build has read from beyond the workspace.
     pub fn add_outside_files(&self, outside: &mut OutsideFiles, directory: &BuildDir) {
         self.built.outside_packages.iter().for_each(|folder| outside.add_package(folder, directory.users_root()));
-        let paths = self.files.iter().filter_map(|path| directory.root().join(path).canonicalize_utf8().ok());
+        let paths = self
+            .units
+            .iter()
+            .flat_map(|unit| &unit.files)
+            .unique()
+            .filter_map(|path| directory.root().join(path).canonicalize_utf8().ok());
         outside.add(paths.filter(|path| !path.starts_with(&directory.folder)));
     }
 
@@ -147,7 +172,7 @@ impl Builder<'_> {
         for woven in weave(self.catalog, plan) {
             hasher.update(woven.text.as_bytes());
         }
-        let settings = format!("{plan:?} {:?} {:?} {}", self.cargo.options, self.cargo.config, self.runtime_version);
+        let settings = format!("{plan:?} {:?} {:?} {}", self.cargo.options, self.cargo.toolchain, self.runtime_version);
         hasher.update(settings.as_bytes()).finalize().to_string()
     }
 
@@ -238,21 +263,25 @@ impl Builder<'_> {
 
     fn finish(&self, plan: Plan, built: Built, doctests: Doctests) -> Switched {
         let units = Unit::that_made(&self.directory.folder, &built.artifacts);
-        let files_of = |is_meant: fn(&&Unit) -> bool| {
+        let asked_for = Unit::that_made(&self.directory.folder, &built.asked_for);
+        let files_of = |units: &[Unit], is_meant: fn(&&Unit) -> bool| {
             units
                 .iter()
                 .filter(is_meant)
                 .flat_map(|unit| &unit.files)
                 .unique()
                 .map(|path| source_path(self.directory.root(), path))
+                .collect_vec()
         };
-        let files = files_of(|_| true).collect();
-        let product_files = files_of(|unit| unit.is_product() && !unit.conditions.is_empty()).collect();
+        let files = HashSet::from_iter(files_of(&asked_for, |_| true));
+        let product_files =
+            BTreeSet::from_iter(files_of(&asked_for, |it| it.is_product() && !it.conditions.is_empty()));
         Switched {
             plan,
             built,
             doctests,
             units,
+            asked_for,
             files,
             product_files,
             rounds: self.rounds,

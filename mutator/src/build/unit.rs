@@ -9,11 +9,13 @@ use serde::{Deserialize, Serialize};
 
 use super::layout::units_folder;
 use crate::ids::ConditionId;
+use crate::os::Job;
 use crate::weave::BUILT_MARKER;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Unit {
-    pub program: String,
+    /// The user's wrappers, and then rustc.
+    pub compiler: Vec<String>,
     /// As Cargo gave them, without the runtime or the cap on lints.
     pub args: Vec<String>,
     /// All that Cargo set for it.
@@ -27,6 +29,16 @@ pub struct Unit {
 }
 
 impl Unit {
+    /// The same compiler in the same environment, with other arguments.
+    pub fn job(&self, args: &[String]) -> Job {
+        let (program, rest) = self.compiler.split_first().map_or(("", &[][..]), |(first, rest)| (first, rest));
+        Job { env: self.env.clone(), folder: Some(self.folder.clone()), ..Job::new(program).args(rest).args(args) }
+    }
+
+    pub fn package(&self) -> &str {
+        self.env.get("CARGO_PKG_NAME").map_or("", String::as_str)
+    }
+
     /// The values of `--name VALUE` and `--name=VALUE`, or of `-C name=VALUE` given `-C` and `name=`.
     pub fn values<'a>(&'a self, flag: &'a str, prefix: &'a str) -> impl Iterator<Item = &'a str> {
         let after_flag = self.args.windows(2).filter(move |pair| pair[0] == flag).map(|pair| pair[1].as_str());
@@ -48,7 +60,7 @@ impl Unit {
         !self.is_build_script() && !self.env.contains_key("CARGO_TARGET_TMPDIR")
     }
 
-    fn is_build_script(&self) -> bool {
+    pub fn is_build_script(&self) -> bool {
         self.stem().starts_with("build_script_")
     }
 

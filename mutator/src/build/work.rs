@@ -9,7 +9,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::directory::{BuildDir, empty_folder};
 use super::layout::{SWITCHED, channels_folder};
 use super::seed::seed;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::os::fs::remove;
 use crate::os::wait_for_lock;
 use crate::source::{Snapshot, Texts};
@@ -27,7 +27,7 @@ impl WorkLock {
     pub fn take(workspace: &Workspace, on_wait: &dyn Fn(&Utf8Path)) -> Result<Self> {
         let folder = workspace.target_folder.join("mutator/work");
         let file = fs::create_dir_all(&folder).and_then(|()| File::create(folder.join(LOCK)));
-        let file = file.with_context(|| format!("cannot write in {folder}"))?;
+        let file = file.map_err(|cause| Error::bad_input(format!("cannot write in {folder}: {cause}")))?;
         wait_for_lock(&file, &folder, on_wait)?;
         Ok(Self { folder: folder.canonicalize_utf8().context("cannot find the work directory")?, _file: file })
     }

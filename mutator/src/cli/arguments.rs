@@ -152,6 +152,15 @@ pub struct MutantArguments {
     /// Which operators make mutants [default: all]
     #[arg(long, value_parser = one_of(OPERATOR_SETS))]
     pub operators: Option<OperatorSet>,
+    /// Also mutate unsafe functions
+    #[arg(long = "unsafe")]
+    pub mutates_unsafe: bool,
+    /// Also mutate the integers in long or constant arrays
+    #[arg(long)]
+    pub tables: bool,
+    /// Also mutate the code inside calls of these macros, such as select,stream
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    pub macros: Vec<String>,
     /// Only this many, drawn by --seed
     #[arg(long, value_name = "N")]
     pub sample: Option<NonZeroUsize>,
@@ -195,6 +204,18 @@ pub struct TestArguments {
     /// This integration test
     #[arg(long, value_name = "NAME")]
     pub test: Vec<String>,
+    /// The tests of every example
+    #[arg(long)]
+    pub examples: bool,
+    /// The tests of this example
+    #[arg(long, value_name = "NAME")]
+    pub example: Vec<String>,
+    /// Every benchmark, run once as a test
+    #[arg(long)]
+    pub benches: bool,
+    /// This benchmark
+    #[arg(long, value_name = "NAME")]
+    pub bench: Vec<String>,
     /// Examples and benchmarks too
     #[arg(long)]
     pub all_targets: bool,
@@ -210,7 +231,7 @@ pub struct TestArguments {
     /// A folder of paired controls
     #[arg(long, value_name = "DIR")]
     pub controls: Option<Utf8PathBuf>,
-    /// What runs the tests; nextest is much slower, and cannot name the killer
+    /// What runs the tests; nextest's own arguments, such as -E and -P, follow `--`
     #[arg(long, value_parser = one_of(TEST_TOOLS))]
     pub test_tool: Option<TestTool>,
     /// A shell command that is the whole suite, and fails to kill a mutant
@@ -238,10 +259,25 @@ pub struct BuildArguments {
     /// The Cargo profile
     #[arg(long, value_name = "NAME")]
     pub profile: Option<String>,
+    /// The release profile
+    #[arg(short, long, conflicts_with = "profile")]
+    pub release: bool,
     /// The target triple
     #[arg(long, value_name = "TRIPLE")]
     pub target: Option<String>,
-    /// Another argument for each Cargo command, such as --locked
+    /// More of Cargo's configuration
+    #[arg(long, value_name = "KEY=VALUE|PATH")]
+    pub config: Vec<String>,
+    /// Fail if Cargo.lock would have to change
+    #[arg(long)]
+    pub locked: bool,
+    /// Use no network
+    #[arg(long)]
+    pub offline: bool,
+    /// Both --locked and --offline
+    #[arg(long)]
+    pub frozen: bool,
+    /// Any other argument of `cargo test` or `cargo nextest run`
     #[arg(short = 'C', long, value_name = "ARG", allow_hyphen_values = true)]
     pub cargo_arg: Vec<String>,
 }

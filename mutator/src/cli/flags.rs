@@ -3,7 +3,7 @@
 use anyhow::Context;
 use camino::Utf8PathBuf;
 
-use super::arguments::{BaselineArguments, PlaceArguments, RunArguments, TestArguments};
+use super::arguments::{BaselineArguments, BuildArguments, PlaceArguments, RunArguments, TestArguments};
 use crate::config::{Change, Choices, Flags, Pace, Packages, Pattern, Runner, Scope, Settings, given, patterns};
 use crate::error::Result;
 use crate::os;
@@ -24,7 +24,6 @@ impl RunArguments {
             scope: Scope { change, iterates: mutants.iterate, sample, seed: mutants.seed, shard: mutants.shard },
             pace: Pace { fail_fast: pace.fail_fast, budget: pace.budget, resume: pace.resume },
             jobs: self.jobs.map(Into::into),
-            target: self.build.target.clone(),
             engine: self.engine,
             proof_depth: self.prove,
             verifies_proofs: self.verify_proofs,
@@ -56,9 +55,14 @@ impl RunArguments {
             timeout: tests.timeout,
             all_features: build.all_features.then_some(true),
             no_default_features: build.no_default_features.then_some(true),
-            profile: build.profile.clone(),
+            profile: build.profile.clone().or(build.release.then(|| "release".to_owned())),
+            target: build.target.clone(),
+            mutates_unsafe: mutants.mutates_unsafe.then_some(true),
+            mutates_tables: mutants.tables.then_some(true),
+            macros: mutants.macros.clone(),
             features: build.features.clone(),
-            cargo_args: build.cargo_arg.clone(),
+            cargo_args: build.cargo_args(),
+            ..Choices::default()
         })
     }
 }
@@ -82,11 +86,20 @@ impl PlaceArguments {
 
 impl TestArguments {
     fn target_flags(&self) -> Vec<String> {
-        let plain =
-            [(self.lib, "--lib"), (self.bins, "--bins"), (self.tests, "--tests"), (self.all_targets, "--all-targets")];
-        let bins = self.bin.iter().map(|name| format!("--bin={name}"));
-        let tests = self.test.iter().map(|name| format!("--test={name}"));
-        plain.iter().filter(|flag| flag.0).map(|flag| flag.1.to_owned()).chain(bins).chain(tests).collect()
+        let every = [(self.lib, "lib"), (self.bins, "bins"), (self.tests, "tests"), (self.all_targets, "all-targets")];
+        let every = every.into_iter().chain([(self.examples, "examples"), (self.benches, "benches")]);
+        let named = [("bin", &self.bin), ("test", &self.test), ("example", &self.example), ("bench", &self.bench)];
+        let named =
+            named.into_iter().flat_map(|(kind, names)| names.iter().map(move |name| format!("--{kind}={name}")));
+        every.filter(|flag| flag.0).map(|flag| format!("--{}", flag.1)).chain(named).collect()
+    }
+}
+
+impl BuildArguments {
+    fn cargo_args(&self) -> Vec<String> {
+        let plain = [(self.locked, "--locked"), (self.offline, "--offline"), (self.frozen, "--frozen")];
+        let plain = plain.into_iter().filter(|flag| flag.0).map(|flag| flag.1.to_owned());
+        plain.chain(self.config.iter().map(|value| format!("--config={value}"))).chain(self.cargo_arg.clone()).collect()
     }
 }
 

@@ -27,7 +27,7 @@ pub fn conclude(report: &Report, failure: Option<Error>, folder: &OutputFolder) 
     written?;
     let path = folder.path.join(if report.audit.is_some() { AUDIT_FILE } else { REPORT_FILE });
     let shown = std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(&path);
-    print(&format!("Wrote {shown}, and mutants.html beside it\n"));
+    print(&format!("Wrote {}, and mutants.html beside it\n", plain(shown.as_str())));
     match report.exit() {
         Exit::NothingJudged => {
             Err(Error::new(Exit::NothingJudged, "nothing was judged: every mutant is unviable, skipped or not built"))

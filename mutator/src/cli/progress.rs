@@ -7,10 +7,10 @@ use std::time::Duration;
 use camino::Utf8Path;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::error::Result;
+use crate::error::{Result, Stage};
 use crate::pipeline::{Event, Step};
 use crate::report::OutputFolder;
-use crate::report::text::counted;
+use crate::report::text::{counted, plain};
 
 /// Gives the function that takes the events.
 pub fn progress() -> impl Fn(Event) + Sync {
@@ -23,7 +23,11 @@ pub fn progress() -> impl Fn(Event) + Sync {
             Event::StepEnded => bar.finish_and_clear(),
             Event::Waiting(folder) => waiting(folder),
             Event::NoBaselineAt(path) => {
-                anstream::eprintln!("note: there is no baseline at {path}, so nothing is compared")
+                anstream::eprintln!("note: there is no baseline at {}, so nothing is compared", plain(path.as_str()))
+            }
+            Event::CheckingWithCargo(failure) => {
+                let what = if failure.stage() == Some(Stage::Build) { "The build" } else { "A test" };
+                anstream::eprintln!("{what} has failed with no mutant on. Checking whether it does under plain Cargo")
             }
             Event::CheckingPlantedMutants => anstream::eprintln!("Checking the audit's own controls"),
             Event::CheckingVerdicts(count) => {
@@ -39,7 +43,7 @@ pub fn lock_output(path: &Utf8Path) -> Result<OutputFolder> {
 }
 
 fn waiting(folder: &Utf8Path) {
-    anstream::eprintln!("Waiting for another run in {folder}");
+    anstream::eprintln!("Waiting for another run in {}", plain(folder.as_str()));
 }
 
 fn start(step: Step, size: usize) -> ProgressBar {

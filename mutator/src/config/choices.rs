@@ -5,7 +5,7 @@ use std::time::Duration;
 use camino::Utf8PathBuf;
 
 use super::patterns::Pattern;
-use super::values::{OperatorSet, Packages, Runner};
+use super::values::{OperatorSet, Packages, Runner, given};
 
 /// `None` leaves a setting to the next place.
 #[derive(Clone, Default)]
@@ -22,14 +22,21 @@ pub struct Choices {
     /// Flags such as `--lib`. An empty list means no test binary.
     pub test_targets: Option<Vec<String>>,
     pub test_args: Option<Vec<String>>,
+    /// An empty list leaves it to the next place.
+    pub nextest_args: Vec<String>,
     pub runner: Option<Runner>,
     pub timeout: Option<Duration>,
     pub all_features: Option<bool>,
     pub no_default_features: Option<bool>,
     pub profile: Option<String>,
+    pub target: Option<String>,
+    pub mutates_unsafe: Option<bool>,
+    pub mutates_tables: Option<bool>,
     // These lists add up over all places, as they do in Cargo and cargo-mutants.
     pub features: Vec<String>,
     pub cargo_args: Vec<String>,
+    pub macros: Vec<String>,
+    pub excluded_test_packages: Vec<String>,
     pub excluded_files: Vec<Pattern>,
     pub excluded_names: Vec<Pattern>,
 }
@@ -54,8 +61,15 @@ impl Choices {
             all_features: self.all_features.or(fallback.all_features),
             no_default_features: self.no_default_features.or(fallback.no_default_features),
             profile: self.profile.or(fallback.profile),
+            target: self.target.or(fallback.target),
+            mutates_unsafe: self.mutates_unsafe.or(fallback.mutates_unsafe),
+            mutates_tables: self.mutates_tables.or(fallback.mutates_tables),
             features: [self.features, fallback.features].concat(),
-            cargo_args: [self.cargo_args, fallback.cargo_args].concat(),
+            // Of two values for `--config`, Cargo takes the later.
+            cargo_args: [fallback.cargo_args, self.cargo_args].concat(),
+            nextest_args: given(self.nextest_args).unwrap_or(fallback.nextest_args),
+            macros: [self.macros, fallback.macros].concat(),
+            excluded_test_packages: [self.excluded_test_packages, fallback.excluded_test_packages].concat(),
             excluded_files: [self.excluded_files, fallback.excluded_files].concat(),
             excluded_names: [self.excluded_names, fallback.excluded_names].concat(),
         }

@@ -1,7 +1,9 @@
 //! What the user asked for, resolved once: a flag wins over `mutants.toml`, and that over cargo-mutants' file.
 
 mod accepting;
+mod arguments;
 mod choices;
+mod groups;
 mod options;
 mod own_file;
 mod patterns;
@@ -23,7 +25,7 @@ pub use toml_file::{TomlFile, Words};
 pub use values::*;
 
 use crate::error::{Error, Result};
-use crate::workspace::{Package, Workspace};
+use crate::workspace::{Package, Toolchain, Workspace};
 use own_file::OwnFile;
 use peer_file::PeerFile;
 
@@ -35,7 +37,6 @@ pub struct Flags {
     pub scope: Scope,
     pub pace: Pace,
     pub jobs: Option<usize>,
-    pub target: Option<String>,
     pub engine: Engine,
     pub proof_depth: ProofDepth,
     pub verifies_proofs: bool,
@@ -43,6 +44,8 @@ pub struct Flags {
 
 pub struct Settings {
     pub workspace: Workspace,
+    /// An error if it cannot be used, which matters only to a command that builds.
+    pub toolchain: Result<Toolchain>,
     /// The packages to mutate.
     pub packages: Vec<String>,
     pub mutate: MutateOptions,
@@ -67,27 +70,40 @@ pub struct Settings {
 impl Settings {
     pub fn resolve(workspace: Workspace, flags: Flags) -> Result<Self> {
         let (own, peer) = (OwnFile::read(&workspace.root)?, PeerFile::read(&workspace.root)?);
-        let choices = flags.choices.clone().or(own.choices.clone()).or(peer.choices()?);
+        let places = [flags.choices.clone(), own.choices.clone(), peer.choices()?];
+        let is_nextest = places.iter().find_map(|place| place.runner.as_ref()) == Some(&Runner::Nextest);
+        let [first, second, third] = places.map(|place| place.with_arguments_sorted(is_nextest));
+        let choices = first?.or(second?).or(third?);
         let defaults = workspace.packages.iter().filter(|package| package.is_default).collect();
         let packages = members(&workspace, choices.packages.as_ref())?.unwrap_or(defaults);
         let dependents = workspace.with_dependents(&packages);
-        let test_packages = members(&workspace, choices.test_packages.as_ref())?.unwrap_or_else(|| dependents.clone());
-        let build = build_options(&flags, &choices, &test_packages, &dependents);
+        let mut test_packages =
+            members(&workspace, choices.test_packages.as_ref())?.unwrap_or_else(|| dependents.clone());
+        let excluded = names(&workspace.named(&choices.excluded_test_packages)?);
+        test_packages.retain(|package| !excluded.contains(&package.name));
+        let build = build_options(&flags, &choices, [&packages, &test_packages, &dependents])?;
+        let config = arguments::config_values(&choices.cargo_args)?;
+        let config: Vec<_> = config.iter().map(String::as_str).collect();
         let runs_tests = choices.runs_tests.unwrap_or(true);
 
         let is_narrowed = flags.narrows();
-        let has_usual_packages =
-            workspace.is_at_root || own.choices.packages.is_some() || packages.len() == workspace.packages.len();
+        let has_usual_packages = workspace.folder == workspace.root
+            || own.choices.packages.is_some()
+            || packages.len() == workspace.packages.len();
         let operators = choices.operators.unwrap_or_default();
         let has_usual_operators = operators == own.choices.operators.unwrap_or_default();
         let absolute = |path| camino::absolute_utf8(path).map_err(Error::bad_input);
         let cores = || std::thread::available_parallelism().map_or(1, Into::into);
         Ok(Self {
+            toolchain: Toolchain::find(&workspace.folder, &config, choices.target.as_deref()),
             packages: names(&packages),
             mutate: MutateOptions {
                 operators,
                 skipped_calls: peer.skipped_calls(),
                 error_values: peer.error_values.clone(),
+                mutates_unsafe: choices.mutates_unsafe.unwrap_or(false),
+                mutates_tables: choices.mutates_tables.unwrap_or(false),
+                macros: choices.macros.iter().map(|path| macro_name(path)).collect(),
             },
             select: SelectOptions {
                 files: Filter { only: choices.only_files.unwrap_or_default(), never: choices.excluded_files },
@@ -118,6 +134,11 @@ impl Settings {
     pub fn mutated_packages(&self) -> Vec<&Package> {
         self.workspace.packages.iter().filter(|package| self.packages.contains(&package.name)).collect()
     }
+
+    pub fn test_packages(&self) -> Vec<&Package> {
+        let is_tested = |package: &&Package| self.build.groups.iter().any(|it| it.packages.contains(&package.name));
+        self.workspace.packages.iter().filter(is_tested).collect()
+    }
 }
 
 impl Flags {
@@ -146,12 +167,16 @@ fn members<'a>(workspace: &'a Workspace, packages: Option<&Packages>) -> Result<
     packages.map(members).transpose()
 }
 
+/// Users also write `tokio::select!`.
+fn macro_name(path: &str) -> String {
+    path.trim_end_matches('!').rsplit("::").next().unwrap_or(path).to_owned()
+}
+
 fn build_options(
     flags: &Flags,
     choices: &Choices,
-    test_packages: &[&Package],
-    dependents: &[&Package],
-) -> BuildOptions {
+    [mutated, test_packages, dependents]: [&[&Package]; 3],
+) -> Result<BuildOptions> {
     let runs_tests = choices.runs_tests.unwrap_or(true);
     let runs_doctests = match choices.runner {
         // A command of the user's own is the whole suite, unless a flag adds to it.
@@ -159,23 +184,22 @@ fn build_options(
         _ => choices.runs_doctests.unwrap_or(true),
     };
     let test_targets = choices.test_targets.clone().unwrap_or_else(|| vec!["--tests".to_owned()]);
-    let flag = |is_set: Option<bool>, flag: &str| is_set.unwrap_or(false).then(|| flag.to_owned());
-    let cargo_flags = [
-        (!choices.features.is_empty()).then(|| format!("--features={}", choices.features.join(","))),
-        flag(choices.all_features, "--all-features"),
-        flag(choices.no_default_features, "--no-default-features"),
-        flags.target.as_ref().map(|target| format!("--target={target}")),
-    ];
-    BuildOptions {
-        flags: cargo_flags.into_iter().flatten().chain(choices.cargo_args.clone()).collect(),
+    let cargo_flags = groups::cargo_flags(choices, &choices.features.join(","));
+    let test_args = choices.test_args.clone().unwrap_or_default();
+    let programs =
+        || PackageGroup { packages: names(dependents), flags: cargo_flags.clone(), ..PackageGroup::default() };
+    Ok(BuildOptions {
+        programs: choices.controls.is_some().then(programs),
+        flags: cargo_flags,
         profile: choices.profile.clone(),
-        target: flags.target.clone(),
         test_packages: names(test_packages),
         test_targets: if runs_tests { test_targets } else { Vec::new() },
+        groups: if runs_tests { groups::groups(choices, mutated, test_packages) } else { Vec::new() },
         doctests: runs_tests && runs_doctests && test_packages.iter().any(|package| package.has_doctests),
-        test_args: choices.test_args.clone().unwrap_or_default(),
-        program_packages: if choices.controls.is_some() { names(dependents) } else { Vec::new() },
-    }
+        test_filter: arguments::test_filter(&test_args)?,
+        test_args,
+        nextest_args: choices.nextest_args.clone(),
+    })
 }
 
 fn left_out(build: &BuildOptions, dependents: &[&Package]) -> Vec<LeftOutGroup> {

@@ -14,6 +14,11 @@ pub struct MutateOptions {
     pub skipped_calls: Vec<String>,
     /// Expressions that a function with a `Result` may return in `Err`.
     pub error_values: Vec<String>,
+    pub mutates_unsafe: bool,
+    /// The integers in long or constant arrays.
+    pub mutates_tables: bool,
+    /// The code inside calls of these is mutated too.
+    pub macros: Vec<String>,
 }
 
 #[derive(Default)]
@@ -53,18 +58,36 @@ pub enum Change {
 /// What to build, in Cargo's own words.
 #[derive(Clone, Debug, Default)]
 pub struct BuildOptions {
-    /// Features, the target, and whatever else every Cargo command gets.
+    /// Features, the target, and whatever else the user has for Cargo.
     pub flags: Vec<String>,
     pub profile: Option<String>,
-    pub target: Option<String>,
     pub test_packages: Vec<String>,
     /// Flags such as `--lib` or `--test NAME`. Empty when no test binary is wanted.
     pub test_targets: Vec<String>,
+    /// One for each Cargo command that builds tests.
+    pub groups: Vec<PackageGroup>,
     pub doctests: bool,
     /// As after `cargo test --`.
     pub test_args: Vec<String>,
+    /// Those of them that say which tests run.
+    pub test_filter: Vec<String>,
+    pub nextest_args: Vec<String>,
     /// Whose programs the controls run.
-    pub program_packages: Vec<String>,
+    pub programs: Option<PackageGroup>,
+}
+
+/// Packages that Cargo builds in one command.
+#[derive(Clone, Debug, Default)]
+pub struct PackageGroup {
+    pub packages: Vec<String>,
+    /// Those of the user's flags that are for these packages.
+    pub flags: Vec<String>,
+    /// `None` for those that `cargo test` picks by itself.
+    pub targets: Option<Vec<String>>,
+    pub has_doctests: bool,
+    pub has_examples: bool,
+    /// They depend on a mutated package, and may ask for other features of it than the user has.
+    pub only_supplies_tests: bool,
 }
 
 #[derive(Clone, Default)]

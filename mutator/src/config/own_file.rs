@@ -40,6 +40,10 @@ struct Document {
     all_features: Option<bool>,
     no_default_features: Option<bool>,
     profile: Option<String>,
+    #[serde(rename = "unsafe")]
+    mutates_unsafe: Option<bool>,
+    tables: Option<bool>,
+    macros: Words,
     skip: Vec<Spanned<SkipEntry>>,
     accepted: Vec<Spanned<Acceptance>>,
 }
@@ -96,6 +100,9 @@ impl OwnFile {
                 all_features: document.all_features,
                 no_default_features: document.no_default_features,
                 profile: document.profile,
+                mutates_unsafe: document.mutates_unsafe,
+                mutates_tables: document.tables,
+                macros: document.macros.all().to_vec(),
                 ..Choices::default()
             },
             skips: document.skip.iter().map(skip).collect::<Result<_>>()?,

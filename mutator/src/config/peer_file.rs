@@ -36,14 +36,6 @@ pub struct PeerFile {
     ignored: BTreeMap<String, toml::Value>,
 }
 
-/// The file's two lists of arguments, sorted by what they are for.
-#[derive(Default)]
-struct Arguments {
-    cargo: Vec<String>,
-    targets: Vec<String>,
-    tests: Vec<String>,
-}
-
 impl PeerFile {
     pub fn read(root: &Utf8Path) -> Result<Self> {
         let path = root.join(PEER_FILE);
@@ -56,23 +48,18 @@ impl PeerFile {
 
     pub fn choices(&self) -> Result<Choices> {
         let compiled = |compile, key, texts| patterns(compile, &format!("in {PEER_FILE}, {key}"), texts);
-        let arguments = self.arguments();
         Ok(Choices {
             only_files: given(compiled(Pattern::files, "examine_globs", &self.examine_globs)?),
             excluded_files: compiled(Pattern::files, "exclude_globs", &self.exclude_globs)?,
             only_names: given(compiled(Pattern::names, "examine_re", &self.examine_re)?),
             excluded_names: compiled(Pattern::names, "exclude_re", &self.exclude_re)?,
-            // As in Cargo, naming a target leaves the doctests out.
-            runs_doctests: (!arguments.targets.is_empty()).then_some(false),
             test_packages: Packages::given(self.test_workspace, &self.test_package),
-            test_targets: given(arguments.targets),
-            test_args: given(arguments.tests),
             runner: Runner::given(None, self.test_tool),
             all_features: self.all_features,
             no_default_features: self.no_default_features,
             profile: self.profile.clone(),
             features: self.features.clone(),
-            cargo_args: arguments.cargo,
+            cargo_args: [&self.additional_cargo_args[..], &self.additional_cargo_test_args].concat(),
             ..Choices::default()
         })
     }
@@ -85,29 +72,6 @@ impl PeerFile {
     pub fn ignored_keys(&self) -> Vec<String> {
         self.ignored.keys().cloned().collect()
     }
-
-    fn arguments(&self) -> Arguments {
-        let mut sorted = Arguments::default();
-        let mut words = self.additional_cargo_args.iter().chain(&self.additional_cargo_test_args).cloned();
-        while let Some(word) = words.next() {
-            let flag = word.split('=').next().unwrap_or_default();
-            let takes_value =
-                ["--bin", "--test", "--example", "--bench", "--features", "-F", "--config", "--target", "-Z"];
-            let value = takes_value.contains(&word.as_str()).then(|| words.next()).flatten();
-            let list = match flag.trim_end_matches('s') {
-                "--" => break,
-                "--no-fail-fast" => continue,
-                "--lib" | "--bin" | "--test" | "--example" | "--bench" | "--benche" | "--all-target" => {
-                    &mut sorted.targets
-                }
-                _ if flag.starts_with('-') => &mut sorted.cargo,
-                _ => &mut sorted.tests,
-            };
-            list.extend([word].into_iter().chain(value));
-        }
-        sorted.tests.extend(words);
-        sorted
-    }
 }
 
 #[cfg(test)]
@@ -115,14 +79,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn arguments_are_sorted_and_unknown_keys_are_named() {
-        let text = "additional_cargo_args = ['--locked', '--features', 'a']\ntimeout_multiplier = 2.0\n\
-                    additional_cargo_test_args = ['--test', 'api', '--lib', 'parse', '--', '--skip', 'slow']";
-        let file: PeerFile = TomlFile::new("f", text).parse().unwrap();
-        let Arguments { cargo, targets, tests } = file.arguments();
-        assert_eq!(cargo, ["--locked", "--features", "a"]);
-        assert_eq!(targets, ["--test", "api", "--lib"]);
-        assert_eq!(tests, ["parse", "--skip", "slow"]);
+    fn unknown_keys_are_named() {
+        let file: PeerFile = TomlFile::new("f", "profile = 'a'\ntimeout_multiplier = 2.0").parse().unwrap();
         assert_eq!(file.ignored_keys(), ["timeout_multiplier"]);
         assert!(PeerFile::default().ignored_keys().is_empty());
     }

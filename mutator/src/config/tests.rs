@@ -14,7 +14,7 @@ pub fn resolved(flags: Flags, own: &str, peer: &str) -> Settings {
     let package =
         |name: &str| Package { name: name.to_owned(), is_default: true, has_doctests: true, ..Package::default() };
     let packages = vec![package("a"), package("b")];
-    Settings::resolve(Workspace { target_folder: root.join("target"), root, packages, is_at_root: true }, flags)
+    Settings::resolve(Workspace { target_folder: root.join("target"), folder: root.clone(), root, packages }, flags)
         .unwrap()
 }
 

@@ -17,7 +17,7 @@ pub fn match_acceptances(report: &mut Report, accepted: &[Acceptance], selects_a
                 mutant.accepted = Some(acceptance.reason.clone());
                 // A default run cannot make the compiler's proofs, so it still needs the acceptance.
                 let is_proven_in_full_only = mutant.proof.as_ref().is_some_and(|proof| proof.rule == COMPILER_RULE);
-                !matches!(mutant.verdict, Verdict::Survived | Verdict::Flaky | Verdict::Pending)
+                !matches!(mutant.verdict, Verdict::Survived | Verdict::Flaky | Verdict::Pending | Verdict::NotBuilt)
                     && !is_proven_in_full_only
             }
         };

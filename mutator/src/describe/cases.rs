@@ -17,6 +17,9 @@ pub fn case(case: &Case, file: &SourceFile) -> String {
         Case::HasItem(items, holds) => format!("{} {}", code(items), either(holds, "has an item", "is empty")),
         Case::LoopIsEntered(holds) => format!("the loop {} entered", either(holds, "is", "is not")),
         Case::ClosureIsCalled(holds) => format!("the closure {} called", either(holds, "is", "is not")),
+        Case::MacroRuns { name, line, holds } => {
+            format!("{} {} its code of line {line}", code(name), either(holds, "runs", "does not run"))
+        }
         Case::Succeeds(operand) => format!("{} succeeds", code(operand)),
         Case::Compares(left, relation, right) => {
             let relation = match relation {

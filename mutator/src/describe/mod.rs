@@ -9,6 +9,7 @@ mod settings;
 mod survivors;
 #[cfg(test)]
 mod tests;
+mod unseen;
 
 use std::collections::HashSet;
 
@@ -24,7 +25,8 @@ use crate::select::Dealt;
 /// `stop` says why the run has ended with mutants left, if it has.
 pub fn report(run: &Run, steps: Vec<Step>, stop: Option<Stop>) -> Report {
     let Run { settings, catalog, selection, .. } = run;
-    let mutants: Vec<_> = selection.selected().map(|mutant| mutants::judged(run, mutant)).collect();
+    let unbuilt_tests = unseen::unbuilt_tests(run);
+    let mutants: Vec<_> = selection.selected().map(|mutant| mutants::judged(run, mutant, &unbuilt_tests)).collect();
     let shown: HashSet<_> = mutants.iter().flat_map(files_shown_for).map(String::as_str).collect();
     let is_shown = |file: &crate::source::SourceFile| shown.contains(file.path.as_str());
     let sources = catalog.files.iter().filter(|file| is_shown(file));
@@ -42,8 +44,8 @@ pub fn report(run: &Run, steps: Vec<Step>, stop: Option<Stop>) -> Report {
             || settings.pace.fail_fast && stop.as_ref().is_some_and(Stop::is_final),
         shard: selection.shard.as_ref().map(|dealt| shard(run, dealt)),
         stopped: stop.map(remarks::stopped),
-        suite: remarks::suite(run),
-        not_examined: remarks::not_examined(run),
+        suite: remarks::suite(run, &unbuilt_tests),
+        not_examined: unseen::not_examined(run),
         notes: remarks::notes(run),
         false_proofs: mutants::false_proofs(run),
         steps,

@@ -2,6 +2,7 @@
 
 use super::run::Run;
 use super::survivors::survival;
+use super::unseen::{UnbuiltTests, advice_on, why_not_built};
 use crate::ids::MutantId;
 use crate::mutate::{BadSyntax, Catalog};
 use crate::os::Limit;
@@ -37,17 +38,22 @@ pub fn unjudged(catalog: &Catalog, mutant: MutantId) -> Mutant {
     }
 }
 
-pub fn judged(run: &Run, id: MutantId) -> Mutant {
+pub fn judged(run: &Run, id: MutantId, unbuilt_tests: &[UnbuiltTests]) -> Mutant {
     let (mutant, state) = (unjudged(run.catalog, id), run.results.state(id));
     if let Some(claim) = state.no_op() {
         return Mutant { verdict: Verdict::NoOp, proof: Some(proof(claim)), ..mutant };
     }
     match state {
         State::NotBuilt => {
-            Mutant { verdict: Verdict::NotBuilt, reason: Some("this build leaves the code out".to_owned()), ..mutant }
+            Mutant { verdict: Verdict::NotBuilt, reason: Some(why_not_built(run, &run.catalog.mutants[id])), ..mutant }
         }
         State::Tested { result, build, .. } => {
-            with_result(run, id, &result, Mutant { rebuilt: build == Build::Plain, ..mutant })
+            let mut mutant = with_result(run, id, &result, Mutant { rebuilt: build == Build::Plain, ..mutant });
+            if let Some(survival) = &mut mutant.survival {
+                let function = &run.catalog.bodies[run.catalog.body_of(&run.catalog.mutants[id])].name;
+                survival.to_kill += &advice_on(unbuilt_tests, function, survival.kind != report::Kind::NeverReached);
+            }
+            mutant
         }
         _ => mutant,
     }

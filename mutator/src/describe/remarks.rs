@@ -1,8 +1,7 @@
 //! Words about the run as a whole: its tests, what it left out, and why it stopped.
 
-use std::collections::HashSet;
-
 use super::run::{Run, Stop, TestSummary};
+use super::unseen::UnbuiltTests;
 use crate::baseline::Quirk;
 use crate::config::{LeftOutGroup, PEER_FILE, Settings};
 use crate::harness::Kind;
@@ -36,6 +35,12 @@ pub fn notes(run: &Run) -> Vec<String> {
     notes.extend(run.observed.resumed.map(|resumed| {
         match resumed {
             Resumed::Results(count) => format!("resumed with {} of the stopped run", counted(count, "verdict")),
+            Resumed::CutOff(count) => {
+                format!(
+                    "the journal of the stopped run is cut off; resumed with {} from before the cut",
+                    counted(count, "verdict")
+                )
+            }
             Resumed::NoJournal => {
                 "there was no stopped run to resume, so this one started from the beginning".to_owned()
             }
@@ -48,29 +53,27 @@ pub fn notes(run: &Run) -> Vec<String> {
     notes
 }
 
-/// Files that were built, and in which no mutant was looked for.
-pub fn not_examined(Run { catalog, other_files, observed, .. }: &Run) -> Vec<Remark> {
-    let unparsed = other_files.unparsed.iter().filter(|file| observed.compiled_files.contains(&file.path));
-    let parsed: HashSet<_> = catalog.files.iter().map(|file| &file.path).collect();
-    let modules =
-        observed.product_files.iter().filter(|path| path.extension() == Some("rs") && !path.starts_with(".."));
-    let hidden = modules.filter(|path| !parsed.contains(path) && !other_files.account_for(path));
-    let why = "the compiler reads it, but only through a macro that the mutator does not expand";
-    unparsed.map(|file| remark(&file.path, &file.why)).chain(hidden.map(|path| remark(path, why))).collect()
-}
-
-pub fn suite(Run { settings, observed, .. }: &Run) -> Suite {
-    let tests = observed.left_out.iter().map(|test| remark(&test.name, test.reason));
-    let mut suite =
-        Suite { left_out: settings.tests.left_out.iter().map(left_out).chain(tests).collect(), ..Suite::default() };
+pub fn suite(Run { settings, observed, .. }: &Run, unbuilt: &[UnbuiltTests]) -> Suite {
+    let tests = observed.left_out.iter().map(|test| Remark::new(&test.name, test.reason));
+    let mut suite = Suite {
+        left_out: settings
+            .tests
+            .left_out
+            .iter()
+            .map(left_out)
+            .chain(unbuilt.iter().map(UnbuiltTests::remark))
+            .chain(tests)
+            .collect(),
+        ..Suite::default()
+    };
     for TestSummary { test, quirk, .. } in &observed.tests {
-        suite.remarks.extend(quirk.map(|found| remark(&test.name, quirk_of_a_test(found))));
+        suite.remarks.extend(quirk.map(|found| Remark::new(&test.name, quirk_of_a_test(found))));
         match test.kind() {
             Kind::Control { .. } => suite.controls += 1,
             Kind::Doctest => suite.doctests += 1,
             // The counts are of what ran.
             Kind::CompileOnly(_) => {}
-            Kind::Libtest(..) | Kind::Program(_) | Kind::WholeSuite => suite.tests += 1,
+            Kind::Libtest(..) | Kind::Program(_) | Kind::Nextest(_) | Kind::WholeSuite => suite.tests += 1,
         }
     }
     suite
@@ -97,13 +100,13 @@ pub fn why_nothing_is_judged(selection: &Selection) -> Option<String> {
 
 fn left_out(group: &LeftOutGroup) -> Remark {
     let name = match group {
-        LeftOutGroup::AllTests => return remark("all tests", "only controls were asked for"),
+        LeftOutGroup::AllTests => return Remark::new("all tests", "only controls were asked for"),
         LeftOutGroup::Package(name) => format!("the tests of {name}"),
         LeftOutGroup::AllBinaries => "all test binaries".to_owned(),
         LeftOutGroup::BinariesOtherThan(flags) => format!("test binaries other than `{}`", flags.join(" ")),
         LeftOutGroup::Doctests => "doctests".to_owned(),
     };
-    remark(name, "they were not asked for")
+    Remark::new(name, "they were not asked for")
 }
 
 fn quirk_of_a_test(quirk: Quirk) -> &'static str {
@@ -111,6 +114,7 @@ fn quirk_of_a_test(quirk: Quirk) -> &'static str {
         Quirk::Flaky => "is flaky: it fails at times with no mutant on, so it kills nothing",
         Quirk::WritesIntoTheCopy => "runs alone, since it writes into the working copy",
         Quirk::FailsBesideItself => "runs alone, since it fails beside a copy of itself",
+        Quirk::MustRunAlone => "runs alone, since nextest limits what may run beside it",
         Quirk::JoinsItsNeighbours => "runs in one process, since some of its tests fail alone",
         Quirk::FailsInWovenCode => "fails beside the switches and passes without, so each survivor needs a plain build",
         Quirk::CallsCargo => "has Cargo build something, so each survivor needs a plain build",
@@ -122,8 +126,4 @@ fn quirk_of_a_test(quirk: Quirk) -> &'static str {
             "is one test, so each mutant waits for the whole suite, and no killer or nearest test is named"
         }
     }
-}
-
-fn remark(name: impl ToString, says: impl ToString) -> Remark {
-    Remark { name: name.to_string(), says: says.to_string() }
 }

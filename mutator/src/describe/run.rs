@@ -4,9 +4,11 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
+use cargo_metadata::cargo_platform::Cfg;
 use index_vec::IndexVec;
 
 use crate::baseline::Quirk;
+use crate::build::Target;
 use crate::config::Settings;
 use crate::error::Error;
 use crate::explain::{Explanation, Traffic};
@@ -16,12 +18,13 @@ use crate::mutate::Catalog;
 use crate::report::Provenance;
 use crate::results::{Results, Resumed};
 use crate::select::Selection;
-use crate::source::OtherFiles;
+use crate::source::{ConditionalTests, OtherFiles};
 
 pub struct Run<'a> {
     pub settings: &'a Settings,
     pub catalog: &'a Catalog,
     pub other_files: &'a OtherFiles,
+    pub conditional_tests: &'a [ConditionalTests],
     pub selection: &'a Selection,
     pub provenance: &'a Provenance,
     pub results: &'a Results,
@@ -35,6 +38,9 @@ pub struct Observations {
     pub compiled_files: HashSet<Utf8PathBuf>,
     /// Those of them that went into a mutated library or program.
     pub product_files: BTreeSet<Utf8PathBuf>,
+    /// By package, what `cfg` could ask about in each of its crates.
+    pub configurations: HashMap<String, Vec<Vec<Cfg>>>,
+    pub test_targets: HashSet<Target>,
     pub lacks_namespaces: bool,
     pub resumed: Option<Resumed>,
     pub tests: IndexVec<TestId, TestSummary>,

@@ -21,6 +21,9 @@ pub fn described(settings: &Settings, rustflags: Option<String>) -> BTreeMap<Str
     let all = [
         ("packages", settings.packages.join(" ")),
         ("operators", word(&settings.mutate.operators)),
+        ("unsafe", flag(settings.mutate.mutates_unsafe)),
+        ("tables", flag(settings.mutate.mutates_tables)),
+        ("macros", settings.mutate.macros.join(" ")),
         ("engine", word(&settings.engine)),
         ("prove", word(&settings.proof_depth)),
         ("verify proofs", flag(settings.verifies_proofs)),
@@ -31,6 +34,7 @@ pub fn described(settings: &Settings, rustflags: Option<String>) -> BTreeMap<Str
         ("test targets", build.test_targets.join(" ")),
         ("doctests", flag(build.doctests)),
         ("test arguments", build.test_args.join(" ")),
+        ("nextest arguments", build.nextest_args.join(" ")),
         ("test command", runner.to_owned()),
         ("timeout", given(settings.exec.timeout.map(|timeout| humantime::format_duration(timeout).to_string()))),
         ("controls", given(tests.controls.as_ref().map(|folder| relative_to(&settings.workspace.root, folder).into()))),

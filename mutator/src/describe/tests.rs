@@ -46,7 +46,16 @@ impl Case {
         let (Self { settings, other_files, observed }, catalog) = (self, &catalog());
         let (selection, results) =
             (&Selection::new(catalog, &settings.select, Narrowing::default()), &results_of(mutants.map(state)));
-        let run = Run { settings, catalog, other_files, selection, provenance: &Default::default(), results, observed };
+        let run = Run {
+            settings,
+            catalog,
+            other_files,
+            conditional_tests: &[],
+            selection,
+            provenance: &Default::default(),
+            results,
+            observed,
+        };
         report(&run, Vec::new(), stop)
     }
 }

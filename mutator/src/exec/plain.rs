@@ -8,8 +8,8 @@ use super::guarded::GuardedDir;
 use super::patience::Patience;
 use super::scheduler::Isolation;
 use super::workers::{Request, Run};
-use crate::build::{BuildFailure, Built, Doctests, Overlay};
-use crate::error::Result;
+use crate::build::{BuildFailure, Built, Doctests, NotRecorded, Overlay};
+use crate::error::{Error, Result};
 use crate::harness::{Executables, Kind, Test};
 use crate::ids::TestId;
 use crate::os::{Ending, Limit, Limits, Outcome};
@@ -77,6 +77,11 @@ impl<'a> PlainBuild<'a> {
         if test.kind().is_built_by_rustdoc() {
             self.doctests()?;
         }
+        if let (Kind::Nextest(_), None) = (test.kind(), &self.built.nextest)
+            && let Some(outcome) = self.record_nextest()?
+        {
+            return Ok(Some(Run { outcome, trace: Trace::default() }));
+        }
         let none = Doctests::default();
         let (cargo, doctests) = (self.executor.cargo, self.doctests.as_ref().unwrap_or(&none));
         let job = test.job(&Executables { cargo, directory: &self.directory.lock(), built: &self.built, doctests });
@@ -119,10 +124,32 @@ impl<'a> PlainBuild<'a> {
         Ok(self.doctests.get_or_insert_default())
     }
 
+    /// Gives the outcome of nextest if that fails before it starts a test, as a mutant can make it.
+    fn record_nextest(&mut self) -> Result<Option<Outcome>> {
+        let (cargo, limits) = (self.executor.cargo, self.build_limits(Patience::Full));
+        let mut directory = self.directory.lock();
+        // A setup script may use what a running test does.
+        let has_setup_scripts = self.executor.switched.built.nextest.as_ref().is_some_and(|it| it.has_setup_scripts);
+        let _permit = has_setup_scripts.then(|| self.executor.workers.scheduler.wait_to_run_alone());
+        let recorded = cargo.record_nextest(&mut directory, &self.built, &mut |job| cargo.pool.run(job, limits))?;
+        directory.start_guarding()?;
+        match recorded {
+            Ok(tests) => self.built.nextest = Some(tests),
+            Err(NotRecorded::Failed(outcome)) => return Ok(Some(*outcome)),
+            Err(NotRecorded::NeedsNextest) => {
+                return Err(Error::own_fault("nextest starts tests otherwise than before"));
+            }
+        }
+        Ok(None)
+    }
+
     /// Whether the test's executable holds this text, as it does a file that it includes with `include_str!`.
     pub fn embeds(&self, test: &Test, text: &str) -> bool {
-        let (Kind::Libtest(target, _) | Kind::Program(target)) = test.kind() else { return false };
-        let executable = self.built.tests.get(target).and_then(|job| std::fs::read(&job.program).ok());
+        let (Kind::Libtest(target, _) | Kind::Program(target) | Kind::Nextest(target)) = test.kind() else {
+            return false;
+        };
+        let executable =
+            self.built.executables.iter().find(|it| it.1 == target).and_then(|it| std::fs::read(it.0).ok());
         executable.is_some_and(|bytes| memchr::memmem::find(&bytes, text.as_bytes()).is_some())
     }
 
@@ -134,7 +161,10 @@ impl<'a> PlainBuild<'a> {
         directory.show_original()?;
         directory.start_guarding()?;
         self.doctests = None;
-        let keep = |built| (self.built, self.longest_build) = (built, self.longest_build.max(started.elapsed()));
+        let keep = |built| {
+            let nextest = self.built.nextest.take().filter(|tests| !tests.has_setup_scripts);
+            (self.built, self.longest_build) = (Built { nextest, ..built }, self.longest_build.max(started.elapsed()));
+        };
         Ok(attempt.map(keep).err())
     }
 

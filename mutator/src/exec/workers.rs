@@ -41,6 +41,12 @@ impl<'a> Workers<'a> {
         Self { scheduler: Scheduler::new(cores), pool, work_dir, probes, channels: Mutex::default() }
     }
 
+    /// One run with no mutant on, before any other, which notes what it reaches.
+    pub fn trace(&self, job: &Job) -> Result<Run> {
+        let instructions = &Instructions { records_reach: true, ..Instructions::default() };
+        self.run(Request { test: None, job, limits: Limits::NONE, instructions }, &mut || {}).map(|[run]| run)
+    }
+
     /// Starts `N` runs at the same moment. `on_idle` is called whenever all threads of one fall asleep.
     pub(super) fn run<const N: usize>(&self, request: Request, on_idle: &mut dyn FnMut()) -> Result<[Run; N]> {
         let mut workers = (0..N).map(|_| self.take()).collect::<Result<Vec<_>>>()?;

@@ -18,7 +18,8 @@ impl Harness for Command {
 
     fn job(&self, executables: &Executables) -> Option<Job> {
         let Executables { cargo, directory, .. } = executables;
-        let (folder, env) = (Some(directory.root().to_owned()), cargo.build_variables(directory));
+        let (folder, mut env) = (Some(directory.root().to_owned()), cargo.build_variables(directory));
+        env.remove("TMPDIR");
         Some(repeatable(Job { folder, env, ..Job::shell(&self.0) }, executables))
     }
 

@@ -8,7 +8,7 @@ use super::environment::repeatable;
 use super::failure::Failure;
 use super::test::{Executables, Harness, Kind, Test};
 use crate::build::Target;
-use crate::error::{Error, Exit, Result};
+use crate::error::{Error, Result, Stage};
 use crate::os::{Job, Limits, Outcome, Pool};
 
 /// One test, or several that need each other.
@@ -59,7 +59,7 @@ impl Harness for Libtest {
     }
 }
 
-/// Every test of the binary. `args` are as after `cargo test --`.
+/// Every test of the binary. `args` are those after `cargo test --` that select tests.
 pub fn list(target: &Target, binary: &Job, args: &[String], pool: &Pool) -> Result<Vec<(Test, Listed)>> {
     let names = |args: &[String]| names(target, binary, args, pool);
     let all = names(&[])?;
@@ -82,9 +82,8 @@ pub fn list(target: &Target, binary: &Job, args: &[String], pool: &Pool) -> Resu
 fn names(target: &Target, binary: &Job, args: &[String], pool: &Pool) -> Result<Vec<String>> {
     let outcome = pool.run(&binary.clone().args(["--list", "--format", "terse"]).args(args), Limits::NONE)?;
     if !outcome.succeeded() {
-        let exit = if args.is_empty() { Exit::BaselineFails } else { Exit::BadInput };
         let message = format!("cannot list the tests of {target}: it {}\n{}", outcome.ending, outcome.stderr);
-        return Err(Error::new(exit, message));
+        return Err(if args.is_empty() { Error::baseline(Stage::Tests, message) } else { Error::bad_input(message) });
     }
     let names =
         outcome.stdout.lines().filter_map(|line| line.strip_suffix(": test").or(line.strip_suffix(": benchmark")));

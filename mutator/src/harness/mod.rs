@@ -16,6 +16,7 @@ pub mod tests;
 
 pub use compile_only::compile_only;
 pub use doctest::doctest;
+pub use environment::repeatable_in;
 pub use failure::Failure;
 pub use libtest::Libtest;
 pub use suite::{LeftOut, LeftOutReason, Suite};

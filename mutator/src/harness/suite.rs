@@ -1,5 +1,6 @@
 //! Finds the tests among what was built.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use rayon::prelude::*;
@@ -8,9 +9,10 @@ use super::command::command;
 use super::control::Control;
 use super::doctest::doctest;
 use super::libtest::{self, Listed};
-use super::nextest::nextest;
+use super::nextest;
 use super::program::{has_harness, program};
-use super::test::{Executables, Test};
+use super::test::{Executables, Kind, Test};
+use crate::build::Cargo;
 use crate::config::Runner;
 use crate::error::{Error, Exit, Result};
 
@@ -31,6 +33,7 @@ pub struct LeftOut {
 pub enum LeftOutReason {
     FilteredOut,
     Ignored,
+    NotPickedByNextest,
     /// It fails alone, and runs only together with the rest of its binary.
     NeedsItsNeighbours,
     /// It fails on woven source, and runs none of the code.
@@ -46,16 +49,22 @@ impl Suite {
         let mut suite = Self { tests: controls.iter().map(Control::test).collect(), left_out: Vec::new() };
         match runner {
             Runner::Cargo => suite.add_binaries(executables)?,
-            Runner::Nextest => suite.tests.push(nextest()),
+            Runner::Nextest => suite.add_nextest(executables)?,
             Runner::Command(line) => suite.tests.push(command(line)),
         }
         suite.tests.extend(executables.doctests.runnable.iter().map(|(name, kept)| doctest(name, kept.should_panic)));
         Ok(suite)
     }
 
+    pub fn with_nextest_as_a_whole(&self, cargo: &Cargo) -> Self {
+        let others = self.tests.iter().filter(|test| !matches!(test.kind(), Kind::Nextest(_))).cloned();
+        let whole = (0..cargo.nextest_groups().count()).map(nextest::whole_suite);
+        Self { tests: others.chain(whole).collect(), left_out: self.left_out.clone() }
+    }
+
     fn add_binaries(&mut self, Executables { cargo, built, .. }: &Executables) -> Result<()> {
         let listed = built.tests.par_iter().map(|(target, binary)| match has_harness(target, binary) {
-            true => libtest::list(target, binary, &cargo.options.test_args, cargo.pool),
+            true => libtest::list(target, binary, &cargo.options.test_filter, cargo.pool),
             false => Ok(vec![(program(target), Listed::Runs)]),
         });
         for (test, listed) in listed.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
@@ -69,6 +78,23 @@ impl Suite {
         }
         Ok(())
     }
+
+    fn add_nextest(&mut self, Executables { cargo, built, .. }: &Executables) -> Result<()> {
+        let Some(picked) = &built.nextest else {
+            self.tests.extend((0..cargo.nextest_groups().count()).map(nextest::whole_suite));
+            return Ok(());
+        };
+        self.tests.extend(picked.jobs.iter().map(|(key, job)| nextest::one_test(key, job)));
+        let binaries = built.tests.par_iter().filter(|(target, binary)| has_harness(target, binary));
+        let listed = binaries.map(|(target, binary)| libtest::list(target, binary, &[], cargo.pool));
+        let names: HashSet<_> = self.tests.iter().map(|test| &test.name).collect();
+        for (test, listed) in listed.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
+            let reason =
+                if let Listed::Ignored = listed { LeftOutReason::Ignored } else { LeftOutReason::NotPickedByNextest };
+            self.left_out.extend((!names.contains(&test.name)).then_some(LeftOut { name: test.name, reason }));
+        }
+        Ok(())
+    }
 }
 
 impl fmt::Display for LeftOutReason {
@@ -76,6 +102,7 @@ impl fmt::Display for LeftOutReason {
         formatter.write_str(match self {
             Self::FilteredOut => "the test arguments filter it out",
             Self::Ignored => "it is marked #[ignore]",
+            Self::NotPickedByNextest => "nextest's filters leave it out",
             Self::NeedsItsNeighbours => "it needs its neighbours, and runs only together with them",
             Self::ReadsTheSource => "it runs none of the code, and depends on its text",
         })

@@ -21,6 +21,11 @@ pub trait Harness: Send + Sync {
 
     /// Of a run that ended by itself. `None` is a pass.
     fn failure(&self, outcome: &Outcome) -> Option<Failure>;
+
+    /// Whether the user has said that it shares something with other tests.
+    fn runs_alone(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -29,6 +34,8 @@ pub enum Kind<'a> {
     Libtest(&'a Target, &'a [String]),
     /// A `harness = false` target.
     Program(&'a Target),
+    /// One test of this binary, as nextest starts it.
+    Nextest(&'a Target),
     Doctest,
     /// A doctest that passes or fails by whether it compiles.
     CompileOnly(CompileOnly),
@@ -72,6 +79,10 @@ impl Test {
 
     pub fn kind(&self) -> Kind<'_> {
         self.harness.kind()
+    }
+
+    pub fn runs_alone(&self) -> bool {
+        self.harness.runs_alone()
     }
 
     /// `None` if what it runs is not among the executables.

@@ -28,7 +28,7 @@ pub fn libtest() -> Test {
 fn exit_0_is_a_pass_only_for_a_test_that_asks_no_more() {
     let both = |test: Test| [0, 1].map(|code| read(&test, Ending::Exit(code), "", ""));
     assert_eq!(both(libtest()), ["exited 0 before the test had ended", "exited 1"]);
-    for test in [program(&target()), doctest("d", false), nextest::nextest(), command::command("make")] {
+    for test in [program(&target()), doctest("d", false), nextest::whole_suite(0), command::command("make")] {
         assert_eq!(both(test), [PASSED, "exited 1"]);
     }
     assert_eq!(both(doctest("d", true)), ["did not panic", PASSED]);

@@ -52,9 +52,12 @@ impl Walker<'_> {
     pub fn declare_for_macro(&mut self, call: &syn::Macro) {
         let name = macros::name(call);
         let only_reads = ["assert", "print", "write", "panic", "log", "trace", "debug", "info", "warn", "error"];
-        if only_reads.iter().any(|known| name.contains(known)) {
-            return;
+        if !only_reads.iter().any(|known| name.contains(known)) {
+            self.declare_words_of(call);
         }
+    }
+
+    pub fn declare_words_of(&mut self, call: &syn::Macro) {
         let (file, range) = (self.file, span_of(&call.tokens));
         let words = file.tokens_in(&range).iter().map(|token| &file.text[token.clone()]);
         for word in words.filter(|word| word.starts_with(|first: char| first.is_lowercase() || first == '_')) {

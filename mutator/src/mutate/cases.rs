@@ -31,6 +31,12 @@ pub enum Case {
     HasItem(Code, bool),
     LoopIsEntered(bool),
     ClosureIsCalled(bool),
+    /// A macro runs the part of its call that starts on this line.
+    MacroRuns {
+        name: Code,
+        line: usize,
+        holds: bool,
+    },
     /// The operand of a `?` lets the function go on.
     Succeeds(Code),
     Compares(Code, Relation, Code),

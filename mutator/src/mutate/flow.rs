@@ -7,15 +7,15 @@ use syn::{BinOp, Block, Expr, Pat, Stmt};
 
 use super::cases::Case;
 use super::exact::Typing;
-use super::model::{Arm, ArmForm, Call, Leaving, ProbeKind};
+use super::model::{Arm, ArmForm, Call, ProbeKind};
 use super::operators::{Parent, Role, changes_to, deleted_arm, deleted_statement, forced_condition, forced_guard};
 use super::syntax::*;
 use super::walker::Walker;
+use crate::source::SkipReason;
 use crate::source::attributes::Exemptions;
-use crate::source::{SkipReason, macros};
 
 /// An array with more items is a table of data.
-const LONGEST_LIST: usize = 8;
+pub const LONGEST_LIST: usize = 8;
 
 impl Walker<'_> {
     /// `may_fall_through` says that the block need not give a value or leave.
@@ -121,6 +121,9 @@ impl Walker<'_> {
         self.offer(|around| changes_to(expr, around));
         let range = range_of(expr);
         let role = role_of(expr, self.scope().in_constant);
+        if role == Role::Table {
+            self.note_table(range.clone());
+        }
         self.inside(range.clone(), role, |walker| match expr {
             Expr::If(branch) => walker.branch(range, branch),
             Expr::Match(choice) => walker.choice(range, choice),
@@ -263,7 +266,7 @@ impl Walker<'_> {
     }
 
     /// An arm whose content is one expression, which may be a block.
-    fn arm_with(&mut self, keyword: Option<usize>, decider: Range<usize>, cases: [Case; 2], content: &Expr) {
+    pub fn arm_with(&mut self, keyword: Option<usize>, decider: Range<usize>, cases: [Case; 2], content: &Expr) {
         let (range, form) = match content {
             Expr::Block(block) if block.label.is_none() => (inside_of(&block.block), ArmForm::Block),
             other => (range_of(other), ArmForm::Expression),
@@ -277,33 +280,13 @@ impl Walker<'_> {
         });
     }
 
-    fn arm(&mut self, range: Range<usize>, arm: Arm, walk: impl FnOnce(&mut Self)) {
+    pub fn arm(&mut self, range: Range<usize>, arm: Arm, walk: impl FnOnce(&mut Self)) {
         let outer_block = self.scope().block;
         if !self.scope().in_constant {
             self.scope().block = self.add_probe(range, ProbeKind::Arm(arm));
         }
         walk(self);
         self.scope().block = outer_block;
-    }
-
-    pub fn macro_call(&mut self, call: &syn::Macro) {
-        if self.scope.is_none() {
-            return;
-        }
-        let may_leave = matches!(macros::name(call).as_str(), "try" | "ensure" | "ready");
-        self.scope().exits +=
-            usize::from(may_leave || matches!(macro_leaving(call), Some(Leaving::Return | Leaving::Panic)));
-        self.with_exemptions(Exemptions { is_ignored_by_peer: true, ..self.exemptions.clone() }, |walker| {
-            let arguments = macros::expressions(call);
-            let role = if arguments.len() > LONGEST_LIST { Role::Table } else { Role::Place };
-            walker.inside(0..0, role, |walker| arguments.iter().for_each(|argument| walker.expression(argument)));
-            for branch in macros::statements(call).iter().filter(|branch| !branch.is_empty()) {
-                let outside = walker.scope().condition;
-                walker.start_condition(String::new(), Some(statement_range(&branch[0]).start));
-                walker.block(branch, false);
-                walker.scope().condition = outside;
-            }
-        });
     }
 
     fn note_call(&mut self, expr: &Expr) {
@@ -322,7 +305,7 @@ impl Walker<'_> {
         self.catalog.calls.push(Call { name, owner, block, range, in_constant });
     }
 
-    fn inside(&mut self, range: Range<usize>, role: Role, walk: impl FnOnce(&mut Self)) {
+    pub fn inside(&mut self, range: Range<usize>, role: Role, walk: impl FnOnce(&mut Self)) {
         self.scope().parents.push(Parent { range, role });
         walk(self);
         self.scope().parents.pop();
@@ -336,7 +319,7 @@ impl Walker<'_> {
     }
 }
 
-fn arm(keyword: Option<usize>, decider: Range<usize>, [taken_when, passed_when]: [Case; 2], form: ArmForm) -> Arm {
+pub fn arm(keyword: Option<usize>, decider: Range<usize>, [taken_when, passed_when]: [Case; 2], form: ArmForm) -> Arm {
     Arm { keyword, decider, taken_when, passed_when, leaves: None, form }
 }
 

@@ -83,9 +83,12 @@ impl<'ast> Visit<'ast> for Walker<'_> {
 
     fn visit_item_macro(&mut self, item: &'ast syn::ItemMacro) {
         let exemptions = Exemptions { is_ignored_by_peer: true, ..self.exemptions.clone() };
-        self.with_exemptions(exemptions, |walker| {
-            macros::items(&item.mac).iter().for_each(|item| walker.visit_item(item))
-        });
+        for (cfgs, items) in macros::items(&item.mac) {
+            self.with_exemptions(exemptions.with_cfgs(cfgs), |walker| {
+                items.iter().for_each(|it| walker.visit_item(it))
+            });
+        }
+        self.macro_call(&item.mac);
     }
 
     fn visit_attribute(&mut self, _: &'ast Attribute) {}
@@ -153,7 +156,7 @@ impl Walker<'_> {
         if block.stmts.is_empty() {
             return;
         }
-        if matches!(signature.safety, syn::Safety::Unsafe(_)) {
+        if matches!(signature.safety, syn::Safety::Unsafe(_)) && !self.options.mutates_unsafe {
             exemptions.skipped.get_or_insert(SkipReason::InUnsafeFunction);
         }
         self.item(Some(signature.ident.to_string()), attributes, exemptions, |walker| {

@@ -6,6 +6,7 @@ mod exact;
 mod flow;
 mod identity;
 mod items;
+mod macro_calls;
 mod model;
 mod operators;
 mod planted;

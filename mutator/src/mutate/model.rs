@@ -1,9 +1,11 @@
 //! What the syntax trees are reduced to: mutants, the sites that switch them, and the branches that lead there.
 //! All of it is plain data, linked by ids.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use index_vec::IndexVec;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::cases::{Case, Difference};
@@ -18,6 +20,7 @@ pub struct Catalog {
     pub conditions: IndexVec<ConditionId, Condition>,
     pub premises: IndexVec<PremiseId, Premise>,
     pub calls: Vec<Call>,
+    pub unexamined: Vec<UnexaminedCode>,
     /// By file, then by place.
     pub mutants: IndexVec<MutantId, Mutant>,
 }
@@ -44,6 +47,14 @@ impl Catalog {
         inside.filter(move |&probe| self.probes[probe].body == body)
     }
 
+    /// Each kind of it in these files, with its number of places. That with the most text comes first.
+    pub fn unexamined_in(&self, is_meant: impl Fn(&SourceFile) -> bool) -> Vec<(&Unexamined, usize)> {
+        let places = self.unexamined.iter().filter(|code| is_meant(&self.files[code.file]));
+        let kinds = places.map(|code| (&code.what, code.range.len())).into_group_map().into_iter();
+        let kinds = kinds.sorted_by_key(|(what, sizes)| (Reverse(sizes.iter().sum::<usize>()), *what));
+        kinds.map(|(what, sizes)| (what, sizes.len())).collect()
+    }
+
     /// The probe, then each block around it up to the entry of its function.
     pub fn outwards(&self, probe: ProbeId) -> impl Iterator<Item = ProbeId> {
         std::iter::successors(Some(probe), |&inner| self.probes[inner].parent)
@@ -64,6 +75,8 @@ pub struct Mutant {
     pub observer: Option<ProbeId>,
     /// The compiler builds it only if this one of `Catalog::conditions` holds.
     pub condition: ConditionId,
+    /// Each `cfg` between the root of its crate and it.
+    pub cfgs: Vec<String>,
     pub difference: Difference,
     pub viability: Viability,
     pub exactness: Exactness,
@@ -197,6 +210,21 @@ pub struct Condition {
     pub attributes: String,
     /// Set inside a `cfg_if!`, whose conditions are no attributes: the start of the branch.
     pub place: Option<usize>,
+}
+
+/// Code in which no mutant was looked for.
+pub struct UnexaminedCode {
+    pub file: FileId,
+    pub range: Range<usize>,
+    pub what: Unexamined,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Unexamined {
+    MacroCall(String),
+    MacroDefinition,
+    /// The integers in it.
+    Table,
 }
 
 /// A mention of a function by name.

@@ -27,6 +27,7 @@ pub fn plant(catalog: &mut Catalog, hosts: &[String]) {
         stored_id: id.to_owned(),
         name: format!("{}:{}:{}: {what} in {}", file.path, file.line(start), file.column(start), body.full_name),
         operator: Operator::Planted,
+        cfgs: Vec::new(),
         file: host.file,
         edit: Edit { range: start..start, replacement: format!(" {code} ") },
         node: start..start,

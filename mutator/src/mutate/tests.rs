@@ -5,7 +5,7 @@ use crate::source::SourceFile;
 pub fn catalog_of(text: &str, operators: OperatorSet) -> Catalog {
     let (file, tree) = SourceFile::parse("a.rs".into(), text).unwrap();
     let options =
-        MutateOptions { operators, skipped_calls: vec!["with_capacity".to_owned()], error_values: Vec::new() };
+        MutateOptions { operators, skipped_calls: vec!["with_capacity".to_owned()], ..MutateOptions::default() };
     mutate(vec![Parsed { file, tree, exemptions: Default::default() }], &options)
 }
 

@@ -11,7 +11,7 @@ use syn::visit::Visit;
 use super::exact::{Context, Typing, of_the_rest};
 use super::identity::{Identity, Statements};
 use super::model::*;
-use super::operators::{Change, Locals, Parent, Surroundings};
+use super::operators::{Change, Locals, Parent, Role, Surroundings};
 use super::syntax::span_of;
 use crate::config::{MutateOptions, OperatorSet};
 use crate::ids::{BodyId, ConditionId, ProbeId};
@@ -147,10 +147,28 @@ impl<'a> Walker<'a> {
         self.catalog.probes.push(Probe { body, parent, range, loops, kind })
     }
 
+    /// Only the mutator's own operators would look there.
+    pub fn note_unexamined(&mut self, what: Unexamined, range: Range<usize>) {
+        if self.options.operators == OperatorSet::All && self.exemptions.skipped.is_none() {
+            self.catalog.unexamined.push(UnexaminedCode { file: self.catalog.files.next_idx(), range, what });
+        }
+    }
+
+    /// A table inside another is part of that.
+    pub fn note_table(&mut self, range: Range<usize>) {
+        let is_number = |token: &Range<usize>| self.file.text.as_bytes()[token.start].is_ascii_digit();
+        let is_inside =
+            self.scope.iter().flat_map(|it| &it.parents).any(|it| matches!(it.role, Role::Table | Role::Type));
+        if !self.options.mutates_tables && !is_inside && self.file.tokens_in(&range).iter().any(is_number) {
+            self.note_unexamined(Unexamined::Table, range);
+        }
+    }
+
     /// Lets an operator look at the place that the walk has come to.
     pub fn offer<Changes: IntoIterator<Item = Change>>(&mut self, operator: impl FnOnce(&Surroundings) -> Changes) {
         let Some(Scope { parents, locals, context, .. }) = &self.scope else { return };
-        let around = Surroundings { file: self.file, parents, locals, context };
+        let around =
+            Surroundings { file: self.file, parents, locals, context, mutates_tables: self.options.mutates_tables };
         let with_exactness = |change: Change| (exactness(&change, &around), change);
         let changes: Vec<_> = operator(&around).into_iter().map(with_exactness).collect();
         changes.into_iter().for_each(|(exactness, change)| self.add_mutant(change, exactness));
@@ -190,6 +208,7 @@ impl<'a> Walker<'a> {
             node: change.node,
             difference: change.difference,
             viability: change.viability,
+            cfgs: self.exemptions.cfgs.clone(),
             exactness,
             skipped,
         };

@@ -17,7 +17,7 @@ pub mod worker;
 pub use interrupt::{interrupt, interrupt_on_signals, wait_for_lock};
 pub use job::{Content, Ending, Job, Limit, Limits, Outcome};
 pub use pool::{Pool, Worker};
-pub use scratch::{SCRATCH_PREFIX, Scratch, copy_fixture};
+pub use scratch::{SCRATCH_PREFIX, Scratch, copy_fixture, short_temporary_folder};
 pub use supervise::supervise;
 pub use system::Watcher;
 

@@ -43,6 +43,14 @@ impl Pool {
         Ok(outcome)
     }
 
+    /// For a job that has no mutant in it.
+    pub fn run_without_namespaces(&self, job: &Job, limits: Limits) -> Result<Outcome> {
+        let number = self.last_number.fetch_add(1, SeqCst) + 1;
+        let mut worker = Worker::start(number, &[], self.hidden_variables).context("cannot start a worker")?;
+        worker.send(job, limits);
+        self.receive(&mut worker, &mut || {})
+    }
+
     pub fn take(&self) -> Result<Worker> {
         let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
         let worker = idle.map_or_else(|| self.start(self.last_number.fetch_add(1, SeqCst) + 1), Ok);

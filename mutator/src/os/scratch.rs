@@ -18,19 +18,33 @@ const AGE: Duration = Duration::from_secs(3600);
 
 pub const SCRATCH_PREFIX: &str = "mutator-scratch-";
 
-pub struct Scratch(TempDir);
+/// The path of a Unix socket may hold about 100 bytes, and tests put theirs in `TMPDIR`.
+const LONGEST_TEMPORARY_PATH: usize = 20;
+
+pub struct Scratch {
+    work: TempDir,
+    temporary: TempDir,
+}
+
+/// Inside the user's own temporary folder, unless the path of that is long or has a space.
+pub fn short_temporary_folder() -> io::Result<TempDir> {
+    let users = std::env::temp_dir();
+    let is_short = users.to_str().is_some_and(|path| path.len() <= LONGEST_TEMPORARY_PATH && !path.contains(' '));
+    let make_in = |folder: &Path| tempfile::Builder::new().prefix("m").rand_bytes(5).tempdir_in(folder);
+    if is_short { make_in(&users) } else { make_in(Path::new("/tmp")).or_else(|_| make_in(&users)) }
+}
 
 impl Scratch {
     pub fn new() -> io::Result<Self> {
-        TempDir::with_prefix(SCRATCH_PREFIX).map(Self)
+        Ok(Self { work: TempDir::with_prefix(SCRATCH_PREFIX)?, temporary: short_temporary_folder()? })
     }
 
     pub fn temporary_folder(&self) -> io::Result<PathBuf> {
-        self.emptied("tmp")
+        emptied(self.temporary.path().to_owned())
     }
 
     pub fn folder_with(&self, files: &BTreeMap<Utf8PathBuf, Content>) -> io::Result<PathBuf> {
-        let folder = self.emptied("work")?;
+        let folder = emptied(self.work.path().join("work"))?;
         for (name, content) in files {
             match content {
                 Content::Text(text) => write_aged(&folder.join(name), text.as_bytes(), Mode::PLAIN_FILE)?,
@@ -39,15 +53,14 @@ impl Scratch {
         }
         Ok(folder)
     }
+}
 
-    fn emptied(&self, name: &str) -> io::Result<PathBuf> {
-        let folder = self.0.path().join(name);
-        if !fs::read_dir(&folder).is_ok_and(|mut entries| entries.next().is_none()) {
-            remove(&folder)?;
-            fs::create_dir_all(&folder)?;
-        }
-        Ok(folder)
+fn emptied(folder: PathBuf) -> io::Result<PathBuf> {
+    if !fs::read_dir(&folder).is_ok_and(|mut entries| entries.next().is_none()) {
+        remove(&folder)?;
+        fs::create_dir_all(&folder)?;
     }
+    Ok(folder)
 }
 
 /// Copies a file or a whole folder, and what its links lead to.

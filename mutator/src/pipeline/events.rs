@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use camino::Utf8Path;
 
+use crate::error::Error;
 use crate::report;
 
 pub type Events<'a> = &'a (dyn Fn(Event) + Sync);
@@ -17,6 +18,8 @@ pub enum Event<'a> {
     Advanced,
     StepEnded,
     NoBaselineAt(&'a Utf8Path),
+    /// The unmutated workspace has failed in this way.
+    CheckingWithCargo(&'a Error),
     CheckingPlantedMutants,
     CheckingVerdicts(usize),
 }
@@ -48,7 +51,7 @@ impl Step {
 }
 
 pub struct Timer<'a> {
-    events: Events<'a>,
+    pub events: Events<'a>,
     /// Each step with its seconds and its count.
     steps: Vec<(Step, f64, usize)>,
     /// What happens between two steps counts towards the later one.

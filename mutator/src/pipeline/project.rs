@@ -7,14 +7,13 @@ use camino::Utf8PathBuf;
 use super::provenance;
 use crate::build::{BLESSING_VARIABLES, Cargo, OutsideFiles, WorkDir, WorkLock};
 use crate::config::Settings;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::harness::control::{self, Control};
 use crate::mutate::{Catalog, mutate};
 use crate::os::Pool;
 use crate::report::{Provenance, own_files};
 use crate::select::{Narrowing, Selection, mark_skipped, touched_by};
-use crate::source::{Discovered, OtherFiles, Texts, discover};
-use crate::workspace::CargoConfig;
+use crate::source::{ConditionalTests, Discovered, OtherFiles, Texts, conditional_tests, discover, may_run_an_example};
 
 /// Syntax trees are walked by recursion. The pages of a stack cost nothing until they are used.
 const STACK_BYTES: usize = 1 << 30;
@@ -29,17 +28,11 @@ pub struct Source {
 impl Source {
     /// On one thread, since syntax trees cannot leave it.
     pub fn read(settings: &Settings) -> Self {
-        let read = || {
+        with_a_deep_stack(|| {
             let Discovered { parsed, others, texts } = discover(&settings.workspace.root, &settings.mutated_packages());
             let mut catalog = mutate(parsed, &settings.mutate);
             mark_skipped(&mut catalog, &settings.select.skips);
             Self { catalog, other_files: others, texts }
-        };
-        std::thread::scope(|scope| {
-            match std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, read) {
-                Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-                Err(_) => read(),
-            }
         })
     }
 
@@ -74,17 +67,21 @@ pub struct Project<'a> {
     /// A fault in these is raised by the run, so that its report says why it stopped.
     pub controls: Result<Vec<Control>>,
     pub outside: OutsideFiles,
+    pub conditional_tests: Vec<ConditionalTests>,
 }
 
 impl<'a> Project<'a> {
     pub fn read(settings: &'a Settings, lock: WorkLock) -> Result<Self> {
-        let outside = OutsideFiles::configuration(&settings.workspace.root);
-        let source = Source::read(settings);
+        let toolchain = settings.toolchain.as_ref().map_err(Error::clone)?;
+        let outside = OutsideFiles::configuration(&settings.workspace.folder, &toolchain.config_files);
+        let find_tests =
+            || with_a_deep_stack(|| conditional_tests(&settings.workspace.root, &settings.test_packages()));
+        let (source, conditional_tests) = rayon::join(|| Source::read(settings), find_tests);
         let reports = own_files().map(|name| settings.output.join(name)).collect();
         let work = WorkDir::open(lock, &settings.workspace, &source.texts, reports)?;
         let controls = read_controls(settings, &work);
         let provenance = provenance::take(settings, source.paths(), Some(&work.snapshot));
-        Ok(Self { settings, source, work, provenance, controls, outside })
+        Ok(Self { settings, source, work, provenance, controls, outside, conditional_tests })
     }
 
     pub fn new_pool(&self) -> Result<Pool> {
@@ -92,9 +89,18 @@ impl<'a> Project<'a> {
     }
 
     pub fn cargo<'b>(&'b self, pool: &'b Pool) -> Result<Cargo<'b>> {
-        let Settings { workspace, build, .. } = self.settings;
-        Ok(Cargo { options: build, config: CargoConfig::read(&workspace.root, build.target.as_deref())?, pool })
+        let Settings { workspace, toolchain, build, .. } = self.settings;
+        let builds_examples =
+            build.groups.iter().any(|group| group.has_examples) && may_run_an_example(&self.work.snapshot);
+        Cargo::new(build, (workspace, toolchain.as_ref().map_err(Error::clone)?), pool, builds_examples)
     }
+}
+
+fn with_a_deep_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
+    std::thread::scope(|scope| match std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, &work) {
+        Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        Err(_) => work(),
+    })
 }
 
 fn read_controls(settings: &Settings, work: &WorkDir) -> Result<Vec<Control>> {

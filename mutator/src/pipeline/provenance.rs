@@ -11,7 +11,7 @@ use crate::config::Settings;
 use crate::describe::described;
 use crate::report::{AUDIT_FILE, Provenance, REPORT_FILE, own_files};
 use crate::source::{Snapshot, sha256_of_file};
-use crate::workspace::{compiler_version, git, relative_to};
+use crate::workspace::{git, relative_to};
 
 /// `sources` count even if git ignores them. What the snapshot does not hold is hashed as it is now.
 pub fn take(
@@ -41,14 +41,13 @@ pub fn take(
         tracked.into_iter().chain(untracked).chain(sources).chain(["Cargo.lock".into()]).collect(),
     );
     files.extend(controls.clone());
-    let compiler = compiler_version(root).map(|compiler| (compiler.short_version_string, compiler.host));
-    let (toolchain, host) = compiler.unwrap_or_default();
+    let toolchain = settings.toolchain.clone().unwrap_or_default();
     Provenance {
         commit: ask(&["rev-parse", "--verify", "HEAD"]),
         dirty,
         path_in_repository: ask(&["rev-parse", "--show-prefix"]).unwrap_or_default(),
-        toolchain,
-        target: settings.build.target.clone().unwrap_or(host),
+        toolchain: toolchain.version,
+        target: toolchain.triple,
         settings: described(settings, std::env::var("RUSTFLAGS").ok()),
         source_hash: hash_of_all(&files),
         controls_hash: settings.tests.controls.is_some().then(|| hash_of_all(&controls)),

@@ -101,11 +101,12 @@ fn facts<'a>(
     results: &'a Results,
     observed: &'a Observations,
 ) -> describe::Run<'a> {
-    let Project { settings, source, provenance, .. } = project;
+    let Project { settings, source, provenance, conditional_tests, .. } = project;
     describe::Run {
         settings,
         catalog: &source.catalog,
         other_files: &source.other_files,
+        conditional_tests,
         selection,
         provenance,
         results,

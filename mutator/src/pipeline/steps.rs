@@ -6,17 +6,19 @@ use std::fs::File;
 use anyhow::Context;
 use itertools::Itertools;
 
-use super::events::{Step, Timer};
+use super::events::{Event, Step, Timer};
+use super::nextest::tests_of_nextest;
 use super::project::Project;
-use super::proofs;
 use super::purpose::Purpose;
-use crate::baseline::Baseline;
+use super::{proofs, reference};
+use crate::baseline::{Baseline, Reliability};
 use crate::build::{BuildDir, Built, Cargo, Emitter, Switched, build_switched};
 use crate::config::Runner;
 use crate::describe::{Observations, TestSummary};
 use crate::error::{Error, Result};
 use crate::exec::{Executor, Workers};
 use crate::explain::{Survivor, explain, traffic};
+use crate::harness::control::Control;
 use crate::harness::{Executables, Suite};
 use crate::ids::MutantId;
 use crate::os::Pool;
@@ -36,26 +38,47 @@ pub struct Steps<'a, 'b> {
 impl Steps<'_, '_> {
     /// What it has learnt by the time of an error is in `results` and `observed` all the same.
     pub fn run(&mut self, results: &mut Results, observed: &mut Observations) -> Result<()> {
-        let project @ Project { settings, source, work, .. } = self.project;
-        let (catalog, controls, pool) = (&source.catalog, project.controls.clone()?, project.new_pool()?);
+        let project = self.project;
+        let (controls, pool) = (project.controls.clone()?, project.new_pool()?);
         let cargo = project.cargo(&pool)?;
-        if !source.has_work(settings, self.selection)? {
+        if !project.source.has_work(project.settings, self.selection)? {
             return Ok(());
         }
-        let (switched, mut directory) = self.build(&cargo, results, observed)?;
+        self.run_with(&cargo, &controls, results, observed).map_err(|failure| {
+            let Some(stage) = failure.stage() else { return failure };
+            (self.timer.events)(Event::CheckingWithCargo(&failure));
+            reference::blame(failure, stage, project, &cargo)
+        })
+    }
+
+    fn run_with(
+        &mut self,
+        cargo: &Cargo,
+        controls: &[Control],
+        results: &mut Results,
+        observed: &mut Observations,
+    ) -> Result<()> {
+        let (project @ Project { settings, source, work, .. }, pool) = (self.project, cargo.pool);
+        let catalog = &source.catalog;
+        let (mut switched, mut directory) = self.build(cargo, results, observed)?;
         let mut outside = project.outside.clone();
         switched.add_outside_files(&mut outside, &directory);
 
+        let workers = Workers::new(pool, work.folder(), catalog.probes.len(), settings.exec.jobs);
+        if settings.tests.runner == Runner::Nextest {
+            switched.built.nextest = tests_of_nextest(cargo, &mut directory, &switched.built, &workers)?;
+        }
         // Another runner builds for itself, and must find the woven source when it does.
-        if settings.tests.runner == Runner::Cargo { directory.show_original() } else { directory.show_built_text() }?;
+        let calls_cargo = settings.tests.runner != Runner::Cargo && switched.built.nextest.is_none();
+        if calls_cargo { directory.show_built_text() } else { directory.show_original() }?;
         let Switched { built, doctests, .. } = &switched;
-        let executables = Executables { cargo: &cargo, directory: &directory, built, doctests };
-        let suite = Suite::list(&settings.tests.runner, &controls, &executables)?;
-        let workers = Workers::new(&pool, work.folder(), catalog.probes.len(), settings.exec.jobs);
-        let executor = Executor::new(settings.exec, (&switched, directory), &cargo, work, &workers, &outside)?;
-        let baseline = self.timer.step(Step::Baseline, suite.tests.len(), |tick| {
-            Baseline::measure(suite, &executor, catalog.probes.len(), tick)
-        })?;
+        let suite = Suite::list(
+            &settings.tests.runner,
+            controls,
+            &Executables { cargo, directory: &directory, built, doctests },
+        )?;
+        let executor = Executor::new(settings.exec, (&switched, directory), cargo, work, &workers, &outside)?;
+        let baseline = self.baseline(suite, &executor, cargo)?;
         let plain_tests = PlainTests::new(catalog, &switched.plan, &baseline);
         results.require_plain_builds(|mutant| plain_tests.follow_the_switched(mutant));
         self.open_journal(results, observed, built, &baseline)?;
@@ -63,7 +86,7 @@ impl Steps<'_, '_> {
         let options = self.purpose.run_options(catalog, &baseline, plain_tests);
         let runner = MutantRunner::new(catalog, &executor, &baseline, results, options);
         let mut counterexamples = HashMap::new();
-        let tested = self.test_and_prove(&runner, results, &switched, &pool, &mut counterexamples);
+        let tested = self.test_and_prove(&runner, results, &switched, pool, &mut counterexamples);
         observed.tests = baseline
             .tests
             .indices()
@@ -100,6 +123,8 @@ impl Steps<'_, '_> {
         self.timer.set_last_count(switched.rounds);
         selection.check_parsed(&source.other_files, &settings.select, |file| switched.files.contains(&file.path))?;
         (observed.compiled_files, observed.product_files) = (switched.files.clone(), switched.product_files.clone());
+        observed.configurations = switched.configurations(&self.packages_with_conditions(), cargo.pool)?;
+        observed.test_targets = switched.built.tests.keys().cloned().collect();
         observed.lacks_namespaces = !cargo.pool.isolates();
         results.plan(&AfterBuild {
             plan: &switched.plan,
@@ -108,6 +133,32 @@ impl Steps<'_, '_> {
             verifies_proofs: settings.verifies_proofs,
         });
         Ok((switched, directory))
+    }
+
+    fn baseline(&mut self, suite: Suite, executor: &Executor, cargo: &Cargo) -> Result<Baseline> {
+        let has_setup_scripts = executor.switched.built.nextest.as_ref().is_some_and(|it| it.has_setup_scripts);
+        let fallback = has_setup_scripts.then(|| suite.with_nextest_as_a_whole(cargo));
+        let probes = self.project.source.catalog.probes.len();
+        let mut measure = |suite: Suite| {
+            self.timer.step(Step::Baseline, suite.tests.len(), |tick| Baseline::measure(suite, executor, probes, tick))
+        };
+        let baseline = measure(suite);
+        // A test may use up what a setup script has made, and only nextest runs that again.
+        let is_unsteady = match &baseline {
+            Ok(baseline) => baseline
+                .tests
+                .iter()
+                .any(|it| it.reliability == Reliability::Flaky || it.job.is_none() && it.test.kind().runs_code()),
+            Err(failure) => failure.stage().is_some(),
+        };
+        let Some(suite) = fallback.filter(|_| is_unsteady) else { return baseline };
+        let mut directory = executor.switched_dir.lock();
+        directory
+            .keep_leftovers(false)
+            .and_then(|()| directory.show_built_text())
+            .and_then(|()| directory.start_guarding())?;
+        drop(directory);
+        measure(suite)
     }
 
     /// It goes round again to verify proofs, or if the survivor that stopped it turns out to be a no-op.
@@ -169,6 +220,13 @@ impl Steps<'_, '_> {
         })?;
         observed.explanations = mutants.into_iter().zip(explanations).collect();
         Ok(())
+    }
+
+    fn packages_with_conditions(&self) -> HashSet<&str> {
+        let catalog = &self.project.source.catalog;
+        let mutants = catalog.mutants.iter().filter(|mutant| !mutant.cfgs.is_empty());
+        let of_tests = self.project.conditional_tests.iter().map(|tests| &*tests.package);
+        mutants.map(|mutant| &*catalog.files[mutant.file].package).chain(of_tests).collect()
     }
 
     fn stop_condition(&self) -> StopCondition {

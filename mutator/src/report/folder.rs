@@ -1,13 +1,12 @@
 //! The folder that a run writes to. One command at a time has it, and nothing in it outlives its run unmarked.
 
 use std::fs::{self, File};
+use std::io::ErrorKind;
 
-use anyhow::Context;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::{REPORT_FILE, Report, views};
 use crate::error::{Error, Result};
-use crate::os::fs::remove;
 use crate::os::wait_for_lock;
 
 /// The last finished report, once another run has begun.
@@ -27,8 +26,13 @@ pub struct OutputFolder {
 
 impl OutputFolder {
     pub fn lock(path: &Utf8Path, on_wait: &dyn Fn(&Utf8Path)) -> Result<Self> {
-        let lock = fs::create_dir_all(path).and_then(|()| File::open(path));
+        let lock = fs::create_dir_all(path).and_then(|()| tempfile::tempfile_in(path)).and_then(|_| File::open(path));
         let lock = lock.map_err(|cause| Error::bad_input(format!("cannot write in {path}: {cause}")))?;
+        if let Some(folder) = own_files().map(|name| path.join(name)).find(|file| file.is_dir()) {
+            return Err(Error::bad_input(format!(
+                "{folder} is a folder, where a report goes; move it, or use --output"
+            )));
+        }
         wait_for_lock(&lock, path, on_wait)?;
         Ok(Self { path: path.to_owned(), _lock: lock })
     }
@@ -37,22 +41,29 @@ impl OutputFolder {
     pub fn begin(&self, unfinished: &Report) -> Result<()> {
         let report = self.path.join(REPORT_FILE);
         views::FILES.iter().try_for_each(|name| self.remove(name))?;
-        if report.exists() && !Report::read(&report).is_ok_and(|last| last.stopped.is_some()) {
-            fs::rename(&report, self.path.join(OLD_FILE)).with_context(|| format!("cannot set {report} aside"))?;
+        let old = self.path.join(OLD_FILE);
+        // What cannot be read may be cut off, or of a newer format, so it is kept but replaces nothing.
+        if Report::read(&report).map_or(report.exists() && !old.exists(), |last| last.stopped.is_none()) {
+            fs::rename(&report, old)
+                .map_err(|cause| Error::bad_input(format!("cannot set {report} aside: {cause}")))?;
         }
         unfinished.write(&report)
     }
 
     pub fn publish(&self, report: &Report) -> Result<()> {
         report.write(&self.path.join(REPORT_FILE))?;
-        if report.stopped.is_none() {
-            self.remove(JOURNAL_FILE)?;
-        }
-        views::write_all(report, &self.path)
+        views::write_all(report, &self.path)?;
+        // Last, so that a run which is killed before this can be resumed.
+        if report.stopped.is_none() { self.remove(JOURNAL_FILE) } else { Ok(()) }
     }
 
     pub fn remove(&self, name: &str) -> Result<()> {
         let path = self.path.join(name);
-        Ok(remove(&path).with_context(|| format!("cannot remove {path}"))?)
+        match fs::remove_file(&path) {
+            Err(cause) if cause.kind() != ErrorKind::NotFound => {
+                Err(Error::bad_input(format!("cannot remove {path}: {cause}")))
+            }
+            _ => Ok(()),
+        }
     }
 }

@@ -39,7 +39,7 @@ pub struct Report {
     pub score: Option<f64>,
     #[serde(rename = "judges")]
     pub suite: Suite,
-    /// Files that were built, and in which no mutant was looked for.
+    /// Code in which no mutant was looked for or built, with the way to include it.
     pub not_examined: Vec<Remark>,
     pub notes: Vec<String>,
     /// Accepted survivors that no longer survive.
@@ -79,6 +79,12 @@ pub struct Remark {
     pub says: String,
 }
 
+impl Remark {
+    pub fn new(name: impl ToString, says: impl ToString) -> Self {
+        Self { name: name.to_string(), says: says.to_string() }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Step {
@@ -115,7 +121,7 @@ pub struct Mutant {
     /// The test that killed it, or that it ran away in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub killed_by: Option<String>,
-    /// How it was killed, or why it is unviable, skipped or flaky.
+    /// How it was killed, or why it is unviable, not built, skipped or flaky.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     /// The lint that makes it unviable, if it compiles but for that.

@@ -58,5 +58,5 @@ fn file_at(place: &Utf8Path) -> Utf8PathBuf {
 /// The file is whole or as it was, whenever this is cut off.
 pub fn write_whole(path: &Utf8Path, content: impl AsRef<[u8]>) -> Result<()> {
     let written = crate::os::fs::write_whole(path.as_std_path(), content.as_ref());
-    Ok(written.with_context(|| format!("cannot write {path}"))?)
+    written.map_err(|cause| Error::bad_input(format!("cannot write {path}: {cause}")))
 }

@@ -32,19 +32,30 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// A user's text must not move the cursor or start a line of its own.
+/// A user's text must not move the cursor, start a line of its own, or be a command to a CI system.
 pub fn plain(text: &str) -> String {
-    text.chars().map(|mark| if mark.is_control() { mark.escape_default().to_string() } else { mark.into() }).collect()
+    without_commands(&escaped(text, char::is_control))
 }
 
 pub fn plain_lines(text: &str) -> String {
-    text.lines().map(|line| line.split('\t').map(plain).join("\t") + "\n").collect()
+    text.lines().map(|line| without_commands(&escaped(line, |mark| mark.is_control() && mark != '\t')) + "\n").collect()
+}
+
+/// GitHub obeys a line that starts with `::`, and it and others obey `##[` or `##vso[` anywhere.
+pub fn without_commands(line: &str) -> String {
+    let code = line.trim_start();
+    let line =
+        if code.starts_with("::") { format!("{}\\{code}", &line[..line.len() - code.len()]) } else { line.into() };
+    ["[", "vso[", "teamcity["]
+        .iter()
+        .fold(line, |line, rest| line.replace(&format!("##{rest}"), &format!("#\\#{rest}")))
+}
+
+fn escaped(text: &str, is_meant: fn(char) -> bool) -> String {
+    text.chars().map(|mark| if is_meant(mark) { mark.escape_default().to_string() } else { mark.into() }).collect()
 }
 
 /// One line, with an escape in place of each control character and of the two others that XML forbids.
 pub fn printable(text: &str) -> String {
-    if !text.contains(|mark: char| mark.is_control() || matches!(mark, '\u{fffe}' | '\u{ffff}')) {
-        return text.to_owned();
-    }
-    plain(text).replace('\u{fffe}', r"\u{fffe}").replace('\u{ffff}', r"\u{ffff}")
+    escaped(text, |mark| mark.is_control() || matches!(mark, '\u{fffe}' | '\u{ffff}'))
 }

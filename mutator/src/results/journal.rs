@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::state::{Build, MutantResult};
 use crate::baseline::Reliability;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ids::{MutantId, TestId};
 
 pub struct Journal {
@@ -43,14 +43,24 @@ impl Journal {
     }
 
     fn with(path: &Utf8Path, file: std::io::Result<File>) -> Result<Self> {
-        Ok(Self { path: path.to_owned(), file: Mutex::new(file.with_context(|| format!("cannot write {path}"))?) })
+        Ok(Self { path: path.to_owned(), file: Mutex::new(file.map_err(|cause| unwritable(path, cause))?) })
     }
 
     pub fn append(&self, entry: &Entry) -> Result<()> {
         let line = serde_json::to_string(entry).context("cannot write JSON")? + "\n";
         let written = self.file.lock().unwrap_or_else(PoisonError::into_inner).write_all(line.as_bytes());
-        Ok(written.with_context(|| format!("cannot write {}", self.path))?)
+        written.map_err(|cause| unwritable(&self.path, cause))
     }
+}
+
+fn unwritable(path: &Utf8Path, cause: std::io::Error) -> Error {
+    Error::bad_input(format!("cannot write {path}: {cause}"))
+}
+
+/// Whether even the first line is not whole.
+pub fn lacks_a_key(journal: &[u8]) -> bool {
+    let first = journal.split_inclusive(|&byte| byte == b'\n').next().filter(|line| line.ends_with(b"\n"));
+    !first.is_some_and(|line| serde_json::from_slice::<serde_json::Value>(line).is_ok())
 }
 
 /// The results that still stand, and how many bytes are whole lines. `None` for a journal with another key.

@@ -34,6 +34,8 @@ pub struct Results {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Resumed {
     Results(usize),
+    /// The same, of a journal that ends within a line.
+    CutOff(usize),
     NoJournal,
     /// It is of another source, build or settings.
     OtherKey,
@@ -146,13 +148,14 @@ impl Results {
     pub fn resume_journal(&mut self, path: &Utf8Path, key: &str) -> Result<Resumed> {
         let Ok(bytes) = std::fs::read(path) else { return self.start_journal(path, key).map(|()| Resumed::NoJournal) };
         let Some((mut kept, length)) = journal::read(&bytes, key) else {
-            return self.start_journal(path, key).map(|()| Resumed::OtherKey);
+            let why = if journal::lacks_a_key(&bytes) { Resumed::CutOff(0) } else { Resumed::OtherKey };
+            return self.start_journal(path, key).map(|()| why);
         };
         self.journal = Some(Journal::reopen(path, length)?);
         kept.retain(|&mutant, _| mutant < self.states.len() && matches!(*self.lock(mutant), State::Queued { .. }));
         let count = kept.len();
         kept.into_iter().for_each(|(mutant, (result, build))| self.apply(mutant, result, build));
-        Ok(Resumed::Results(count))
+        Ok(if length < bytes.len() { Resumed::CutOff(count) } else { Resumed::Results(count) })
     }
 
     fn apply(&self, mutant: MutantId, result: MutantResult, build: Build) {

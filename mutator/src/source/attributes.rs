@@ -1,5 +1,6 @@
 //! What attributes say about the code under them.
 
+use quote::ToTokens;
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Expr, Lit, Meta, Token};
 
@@ -12,6 +13,8 @@ pub struct Exemptions {
     pub skipped: Option<SkipReason>,
     /// From `#[mutants::exclude_re("..")]`.
     pub excluded_names: Vec<String>,
+    /// The condition of each `cfg` around it, or the name of a macro that stands for one.
+    pub cfgs: Vec<String>,
 }
 
 /// Why a mutant is listed but not tested.
@@ -38,15 +41,18 @@ impl Exemptions {
                     let pattern = meta.require_list().and_then(|list| list.parse_args::<syn::LitStr>());
                     exemptions.excluded_names.extend(pattern.map(|pattern| pattern.value()));
                 }
-                [.., "test" | "rstest" | "proptest" | "test_case" | "quickcheck" | "bench"] => {
-                    exemptions.is_test = true
-                }
-                [.., name] => exemptions.is_test |= name.ends_with("_test"),
-                [] => {}
+                _ => {}
             }
         }
-        exemptions.is_test |= conditions(attributes).flat_map(|cfg| arguments(&cfg.meta)).any(|cfg| needs_test(&cfg));
+        exemptions.is_test |= marks_a_test(attributes)
+            || conditions(attributes).flat_map(|cfg| arguments(&cfg.meta)).any(|cfg| needs_test(&cfg));
+        let lists = conditions(attributes).filter_map(|cfg| cfg.meta.require_list().ok());
+        exemptions.cfgs.extend(lists.map(|list| list.tokens.to_string()));
         exemptions
+    }
+
+    pub fn with_cfgs(&self, cfgs: impl IntoIterator<Item = String>) -> Self {
+        Self { cfgs: self.cfgs.iter().cloned().chain(cfgs).collect(), ..self.clone() }
     }
 
     /// For a file, module, function, impl or trait, where cargo-mutants knows the two plainest marks of a test.
@@ -67,13 +73,20 @@ impl Exemptions {
     }
 }
 
+pub fn marks_a_test(attributes: &[Attribute]) -> bool {
+    let known = ["test", "rstest", "proptest", "test_case", "quickcheck", "bench"];
+    let metas = attributes.iter().flat_map(|attribute| possible(&attribute.meta));
+    let mut names = metas.filter_map(|meta| Some(meta.path().segments.last()?.ident.to_string()));
+    names.any(|name| known.contains(&&*name) || name.ends_with("_test"))
+}
+
 /// The `#[cfg(..)]` attributes.
 pub fn conditions(attributes: &[Attribute]) -> impl Iterator<Item = &Attribute> {
     attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"))
 }
 
-/// The plain `#[path]`, and those that a `cfg_attr` may apply.
-pub fn paths(attributes: &[Attribute]) -> (Option<String>, Vec<String>) {
+/// The plain `#[path]`, and those that a `cfg_attr` may apply, each with its condition.
+pub fn paths(attributes: &[Attribute]) -> (Option<String>, Vec<(String, String)>) {
     let path_in = |meta: &Meta| match meta {
         Meta::NameValue(pair) if pair.path.is_ident("path") => match &pair.value {
             Expr::Lit(syn::ExprLit { lit: Lit::Str(path), .. }) => Some(path.value()),
@@ -82,10 +95,11 @@ pub fn paths(attributes: &[Attribute]) -> (Option<String>, Vec<String>) {
         _ => None,
     };
     let conditional = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg_attr"));
-    (
-        attributes.iter().find_map(|attribute| path_in(&attribute.meta)),
-        conditional.flat_map(|attribute| possible(&attribute.meta)).filter_map(|meta| path_in(&meta)).collect(),
-    )
+    let with_condition = |attribute: &Attribute| {
+        let condition = arguments(&attribute.meta).first().to_token_stream().to_string();
+        possible(&attribute.meta).into_iter().filter_map(move |meta| Some((path_in(&meta)?, condition.clone())))
+    };
+    (attributes.iter().find_map(|attribute| path_in(&attribute.meta)), conditional.flat_map(with_condition).collect())
 }
 
 /// The attribute itself, or all that a `cfg_attr` may turn into.

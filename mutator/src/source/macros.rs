@@ -4,24 +4,52 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use syn::parse::{ParseStream, Parser};
 use syn::{Expr, Item, Macro, Pat, Token};
 
+/// Their arguments are a list of expressions.
+const LISTING: [&str; 10] =
+    ["format", "format_args", "print", "println", "eprint", "eprintln", "write", "writeln", "vec", "try"];
+
 pub fn name(call: &Macro) -> String {
     call.path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default()
 }
 
-/// The items in each branch of a `cfg_if!`, or in a `cfg_something!` that only puts a condition on them.
-pub fn items(call: &Macro) -> Vec<Item> {
+/// The items in each branch of a `cfg_if!`, or in a `cfg_something!` that only puts a condition on them. Each comes
+/// with its conditions.
+pub fn items(call: &Macro) -> Vec<(Vec<String>, Vec<Item>)> {
     match name(call).as_str() {
-        "cfg_if" | "cfg_select" => branches(call).flat_map(items_in).collect(),
-        other if other.starts_with("cfg_") => items_in(call.tokens.clone()),
+        "cfg_if" | "cfg_select" => branches(call).into_iter().map(|(cfgs, tokens)| (cfgs, items_in(tokens))).collect(),
+        other if other.starts_with("cfg_") => vec![(vec![format!("{other}!")], items_in(call.tokens.clone()))],
         _ => Vec::new(),
     }
 }
 
-fn branches(call: &Macro) -> impl Iterator<Item = TokenStream> {
-    call.tokens.clone().into_iter().filter_map(|token| match token {
-        TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => Some(group.stream()),
+/// A branch is built if its own condition holds, and none before it.
+fn branches(call: &Macro) -> Vec<(Vec<String>, TokenStream)> {
+    let (mut branches, mut earlier, mut head) = (Vec::new(), Vec::new(), Vec::new());
+    for token in call.tokens.clone() {
+        match token {
+            TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => {
+                let own = condition_in(std::mem::take(&mut head));
+                branches.push((earlier.iter().cloned().chain(own.clone()).collect(), group.stream()));
+                earlier.extend(own.map(|own| format!("not({own})")));
+            }
+            other => head.push(other),
+        }
+    }
+    branches
+}
+
+/// From `else if #[cfg(..)]`, or from `.. =>`.
+fn condition_in(head: Vec<TokenTree>) -> Option<String> {
+    match &head[..] {
+        [.., TokenTree::Group(attribute)] => {
+            Some(syn::parse2::<syn::MetaList>(attribute.stream()).ok()?.tokens.to_string())
+        }
+        [condition @ .., TokenTree::Punct(_), TokenTree::Punct(_)] => {
+            let text = TokenStream::from_iter(condition.iter().cloned()).to_string();
+            Some(text.trim_start_matches([',', ' ']).to_owned()).filter(|text| text != "_")
+        }
         _ => None,
-    })
+    }
 }
 
 fn items_in(tokens: TokenStream) -> Vec<Item> {
@@ -29,9 +57,15 @@ fn items_in(tokens: TokenStream) -> Vec<Item> {
 }
 
 /// The statements in each branch of a `cfg_if!` inside a function.
-pub fn statements(call: &Macro) -> Vec<Vec<syn::Stmt>> {
-    let branches = branches(call).filter(|_| name(call) == "cfg_if");
-    branches.filter_map(|tokens| syn::Block::parse_within.parse2(tokens).ok()).collect()
+pub fn statements(call: &Macro) -> Vec<(Vec<String>, Vec<syn::Stmt>)> {
+    let branches = if name(call) == "cfg_if" { branches(call) } else { Vec::new() }.into_iter();
+    branches.filter_map(|(cfgs, tokens)| Some((cfgs, syn::Block::parse_within.parse2(tokens).ok()?))).collect()
+}
+
+/// Whether this file has a rule for its calls.
+pub fn is_known(call: &Macro) -> bool {
+    let name = name(call);
+    LISTING.contains(&&*name) || ["matches", "include", "cfg"].contains(&&*name) || name.starts_with("cfg_")
 }
 
 /// The file that an `include!` names outright.
@@ -42,8 +76,7 @@ pub fn included(call: &Macro) -> Option<String> {
 /// The arguments that are evaluated as plain expressions. Assertions and logging are left out: weakening them is noise.
 pub fn expressions(call: &Macro) -> Vec<Expr> {
     let parsed = match name(call).as_str() {
-        "format" | "format_args" | "print" | "println" | "eprint" | "eprintln" | "write" | "writeln" | "vec"
-        | "try" => call.parse_body_with(listed),
+        name if LISTING.contains(&name) => call.parse_body_with(listed),
         "matches" => call.parse_body_with(subject_and_guard),
         _ => Ok(Vec::new()),
     };

@@ -64,10 +64,11 @@ pub struct Unparsed {
 pub fn discover(root: &Utf8Path, packages: &[&Package]) -> Discovered {
     let mut found = Discovered::default();
     let mut seen = HashSet::new();
-    for (package, crate_root) in
-        packages.iter().flat_map(|package| package.roots.iter().map(move |root| (package, root)))
+    for (package, crate_root) in packages.iter().flat_map(|package| package.products().map(move |root| (package, root)))
     {
-        let mut queue = VecDeque::from([Module::beside(root.join(&crate_root.path), Exemptions::default())]);
+        let required = crate_root.required_features.iter().map(|name| format!("feature = {name:?}"));
+        let exemptions = Exemptions::default().with_cfgs(required);
+        let mut queue = VecDeque::from([Module::beside(root.join(&crate_root.path), exemptions)]);
         while let Some(module) = queue.pop_front() {
             // A missing file is behind a false `cfg`, or else the build will say so.
             let Ok(real_path) = module.path.canonicalize_utf8() else { continue };
@@ -84,10 +85,8 @@ pub fn discover(root: &Utf8Path, packages: &[&Package]) -> Discovered {
                 Err(why) => found.others.unparsed.push(Unparsed { path, why }),
                 Ok((mut file, tree)) => {
                     let exemptions = module.exemptions.under_item(&tree.attrs);
-                    let mut search = Search::new(&module, exemptions.clone());
-                    search.visit_file(&tree);
                     // A file that is declared both for tests and for the product is met as the product first.
-                    for inner in search.found {
+                    for inner in module.declared_in(&tree, exemptions.clone()) {
                         if inner.exemptions.is_test { queue.push_back(inner) } else { queue.push_front(inner) }
                     }
                     file.package.clone_from(&package.name);
@@ -101,7 +100,7 @@ pub fn discover(root: &Utf8Path, packages: &[&Package]) -> Discovered {
     found
 }
 
-fn read(real_path: &Utf8Path, relative: &Utf8Path) -> Result<String, String> {
+pub(super) fn read(real_path: &Utf8Path, relative: &Utf8Path) -> Result<String, String> {
     if relative.starts_with("..") {
         return Err("it lies outside the workspace".to_owned());
     }
@@ -111,17 +110,26 @@ fn read(real_path: &Utf8Path, relative: &Utf8Path) -> Result<String, String> {
     std::fs::read_to_string(real_path).map_err(|cause| cause.to_string())
 }
 
-struct Module {
-    path: Utf8PathBuf,
+pub(super) struct Module {
+    pub path: Utf8PathBuf,
     /// Where its `mod child;` is looked for.
     children: Utf8PathBuf,
-    exemptions: Exemptions,
+    pub exemptions: Exemptions,
 }
 
 impl Module {
     /// A crate root, a `mod.rs`, or a file named by a path.
-    fn beside(path: Utf8PathBuf, exemptions: Exemptions) -> Self {
+    pub fn beside(path: Utf8PathBuf, exemptions: Exemptions) -> Self {
         Self { children: path.with_file_name(""), path, exemptions }
+    }
+
+    /// The files that its `tree` declares or includes.
+    pub fn declared_in(&self, tree: &syn::File, exemptions: Exemptions) -> Vec<Self> {
+        let (file_folder, children) = (self.path.with_file_name(""), self.children.clone());
+        let mut search =
+            Search { path_base: file_folder.clone(), file_folder, children, exemptions, found: Vec::new() };
+        search.visit_file(tree);
+        search.found
     }
 }
 
@@ -132,14 +140,6 @@ struct Search {
     children: Utf8PathBuf,
     exemptions: Exemptions,
     found: Vec<Module>,
-}
-
-impl Search {
-    fn new(module: &Module, exemptions: Exemptions) -> Self {
-        let file_folder = module.path.with_file_name("");
-        let children = module.children.clone();
-        Self { path_base: file_folder.clone(), file_folder, children, exemptions, found: Vec::new() }
-    }
 }
 
 impl<'ast> Visit<'ast> for Search {
@@ -157,14 +157,16 @@ impl<'ast> Visit<'ast> for Search {
             return;
         }
         let flat = folder.with_extension("rs");
+        let otherwise = exemptions.with_cfgs(conditional_paths.iter().map(|(_, cfg)| format!("not({cfg})")));
         self.found.push(match path {
-            Some(path) => Module::beside(self.path_base.join(path), exemptions.clone()),
-            None if flat.is_file() => Module { path: flat, children: folder, exemptions: exemptions.clone() },
-            None => Module::beside(folder.join("mod.rs"), exemptions.clone()),
+            Some(path) => Module::beside(self.path_base.join(path), otherwise),
+            None if flat.is_file() => Module { path: flat, children: folder, exemptions: otherwise },
+            None => Module::beside(folder.join("mod.rs"), otherwise),
         });
         let exemptions = Exemptions { is_ignored_by_peer: true, ..exemptions };
-        let conditional =
-            conditional_paths.iter().map(|path| Module::beside(self.path_base.join(path), exemptions.clone()));
+        let conditional = conditional_paths
+            .into_iter()
+            .map(|(path, cfg)| Module::beside(self.path_base.join(path), exemptions.with_cfgs([cfg])));
         self.found.extend(conditional);
     }
 
@@ -174,7 +176,11 @@ impl<'ast> Visit<'ast> for Search {
         if let Some(path) = macros::included(&item.mac) {
             self.found.push(Module::beside(self.file_folder.join(path), self.exemptions.clone()));
         }
-        macros::items(&item.mac).iter().for_each(|item| self.visit_item(item));
+        let around = self.exemptions.clone();
+        for (cfgs, items) in macros::items(&item.mac) {
+            self.exemptions = around.with_cfgs(cfgs);
+            items.iter().for_each(|item| self.visit_item(item));
+        }
         self.exemptions = outside;
     }
 }

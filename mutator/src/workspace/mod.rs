@@ -1,109 +1,78 @@
 //! What Cargo, rustc and git say about the user's project.
 
+mod cargo_config;
 pub mod git;
+mod package;
+mod paths;
 mod toolchain;
 
 use anyhow::Context;
 use camino::{Utf8Path, Utf8PathBuf};
-use cargo_metadata::{DependencyKind, Edition, MetadataCommand, TargetKind};
+use cargo_metadata::MetadataCommand;
 
-pub use toolchain::{CargoConfig, compiler_version};
+pub use cargo_config::variable;
+pub use package::{CrateRoot, Package, kind_of};
+pub use paths::relative_to;
+pub use toolchain::{Toolchain, Wrappers, parse_cfgs};
 
 use crate::error::{Error, Result};
 
+#[derive(Default)]
 pub struct Workspace {
     pub root: Utf8PathBuf,
+    /// The one that the mutator was pointed at. Cargo finds its configuration from there.
+    pub folder: Utf8PathBuf,
     pub target_folder: Utf8PathBuf,
     pub packages: Vec<Package>,
-    /// The mutator was pointed at the root, and not at a member below it.
-    pub is_at_root: bool,
-}
-
-#[derive(Default)]
-pub struct Package {
-    pub name: String,
-    /// Cargo would pick it, from the folder that the mutator was pointed at.
-    pub is_default: bool,
-    /// The roots of its library and its programs.
-    pub roots: Vec<CrateRoot>,
-    pub has_doctests: bool,
-    pub programs: Vec<String>,
-    /// The members that it depends on, for tests too.
-    pub depends_on: Vec<String>,
-    /// Those of them whose code the compiler runs to build it: for its build script, or because it is a macro.
-    pub builds_with: Vec<String>,
-}
-
-#[derive(Clone)]
-pub struct CrateRoot {
-    /// Relative to the workspace root.
-    pub path: Utf8PathBuf,
-    pub is_2015: bool,
-    pub is_proc_macro: bool,
 }
 
 impl Workspace {
     pub fn containing(folder: &Utf8Path) -> Result<Self> {
         let folder = folder.canonicalize_utf8().map_err(|cause| Error::bad_input(format!("{folder}: {cause}")))?;
         // Without dependencies Cargo writes no lock file into the user's tree.
-        let metadata = MetadataCommand::new().current_dir(&folder).no_deps().exec().map_err(|cause| {
-            let cause = cause.to_string();
+        let metadata = MetadataCommand::new().current_dir(&folder).no_deps().exec();
+        let Some(metadata) = metadata.as_ref().ok().filter(|found| found.workspace_default_members.is_available())
+        else {
+            // A toolchain that is too old is the likelier cause.
+            Toolchain::find(&folder, &[], None)?;
+            let cause = metadata.err().map_or("this Cargo is too old".to_owned(), |cause| cause.to_string());
             let advice = "Run the mutator inside a Cargo workspace, or name one with -d.";
-            Error::bad_input(format!("Cargo cannot read a workspace at {folder}. {advice}\n{}", cause.trim_end()))
-        })?;
-        let root = metadata.workspace_root.clone();
-        let relative = |path: &Utf8Path| relative_to(&root, path);
-        let describe = |package: &cargo_metadata::Package| {
-            let is_product = |target: &&cargo_metadata::Target| {
-                !(target.is_test() || target.is_bench() || target.is_example() || target.is_custom_build())
-            };
-            let root_of = |target: &cargo_metadata::Target| CrateRoot {
-                path: relative(&target.src_path),
-                is_2015: target.edition == Edition::E2015,
-                is_proc_macro: target.is_kind(TargetKind::ProcMacro),
-            };
-            // By name, since `[patch]` can turn any dependency into a member.
-            let is_member = |name: &str| metadata.packages.iter().any(|member| member.name == name);
-            let on_members = package.dependencies.iter().filter(|dependency| is_member(&dependency.name));
-            let is_macro = package.targets.iter().any(|target| target.is_proc_macro());
-            let is_for_the_build = |dependency: &&cargo_metadata::Dependency| {
-                dependency.kind == DependencyKind::Build || is_macro && dependency.kind == DependencyKind::Normal
-            };
-            Package {
-                builds_with: on_members
-                    .clone()
-                    .filter(is_for_the_build)
-                    .map(|dependency| dependency.name.clone())
-                    .collect(),
-                name: package.name.to_string(),
-                is_default: metadata.workspace_default_members.contains(&package.id),
-                roots: package.targets.iter().filter(is_product).map(root_of).collect(),
-                programs: package
-                    .targets
-                    .iter()
-                    .filter(|target| target.is_bin())
-                    .map(|target| target.name.clone())
-                    .collect(),
-                has_doctests: package.targets.iter().any(|target| target.doctest),
-                depends_on: on_members.map(|dependency| dependency.name.clone()).collect(),
-            }
+            let message = format!("Cargo cannot read a workspace at {folder}. {advice}\n{}", cause.trim_end());
+            return Err(Error::bad_input(message));
         };
-        let mut packages: Vec<_> = metadata.workspace_packages().into_iter().map(describe).collect();
+        let mut packages: Vec<_> = metadata.workspace_packages().iter().map(|it| Package::of(it, metadata)).collect();
         packages.sort_by(|a, b| a.name.cmp(&b.name));
         let target_folder =
             camino::absolute_utf8(&metadata.target_directory).context("cannot find the target folder")?;
-        Ok(Self { is_at_root: folder == root, root, target_folder, packages })
+        Ok(Self { root: metadata.workspace_root.clone(), folder, target_folder, packages })
+    }
+
+    /// The manifest that Cargo starts from, relative to the root.
+    pub fn nearest_manifest(&self) -> Utf8PathBuf {
+        let here = relative_to(&self.root, &self.folder);
+        let around = self.packages.iter().map(|package| &package.folder).filter(|folder| here.starts_with(folder));
+        around.max_by_key(|folder| folder.as_str().len()).cloned().unwrap_or_default().join("Cargo.toml")
     }
 
     /// The members that these names or globs mean. One that matches nothing is an error.
     pub fn named(&self, patterns: &[String]) -> Result<Vec<&Package>> {
         let mut chosen = vec![false; self.packages.len()];
         for pattern in patterns {
-            let name = pattern.split('@').next().unwrap_or_default();
+            let (name, version) = name_and_version(pattern);
             let glob = globset::Glob::new(name).map_err(Error::bad_input)?.compile_matcher();
-            let matches: Vec<_> = (0..chosen.len()).filter(|&at| glob.is_match(&self.packages[at].name)).collect();
+            let is_meant = |package: &Package| {
+                let rest = package.version.strip_prefix(version);
+                let has_version =
+                    rest.is_some_and(|rest| version.is_empty() || rest.is_empty() || rest.starts_with('.'));
+                glob.is_match(&package.name) && has_version
+            };
+            let matches: Vec<_> = (0..chosen.len()).filter(|&at| is_meant(&self.packages[at])).collect();
             if matches.is_empty() {
-                let members: Vec<_> = self.packages.iter().map(|package| package.name.as_str()).collect();
+                let members: Vec<_> = self
+                    .packages
+                    .iter()
+                    .map(|it| if version.is_empty() { it.name.clone() } else { format!("{}@{}", it.name, it.version) })
+                    .collect();
                 let members = members.join(", ");
                 return Err(Error::bad_input(format!("no package is named `{pattern}`; the members are: {members}")));
             }
@@ -140,10 +109,16 @@ impl Workspace {
     }
 }
 
-/// `path` as seen from `root`, with no `..` but at its start.
-pub fn relative_to(root: &Utf8Path, path: &Utf8Path) -> Utf8PathBuf {
-    let whole = Utf8PathBuf::try_from(path_clean::clean(root.join(path))).unwrap_or_else(|_| root.join(path));
-    pathdiff::diff_utf8_paths(&whole, root).unwrap_or(whole)
+/// `name`, `name@version` or a package's URL, as its name and the start of its version.
+fn name_and_version(spec: &str) -> (&str, &str) {
+    let (location, fragment) = spec.rsplit_once('#').unwrap_or(("", spec));
+    match fragment.split_once(['@', ':']) {
+        Some(both) => both,
+        None if !location.is_empty() && fragment.starts_with(|first: char| first.is_ascii_digit()) => {
+            (location.rsplit('/').next().unwrap_or(location), fragment)
+        }
+        None => (fragment.rsplit('/').next().unwrap_or(fragment), ""),
+    }
 }
 
 #[cfg(test)]
@@ -151,11 +126,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_relative_path_goes_up_only_at_its_start() {
-        for (path, expected) in
-            [("a/../b/./c", "b/c"), ("/w/x/a", "a"), ("../y/a", "../y/a"), ("/z", "../../z"), (".", "")]
-        {
-            assert_eq!(relative_to("/w/x".into(), path.into()), expected, "{path}");
+    fn a_package_is_named_as_cargo_names_it() {
+        let package = |name: &str| Package { name: name.into(), version: "1.20.3".into(), ..Package::default() };
+        let workspace = Workspace { packages: vec![package("a"), package("b")], ..Workspace::default() };
+        let named = |spec: &str| workspace.named(&[spec.to_owned()]).map(|found| found.len()).ok();
+        for spec in ["a", "a@1", "a@1.20", "a@1.20.3", "a:1.20.3", "path+file:///w/a#1.20.3", "file:///w/x#a@1.20.3"] {
+            assert_eq!(named(spec), Some(1), "{spec}");
         }
+        assert_eq!(["*", "a@1.2", "a@2", "c"].map(named), [Some(2), None, None, None]);
     }
 }

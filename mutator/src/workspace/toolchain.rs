@@ -1,44 +1,124 @@
-//! The user's compiler, and what Cargo's configuration says about running what it builds.
+//! The user's compiler, and the programs that Cargo would put around it and around each test.
 
 use std::process::Command;
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
+use cargo_metadata::cargo_platform::{Cfg, CfgExpr};
 use rustc_version::VersionMeta;
+use serde::{Deserialize, Serialize};
 
+use super::cargo_config::{CargoConfig, PathSetting};
 use crate::error::{Error, Result};
 
+/// Rust 1.75.
+const OLDEST_MINOR: u64 = 75;
+
 #[derive(Clone, Debug, Default)]
-pub struct CargoConfig {
+pub struct Toolchain {
+    /// As `rustc --version` prints it.
+    pub version: String,
+    pub minor: u64,
+    pub host: String,
+    /// What is built for.
     pub triple: String,
     /// The program, with its arguments, that starts each executable of that target.
     pub runner: Vec<String>,
+    /// That runner as `--config` gives it, if it does.
+    pub runner_flag: Option<toml::Value>,
     pub rustdoc: String,
+    pub wrappers: Wrappers,
+    pub paths: Vec<PathSetting>,
+    pub config_files: Vec<Utf8PathBuf>,
 }
 
-impl CargoConfig {
-    /// `target` is the one that the user named, if any.
-    pub fn read(root: &Utf8Path, target: Option<&str>) -> Result<Self> {
-        let unreadable = |cause| Error::bad_input(format!("cannot read Cargo's configuration: {cause}"));
-        let cargo = cargo_config2::Config::load_with_cwd(root).map_err(unreadable)?;
-        let targets = cargo.build_target_for_config(target).map_err(unreadable)?;
-        let [target] = &targets[..] else {
-            return Err(Error::bad_input("Cargo is set to build several targets; name one with --target"));
+/// The user's own.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Wrappers {
+    pub of_all_crates: Option<String>,
+    pub of_members: Option<String>,
+}
+
+impl Toolchain {
+    /// As Cargo finds it in `folder`, with these values of `--config` and `--target`.
+    pub fn find(folder: &Utf8Path, config_flags: &[&str], target: Option<&str>) -> Result<Self> {
+        let config = CargoConfig::read(folder, config_flags)?;
+        let wrappers = Wrappers {
+            of_all_crates: config.tool("rustc-wrapper"),
+            of_members: config.tool("rustc-workspace-wrapper"),
         };
-        let runner = cargo.runner(target).map_err(unreadable)?;
-        let runner =
-            runner.into_iter().flat_map(|runner| std::iter::once(runner.path.into_os_string()).chain(runner.args));
+        // Through the wrapper, as Cargo asks. One that starts a server then does so outside any job.
+        let rustc: Vec<_> =
+            wrappers.of_all_crates.iter().cloned().chain([config.tool("rustc").unwrap_or("rustc".into())]).collect();
+        let compiler = rustc_version::version_meta_for(&ask(folder, &rustc, &["-vV"])?)
+            .map_err(|cause| Error::bad_input(format!("cannot tell the version of `{}`: {cause}", rustc.join(" "))))?;
+        check_age(&compiler)?;
+        let triple = match (target, &config.list(&["build", "target"])[..]) {
+            (Some(target), _) => target.to_owned(),
+            (None, [target]) => target.clone(),
+            (None, []) => compiler.host.clone(),
+            _ => return Err(Error::bad_input("Cargo is set to build several targets; name one with --target")),
+        };
+        let triple = if triple == "host-tuple" { compiler.host.clone() } else { triple };
+        let mut runner = config.command(&["target", &triple, "runner"]);
+        let runner_for = |key: &str| config.command(&["target", key, "runner"]);
+        let mut conditional = config.keys_of(&["target"]);
+        conditional.retain(|key| key.starts_with("cfg(") && !runner_for(key).is_empty());
+        if runner.is_empty() && !conditional.is_empty() {
+            let cfgs = parse_cfgs(&ask(folder, &rustc, &["--print=cfg", "--target", &triple])?);
+            runner = conditional.into_iter().find(|key| CfgExpr::matches_key(key, &cfgs)).map_or(runner, runner_for);
+        }
         Ok(Self {
-            triple: target.triple().to_owned(),
-            runner: runner.map(|word| word.to_string_lossy().into_owned()).collect(),
-            rustdoc: cargo.build.rustdoc.as_ref().map_or("rustdoc".into(), |path| path.to_string_lossy().into_owned()),
+            version: compiler.short_version_string,
+            minor: compiler.semver.minor,
+            host: compiler.host,
+            runner,
+            runner_flag: config.given_by_a_flag(&["target", &triple, "runner"]).cloned(),
+            triple,
+            rustdoc: config.tool("rustdoc").unwrap_or("rustdoc".into()),
+            wrappers,
+            paths: config.paths(),
+            config_files: config.files().collect(),
         })
     }
 }
 
-/// Of the compiler that Cargo would use in this folder. `None` if it cannot be started, which a build will report.
-pub fn compiler_version(root: &Utf8Path) -> Option<VersionMeta> {
-    let configured = cargo_config2::Config::load_with_cwd(root).ok().and_then(|cargo| cargo.build.rustc);
-    let mut rustc = Command::new(configured.unwrap_or("rustc".into()));
-    rustc.current_dir(root);
-    VersionMeta::for_command(rustc).ok()
+/// From what `rustc --print=cfg` prints.
+pub fn parse_cfgs(printed: &str) -> Vec<Cfg> {
+    printed.lines().filter_map(|line| line.parse().ok()).collect()
+}
+
+fn check_age(compiler: &VersionMeta) -> Result<()> {
+    let version = &compiler.semver;
+    if (version.major, version.minor) >= (1, OLDEST_MINOR) {
+        return Ok(());
+    }
+    Err(Error::bad_input(format!(
+        "this workspace is built by Rust {version}, and the mutator needs Rust 1.{OLDEST_MINOR} or newer"
+    )))
+}
+
+fn ask(folder: &Utf8Path, rustc: &[String], args: &[&str]) -> Result<String> {
+    let failure = |cause: String| Error::bad_input(format!("cannot run `{}`: {}", rustc.join(" "), cause.trim_end()));
+    let output = Command::new(&rustc[0]).args(&rustc[1..]).args(args).current_dir(folder).output();
+    let output = output.map_err(|cause| failure(cause.to_string()))?;
+    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    if output.status.success() { Ok(text(&output.stdout)) } else { Err(failure(text(&output.stderr))) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_compiler_older_than_the_oldest_is_refused_with_both_versions() {
+        let check = |release| {
+            let printed = format!("rustc {release}\nbinary: rustc\nhost: a-b-c\nrelease: {release}\n");
+            check_age(&rustc_version::version_meta_for(&printed).unwrap()).map_err(|error| error.to_string())
+        };
+        assert!(check("1.75.0").is_ok() && check("1.99.0-nightly").is_ok());
+        assert_eq!(
+            check("1.74.1").unwrap_err(),
+            "this workspace is built by Rust 1.74.1, and the mutator needs Rust 1.75 or newer"
+        );
+    }
 }

@@ -6,7 +6,7 @@ use std::process::{Command, ExitCode};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::build::layout::{DOCTEST_NUMBER_VARIABLE, DOCTEST_RECORD, INHERITED_VARIABLE, RUNNER_SHIM};
+use crate::build::layout::{DOCTEST_NUMBER_VARIABLE, DOCTEST_RECORD, RUNNER_SHIM};
 use crate::os::Job;
 use crate::os::process::replace_with;
 
@@ -33,9 +33,6 @@ pub fn capture(mut job: Job, folder: &Utf8Path) -> io::Result<ExitCode> {
         }
         job.program = kept.into();
     }
-    // The user's own variables may be secrets, and every job gets them anyway.
-    let inherited = job.env.get(INHERITED_VARIABLE).cloned().unwrap_or_default();
-    job.env.retain(|name, _| name.ends_with("LIBRARY_PATH") || !inherited.split(' ').any(|known| known == name));
     let record = Utf8PathBuf::from(format!("{place}.json"));
     fs::write(&record, serde_json::to_vec(&job)?)?;
     writeln!(io::stdout(), "{DOCTEST_RECORD}{record}")?;

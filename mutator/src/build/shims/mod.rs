@@ -12,7 +12,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::layout::*;
 use crate::os::Job;
-use crate::os::process::{call_as, environment, replace_with, worker_number};
+use crate::os::process::{call_as, replace_with, worker_number};
 
 /// `None` if the program was not called as a shim.
 pub fn run(called_as: &str, args: &[String]) -> Option<io::Result<ExitCode>> {
@@ -31,6 +31,7 @@ pub fn run(called_as: &str, args: &[String]) -> Option<io::Result<ExitCode>> {
     }
     directory(RUSTC_SHIM)
         .map(|directory| rustc::run(directory, args))
+        .or_else(|| directory(OUTER_SHIM).map(|directory| rustc::run_outermost(directory, args)))
         .or_else(|| directory(CARGO_SHIM).map(|directory| cargo(directory, args)))
 }
 
@@ -40,10 +41,18 @@ fn directory_of<'a>(path: &'a str, shim: &str) -> Option<&'a Utf8Path> {
 
 fn runner(args: &[String]) -> io::Result<ExitCode> {
     let mut job = Job::new(args.first().cloned().unwrap_or_default()).args(args.iter().skip(1));
-    job.env = environment();
+    job.env = added_variables();
     job.folder = Some(Utf8PathBuf::try_from(std::env::current_dir()?).map_err(io::Error::other)?);
     if let Some(folder) = job.env.remove(DOCTESTS_VARIABLE) {
         return doctest::capture(job, Utf8Path::new(&folder));
+    }
+    if let Some(folder) = job.env.remove(LAUNCHES_VARIABLE) {
+        // nextest lists a binary's tests through the runner too.
+        if job.args.iter().any(|arg| arg == "--list") {
+            return Err(replace_with(Command::new(job.program).args(job.args)));
+        }
+        serde_json::to_writer(io::BufWriter::new(tempfile::NamedTempFile::new_in(folder)?.keep()?.0), &job)?;
+        return Ok(ExitCode::SUCCESS);
     }
     writeln!(io::stdout(), "{}", serde_json::to_string(&Launch { mutator_launch: job })?)?;
     Ok(ExitCode::SUCCESS)

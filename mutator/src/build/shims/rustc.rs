@@ -8,23 +8,36 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::Value;
 
 use crate::build::diagnostics::DENIED_LINTS;
-use crate::build::layout::{self, CARGO_SHIM, INHERITED_VARIABLE, units_folder, work_dir_of};
+use crate::build::layout::{
+    self, CARGO_SHIM, RUSTC_SHIM, WRAPPERS_VARIABLE, added_variables, units_folder, work_dir_of,
+};
 use crate::build::runtime;
 use crate::build::unit::Unit;
-use crate::os::process::{environment, replace_with};
+use crate::os::process::replace_with;
 use crate::weave::ENDLESS_CONSTANT;
+use crate::workspace::Wrappers;
+
+/// Where Cargo would call the user's wrapper of all crates.
+pub fn run_outermost(directory: &Utf8Path, args: &[String]) -> io::Result<ExitCode> {
+    match args.split_first() {
+        Some((inner, rest)) if inner.ends_with(RUSTC_SHIM) => run(directory, rest),
+        _ => Err(replace_with(&mut command(wrappers().of_all_crates.iter().chain(args)))),
+    }
+}
 
 pub fn run(directory: &Utf8Path, args: &[String]) -> io::Result<ExitCode> {
     let Some((program, args)) = args.split_first() else { return Ok(ExitCode::FAILURE) };
-    let mut unit = Unit { program: program.clone(), args: args.to_vec(), ..Unit::default() };
+    let Wrappers { of_all_crates, of_members } = wrappers();
+    let compiler: Vec<_> = of_all_crates.into_iter().chain(of_members).chain([program.clone()]).collect();
+    let mut unit = Unit { compiler: compiler.clone(), args: args.to_vec(), ..Unit::default() };
     // Cargo and build scripts also ask the compiler questions through its wrapper.
     if unit.values("-L", "dependency=").next().is_none() || unit.values("--print", "").next().is_some() {
-        return Err(replace_with(Command::new(program).args(args)));
+        return Err(replace_with(command(&compiler).args(args)));
     }
     let is_switched = layout::is_switched(directory);
-    let runtime = is_switched.then(|| runtime_for(&unit, directory)).transpose()?;
+    let runtime = is_switched.then(|| runtime_for(&unit, program, directory)).transpose()?;
     let rustc = || {
-        let mut command = Command::new(program);
+        let mut command = command(&compiler);
         command.args(args).args(["-Aunused", "-Anonstandard-style"]).stderr(Stdio::piped());
         command.args(runtime.iter().map(|library| format!("--extern={}={library}", runtime::CRATE)));
         command.envs(unit.is_test().then(|| ("CARGO", directory.join(CARGO_SHIM))));
@@ -34,19 +47,35 @@ pub fn run(directory: &Utf8Path, args: &[String]) -> io::Result<ExitCode> {
     if !compile(&rustc, if is_switched { &[ENDLESS_CONSTANT] } else { &DENIED_LINTS })? {
         return Ok(ExitCode::FAILURE);
     }
-    unit.read_dep_info(&fs::read_to_string(unit.output_folder().join(unit.stem() + ".d")).unwrap_or_default());
+    let dep_info = unit.output_folder().join(unit.stem() + ".d");
+    unit.read_dep_info(&fs::read_to_string(&dep_info).unwrap_or_default());
+    // Cargo sees only the shim, and must still build again if the user changes a wrapper.
+    if let (Ok(mut file), Ok(value)) =
+        (fs::File::options().append(true).open(dep_info), std::env::var(WRAPPERS_VARIABLE))
+    {
+        writeln!(file, "# env-dep:{WRAPPERS_VARIABLE}={}", value.replace('\\', r"\\"))?;
+    }
     unit.folder = Utf8PathBuf::try_from(std::env::current_dir()?).map_err(io::Error::other)?;
-    // The user's own variables may be secrets, and whoever repeats this call has them anyway.
-    let inherited = std::env::var(INHERITED_VARIABLE).unwrap_or_default();
-    let is_from_cargo = |name: &String| !inherited.split(' ').any(|known| known == name) && name != "CARGO_MAKEFLAGS";
-    unit.env = environment().into_iter().filter(|(name, _)| is_from_cargo(name)).collect();
+    unit.env = added_variables();
+    unit.env.retain(|name, _| !name.starts_with("MUTATOR_") && name != "CARGO_MAKEFLAGS" && name != "TMPDIR");
     fs::write(units_folder(directory).join(unit.stem()), serde_json::to_vec(&unit)?)?;
     Ok(ExitCode::SUCCESS)
 }
 
+fn wrappers() -> Wrappers {
+    std::env::var(WRAPPERS_VARIABLE).ok().and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default()
+}
+
+fn command<'a>(words: impl IntoIterator<Item = &'a String>) -> Command {
+    let mut words = words.into_iter();
+    let mut command = Command::new(words.next().map_or("", String::as_str));
+    command.args(words);
+    command
+}
+
 /// It goes among the crate's dependencies, where rustdoc and every crate further down will look for it.
-fn runtime_for(unit: &Unit, directory: &Utf8Path) -> io::Result<Utf8PathBuf> {
-    let built = runtime::library(work_dir_of(directory), &unit.program, unit.values("--target", "").next())?;
+fn runtime_for(unit: &Unit, rustc: &str, directory: &Utf8Path) -> io::Result<Utf8PathBuf> {
+    let built = runtime::library(work_dir_of(directory), rustc, unit.values("--target", "").next())?;
     let folder = Utf8Path::new(unit.values("-L", "dependency=").next().unwrap_or_default());
     let library = folder.join(built.file_name().unwrap_or_default());
     match fs::hard_link(built, &library) {

@@ -12,7 +12,8 @@ use crate::mutate::syntax::{precedence, span_of};
 pub fn moved_by_one(node: &ExprLit, around: &Surroundings) -> Vec<Change> {
     let Lit::Int(literal) = &node.lit else { return Vec::new() };
     let Ok(value) = literal.base10_parse::<u128>() else { return Vec::new() };
-    if around.outwards().any(|parent| matches!(parent.role, Role::Table | Role::Type)) {
+    if around.outwards().any(|parent| parent.role == Role::Type || parent.role == Role::Table && !around.mutates_tables)
+    {
         return Vec::new();
     }
     let range = span_of(literal);

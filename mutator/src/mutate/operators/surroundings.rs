@@ -17,6 +17,7 @@ pub struct Surroundings<'a> {
     pub parents: &'a [Parent],
     pub locals: &'a Locals,
     pub context: &'a Context,
+    pub mutates_tables: bool,
 }
 
 pub struct Parent {

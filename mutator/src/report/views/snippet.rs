@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use itertools::Itertools;
 
-use crate::report::text::plain;
+use crate::report::text::{plain, without_commands};
 use crate::report::{Branch, Kind, Mutant, Report, Span, Survival};
 
 pub fn draw(report: &Report, mutant: &Mutant, survival: &Survival) -> String {
@@ -58,7 +59,9 @@ pub fn draw(report: &Report, mutant: &Mutant, survival: &Survival) -> String {
             snippet.path(plain(file))
         });
     }
-    Renderer::styled().render(&[group])
+    // The renderer replaces only the control characters of ASCII.
+    let drawn = Renderer::styled().render(&[group]).replace(|mark| ('\u{80}'..='\u{9f}').contains(&mark), "\u{fffd}");
+    drawn.lines().map(without_commands).join("\n")
 }
 
 /// `None` if the span does not fit the text.

@@ -62,7 +62,7 @@ pub fn render(report: &Report) -> String {
     let wrong = report.false_proofs.iter().chain(audit.clone().flat_map(|audit| &audit.disagreements));
     wrong.for_each(|fault| line(&mut out, BAD, "WRONG", &plain(fault)));
     list(&mut out, NOTABLE, "UNDECIDED", audit.flat_map(|audit| &audit.undecided).map(|check| plain(check)));
-    list(&mut out, NOTABLE, "note:", notes(report));
+    notes(report).into_iter().for_each(|notes| list(&mut out, NOTABLE, "note:", notes.iter().map(|note| plain(note))));
     out + &summary(report)
 }
 
@@ -110,19 +110,20 @@ fn explanation(report: &Report, mutant: &Mutant, survival: &Survival) -> String 
     fields.concat().lines().fold(snippet + "\n", |explanation, field| format!("{explanation}{:gutter$}{field}\n", ""))
 }
 
-fn notes(report: &Report) -> impl Iterator<Item = String> {
+/// Each kind is cut short by itself, so that none hides another.
+fn notes(report: &Report) -> [Vec<String>; 4] {
     fn grouped(remarks: &[Remark]) -> impl Iterator<Item = (String, &String)> {
-        remarks.iter().into_group_map_by(|remark| &remark.says).into_iter().sorted_by_key(|group| group.0).map(
-            |(says, group)| {
-                let names = group.iter().take(3).map(|remark| &remark.name).join(", ");
-                (if group.len() > 3 { format!("{names} and {} more", group.len() - 3) } else { names }, says)
-            },
-        )
+        let groups = remarks.iter().into_group_map_by(|remark| &remark.says);
+        remarks.iter().map(|remark| &remark.says).unique().map(move |says| {
+            let group = &groups[says];
+            let names = group.iter().take(3).map(|remark| &remark.name).join(", ");
+            (if group.len() > 3 { format!("{names} and {} more", group.len() - 3) } else { names }, says)
+        })
     }
     let not_examined = grouped(&report.not_examined).map(|(names, says)| format!("not examined: {names}: {says}"));
     let left_out = grouped(&report.suite.left_out).map(|(names, says)| format!("left out: {names}: {says}"));
     let remarks = grouped(&report.suite.remarks).map(|(names, says)| format!("{names}: {says}"));
-    not_examined.chain(report.notes.iter().cloned()).chain(left_out).chain(remarks).map(|note| plain(&note))
+    [not_examined.collect(), report.notes.clone(), left_out.collect(), remarks.collect()]
 }
 
 fn summary(report: &Report) -> String {

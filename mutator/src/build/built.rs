@@ -1,0 +1,91 @@
+//! What a build gives: executables with the way to start each, or the reasons for its failure.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use camino::Utf8PathBuf;
+use cargo_metadata::diagnostic::Diagnostic;
+use itertools::Itertools;
+
+use super::diagnostics::{is_in_the_workspace, rejection};
+use crate::error::{Error, Stage};
+use crate::os::{Job, Limit};
+use crate::weave::Rejection;
+
+/// A test binary, known by the same words in every build directory.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Target {
+    pub package: String,
+    pub kind: String,
+    pub name: String,
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.kind.as_str() {
+            "lib" => write!(formatter, "{}", self.package),
+            "test" => write!(formatter, "{}::{}", self.package, self.name),
+            kind => write!(formatter, "{}::{kind}/{}", self.package, self.name),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Built {
+    pub tests: BTreeMap<Target, Job>,
+    /// The same, by the path of each executable.
+    pub executables: BTreeMap<String, Target>,
+    /// How nextest would start each test. It is asked when the first of them is wanted.
+    pub nextest: Option<NextestTests>,
+    /// For each library with doctests, how Cargo would have rustdoc run them.
+    pub rustdoc: Vec<Job>,
+    /// The folder with the workspace's programs.
+    pub programs: Option<Utf8PathBuf>,
+    pub artifacts: Vec<Utf8PathBuf>,
+    /// Those of them that were built with the features that the user asked for.
+    pub asked_for: Vec<Utf8PathBuf>,
+    /// Those of them that had to be compiled.
+    pub compiled: Vec<Utf8PathBuf>,
+    /// Warnings of lints that a plain build denies.
+    pub lints: Vec<Diagnostic>,
+    /// The folder of each path dependency that lies outside the workspace.
+    pub outside_packages: BTreeSet<Utf8PathBuf>,
+}
+
+#[derive(Default)]
+pub struct NextestTests {
+    /// By binary and name.
+    pub jobs: BTreeMap<(Target, String), Job>,
+    pub has_setup_scripts: bool,
+}
+
+pub struct BuildFailure {
+    pub errors: Vec<Diagnostic>,
+    /// What Cargo itself said.
+    pub log: String,
+    pub limit: Option<Limit>,
+}
+
+impl BuildFailure {
+    /// For a build with no mutant in it.
+    pub fn of_the_original(&self) -> Error {
+        Error::baseline(Stage::Build, format!("the unmutated workspace does not build\n{self}"))
+    }
+
+    pub fn rejection(&self) -> Rejection {
+        let from_cargo = || self.log.lines().find(|line| line.starts_with("error")).unwrap_or("the build failed");
+        self.errors.first().map_or_else(|| Rejection::Error(from_cargo().to_owned()), rejection)
+    }
+
+    /// If not, the machine or a dependency may be the cause.
+    pub fn points_at_the_workspace(&self) -> bool {
+        self.limit.is_none() && self.errors.iter().any(is_in_the_workspace)
+    }
+}
+
+impl fmt::Display for BuildFailure {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rendered = self.errors.iter().filter_map(|error| error.rendered.as_deref()).unique().take(20);
+        write!(formatter, "{}{}", rendered.format(""), self.log.trim_end())
+    }
+}

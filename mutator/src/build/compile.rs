@@ -1,0 +1,120 @@
+//! Has Cargo build a copy of the workspace, and learns from it how each test would be started.
+
+use std::collections::HashMap;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use cargo_metadata::diagnostic::DiagnosticLevel;
+use cargo_metadata::{Artifact, Message};
+use itertools::Itertools;
+
+use super::built::{BuildFailure, Built, Target};
+use super::cargo::Cargo;
+use super::directory::BuildDir;
+use super::layout::{Launch, RUSTDOC_SHIM};
+use crate::config::PackageGroup;
+use crate::error::{Error, Result};
+use crate::os::{Ending, Job, Limits, Outcome};
+use crate::workspace::kind_of;
+
+impl Cargo<'_> {
+    pub fn build(&self, directory: &BuildDir, limits: Limits) -> Result<std::result::Result<Built, BuildFailure>> {
+        self.write_config(directory)?;
+        let tests = self.options.groups.iter().flat_map(|group| {
+            self.test_selections(group).into_iter().map(move |selection| {
+                let job = self.recording(self.command(directory, &["test"], group)).args(selection);
+                (group, job.env("RUSTDOC", directory.folder.join(RUSTDOC_SHIM)))
+            })
+        });
+        let programs = self.options.programs.iter().map(|group| (group, self.command(directory, &["build"], group)));
+        let mut built = Built::default();
+        for (group, job) in tests.chain(programs) {
+            let outcome = self.pool.run(&job.args(["--message-format=json-diagnostic-short"]), limits)?;
+            if let Ending::NotStarted(cause) = &outcome.ending {
+                return Err(Error::bad_input(format!("cannot start {cause}")));
+            }
+            if let Err(failure) = self.read(directory, group, outcome, &mut built) {
+                return Ok(Err(failure));
+            }
+        }
+        Ok(Ok(built))
+    }
+
+    /// The flags of each `cargo test` that the group needs. With none, Cargo builds the examples and finds the doctests.
+    pub(super) fn test_selections(&self, group: &PackageGroup) -> Vec<Vec<String>> {
+        let binaries = match &group.targets {
+            None if self.builds_examples || !group.has_examples => return vec![Vec::new()],
+            None => Some(vec!["--tests".to_owned()]),
+            Some(flags) => Some(flags.clone()).filter(|flags| !flags.is_empty()),
+        };
+        let doctests = (self.options.doctests && group.has_doctests).then(|| vec!["--doc".to_owned()]);
+        binaries.into_iter().chain(doctests).collect()
+    }
+
+    fn read(
+        &self,
+        directory: &BuildDir,
+        group: &PackageGroup,
+        outcome: Outcome,
+        built: &mut Built,
+    ) -> std::result::Result<(), BuildFailure> {
+        let mut errors = Vec::new();
+        let mut targets = HashMap::new();
+        for line in outcome.stdout.lines() {
+            let message = serde_json::from_str(line);
+            if let Ok(Message::CompilerArtifact(artifact)) = &message {
+                built.outside_packages.extend(folder_outside(artifact, directory));
+            }
+            match message {
+                Ok(Message::CompilerMessage(message)) => match message.message.level {
+                    DiagnosticLevel::Error | DiagnosticLevel::Ice => errors.push(message.message),
+                    DiagnosticLevel::Warning => built.lints.push(message.message),
+                    _ => {}
+                },
+                Ok(Message::CompilerArtifact(artifact)) if artifact.manifest_path.starts_with(&directory.folder) => {
+                    built.artifacts.extend(artifact.filenames.iter().cloned());
+                    built.asked_for.extend(artifact.filenames.iter().filter(|_| !group.only_supplies_tests).cloned());
+                    built.compiled.extend(artifact.filenames.iter().filter(|_| !artifact.fresh).cloned());
+                    match &artifact.executable {
+                        Some(test) if artifact.profile.test => drop(targets.insert(test.to_string(), artifact)),
+                        Some(program) if artifact.target.is_bin() => {
+                            built.programs = program.parent().map(Utf8Path::to_owned)
+                        }
+                        _ => {}
+                    }
+                }
+                _ => {
+                    let Ok(Launch { mutator_launch: mut job }) = serde_json::from_str(line) else { continue };
+                    if let Some(artifact) = targets.get(&job.program) {
+                        let target = target_of(artifact, &job);
+                        built.executables.insert(job.program.clone(), target.clone());
+                        built.tests.insert(target, self.with_runner(directory, self.launch(directory, job)));
+                    } else if job.program == RUSTDOC_SHIM && self.options.doctests {
+                        job.env.remove("RUSTDOC");
+                        built.rustdoc.push(Job { program: self.toolchain.rustdoc.clone(), ..job });
+                    }
+                }
+            }
+        }
+        let is_progress = |line: &&str| line.starts_with("   Compiling") || line.starts_with("warning: build failed");
+        let log = outcome.stderr.lines().filter(|line| !is_progress(line)).join("\n");
+        match outcome.ending {
+            Ending::Exit(0) => Ok(()),
+            Ending::Stopped(limit) => Err(BuildFailure { errors, log, limit: Some(limit) }),
+            _ => Err(BuildFailure { errors, log, limit: None }),
+        }
+    }
+}
+
+fn folder_outside(artifact: &Artifact, directory: &BuildDir) -> Option<Utf8PathBuf> {
+    let is_by_path = artifact.package_id.repr.contains("path+file:");
+    let manifest = is_by_path.then(|| artifact.manifest_path.canonicalize_utf8().ok())??;
+    manifest.parent().filter(|folder| !folder.starts_with(&directory.folder)).map(Utf8Path::to_owned)
+}
+
+fn target_of(artifact: &Artifact, launch: &Job) -> Target {
+    Target {
+        package: launch.env.get("CARGO_PKG_NAME").cloned().unwrap_or_default(),
+        kind: kind_of(&artifact.target).to_owned(),
+        name: artifact.target.name.clone(),
+    }
+}

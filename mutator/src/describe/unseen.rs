@@ -1,0 +1,133 @@
+//! Words for all that a run never looked at: how much there is of each kind, and the way to include it.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use super::run::Run;
+use crate::build::Target;
+use crate::ids::MutantId;
+use crate::mutate::{Mutant, Unexamined};
+use crate::report::Remark;
+use crate::report::text::counted;
+use crate::results::State;
+use crate::source::cfg::{Remedy, Unmet, unmet};
+use crate::source::{ConditionalTests, SkipReason};
+
+/// Tests that this build does not have.
+pub struct UnbuiltTests<'a> {
+    tests: &'a ConditionalTests,
+    unmet: Unmet,
+}
+
+pub fn not_examined(run: &Run) -> Vec<Remark> {
+    [files(run), unsafe_functions(run), inside_files(run), not_built(run)].concat()
+}
+
+/// Files that were built, and in which no mutant was looked for.
+fn files(Run { catalog, other_files, observed, .. }: &Run) -> Vec<Remark> {
+    let unparsed = other_files.unparsed.iter().filter(|file| observed.compiled_files.contains(&file.path));
+    let parsed: HashSet<_> = catalog.files.iter().map(|file| &file.path).collect();
+    let modules =
+        observed.product_files.iter().filter(|path| path.extension() == Some("rs") && !path.starts_with(".."));
+    let hidden = modules.filter(|path| !parsed.contains(path) && !other_files.account_for(path));
+    let why = "the compiler reads it, but only through a macro that the mutator does not expand";
+    unparsed.map(|file| Remark::new(&file.path, &file.why)).chain(hidden.map(|path| Remark::new(path, why))).collect()
+}
+
+fn unsafe_functions(run: &Run) -> Vec<Remark> {
+    let is_unsafe = |&id: &MutantId| matches!(run.catalog.mutants[id].skipped, Some(SkipReason::InUnsafeFunction));
+    let count = mutants_of_all_shards(run).into_iter().filter(is_unsafe).count();
+    let name = format!("{} in `unsafe fn`", counted(count, "mutant"));
+    Vec::from_iter((count > 0).then(|| Remark::new(name, "include them with `--unsafe`")))
+}
+
+/// Shards then make the same remarks, which a merge keeps once.
+fn mutants_of_all_shards(run: &Run) -> Vec<MutantId> {
+    run.selection.shard.as_ref().map_or_else(|| run.selection.selected().collect(), |dealt| dealt.all.clone())
+}
+
+fn inside_files(Run { catalog, observed, .. }: &Run) -> Vec<Remark> {
+    let remark = |(what, count): (&Unexamined, usize)| match what {
+        Unexamined::MacroCall(name) => Remark::new(
+            format!("{} of `{name}!`", counted(count, "call")),
+            "include the code in a macro's calls with `macros = [\"NAME\"]` in mutants.toml",
+        ),
+        Unexamined::MacroDefinition => Remark::new(
+            format!("{} by `macro_rules!`", counted(count, "definition")),
+            "the mutator changes no macro; it does change a function that one calls",
+        ),
+        Unexamined::Table => Remark::new(
+            format!("the integers in {}", counted(count, "table")),
+            "an array of more than 8 items, or in a constant, is taken for data; include them with `--tables`",
+        ),
+    };
+    catalog.unexamined_in(|file| observed.compiled_files.contains(&file.path)).into_iter().map(remark).collect()
+}
+
+fn not_built(run: &Run) -> Vec<Remark> {
+    let left_out = run.selection.selected().filter(|&id| matches!(run.results.state(id), State::NotBuilt));
+    let counts = left_out.map(|id| why_not_built(run, &run.catalog.mutants[id])).counts().into_iter();
+    let of_a_shard = run.selection.shard.as_ref().map(|dealt| format!(" of shard {}", dealt.shard.number));
+    let name = |count| counted(count, "not-built mutant") + of_a_shard.as_deref().unwrap_or_default();
+    let most_first = counts.sorted_by(|a, b| b.1.cmp(&a.1).then(a.0.cmp(&b.0)));
+    most_first.map(|(why, count)| Remark::new(name(count), why)).collect()
+}
+
+pub fn why_not_built(run: &Run, mutant: &Mutant) -> String {
+    let builds = run.observed.configurations.get(&run.catalog.files[mutant.file].package);
+    match unmet(&mutant.cfgs, builds.map_or(&[], Vec::as_slice)) {
+        Some(unmet) => format!("this build leaves the code out: it {}", needs(&unmet, "needs")),
+        None if mutant.cfgs.is_empty() => "this build leaves the code out: no target that it has holds the code".into(),
+        None => {
+            let conditions = mutant.cfgs.iter().unique().map(|condition| format!("`{condition}`"));
+            format!("this build leaves the code out: it stands under {}", conditions.format(" and "))
+        }
+    }
+}
+
+fn needs(unmet: &Unmet, verb: &str) -> String {
+    let conditions = unmet.conditions.iter().map(|condition| format!("`cfg({condition})`")).join(" and ");
+    format!("{verb} {conditions}; run {}", way_to_include(&unmet.remedy))
+}
+
+fn way_to_include(remedy: &Remedy) -> String {
+    let Remedy::Features { on, off } = remedy else { return "for another target or with other flags".to_owned() };
+    let on = (!on.is_empty()).then(|| format!("with `--features {}`", on.join(",")));
+    let off = (!off.is_empty()).then(|| format!("without `{}`, as by `--no-default-features`", off.join("`, `")));
+    on.into_iter().chain(off).join(" and ")
+}
+
+pub fn unbuilt_tests<'a>(run: &Run<'a>) -> Vec<UnbuiltTests<'a>> {
+    let unbuilt = |tests: &'a ConditionalTests| {
+        let (package, root) = (tests.package.clone(), &tests.target);
+        let mut builds = run.observed.configurations.get(&package)?.clone();
+        builds.iter_mut().for_each(|build| build.extend("test".parse()));
+        let is_built =
+            run.observed.test_targets.contains(&Target { package, kind: root.kind.into(), name: root.name.clone() });
+        let required = root.required_features.iter().filter(|_| !is_built).map(|name| format!("feature = {name:?}"));
+        let conditions = required.chain(tests.conditions.iter().cloned()).collect_vec();
+        Some(UnbuiltTests { tests, unmet: unmet(&conditions, &builds)? })
+    };
+    run.conditional_tests.iter().filter_map(unbuilt).collect()
+}
+
+impl UnbuiltTests<'_> {
+    pub fn remark(&self) -> Remark {
+        Remark::new(self.name(), needs(&self.unmet, "this build lacks"))
+    }
+
+    fn name(&self) -> String {
+        let count = if self.tests.count == 0 { "the tests".to_owned() } else { counted(self.tests.count, "test") };
+        format!("{count} in {}", self.tests.file)
+    }
+}
+
+/// The end of a survivor's advice. It names the tests that mention its function, or else, for code that nothing ran,
+/// those that a feature would bring.
+pub fn advice_on(unbuilt: &[UnbuiltTests], function: &str, was_reached: bool) -> String {
+    let needs_features = |it: &&UnbuiltTests| !was_reached && it.unmet.remedy != Remedy::OtherBuild;
+    let mentioning = unbuilt.iter().find(|it| it.tests.words.contains(function));
+    let Some(likeliest) = mentioning.or_else(|| unbuilt.iter().find(needs_features)) else { return String::new() };
+    format!("; or run {}, since this build leaves out {}", way_to_include(&likeliest.unmet.remedy), likeliest.name())
+}

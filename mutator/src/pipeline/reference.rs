@@ -1,0 +1,101 @@
+//! Before the mutator blames the workspace, it runs the user's own `cargo test` on a copy. If that passes, the fault is
+//! the mutator's, and it tries one of its differences from Cargo after another to name the cause.
+
+use std::collections::BTreeMap;
+
+use super::project::Project;
+use crate::build::{BuildDir, Cargo};
+use crate::error::{Error, Exit, Result, Stage};
+use crate::harness::repeatable_in;
+use crate::os::{Job, Limits};
+
+const ADVICE: &str = "Plain `cargo test` fails in a copy of the workspace too. Mend that, or leave a test out with \
+                      `-- --skip NAME`. The copy has another path, and an empty `target`.";
+const BUILD_ADVICE: &str = "Plain `cargo test --no-run` fails in a copy of the workspace too.";
+
+/// One way in which the mutator differs from Cargo.
+struct Difference {
+    /// Completes "the mutator …".
+    says: String,
+    variables: BTreeMap<String, String>,
+    has_namespaces: bool,
+}
+
+/// Gives the error to report in place of `failure`.
+pub fn blame(failure: Error, stage: Stage, project: &Project, cargo: &Cargo) -> Error {
+    match cause(stage, project, cargo) {
+        Ok(Some(cause)) => {
+            let said = failure.to_string();
+            let details = said.split_once('\n').map_or("", |(_, details)| details);
+            let what = if stage == Stage::Build { "builds" } else { "passes its tests" };
+            Error::own_fault(format!(
+                "the fault is the mutator's: the workspace {what} under plain `cargo test`, and not here. \
+                 The difference is that the mutator {cause}.\n{details}"
+            ))
+        }
+        Ok(None) => {
+            let advice = if stage == Stage::Build { BUILD_ADVICE } else { ADVICE };
+            Error::new(Exit::BaselineFails, format!("{}\n\n{advice}", failure.to_string().trim_end()))
+        }
+        Err(_) => failure,
+    }
+}
+
+/// `None` if plain Cargo fails too.
+fn cause(stage: Stage, project: &Project, cargo: &Cargo) -> Result<Option<String>> {
+    let directory = project.work.plain_dir("reference")?;
+    cargo.write_config(&directory)?;
+    let commands = cargo.reference_commands(&directory, &project.settings.tests.runner, stage);
+    let passes = |Difference { variables, has_namespaces, .. }: &Difference| {
+        for command in &commands {
+            let mut job = command.clone().env("TMPDIR", std::env::temp_dir().display());
+            job.env.extend(variables.clone());
+            // Any limit on memory has the job looked at, which finds a deadlock.
+            let (pool, limits) = (cargo.pool, Limits { memory: u64::MAX / 2, ..Limits::NONE });
+            let outcome =
+                if *has_namespaces { pool.run(&job, limits) } else { pool.run_without_namespaces(&job, limits) };
+            if !outcome?.succeeded() {
+                return Result::Ok(false);
+            }
+        }
+        Ok(true)
+    };
+    if !passes(&difference("", []))? {
+        return Ok(None);
+    }
+    for difference in differences(cargo, &directory, stage)? {
+        if !passes(&difference)? {
+            return Ok(Some(difference.says));
+        }
+    }
+    Ok(Some(match stage {
+        Stage::Build => "links its runtime into each crate, and asks Cargo for its messages as JSON".to_owned(),
+        Stage::Tests => {
+            "starts each test by itself, with `--exact NAME` and after no test of another binary".to_owned()
+        }
+    }))
+}
+
+/// Those that need no new build come first.
+fn differences(cargo: &Cargo, directory: &BuildDir, stage: Stage) -> Result<Vec<Difference>> {
+    let mut all = Vec::new();
+    if stage == Stage::Tests {
+        let temporary = directory.folder.join("reference-tmp");
+        crate::build::empty_folder(&temporary)?;
+        all.push(difference("gives each test an empty TMPDIR of its own", [("TMPDIR".into(), temporary.into())]));
+        let variables = repeatable_in(Job::default(), directory.root()).env("RUST_BACKTRACE", 0).env;
+        all.extend(
+            variables.into_iter().map(|(name, value)| difference(&format!("sets {name}={value}"), [(name, value)])),
+        );
+    }
+    let namespaces = difference("runs each job in a PID and mount namespace of its own", []);
+    all.push(Difference { has_namespaces: true, ..namespaces });
+    all.push(difference("wraps rustc, to silence lints", cargo.shim_variables(directory)));
+    let says = "builds without debug information; set CARGO_PROFILE_DEV_DEBUG and CARGO_PROFILE_TEST_DEBUG to keep it";
+    all.push(difference(says, cargo.debug_variables()));
+    Ok(all)
+}
+
+fn difference(says: &str, variables: impl IntoIterator<Item = (String, String)>) -> Difference {
+    Difference { says: says.to_owned(), variables: variables.into_iter().collect(), has_namespaces: false }
+}

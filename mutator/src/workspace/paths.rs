@@ -1,0 +1,23 @@
+//! Paths as reports give them.
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+/// `path` as seen from `root`, with no `..` but at its start.
+pub fn relative_to(root: &Utf8Path, path: &Utf8Path) -> Utf8PathBuf {
+    let whole = Utf8PathBuf::try_from(path_clean::clean(root.join(path))).unwrap_or_else(|_| root.join(path));
+    pathdiff::diff_utf8_paths(&whole, root).unwrap_or(whole)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_relative_path_goes_up_only_at_its_start() {
+        for (path, expected) in
+            [("a/../b/./c", "b/c"), ("/w/x/a", "a"), ("../y/a", "../y/a"), ("/z", "../../z"), (".", "")]
+        {
+            assert_eq!(relative_to("/w/x".into(), path.into()), expected, "{path}");
+        }
+    }
+}
