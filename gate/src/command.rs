@@ -1,21 +1,25 @@
 //! Runs the wrapped command: its output streams through, signals are passed on, and a timeout ends its group.
 
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, IsTerminal, Read, Write};
-use std::os::fd::AsFd;
-use std::os::unix::process::ExitStatusExt;
+use std::io::{self, Read, Write};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use process_wrap::std::{ChildWrapper, CommandWrap, ProcessGroup};
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
-use signal_hook::iterator::Signals;
-use signal_hook::low_level::emulate_default_handler;
 use tempfile::{NamedTempFile, TempPath};
+
+#[cfg(unix)]
+use unix::{Child, duplicate, shell_code, spawn};
+#[cfg(windows)]
+use windows::{Child, duplicate, shell_code, spawn};
 
 /// About what a pipe holds.
 const BUFFER: usize = u16::MAX as usize;
@@ -38,6 +42,8 @@ pub struct Run {
 }
 
 enum Event {
+    MayHaveEnded,
+    #[cfg(unix)]
     Signal(i32),
     StreamEnded(io::Result<()>),
 }
@@ -50,33 +56,10 @@ pub fn run(words: &[OsString], setup: &Setup) -> Result<Run> {
     let (stderr, stderr_copy) = route(duplicate(io::stderr())?, setup, &events)?;
     command.stdout(stdout).stderr(stderr);
 
-    // Only the terminal's foreground group may read from it, so an interactive command stays in ours.
-    let shares_terminal = io::stdin().is_terminal() && setup.timeout.is_none();
-    let mut command = CommandWrap::from(command);
-    if !shares_terminal {
-        command.wrap(ProcessGroup::leader());
-    }
-
-    let mut signals = Signals::new([SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2])?;
     let started = Instant::now();
-    let mut child = command.spawn().with_context(|| cannot_start(words))?;
-    // Our ends of the pipes must close, or the streams would never end.
-    drop(command);
-    // Caught only now, so that the command inherits `nohup`.
-    signals.add_signal(SIGHUP)?;
-    thread::spawn(move || {
-        // The terminal has sent these two to the command already.
-        let unsent = |signal: &i32| !(shares_terminal && [SIGINT, SIGQUIT].contains(signal));
-        for signal in signals.forever().filter(unsent) {
-            // Once the command is over, a signal is the gate's own again.
-            if events.send(Event::Signal(signal)).is_err() {
-                emulate_default_handler(signal).ok();
-            }
-        }
-    });
-
+    let child = spawn(command, setup, events).with_context(|| cannot_start(words))?;
     let streams = stdout_copy.iter().chain(&stderr_copy).count();
-    let status = wait(child.as_mut(), inbox, streams, setup.timeout.unwrap_or(Duration::MAX))?;
+    let status = wait(child, inbox, streams, setup.timeout.unwrap_or(Duration::MAX))?;
     let (code, killed) = (status.map_or(124, shell_code), status.is_none());
     Ok(Run { code, killed, duration: started.elapsed(), stdout: stdout_copy, stderr: stderr_copy })
 }
@@ -90,10 +73,6 @@ pub fn build(words: &[OsString]) -> Result<Command> {
 
 pub fn cannot_start(words: &[OsString]) -> String {
     format!("cannot start `{}` (no shell is used, so name a program on PATH)", words.join(" ".as_ref()).display())
-}
-
-fn duplicate(stream: impl AsFd) -> io::Result<File> {
-    Ok(stream.as_fd().try_clone_to_owned()?.into())
 }
 
 /// Where the command is to write one of its streams, and the copy of it if one is kept.
@@ -121,20 +100,18 @@ fn relay(mut pipe: impl Read, mut copy: File, mut sink: File) -> io::Result<()> 
 }
 
 /// Waits, as a shell pipeline does, for the command and for its streams to end. `None` is a timeout.
-fn wait(
-    child: &mut dyn ChildWrapper,
-    inbox: Receiver<Event>,
-    mut streams: usize,
-    timeout: Duration,
-) -> Result<Option<ExitStatus>> {
+fn wait(mut child: Child, inbox: Receiver<Event>, mut streams: usize, timeout: Duration) -> Result<Option<ExitStatus>> {
     let started = Instant::now();
     let mut status = None;
     while status.is_none() || streams != 0 {
         match inbox.recv_timeout(timeout.saturating_sub(started.elapsed())) {
-            Ok(Event::Signal(SIGCHLD)) => status = child.try_wait()?,
+            Ok(Event::MayHaveEnded) => status = child.try_wait()?,
             // Only a process that the command left behind holds the streams open, and we are told to stop.
+            #[cfg(unix)]
             Ok(Event::Signal(_)) if status.is_some() => break,
-            Ok(Event::Signal(signal)) => child.signal(signal)?,
+            // macOS refuses to signal a group whose last process has just ended.
+            #[cfg(unix)]
+            Ok(Event::Signal(signal)) => drop(child.signal(signal)),
             Ok(Event::StreamEnded(result)) => {
                 result.context("cannot keep the command's output")?;
                 streams -= 1;
@@ -154,8 +131,4 @@ fn wait(
 fn drain(inbox: &Receiver<Event>, streams: usize) {
     let events = std::iter::from_fn(|| inbox.recv_timeout(Duration::from_secs(1)).ok());
     events.filter(|event| matches!(event, Event::StreamEnded(_))).take(streams).for_each(drop);
-}
-
-fn shell_code(status: ExitStatus) -> u8 {
-    status.signal().map(|signal| 128 + signal).or(status.code()).map_or(u8::MAX, |code| code as u8)
 }

@@ -4,6 +4,8 @@
 
 extern crate alloc;
 
+// Part of it is for the mutator alone.
+#[allow(dead_code)]
 mod channel;
 #[cfg(target_os = "linux")]
 mod cycle;

@@ -1,6 +1,6 @@
 //! What the runtime needs of the operating system, straight from the C library.
 
-use core::ffi::{CStr, c_char, c_int, c_long, c_ulong};
+use core::ffi::{c_char, c_int, c_long, c_ulong};
 use core::ptr::null_mut;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicPtr, AtomicU32};
@@ -13,7 +13,6 @@ const NO_CHANNEL: *mut u8 = core::ptr::NonNull::dangling().as_ptr();
 
 // These have the same values on Linux, macOS and the BSDs.
 const RLIMIT_FSIZE: c_int = 1;
-const O_RDONLY: c_int = 0;
 const O_RDWR: c_int = 2;
 const SEEK_END: c_int = 2;
 const PROT_READ_WRITE: c_int = 3;
@@ -31,6 +30,7 @@ extern "C" {
     fn lseek(file: c_int, offset: c_long, from: c_int) -> c_long;
     fn mmap(at: *mut u8, length: usize, access: c_int, flags: c_int, file: c_int, offset: c_long) -> *mut u8;
     fn open(path: *const u8, flags: c_int, ...) -> c_int;
+    #[cfg(target_os = "linux")]
     fn read(file: c_int, buffer: *mut u8, length: usize) -> isize;
 }
 
@@ -81,7 +81,9 @@ pub fn cpu_micros() -> u64 {
 }
 
 /// The start of a file, or nothing if it cannot be read.
-pub fn read_into<'a>(path: &CStr, buffer: &'a mut [u8]) -> &'a [u8] {
+#[cfg(target_os = "linux")]
+pub fn read_into<'a>(path: &core::ffi::CStr, buffer: &'a mut [u8]) -> &'a [u8] {
+    const O_RDONLY: c_int = 0;
     // SAFETY: each call gets valid pointers, and fails harmlessly if `open` did.
     let length = unsafe {
         let file = open(path.as_ptr().cast(), O_RDONLY);

@@ -9,15 +9,30 @@ use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
+use std::time::Duration;
 
 use rustix::fs::inotify;
 use rustix::mount::{MountFlags, MountPropagationFlags, mount, mount_change};
 use rustix::process::{Pid, PidfdFlags, getegid, geteuid, pidfd_open};
 use rustix::thread::{UnshareFlags, unshare_unsafe};
 
+use super::portable::{self, Usage};
+
+/// Hands every call to `portable.rs`, so that Linux can test what other systems run. Workers inherit the variable.
+static IS_PORTABLE: LazyLock<bool> = LazyLock::new(|| std::env::var_os("MUTATOR_PORTABLE").is_some_and(|it| it == "1"));
+
+/// Most jobs end before the first look at their usage.
+pub fn time_between_looks() -> Duration {
+    if *IS_PORTABLE { portable::time_between_looks() } else { Duration::from_millis(20) }
+}
+
 /// Makes `command` the first process of a new PID namespace, in which `kill(-1)` reaches nothing of the user's,
 /// and whose end is the end of all that is in it. The caller must have one thread.
 pub fn isolate(command: &mut Command) -> io::Result<()> {
+    if *IS_PORTABLE {
+        return portable::isolate(command);
+    }
     let (user, group) = (geteuid().as_raw(), getegid().as_raw());
     let spaces = UnshareFlags::NEWPID | UnshareFlags::NEWNS;
     // SAFETY: the file table is not among the things unshared.
@@ -37,24 +52,25 @@ pub fn isolate(command: &mut Command) -> io::Result<()> {
 
 /// Becomes readable when the child has ended.
 pub fn exit_notice(child: u32) -> Option<OwnedFd> {
+    if *IS_PORTABLE {
+        return portable::exit_notice(child);
+    }
     pidfd_open(Pid::from_raw(child.try_into().ok()?)?, PidfdFlags::empty()).ok()
 }
 
 /// All that this process and the children it has waited for ever wrote.
 pub fn bytes_written() -> Option<u64> {
+    if *IS_PORTABLE {
+        return portable::bytes_written();
+    }
     number_after("wchar:", &fs::read_to_string("/proc/self/io").ok()?)
-}
-
-pub struct Usage {
-    pub memory: u64,
-    /// Every thread is asleep.
-    pub is_idle: bool,
-    /// If every thread waits for another with no timeout: how often they have been scheduled so far.
-    pub stuck_at: Option<u64>,
 }
 
 /// Covers the child and everything below it.
 pub fn usage_of(child: u32) -> Usage {
+    if *IS_PORTABLE {
+        return portable::usage_of(child);
+    }
     let mut usage = Usage { memory: 0, is_idle: true, stuck_at: Some(0) };
     let mut processes = vec![PathBuf::from(format!("/proc/{child}"))];
     while let Some(process) = processes.pop() {
@@ -98,7 +114,7 @@ fn number_after(label: &str, text: &str) -> Option<u64> {
 
 /// This very program, even if its file has been replaced since it started.
 pub fn own_program() -> io::Result<PathBuf> {
-    Ok("/proc/self/exe".into())
+    if *IS_PORTABLE { portable::own_program() } else { Ok("/proc/self/exe".into()) }
 }
 
 /// Notices any change in some folders. The kernel queues the event within the call that makes the change.
@@ -106,6 +122,9 @@ pub struct Watcher(OwnedFd);
 
 impl Watcher {
     pub fn new() -> io::Result<Self> {
+        if *IS_PORTABLE {
+            return Err(io::ErrorKind::Unsupported.into());
+        }
         Ok(Self(inotify::init(inotify::CreateFlags::NONBLOCK | inotify::CreateFlags::CLOEXEC)?))
     }
 

@@ -6,6 +6,8 @@ pub mod fs;
 mod interrupt;
 mod job;
 mod pool;
+#[cfg(target_os = "linux")]
+mod portable;
 pub mod process;
 mod scratch;
 mod supervise;

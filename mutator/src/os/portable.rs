@@ -1,9 +1,15 @@
-//! `linux.rs` for other Unix systems, where a job is held by its process group and its time limit alone.
+//! `linux.rs` for other Unix systems, where a job is held by its process group alone.
 
 use std::io;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+/// Each look starts a process, so there are few.
+pub fn time_between_looks() -> Duration {
+    Duration::from_millis(100)
+}
 
 pub fn isolate(_: &mut Command) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
@@ -19,12 +25,23 @@ pub fn bytes_written() -> Option<u64> {
 
 pub struct Usage {
     pub memory: u64,
+    /// Every thread is asleep.
     pub is_idle: bool,
+    /// If every thread waits for another with no timeout: how often they have been scheduled so far.
     pub stuck_at: Option<u64>,
 }
 
-pub fn usage_of(_: u32) -> Usage {
-    Usage { memory: 0, is_idle: false, stuck_at: None }
+/// Covers the child's process group. macOS does not enforce a limit on memory, so `ps` is asked.
+pub fn usage_of(child: u32) -> Usage {
+    let ps = Command::new("ps").args(["-A", "-o", "pgid=", "-o", "rss="]).stdin(Stdio::null()).output();
+    let memory = ps.map_or(0, |ps| memory_of(child, &String::from_utf8_lossy(&ps.stdout)));
+    Usage { memory, is_idle: false, stuck_at: None }
+}
+
+/// Each line of the table has a process's group, and how many KiB it holds.
+fn memory_of(group: u32, table: &str) -> u64 {
+    let rows = table.lines().filter_map(|line| line.trim().split_once(' '));
+    rows.filter(|row| row.0.parse() == Ok(group)).filter_map(|row| row.1.trim().parse::<u64>().ok()).sum::<u64>() * 1024
 }
 
 pub fn own_program() -> io::Result<PathBuf> {
@@ -32,8 +49,10 @@ pub fn own_program() -> io::Result<PathBuf> {
 }
 
 /// There is none, so the tree is scanned instead.
+#[cfg(not(target_os = "linux"))]
 pub enum Watcher {}
 
+#[cfg(not(target_os = "linux"))]
 impl Watcher {
     pub fn new() -> io::Result<Self> {
         Err(io::ErrorKind::Unsupported.into())
@@ -49,5 +68,16 @@ impl Watcher {
 
     pub fn reset(&self) {
         match *self {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn memory_is_summed_over_one_group() {
+        let table = "    1  9000\n   12     3\n  123   500\n   12 40000\n   12     -\n";
+        assert_eq!([12, 2].map(|group| memory_of(group, table)), [40003 * 1024, 0]);
     }
 }

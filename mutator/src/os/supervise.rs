@@ -13,8 +13,6 @@ use super::job::{Ending, Job, Limit, Limits, Outcome};
 use super::scratch::Scratch;
 use super::system;
 
-/// How often a running job's memory is looked at. Most jobs end before the first usage.
-const LOOK_EVERY: Duration = Duration::from_millis(20);
 /// How often to ask whether the job has ended, where the system cannot announce it.
 const ASK_EVERY: Duration = Duration::from_millis(1);
 /// Of a stream longer than this only the end is kept.
@@ -88,9 +86,10 @@ fn watch(
 ) -> io::Result<Ending> {
     let started = Instant::now();
     let exit_notice = system::exit_notice(child.id());
-    let patience = if exit_notice.is_some() { LOOK_EVERY } else { ASK_EVERY };
+    let look_every = system::time_between_looks();
+    let patience = if exit_notice.is_some() { look_every } else { ASK_EVERY };
     let patience = Timespec::try_from(patience).map_err(io::Error::other)?;
-    let mut next_look = LOOK_EVERY;
+    let mut next_look = look_every;
     let connection = client.map(|client| client.connection);
     let (mut stuck_at, mut idle_looks) = (None, 0);
     loop {
@@ -113,7 +112,7 @@ fn watch(
             return Ok(Ending::Stopped(Limit::Time));
         }
         if elapsed >= next_look && limits.memory != u64::MAX {
-            next_look = elapsed + LOOK_EVERY;
+            next_look = elapsed + look_every;
             let usage = system::usage_of(child.id());
             *most_memory = usage.memory.max(*most_memory);
             if usage.memory > limits.memory {

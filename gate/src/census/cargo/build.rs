@@ -12,6 +12,14 @@ use toml_edit::{DocumentMut, Item};
 use super::Invocation;
 use crate::command;
 
+/// Where the system looks for shared libraries.
+#[cfg(target_os = "macos")]
+const LIBRARY_PATH: &str = "DYLD_FALLBACK_LIBRARY_PATH";
+#[cfg(windows)]
+const LIBRARY_PATH: &str = "PATH";
+#[cfg(not(any(target_os = "macos", windows)))]
+const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
+
 #[derive(Deserialize)]
 pub struct Workspace {
     pub packages: Vec<Package>,
@@ -79,9 +87,9 @@ impl Binaries {
         // The tests of a procedural macro link to the compiler's own libraries.
         if target.kind() == "proc-macro" {
             let libraries = stdout(Command::new("rustc").arg("--print=target-libdir"), "rustc")?;
-            let known = env::var_os("LD_LIBRARY_PATH");
+            let known = env::var_os(LIBRARY_PATH);
             let path = env::join_paths(known.iter().flat_map(env::split_paths).chain([libraries.trim().into()]))?;
-            binary.envs([("LD_LIBRARY_PATH", &path), ("DYLD_FALLBACK_LIBRARY_PATH", &path)]);
+            binary.env(LIBRARY_PATH, path);
         }
         let listing = stdout(binary.args(["--list", "--format=terse"]), &format!("listing {}", target.name))?;
         Ok(Some(listing.lines().filter_map(|line| line.strip_suffix(": test")).map(String::from).collect()))
