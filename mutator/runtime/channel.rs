@@ -1,12 +1,13 @@
 //! The memory that a worker shares with every process of its job. The mutator and the runtime both compile this file.
 
+use core::mem::size_of;
 use core::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, Ordering::Relaxed};
 
 /// A process finds its channel by its limit on file size, which is a multiple of this plus the channel's number.
 /// Unlike a variable or a session, that limit survives a cleared environment and a daemon's fork.
 pub const SLOTS: u64 = 4096;
 /// For a process that has set its own limit.
-pub const SLOT_VARIABLE: &core::ffi::CStr = c"MUTATOR_SLOT";
+pub const SLOT_VARIABLE: &str = "MUTATOR_SLOT";
 pub const LOG_LENGTH: usize = 16384;
 
 pub const RECORD_REACH: u32 = 1;

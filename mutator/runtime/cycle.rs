@@ -4,6 +4,7 @@
 //! its whole stack keep coming back to the same bytes, and there is no thread that it could be waiting for.
 
 use core::ffi::c_int;
+use core::mem::size_of;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicUsize};
 
@@ -89,14 +90,14 @@ fn visit(bottom: usize) -> bool {
 /// It is the only thread, or the only one beside a main thread that waits for it, as libtest's does.
 fn works_alone() -> bool {
     let mut buffer = [0; 512];
-    let status = process::read_into(c"/proc/thread-self/stat", &mut buffer);
+    let status = process::read_into(b"/proc/thread-self/stat\0", &mut buffer);
     // The name, in parentheses, may hold anything. After it come the fields from the third on.
     let after_name = status.rsplit(|&byte| byte == b')').next().unwrap_or_default();
     let field = |number: usize| after_name.split(|&byte| byte == b' ').nth(number - 2);
     // Only the main thread has an exit signal.
     let is_beside_main = field(20) == Some(b"2") && field(38) == Some(b"-1");
     field(20) == Some(b"1")
-        || is_beside_main && futex::waits_for_another_thread(process::read_into(c"/proc/self/syscall", &mut buffer))
+        || is_beside_main && futex::waits_for_another_thread(process::read_into(b"/proc/self/syscall\0", &mut buffer))
 }
 
 /// `None` on a stack that is too deep, or that is not the thread's own.

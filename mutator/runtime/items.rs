@@ -45,7 +45,10 @@ impl<I: ExactSizeIterator> ExactSizeIterator for Items<I> {}
 
 impl<I: core::iter::FusedIterator> core::iter::FusedIterator for Items<I> {}
 
-impl<I: Iterator<Item: Clone> + Clone> Clone for Items<I> {
+impl<I: Iterator + Clone> Clone for Items<I>
+where
+    I::Item: Clone,
+{
     fn clone(&self) -> Self {
         match self {
             Self::Real(real) => Self::Real(real.clone()),

@@ -1,5 +1,5 @@
 //! The runtime that woven code calls. The mutator compiles it with the user's compiler and links it into each crate.
-//! It needs no `std`, never allocates, and runs none of the user's code.
+//! It needs no `std`, never allocates, and runs none of the user's code. Rust 1.75 must be able to compile it.
 #![no_std]
 
 extern crate alloc;

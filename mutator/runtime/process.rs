@@ -52,10 +52,12 @@ fn attach() -> *mut u8 {
     let mut limit = [0; 2];
     let mut path = [0; FOLDER.len() + "/0000\0".len()];
     path[..FOLDER.len()].copy_from_slice(FOLDER.as_bytes());
-    // SAFETY: each call gets valid pointers, and `path` keeps its final zero.
+    let mut name = [0; SLOT_VARIABLE.len() + 1];
+    name[..SLOT_VARIABLE.len()].copy_from_slice(SLOT_VARIABLE.as_bytes());
+    // SAFETY: each call gets valid pointers, and `path` and `name` keep their final zeros.
     unsafe {
         getrlimit(RLIMIT_FSIZE, &mut limit);
-        let variable = getenv(SLOT_VARIABLE.as_ptr());
+        let variable = getenv(name.as_ptr().cast());
         let slot = if variable.is_null() { (limit[0] % SLOTS as c_ulong) as u32 } else { atoi(variable) as u32 };
         let digit = |power: u32| b'0' + (slot / power % 10) as u8;
         path[FOLDER.len()..][..5].copy_from_slice(&[b'/', digit(1000), digit(100), digit(10), digit(1)]);
@@ -80,13 +82,13 @@ pub fn cpu_micros() -> u64 {
     unsafe { clock() as u64 }
 }
 
-/// The start of a file, or nothing if it cannot be read.
+/// The start of a file, or nothing if it cannot be read. The path ends with a zero.
 #[cfg(target_os = "linux")]
-pub fn read_into<'a>(path: &core::ffi::CStr, buffer: &'a mut [u8]) -> &'a [u8] {
+pub fn read_into<'a>(path: &[u8], buffer: &'a mut [u8]) -> &'a [u8] {
     const O_RDONLY: c_int = 0;
     // SAFETY: each call gets valid pointers, and fails harmlessly if `open` did.
     let length = unsafe {
-        let file = open(path.as_ptr().cast(), O_RDONLY);
+        let file = open(path.as_ptr(), O_RDONLY);
         let length = read(file, buffer.as_mut_ptr(), buffer.len());
         close(file);
         length

@@ -61,8 +61,7 @@ pub fn added_variables() -> BTreeMap<String, String> {
     let mut variables = environment();
     let inherited = variables.get(INHERITED_VARIABLE).cloned().unwrap_or_default();
     let inherited: HashSet<_> = inherited.split(' ').collect();
-    variables
-        .retain(|name, value| !inherited.contains(&*hash(name, value)) && name.as_bytes() != SLOT_VARIABLE.to_bytes());
+    variables.retain(|name, value| !inherited.contains(&*hash(name, value)) && name != SLOT_VARIABLE);
     variables
 }
 

@@ -107,7 +107,7 @@ impl<'a> Originals<'a> {
                 Likeness::Different => differing.push((*test, original)),
                 likeness => is_unreadable |= likeness == Likeness::Unreadable,
             }
-            times += site.entries;
+            times += site.entries.max(original.values);
             operands.extend(&site.operands);
         }
         for &(test, first_seen) in differing.iter().take(RETRIES) {
@@ -125,7 +125,8 @@ impl<'a> Originals<'a> {
                 return Ok(Comparison::Differs {
                     tests,
                     change,
-                    divergence: self.divergence(&original.log, &mutated.log),
+                    // A copy has no probes in its branches.
+                    divergence: self.divergence(&original.log, &mutated.log).filter(|_| is_inline),
                 });
             }
         }
@@ -180,7 +181,7 @@ impl<'a> Originals<'a> {
         let watched = self.plan.observer(self.catalog, mutant).map_or_else(Vec::new, |observer| vec![site, observer]);
         let trace = |version| {
             let instructions = Instructions {
-                site: Some(site),
+                site: self.plan.switch(self.catalog, mutant),
                 version,
                 watched: watched.clone(),
                 logs: true,

@@ -112,7 +112,7 @@ impl Worker {
         let (ours, theirs) = UnixStream::pair()?;
         let mut command = Command::new(system::own_program()?);
         command.args([worker::COMMAND, &number.to_string()]).args(mode);
-        command.env(&*shared_memory::SLOT_VARIABLE.to_string_lossy(), number.to_string());
+        command.env(shared_memory::SLOT_VARIABLE, number.to_string());
         for name in hidden_variables {
             command.env_remove(name);
         }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use super::plan::Route;
 use super::splice::{Layer, Owner, Text};
 use super::switches::{BodyWeaver, UNCHANGED, scaffold};
@@ -106,10 +108,16 @@ impl BodyWeaver<'_> {
         let kept =
             loops.filter(|(_, start)| edit.is_none_or(|edit| *start <= edit.range.start || *start >= edit.range.end));
         let steps = kept.map(|(id, start)| (start..start, format!("{};", self.at(id))));
-        self.edited(
-            &self.body.inside,
-            steps.chain(edit.map(|edit| (edit.range.clone(), edit.replacement.clone()))).collect(),
-        )
+        // The unchanged copy has them all, so that no error of theirs is laid to a mutant.
+        let copied = self.parts.mutants.iter().filter(|&&id| self.plan.routes[id] == Route::Copied);
+        let observers = copied.filter(|&&id| mutant.is_none_or(|own| own == id));
+        let observers = observers.filter_map(|&id| self.plan.observer(self.catalog, id)).unique();
+        let readings = observers.flat_map(|observer| {
+            let Range { start, end } = self.catalog.probes[observer].range;
+            [(start..start, self.reader(observer)), (end..end, ")".to_owned())]
+        });
+        let edit = edit.map(|edit| (edit.range.clone(), edit.replacement.clone()));
+        self.edited(&self.body.inside, steps.chain(readings).chain(edit).collect())
     }
 
     pub fn edited(&self, range: &Range<usize>, mut edits: Vec<(Range<usize>, String)>) -> String {

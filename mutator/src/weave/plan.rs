@@ -109,9 +109,15 @@ impl Plan {
 
     /// Where the value of the mutant's expression can be read, if anywhere.
     pub fn observer(&self, catalog: &Catalog, mutant: MutantId) -> Option<ProbeId> {
-        let is_woven =
-            |observer: &ProbeId| self.routes[mutant] == Route::Inline && !self.refused_observers.contains(observer);
-        catalog.mutants[mutant].observer.filter(is_woven)
+        let is_readable = match self.routes[mutant] {
+            Route::Inline => true,
+            // Only a `bool` can pass through a call with no change to what the copy does.
+            Route::Copied => {
+                matches!(catalog.mutants[mutant].operator, Operator::Condition | Operator::Side | Operator::MatchGuard)
+            }
+            _ => false,
+        };
+        catalog.mutants[mutant].observer.filter(|observer| is_readable && !self.refused_observers.contains(observer))
     }
 
     pub fn is_marked(&self, body: BodyId) -> bool {

@@ -72,13 +72,16 @@ impl BodyWeaver<'_> {
         self.parts.probes.iter().for_each(|&id| self.branch(id, &self.catalog.probes[id]));
         let mut sites: BTreeMap<ProbeId, Vec<MutantId>> = BTreeMap::new();
         let (mut observers, mut premises) = (BTreeSet::new(), BTreeSet::new());
-        for &mutant in self.parts.mutants.iter().filter(|&&mutant| self.plan.routes[mutant] == Route::Inline) {
+        for &mutant in &self.parts.mutants {
             let is_of_body = *self.catalog.shape_of(&self.catalog.mutants[mutant]) == Shape::Return;
+            observers.extend(self.plan.observer(self.catalog, mutant).map(|observer| (observer, is_of_body)));
+            if self.plan.routes[mutant] != Route::Inline {
+                continue;
+            }
             if let Exactness::Exact(needed) = &self.catalog.mutants[mutant].exactness {
                 premises.extend(needed.iter().copied());
             }
             sites.entry(self.catalog.mutants[mutant].site).or_default().push(mutant);
-            observers.extend(self.plan.observer(self.catalog, mutant).map(|observer| (observer, is_of_body)));
         }
         premises.into_iter().for_each(|premise| self.premise(&self.catalog.premises[premise]));
         sites.iter().for_each(|(&site, mutants)| self.switch(site, mutants));
@@ -213,7 +216,7 @@ impl BodyWeaver<'_> {
     }
 
     /// The start of a call, up to the value.
-    fn reader(&self, id: ProbeId) -> String {
+    pub fn reader(&self, id: ProbeId) -> String {
         let function = match &self.catalog.probes[id].kind {
             ProbeKind::Observer(observer) => match observer.reading {
                 Reading::Value => "seen",

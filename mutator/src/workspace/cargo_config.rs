@@ -61,7 +61,7 @@ impl CargoConfig {
         let text = std::fs::read_to_string(file).map_err(|cause| unreadable(cause.to_string()))?;
         let table: Table = text.parse().map_err(|cause: toml::de::Error| unreadable(cause.to_string()))?;
         let included = table.get("include").and_then(Value::as_array).into_iter().flatten();
-        let included = included.filter_map(|entry| entry.as_str().or(entry.get("path")?.as_str()));
+        let included = included.filter_map(|entry| entry.get("path").unwrap_or(entry).as_str());
         let included: Vec<_> = included.map(|path| file.with_file_name("").join(path)).collect();
         let base = file.ancestors().nth(2).unwrap_or(file).to_owned();
         self.layers.push(Layer { table, base, file: Some(file.to_owned()), is_from_a_flag });

@@ -18,7 +18,6 @@ pub struct Toolchain {
     /// As `rustc --version` prints it.
     pub version: String,
     pub minor: u64,
-    pub host: String,
     /// What is built for.
     pub triple: String,
     /// The program, with its arguments, that starts each executable of that target.
@@ -70,7 +69,6 @@ impl Toolchain {
         Ok(Self {
             version: compiler.short_version_string,
             minor: compiler.semver.minor,
-            host: compiler.host,
             runner,
             runner_flag: config.given_by_a_flag(&["target", &triple, "runner"]).cloned(),
             triple,
@@ -112,7 +110,9 @@ mod tests {
     #[test]
     fn a_compiler_older_than_the_oldest_is_refused_with_both_versions() {
         let check = |release| {
-            let printed = format!("rustc {release}\nbinary: rustc\nhost: a-b-c\nrelease: {release}\n");
+            let printed = format!(
+                "rustc {release}\nbinary: rustc\ncommit-hash: unknown\ncommit-date: unknown\nhost: a-b-c\nrelease: {release}\n"
+            );
             check_age(&rustc_version::version_meta_for(&printed).unwrap()).map_err(|error| error.to_string())
         };
         assert!(check("1.75.0").is_ok() && check("1.99.0-nightly").is_ok());

@@ -1,5 +1,6 @@
 //! The mutator through its real binary, on small projects of its own. One module holds one subject.
 
+mod as_cargo;
 mod audit;
 mod building;
 mod commands;
@@ -12,8 +13,10 @@ mod edits_during_a_run;
 mod engines;
 mod layouts;
 mod neighbours;
+mod nextest;
 mod nightly;
 mod output;
+mod output_folder;
 mod pace;
 mod precedence;
 mod project;
@@ -22,4 +25,5 @@ mod setup;
 mod survivors;
 mod switches;
 mod syntax;
+mod unseen;
 mod verdicts;

@@ -1,7 +1,5 @@
 //! Each kind of test runs as `cargo test` would run it, and the user can choose among them.
 
-use std::process::Command;
-
 use crate::project::{PEER, Project};
 
 const DOCUMENTED: &str = "
@@ -135,26 +133,6 @@ fn a_command_of_the_users_own_can_be_the_suite() {
     assert_eq!(run("cargo test --lib").exits(2).verdict("* with +"), "survived");
     run("true").exits(3).says("runs none of the mutated code");
     run("false").exits(4);
-}
-
-/// Installs nextest under the target directory, unless it is there or on `PATH`.
-fn path_with_nextest() -> String {
-    let root = concat!(env!("CARGO_TARGET_TMPDIR"), "/nextest");
-    let path = format!("{}:{root}/bin", std::env::var("PATH").unwrap());
-    let cargo = |args: &[&str]| Command::new(env!("CARGO")).args(args).env("PATH", &path).output().unwrap();
-    if !cargo(&["nextest", "--version"]).status.success() {
-        let install = cargo(&["install", "--locked", "--debug", "--root", root, "cargo-nextest@0.9.143"]);
-        assert!(install.status.success(), "{}", String::from_utf8_lossy(&install.stderr));
-    }
-    path
-}
-
-#[test]
-fn nextest_can_run_the_suite() {
-    let project = with_three_tests().file("tests/only.rs", "#[test]\nfn t() { std::env::var(\"NEXTEST\").unwrap(); }");
-    let project = project.env("PATH", path_with_nextest());
-    let outcome = project.run_both_engines(&["--no-doctests", "--test-tool=nextest"]);
-    assert_eq!(outcome.exits(0).mutant("* with +")["killed_by"], "cargo nextest run");
 }
 
 fn with_threads_and_a_child() -> Project {

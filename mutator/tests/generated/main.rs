@@ -34,7 +34,7 @@ fn switches_and_proofs_agree_with_plain_builds() {
         );
         seed += 1;
     }
-    assert!(tally.faults.is_empty(), "{}", tally.faults.join("\n\n"));
+    assert!(tally.faults.is_empty(), "{}", tally.faults.join("\n"));
     assert!(["killed", "survived", "no-op", "unviable"].iter().all(|verdict| tally.verdicts.contains_key(*verdict)));
 }
 
@@ -73,7 +73,8 @@ fn try_crate(seed: u64, size: u64, tally: &mut Tally) {
             if !agrees(mutant, original, log.as_deref(), is_lenient) {
                 let [name, verdict, reason, proof] = ["name", "verdict", "reason", "proof"].map(|field| &mutant[field]);
                 let found = format!("seed {seed}, edition {edition}: {name} is {verdict} ({reason}, {proof})");
-                tally.faults.push(format!("{found}, but its diff logs {log:?} and the original {original}:\n{text}"));
+                println!("{found}, but its diff logs {log:?} and the original {original}:\n{text}");
+                tally.faults.push(found);
             }
         }
     }

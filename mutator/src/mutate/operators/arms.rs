@@ -85,7 +85,7 @@ pub fn forced_guard(guard: &Expr, around: &Surroundings) -> Vec<Change> {
             Change::new(Operator::MatchGuard, description, range.clone(), replace(range.clone(), value.to_string()))
                 .differing_when(Case::GuardIs(range.clone(), !value));
         // A `let` cannot stand inside a switch.
-        change.removing(range.clone()).copied_if(binds(guard))
+        change.removing(range.clone()).copied_if(binds(guard)).unobserved_if(binds(guard))
     };
     vec![force(true), force(false)]
 }

@@ -40,8 +40,9 @@ pub fn dropped_side(expr: &Expr, node: &ExprBinary, around: &Surroundings) -> Ve
         // Alone, a side no longer ends its own temporaries, and may be borrowed.
         let is_lazy = matches!(kept, Expr::Binary(inner) if matches!(inner.op, BinOp::And(_) | BinOp::Or(_)));
         let whole = range_of(expr);
-        let change =
-            change.copied_if(!is_lazy && around.outlives(&range_of(kept), &whole) || around.would_borrow(kept, &whole));
+        let is_borrowed = around.would_borrow(kept, &whole);
+        let outlives = !is_lazy && around.outlives(&range_of(kept), &whole);
+        let change = change.copied_if(outlives || is_borrowed).unobserved_if(is_borrowed);
         // A `let` cannot stand inside a switch, so beside one the dropped side alone is switched off.
         if binds(expr) { as_forced(change, dropped, neutral) } else { change }
     };

@@ -94,6 +94,10 @@ impl Change {
         Self { needs_copy, ..self }
     }
 
+    fn unobserved_if(self, is_unreadable: bool) -> Self {
+        Self { observed: self.observed.filter(|_| !is_unreadable), ..self }
+    }
+
     fn hosted_by(self, host: Range<usize>) -> Self {
         Self { observed: Some((Reading::Value, vec![host.clone()])), host, ..self }
     }

@@ -1,0 +1,151 @@
+//! Over a table of set-ups, each test must get from the mutator what it gets from plain `cargo test`.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+
+use itertools::Itertools;
+use regex::Regex;
+
+use crate::project::{PEER, Project, manifest};
+
+/// Each line starts with the name of its test.
+const RECORDER: &str = r#"
+pub const FEATURES: [bool; 2] = [cfg!(feature = "fast"), cfg!(feature = "wide")];
+pub fn twice(n: u8) -> u8 { n * 2 }
+pub fn record(test: &str, has_own_arguments: bool) {
+    let mut facts = vec![
+        format!("folder {}", std::env::current_dir().unwrap().display()),
+        format!("features {FEATURES:?}"),
+        format!("cfg {:?}", [cfg!(flagged), cfg!(wrapped), cfg!(member), cfg!(debug_assertions)]),
+        format!("built with {:?}", option_env!("DATA")),
+    ];
+    facts.extend(has_own_arguments.then(|| format!("arguments {:?}", Vec::from_iter(std::env::args().skip(1)))));
+    facts.extend(std::env::vars().map(|(name, value)| format!("{name}={value:?}")));
+    let text = String::from_iter(facts.iter().map(|fact| format!("{test}: {fact}\n")));
+    std::fs::write(format!("{}/{test}", std::env::var("RECORDS").unwrap()), text).unwrap();
+    twice(2);
+}
+#[test]
+fn unit() { record("unit", false) }"#;
+
+/// The variables that the manual says the mutator sets.
+const DOCUMENTED: &str = "^\\w+: (CARGO|CARGO_TARGET_DIR|INSTA_\\w+|MUTATOR_SLOT|PROPTEST_\\w+|QUICKCHECK_RNG_SEED|\
+                          RUST_BACKTRACE|RUST_TEST_NOCAPTURE|TMPDIR)=";
+
+/// A folder to start in, Cargo's configuration there, and the arguments of both commands.
+const SET_UPS: [(&str, &str, &[&str]); 7] = [
+    ("", "", &[]),
+    ("base", "", &["--features=fast", "--", "--test-threads", "1", "--nocapture", "--skip", "x y"]),
+    ("", "", &["-p", "base@0.1.0", "--release", "--config", "env.DATA='by flag'"]),
+    ("base", "[env]\nDATA = { value = 'data', relative = true }\n[build]\nrustflags = ['--cfg', 'flagged']", &[]),
+    ("", "[env]\nPATH = { value = '/forced:/usr/bin:/bin:RUST', force = true }", &[]),
+    ("", "[build]\nrustc-wrapper = 'tools/wrapper'\nrustc-workspace-wrapper = 'tools/member'", &[]),
+    ("", "[target.'cfg(unix)']\nrunner = ['tools/runner', 'two words']", &[]),
+];
+
+fn workspace() -> Project {
+    let base = "[lib]\ndoctest = false\n[features]\nfast = []\nwide = []\n[[test]]\nname = 'own'\nharness = false";
+    let app = "[lib]\ndoctest = false\n[dependencies]\nbase = { path = '../base', features = ['wide'] }";
+    let project = Project::empty()
+        .file("Cargo.toml", "[workspace]\nmembers = ['base', 'app']\ndefault-members = ['base']\nresolver = '2'")
+        .file("base/Cargo.toml", manifest("base", 2021, base))
+        .file("base/src/lib.rs", RECORDER)
+        .file("base/tests/own.rs", "fn main() { base::record(\"own\", true) }")
+        .file("app/Cargo.toml", manifest("app", 2021, app))
+        .file("app/src/lib.rs", "");
+    let scripts = [
+        ("wrapper", "exec \"$@\" --cfg wrapped"),
+        ("member", "exec \"$@\" --cfg member"),
+        ("runner", "export RUNNER=\"$0 $1\"; shift; exec \"$@\""),
+    ];
+    for (name, line) in scripts {
+        project.write(&format!("tools/{name}"), format!("#!/bin/sh\n{line}\n"));
+        fs::set_permissions(project.root.join("tools").join(name), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    let records = project.beside("records");
+    project.env("RECORDS", records)
+}
+
+/// What the tests of this command recorded.
+fn records(project: &Project, mut command: Command, exit: i32) -> String {
+    let folder = project.beside("records");
+    fs::create_dir(&folder).unwrap();
+    let output = command.output().unwrap();
+    assert_eq!(output.status.code(), Some(exit), "{}", String::from_utf8_lossy(&output.stderr));
+    let files = fs::read_dir(&folder).unwrap().map(|file| fs::read_to_string(file.unwrap().path()).unwrap());
+    let text = files.collect();
+    fs::remove_dir_all(folder).unwrap();
+    text
+}
+
+fn facts(text: &str) -> BTreeSet<&str> {
+    let documented = Regex::new(DOCUMENTED).unwrap();
+    text.lines().filter(|line| !documented.is_match(line)).collect()
+}
+
+#[test]
+fn each_test_gets_the_arguments_folder_environment_and_features_that_cargo_gives_it() {
+    let project = workspace();
+    let root = project.root.to_str().unwrap();
+    let switched = format!("{root}/target/mutator/work/switched");
+    let rust = std::path::Path::new(env!("CARGO")).parent().unwrap().to_str().unwrap();
+    for (folder, config, args) in SET_UPS {
+        let file = project.root.join(folder).join(".cargo/config.toml");
+        project.write(file.to_str().unwrap(), config.replace("RUST", rust));
+
+        let mut ours = project.command(&[&["run", "-j1", PEER, "--re=twice -> u8 with 0"], args].concat());
+        ours.current_dir(project.root.join(folder)).env("CARGO", env!("CARGO"));
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.arg("test").args(args).current_dir(project.root.join(folder));
+        for (name, value) in ours.get_envs() {
+            match value {
+                Some(value) => cargo.env(name, value),
+                None => cargo.env_remove(name),
+            };
+        }
+        let (expected, found) = (records(&project, cargo, 0), records(&project, ours, 2));
+
+        // A path into the user's own tree must show as a difference.
+        let found = found
+            .replace(&format!("{switched}/tree{root}"), "ROOT")
+            .replace(&format!("{switched}/target"), "ROOT/target")
+            .replace(&format!("{switched}/shim:"), "");
+        let expected = expected.replace(root, "ROOT");
+        let (expected, found) = (facts(&expected), facts(&found));
+        assert!(["unit: folder ROOT/base", "own: folder ROOT/base"].iter().all(|fact| expected.contains(fact)));
+        let only = |one: &BTreeSet<&str>, other| one.difference(other).join("\n");
+        assert!(
+            expected == found,
+            "{config} {args:?}\nonly under Cargo:\n{}\nonly under the mutator:\n{}",
+            only(&expected, &found),
+            only(&found, &expected)
+        );
+        fs::remove_file(file).unwrap();
+    }
+}
+
+#[test]
+fn an_example_is_built_only_if_a_test_may_run_it() {
+    let test = "#[test]\nfn t() {
+    let example = std::env::current_exe().unwrap().with_file_name(\"../examples/show\");
+    assert_eq!(std::process::Command::new(example).output().unwrap().stdout, b\"6\");
+}";
+    let project = Project::library("pub fn f(a: u8) -> u8 { a * 2 } // killed: replace * with +")
+        .file("examples/show.rs", "fn main() { print!(\"{}\", subject::f(3)) }")
+        .file("tests/it.rs", test);
+    project.run(&[PEER, "--no-doctests"]).holds_marks();
+    project.write("tests/it.rs", "#[test]\nfn t() { assert_eq!(subject::f(3), 6); }");
+    project.write("examples/show.rs", "not built");
+    project.run(&[PEER, "--no-doctests"]).holds_marks();
+}
+
+#[test]
+fn a_test_that_passes_only_under_plain_cargo_is_the_mutators_fault() {
+    let source = "pub fn f() -> u8 { 1 }\n#[test]\nfn t() { f(); assert!(std::env::var(\"INSTA_UPDATE\").is_err()); }";
+    let project = Project::library(source);
+    project.run(&[PEER, "--lib"]).exits(70).says("the fault is the mutator's").says("sets INSTA_UPDATE=no");
+    project.edit("src/lib.rs", "f();", "assert_eq!(f(), 2);");
+    project.run(&[PEER, "--lib"]).exits(4).says("Plain `cargo test` fails in a copy of the workspace too");
+}
