@@ -27,7 +27,16 @@ use channel::{Channel, Header, IN_A_CYCLE, OUT_OF_STEPS, RECORD_LOG, RECORD_REAC
 /// Steps between two visits to the shared counter.
 const STRIDE: u32 = 1024;
 
-static FUEL: AtomicU32 = AtomicU32::new(0);
+/// Far more than fit a run's memory. The pages of this table cost nothing until they are used.
+const MOST_PROBES: usize = 1 << 23;
+
+// These two are no atomics, whose every use is a call in a debug build. A race on them does no harm: a thread that
+// misses a flag takes the slow way once more, and a lost step only delays a limit.
+/// Set for a probe once this process has nothing more to do there, after which the probe costs one load.
+static mut IS_QUIET: [bool; MOST_PROBES] = [false; MOST_PROBES];
+static mut FUEL: u32 = 0;
+
+static HAS_ORDERS: AtomicBool = AtomicBool::new(false);
 static SITE: AtomicU32 = AtomicU32::new(u32::MAX);
 static MUTANT: AtomicU32 = AtomicU32::new(0);
 static RECORD: AtomicU32 = AtomicU32::new(0);
@@ -35,21 +44,27 @@ static RECORD: AtomicU32 = AtomicU32::new(0);
 static TRACING: AtomicU32 = AtomicU32::new(0);
 static IS_OVER_BUDGET: AtomicBool = AtomicBool::new(false);
 
-/// Counts a step, and gives the number of the mutant that is on at this probe, or 0.
-#[inline(never)]
+/// Gives the number of the mutant that is on at this probe, or 0.
+#[inline(always)]
 pub fn at(probe: u32) -> u32 {
-    // No atomic decrement: a step lost between two threads does no harm, and a locked instruction here would.
-    match FUEL.load(Acquire) {
-        0 => refuel(),
-        fuel => FUEL.store(fuel - 1, Release),
+    if is_quiet(probe) { 0 } else { visit(probe) }
+}
+
+/// `at`, which also counts a step. Whatever repeats has one: a function, a closure and the body of a loop.
+#[inline(always)]
+pub fn step(probe: u32) -> u32 {
+    // SAFETY: see `FUEL`.
+    unsafe {
+        match FUEL {
+            0 => refuel(),
+            fuel => FUEL = fuel - 1,
+        }
     }
-    if TRACING.load(Relaxed) != 0 {
-        trace(probe);
-    }
-    if probe == SITE.load(Relaxed) { MUTANT.load(Relaxed) } else { 0 }
+    at(probe)
 }
 
 /// Notes that the operand of a `?` has been evaluated.
+#[inline(always)]
 pub fn passing<T>(probe: u32, value: T) -> T {
     at(probe);
     value
@@ -66,6 +81,31 @@ pub fn untyped<T>() -> T {
     unreachable!()
 }
 
+#[inline(always)]
+fn is_quiet(probe: u32) -> bool {
+    // SAFETY: see `IS_QUIET`.
+    unsafe { IS_QUIET[probe as usize % MOST_PROBES] }
+}
+
+fn set_quiet(probe: u32, is_quiet: bool) {
+    // SAFETY: see `IS_QUIET`.
+    unsafe { IS_QUIET[probe as usize % MOST_PROBES] = is_quiet }
+}
+
+#[cold]
+#[inline(never)]
+fn visit(probe: u32) -> u32 {
+    take_orders();
+    let is_traced = TRACING.load(Relaxed) != 0 && trace(probe);
+    if probe == SITE.load(Relaxed) {
+        return MUTANT.load(Relaxed);
+    }
+    if !is_traced {
+        set_quiet(probe, true);
+    }
+    0
+}
+
 #[cold]
 #[inline(never)]
 fn refuel() {
@@ -76,16 +116,25 @@ fn refuel() {
     #[cfg(not(target_os = "linux"))]
     let is_stuck = false;
     if let Some(channel) = process::channel() {
-        take_orders(channel.header);
         count_steps(channel.header, is_stuck);
     }
     if is_over_budget {
         wipe_stack();
     }
-    FUEL.store(STRIDE, Release);
+    // SAFETY: see `FUEL`.
+    unsafe { FUEL = STRIDE };
 }
 
-fn take_orders(header: &Header) {
+/// They hold for as long as the process lives.
+#[inline(always)]
+fn take_orders() {
+    if !HAS_ORDERS.load(Acquire) {
+        process::channel().iter().for_each(|channel| read_orders(channel.header));
+        HAS_ORDERS.store(true, Release);
+    }
+}
+
+fn read_orders(header: &Header) {
     let (mutant, record) = (header.mutant.load(Relaxed), header.record.load(Relaxed));
     SITE.store(header.site.load(Relaxed), Relaxed);
     MUTANT.store(mutant, Relaxed);
@@ -115,12 +164,13 @@ fn wipe_stack() {
     core::hint::black_box([0usize; 256]);
 }
 
+/// Says whether the next time at this probe is of interest too.
 #[inline(never)]
-fn trace(probe: u32) {
-    let Some(channel) = process::channel() else { return };
+fn trace(probe: u32) -> bool {
+    let Some(channel) = process::channel() else { return false };
     let (Some(flag), Some(watch)) = (channel.was_reached.get(probe as usize), channel.watches.get(probe as usize))
     else {
-        return;
+        return false;
     };
     let record = RECORD.load(Relaxed);
     if record & RECORD_REACH != 0 && flag.load(Relaxed) == 0 && flag.swap(1, Relaxed) == 0 {
@@ -128,13 +178,20 @@ fn trace(probe: u32) {
             next.store(probe, Relaxed);
         }
     }
-    if record & RECORD_VALUES != 0 && watch.is_on.load(Relaxed) != 0 {
+    let is_watched = record & RECORD_VALUES != 0 && watch.is_on.load(Relaxed) != 0;
+    if is_watched {
         watch.entries.fetch_add(1, Relaxed);
     }
     // Both versions run alike until the watched site, so the log starts there.
-    if record & RECORD_LOG != 0 && (probe == SITE.load(Relaxed) || channel.header.logged.load(Relaxed) != 0) {
+    let logged = channel.header.logged.load(Relaxed) as usize;
+    let is_logging = record & RECORD_LOG != 0 && (probe == SITE.load(Relaxed) || logged != 0);
+    if is_logging {
         log(channel, probe, 0, &[0; channel::TEXT_LENGTH]);
     }
+    if is_logging && logged == 0 {
+        (0..channel.watches.len() as u32).for_each(|probe| set_quiet(probe, false));
+    }
+    is_logging && logged < channel.log.len() || is_watched && !values::has_stopped_reading()
 }
 
 fn log(channel: Channel, probe: u32, hash: u64, text: &[u8; channel::TEXT_LENGTH]) {

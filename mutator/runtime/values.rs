@@ -12,7 +12,7 @@ use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
 
 use crate::channel::{Channel, RECORD_LOG, RECORD_VALUES, TEXT_LENGTH, Watch};
-use crate::{RECORD, at, log, process};
+use crate::{RECORD, is_quiet, log, process, set_quiet, take_orders, visit};
 
 /// A process reads no more than this, so that watching does not slow a hot loop for long.
 const MOST_BYTES: usize = 4 << 20;
@@ -20,6 +20,10 @@ static BYTES_READ: AtomicUsize = AtomicUsize::new(0);
 
 pub fn stop_reading() {
     BYTES_READ.store(MOST_BYTES + 1, Relaxed);
+}
+
+pub fn has_stopped_reading() -> bool {
+    BYTES_READ.load(Relaxed) > MOST_BYTES
 }
 
 /// A value of any type, for as long as the reference that it was made from.
@@ -34,74 +38,106 @@ fn any<T: ?Sized>(value: &T) -> Any {
     Any { type_name: type_name::<T>(), address: value as *const T as *const u8, size: size_of_val(value) }
 }
 
+#[inline(always)]
 pub fn seen<T>(probe: u32, value: T) -> T {
     seen_place(probe, &value);
     value
 }
 
+#[inline(always)]
 pub fn seen_place<T>(probe: u32, value: &T) {
-    if is_watched(probe) {
-        note(probe, "", Some(any(value)), "");
+    if !is_quiet(probe) {
+        note_value(probe, value);
     }
 }
 
+#[inline(always)]
 pub fn seen_option<T>(probe: u32, value: Option<T>) -> Option<T> {
-    if is_watched(probe) {
-        match &value {
-            Some(inner) => note(probe, "Some(", Some(any(inner)), ")"),
-            None => note(probe, "None", None, ""),
-        }
+    if !is_quiet(probe) {
+        note_option(probe, &value);
     }
     value
 }
 
+#[inline(always)]
 pub fn seen_result<T, E>(probe: u32, value: Result<T, E>) -> Result<T, E> {
-    if is_watched(probe) {
-        match &value {
-            Ok(inner) => note(probe, "Ok(", Some(any(inner)), ")"),
-            Err(inner) => note(probe, "Err(", Some(any(inner)), ")"),
-        }
+    if !is_quiet(probe) {
+        note_result(probe, &value);
     }
     value
 }
 
+#[inline(always)]
 pub fn seen_vec<T>(probe: u32, value: Vec<T>) -> Vec<T> {
-    if is_watched(probe) {
-        match &value[..] {
-            [] => note(probe, "[]", None, ""),
-            [only] => note(probe, "[", Some(any(only)), "]"),
-            [first, ..] => note(probe, "[", Some(any(first)), ", ..]"),
-        }
+    if !is_quiet(probe) {
+        note_vec(probe, &value);
     }
     value
 }
 
 /// `at`, for a site whose operands are worth showing.
+#[inline(always)]
 pub fn at_pair<L: ?Sized, R: ?Sized>(probe: u32, left: &L, right: &R) -> u32 {
-    let mutant = at(probe);
-    if mutant == 0 && is_watched(probe) {
+    if is_quiet(probe) { 0 } else { visit_pair(probe, left, right) }
+}
+
+#[cold]
+fn visit_pair<L: ?Sized, R: ?Sized>(probe: u32, left: &L, right: &R) -> u32 {
+    let mutant = visit(probe);
+    if mutant == 0 {
         note_pair(probe, any(left), any(right));
     }
     mutant
 }
 
-#[inline(never)]
-fn is_watched(probe: u32) -> bool {
-    RECORD.load(Relaxed) & RECORD_VALUES != 0 && watch_of(probe).is_some()
+#[cold]
+fn note_value<T>(probe: u32, value: &T) {
+    note(probe, "", Some(any(value)), "");
+}
+
+#[cold]
+fn note_option<T>(probe: u32, value: &Option<T>) {
+    match value {
+        Some(inner) => note(probe, "Some(", Some(any(inner)), ")"),
+        None => note(probe, "None", None, ""),
+    }
+}
+
+#[cold]
+fn note_result<T, E>(probe: u32, value: &Result<T, E>) {
+    match value {
+        Ok(inner) => note(probe, "Ok(", Some(any(inner)), ")"),
+        Err(inner) => note(probe, "Err(", Some(any(inner)), ")"),
+    }
+}
+
+#[cold]
+fn note_vec<T>(probe: u32, value: &[T]) {
+    match value {
+        [] => note(probe, "[]", None, ""),
+        [only] => note(probe, "[", Some(any(only)), "]"),
+        [first, ..] => note(probe, "[", Some(any(first)), ", ..]"),
+    }
 }
 
 fn watch_of(probe: u32) -> Option<(Channel<'static>, &'static Watch)> {
-    let channel = process::channel()?;
+    take_orders();
+    let channel = process::channel().filter(|_| RECORD.load(Relaxed) & RECORD_VALUES != 0)?;
     let watch = channel.watches.get(probe as usize).filter(|watch| watch.is_on.load(Relaxed) != 0)?;
     Some((channel, watch))
 }
 
 #[inline(never)]
 fn note(probe: u32, before: &str, value: Option<Any>, after: &str) {
-    let Some((channel, watch)) = watch_of(probe) else { return };
+    let Some((channel, watch)) = watch_of(probe) else { return set_quiet(probe, true) };
     let mut reading = Reading::new();
-    if BYTES_READ.load(Relaxed) > MOST_BYTES {
-        return watch.is_cut_short.store(1, Relaxed);
+    if has_stopped_reading() {
+        watch.is_cut_short.store(1, Relaxed);
+        // Such a run is made only for its log and its values, and both are full.
+        if channel.header.logged.load(Relaxed) as usize >= channel.log.len() {
+            process::end();
+        }
+        return set_quiet(probe, true);
     }
     reading.add(before);
     if value.is_some_and(|value| !reading.add_value(value)) {

@@ -18,6 +18,8 @@ ids! {
     FileId,
     /// A function, or a constant expression.
     BodyId,
+    /// An outermost constant, function or import.
+    ItemId,
     /// A place in the code, as the runtime knows it.
     ProbeId,
     /// The `cfg` attributes under which some code is built.

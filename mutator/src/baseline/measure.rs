@@ -48,6 +48,8 @@ pub enum Quirk {
     MustRunAlone,
     /// It is all the tests of a binary, some of which fail alone.
     JoinsItsNeighbours,
+    /// It is all the tests of a binary, which cost far less together than apart.
+    SharesItsSetup,
     FailsInWovenCode,
     CallsCargo,
     TakesOtherPaths,

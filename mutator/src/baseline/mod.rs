@@ -2,10 +2,11 @@
 
 mod measure;
 mod refusals;
+mod shared_setup;
 #[cfg(test)]
 pub mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use index_vec::IndexVec;
@@ -17,9 +18,9 @@ pub use measure::{Measured, Quirk, Reliability};
 use crate::build::{CompileOnly, Target};
 use crate::error::Result;
 use crate::exec::{Executor, Instructions, Isolation, PlainBuild, Request};
-use crate::harness::{Kind, LeftOut, LeftOutReason, Libtest, Suite, Test, compile_only, doctest};
+use crate::harness::{Failure, Kind, LeftOut, LeftOutReason, Libtest, Suite, Test, TestOutcome, compile_only, doctest};
 use crate::ids::{ProbeId, TestId};
-use crate::os::{Ending, Limit, Limits};
+use crate::os::{Limit, Limits};
 use crate::weave::Depth;
 use measure::{Failing, Measurement, Runs};
 
@@ -38,8 +39,12 @@ impl Baseline {
     pub fn measure(suite: Suite, executor: &Executor, probes: usize, tick: &(dyn Fn() + Sync)) -> Result<Self> {
         // Each measurement takes two workers.
         let threads = executor.threads(executor.options.jobs.div_ceil(2))?;
-        let measurements = suite.tests.into_par_iter().map(|test| measure(test, executor)).inspect(|_| tick());
-        let measurements = threads.install(|| measurements.collect::<Result<Vec<_>>>())?;
+        let places: HashMap<_, _> = suite.tests.iter().map(|test| test.name.clone()).zip(0..).collect();
+        let (mut measurements, left) = shared_setup::join(suite.tests, &|test| measure(test, executor))?;
+        measurements.iter().for_each(|_| tick());
+        let others = left.into_par_iter().map(|test| measure(test, executor)).inspect(|_| tick());
+        measurements.extend(threads.install(|| others.collect::<Result<Vec<_>>>())?);
+        measurements.sort_by_key(|it| places.get(&it.as_ref().map_or_else(|it| &it.test, |it| &it.test).name));
         let (tests, failing): (Vec<_>, Vec<_>) =
             measurements.into_iter().map(|it| it.map_err(|it| *it)).partition_result();
         let mut baseline = Self { tests: tests.into(), left_out: suite.left_out, ..Self::default() };
@@ -140,8 +145,11 @@ impl Baseline {
                     self.left_out.push(LeftOut { name: failure.test.name, reason: LeftOutReason::ReadsTheSource })
                 }
                 None => {
-                    let is_cut_short =
-                        failure.outcome.as_ref().is_some_and(|it| it.ending == Ending::Stopped(Limit::Time));
+                    // Cargo has no time limit, and passes a test that exits before its end.
+                    let is_cut_short = matches!(
+                        failure.outcome.as_ref().map(|outcome| failure.test.read(outcome)),
+                        Some(TestOutcome::Stopped(Limit::Time) | TestOutcome::Failed(Failure::ExitedEarly))
+                    );
                     is_for_cargo &=
                         !is_cut_short && !matches!(failure.test.kind(), Kind::Control { .. } | Kind::WholeSuite);
                     accounts.push(refusals::account_of(&failure));

@@ -46,6 +46,10 @@ impl BuildDir {
         &self.copy.root
     }
 
+    pub fn snapshot(&self) -> &Snapshot {
+        &self.copy.snapshot
+    }
+
     pub fn users_root(&self) -> &Utf8Path {
         &self.copy.snapshot.root
     }

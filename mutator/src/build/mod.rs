@@ -12,6 +12,7 @@ mod layout;
 mod leftovers;
 mod nextest;
 mod outside;
+mod outside_uses;
 mod reference;
 mod runtime;
 mod seed;

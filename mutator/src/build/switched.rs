@@ -17,6 +17,7 @@ use super::directory::BuildDir;
 use super::doctests::Doctests;
 use super::layout::work_dir_of;
 use super::outside::OutsideFiles;
+use super::outside_uses::OtherCode;
 use super::runtime;
 use super::unit::Unit;
 use crate::error::{Error, Result};
@@ -100,6 +101,10 @@ pub fn build_switched(
         switched.plan.apply_lints(&weave(catalog, &switched.plan), &lints, &lowered);
     }
     switched.plan.rebuild_line_readers(catalog);
+    if !switched.plan.twins.is_empty() {
+        let other_code = OtherCode::read(catalog, &switched.units, builder.directory);
+        switched.plan.withdraw_twins(catalog, |twins| other_code.may_use(twins));
+    }
     Ok(switched)
 }
 
@@ -192,6 +197,7 @@ impl Builder<'_> {
 
     fn build(&mut self, mut plan: Plan) -> Result<Switched> {
         loop {
+            plan.choose_twins(self.catalog);
             let (woven, attempt) = self.attempt(&plan)?;
             match attempt {
                 Ok(built) => {
@@ -219,6 +225,7 @@ impl Builder<'_> {
         let mut builds_with_first = |count: usize| {
             let mut narrowed = plan.clone();
             narrowed.leave_untouched(self.catalog, &(count..bodies).map(BodyId::new).collect());
+            narrowed.choose_twins(self.catalog);
             self.attempt(&narrowed).map(|attempt| attempt.1.map(drop))
         };
         if let Err(failure) = builds_with_first(0)? {

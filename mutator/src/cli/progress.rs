@@ -1,11 +1,12 @@
 //! Shows the pipeline's events on standard error.
 
 use std::io::IsTerminal;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use camino::Utf8Path;
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
 use crate::error::{Result, Stage};
 use crate::pipeline::{Event, Step};
@@ -14,12 +15,21 @@ use crate::report::text::{counted, plain};
 
 /// Gives the function that takes the events.
 pub fn progress() -> impl Fn(Event) + Sync {
-    let current = Mutex::new(ProgressBar::hidden());
+    let (current, minutes_told) = (Mutex::new(ProgressBar::hidden()), AtomicU64::new(0));
     move |event| {
         let mut bar = current.lock().unwrap_or_else(PoisonError::into_inner);
         match event {
             Event::StepStarted(step, size) => *bar = start(step, size),
-            Event::Advanced => bar.inc(1),
+            Event::Advanced => {
+                bar.inc(1);
+                let minutes = bar.elapsed().as_secs() / 60;
+                // A log has no bar to look at.
+                if !std::io::stderr().is_terminal() && minutes > minutes_told.swap(minutes, Ordering::Relaxed) {
+                    let (done, size, left) =
+                        (bar.position(), bar.length().unwrap_or_default(), HumanDuration(bar.eta()));
+                    anstream::eprintln!("{}: {done} of {size}, about {left} left", bar.prefix());
+                }
+            }
             Event::StepEnded => bar.finish_and_clear(),
             Event::Waiting(folder) => waiting(folder),
             Event::NoBaselineAt(path) => {
@@ -49,7 +59,7 @@ fn waiting(folder: &Utf8Path) {
 fn start(step: Step, size: usize) -> ProgressBar {
     let template = match size {
         0 => "{prefix:>9.bold} {spinner} {elapsed}",
-        _ => "{prefix:>9.bold} [{bar:40}] {pos}/{len}, {elapsed}",
+        _ => "{prefix:>9.bold} [{bar:40}] {pos}/{len}, {elapsed}, about {eta} left",
     };
     let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
     let bar = ProgressBar::new(size as u64).with_style(style.progress_chars("=> ")).with_prefix(step.name());

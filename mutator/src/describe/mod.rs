@@ -2,6 +2,7 @@
 
 mod acceptances;
 mod cases;
+mod cost;
 mod mutants;
 mod remarks;
 mod run;
@@ -31,6 +32,7 @@ pub fn report(run: &Run, steps: Vec<Step>, stop: Option<Stop>) -> Report {
     let is_shown = |file: &crate::source::SourceFile| shown.contains(file.path.as_str());
     let sources = catalog.files.iter().filter(|file| is_shown(file));
     let traffic = run.observed.traffic.iter().filter(|traffic| is_shown(&catalog.files[traffic.branch.file]));
+    let times: Vec<_> = run.observed.tests.iter().map(|summary| (&*summary.test.name, summary.time)).collect();
     let mut report = Report {
         format: report::FORMAT,
         version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -46,7 +48,7 @@ pub fn report(run: &Run, steps: Vec<Step>, stop: Option<Stop>) -> Report {
         stopped: stop.map(remarks::stopped),
         suite: remarks::suite(run, &unbuilt_tests),
         not_examined: unseen::not_examined(run),
-        notes: remarks::notes(run),
+        notes: remarks::notes(run).into_iter().chain(cost::main_cause(&steps, &times)).collect(),
         false_proofs: mutants::false_proofs(run),
         steps,
         branches: traffic.map(|traffic| survivors::traffic(catalog, traffic)).collect(),

@@ -73,6 +73,7 @@ pub fn suite(Run { settings, observed, .. }: &Run, unbuilt: &[UnbuiltTests]) -> 
             Kind::Doctest => suite.doctests += 1,
             // The counts are of what ran.
             Kind::CompileOnly(_) => {}
+            Kind::Libtest(_, names) if *quirk == Some(Quirk::SharesItsSetup) => suite.tests += names.len(),
             Kind::Libtest(..) | Kind::Program(_) | Kind::Nextest(_) | Kind::WholeSuite => suite.tests += 1,
         }
     }
@@ -116,6 +117,7 @@ fn quirk_of_a_test(quirk: Quirk) -> &'static str {
         Quirk::FailsBesideItself => "runs alone, since it fails beside a copy of itself",
         Quirk::MustRunAlone => "runs alone, since nextest limits what may run beside it",
         Quirk::JoinsItsNeighbours => "runs in one process, since some of its tests fail alone",
+        Quirk::SharesItsSetup => "runs in one process, since its tests share a costly set-up",
         Quirk::FailsInWovenCode => "fails beside the switches and passes without, so each survivor needs a plain build",
         Quirk::CallsCargo => "has Cargo build something, so each survivor needs a plain build",
         Quirk::TakesOtherPaths => "takes another path each time, so a verdict that rests on it may vary",

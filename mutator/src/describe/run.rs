@@ -19,6 +19,7 @@ use crate::report::Provenance;
 use crate::results::{Results, Resumed};
 use crate::select::Selection;
 use crate::source::{ConditionalTests, OtherFiles};
+use crate::testing::TimeSpent;
 
 pub struct Run<'a> {
     pub settings: &'a Settings,
@@ -53,6 +54,7 @@ pub struct TestSummary {
     pub test: Test,
     pub quirk: Option<Quirk>,
     pub has_killed: bool,
+    pub time: TimeSpent,
 }
 
 pub enum Stop {

@@ -66,9 +66,7 @@ fn uncompared(why: Uncompared) -> &'static str {
         Uncompared::EffectOnly => "it ran, and no check missed its effect",
         Uncompared::Unreadable => "it ran, and its values cannot be compared",
         Uncompared::TooManyOrVarying => "it ran, and its values are too many or vary from run to run",
-        Uncompared::EvaluatedByTheCompiler => {
-            "every test passed on a build with it; what the compiler evaluates cannot be traced"
-        }
+        Uncompared::EvaluatedByTheCompiler => "every test passed with it; what the compiler evaluates cannot be traced",
         Uncompared::RunWasStopped => "it ran, and the run was stopped before its values were compared",
     }
 }

@@ -22,7 +22,7 @@ struct Case {
 
 impl Case {
     fn new(scope: Scope) -> Self {
-        let test = TestSummary { test: doctest("t", false), quirk: None, has_killed: false };
+        let test = TestSummary { test: doctest("t", false), quirk: None, has_killed: false, time: Default::default() };
         let observed = Observations { tests: [test].into_iter().collect(), ..Observations::default() };
         Self {
             settings: resolved(Flags { scope, ..Flags::default() }, "", ""),
@@ -112,7 +112,12 @@ fn a_verdict_carries_its_grounds() {
 #[test]
 fn the_report_counts_its_tests_and_names_those_with_a_quirk() {
     let mut case = Case::new(Scope::default());
-    case.observed.tests.push(TestSummary { test: libtest(), quirk: Some(Quirk::Flaky), has_killed: false });
+    case.observed.tests.push(TestSummary {
+        test: libtest(),
+        quirk: Some(Quirk::Flaky),
+        has_killed: false,
+        time: Default::default(),
+    });
     let Report { suite, sources, .. } = case.report(["-, killed"; 2], None);
     assert_eq!((suite.tests, suite.doctests, suite.controls), (1, 1, 0));
     assert!(matches!(&suite.remarks[..], [only] if only.name == "t (p)" && only.says.starts_with("is flaky")));

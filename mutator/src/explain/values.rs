@@ -1,6 +1,7 @@
 //! Compares the values that a survivor gave with those of the original.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -18,6 +19,7 @@ use crate::weave::{Plan, Route};
 
 /// How many tests are run again in search of one that shows a difference plainly.
 const RETRIES: usize = 3;
+const TRACES_KEPT: usize = 32;
 const OPERANDS_SHOWN: usize = 4;
 
 pub struct Survivor {
@@ -54,7 +56,12 @@ pub struct Originals<'a> {
     plan: &'a Plan,
     runner: &'a MutantRunner<'a>,
     seen: HashMap<(TestId, ProbeId), Seen>,
+    /// The last replays of the original. The survivors of one site follow each other, and can share one.
+    latest: Mutex<VecDeque<(Replayed, Arc<Trace>)>>,
 }
+
+/// A test, with the switch, the site and the observer that it was run for.
+type Replayed = (TestId, Option<ProbeId>, ProbeId, Option<ProbeId>);
 
 impl<'a> Originals<'a> {
     pub fn record(
@@ -79,7 +86,7 @@ impl<'a> Originals<'a> {
             Ok(instructions.watched.into_iter().map(|probe| (test, probe)).zip(seen).collect::<Vec<_>>())
         };
         let seen = wanted.into_par_iter().map(record).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
-        Ok(Self { catalog, plan, runner, seen })
+        Ok(Self { catalog, plan, runner, seen, latest: Mutex::default() })
     }
 
     pub fn compare(&self, survivor: &Survivor) -> Result<Comparison> {
@@ -176,20 +183,25 @@ impl<'a> Originals<'a> {
     }
 
     /// The original and the mutant once more, each with a log from the site on.
-    fn replay(&self, mutant: MutantId, test: TestId) -> Result<Option<[Trace; 2]>> {
-        let site = self.catalog.mutants[mutant].site;
-        let watched = self.plan.observer(self.catalog, mutant).map_or_else(Vec::new, |observer| vec![site, observer]);
+    fn replay(&self, mutant: MutantId, test: TestId) -> Result<Option<[Arc<Trace>; 2]>> {
+        let (site, observer) = (self.catalog.mutants[mutant].site, self.plan.observer(self.catalog, mutant));
+        let (switch, watched) = (self.plan.switch(self.catalog, mutant), observer.map(|it| vec![site, it]));
         let trace = |version| {
-            let instructions = Instructions {
-                site: self.plan.switch(self.catalog, mutant),
-                version,
-                watched: watched.clone(),
-                logs: true,
-                ..Instructions::default()
-            };
-            Result::Ok(self.runner.rerun(test, &instructions)?.map(|run| run.trace))
+            let watched = watched.clone().unwrap_or_default();
+            let instructions = Instructions { site: switch, version, watched, logs: true, ..Instructions::default() };
+            Result::Ok(self.runner.rerun(test, &instructions)?.map(|run| Arc::new(run.trace)))
         };
-        Ok(trace(Version::Original)?.zip(trace(Version::Mutant(mutant))?).map(Into::into))
+        let key = (test, switch, site, observer);
+        let latest = || self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = latest().iter().find(|known| known.0 == key).map(|known| known.1.clone());
+        let Some(original) = known.map_or_else(|| trace(Version::Original), |known| Ok(Some(known)))? else {
+            return Ok(None);
+        };
+        let mut kept = latest();
+        kept.push_front((key, original.clone()));
+        kept.truncate(TRACES_KEPT);
+        drop(kept);
+        Ok(trace(Version::Mutant(mutant))?.map(|mutated| [original, mutated]))
     }
 }
 

@@ -9,6 +9,7 @@ mod items;
 mod macro_calls;
 mod model;
 mod operators;
+mod outline;
 mod planted;
 mod spelling;
 mod syntax;
@@ -18,6 +19,7 @@ mod walker;
 
 pub use cases::{Case, Difference, Effect, Relation};
 pub use model::*;
+pub use outline::{Item, ItemKind, Mention};
 pub use planted::{BLATANT_ID, NULL_ID, plant};
 
 use crate::config::MutateOptions;
@@ -27,7 +29,9 @@ pub fn mutate(files: Vec<Parsed>, options: &MutateOptions) -> Catalog {
     let mut catalog = Catalog::default();
     for Parsed { file, tree, exemptions } in files {
         walker::Walker::new(&mut catalog, &file, exemptions, options).walk(&tree);
+        catalog.outline.add_items(catalog.files.next_idx(), &file, &tree);
         catalog.files.push(file);
     }
+    catalog.outline.find_mentions(&catalog.files);
     catalog
 }

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::cases::{Case, Difference};
+use super::outline::Outline;
 use crate::ids::{BodyId, ConditionId, FileId, MutantId, PremiseId, ProbeId};
 use crate::source::{Edit, SkipReason, SourceFile};
 
@@ -20,6 +21,7 @@ pub struct Catalog {
     pub conditions: IndexVec<ConditionId, Condition>,
     pub premises: IndexVec<PremiseId, Premise>,
     pub calls: Vec<Call>,
+    pub outline: Outline,
     pub unexamined: Vec<UnexaminedCode>,
     /// By file, then by place.
     pub mutants: IndexVec<MutantId, Mutant>,
@@ -318,7 +320,7 @@ pub enum Shape {
     Return,
     /// The same for `impl Iterator`, where both versions must have one type.
     Iterator,
-    /// Only a rebuild can change it.
+    /// The compiler evaluates it, so no switch can stand there.
     Constant,
 }
 

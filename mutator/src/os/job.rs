@@ -61,7 +61,7 @@ pub struct Limits {
     pub memory: u64,
     /// Bytes written to standard output and standard error.
     pub output: u64,
-    /// No limit: from then on, a job with no thread at work is reported as idle.
+    /// From then on, a job with no thread at work is reported as idle, and stopped if nothing could wake it.
     pub idle_after: Duration,
 }
 

@@ -18,6 +18,8 @@ use rustix::process::{Pid, PidfdFlags, getegid, geteuid, pidfd_open};
 use rustix::thread::{UnshareFlags, unshare_unsafe};
 
 use super::portable::{self, Usage};
+pub use super::wakers::have_no_outside_peer;
+use super::wakers::waits_for_ever;
 
 /// Hands every call to `portable.rs`, so that Linux can test what other systems run. Workers inherit the variable.
 static IS_PORTABLE: LazyLock<bool> = LazyLock::new(|| std::env::var_os("MUTATOR_PORTABLE").is_some_and(|it| it == "1"));
@@ -71,32 +73,33 @@ pub fn usage_of(child: u32) -> Usage {
     if *IS_PORTABLE {
         return portable::usage_of(child);
     }
-    let mut usage = Usage { memory: 0, is_idle: true, stuck_at: Some(0) };
-    let mut processes = vec![PathBuf::from(format!("/proc/{child}"))];
-    while let Some(process) = processes.pop() {
+    let mut usage = Usage { memory: 0, is_idle: true, stuck_at: Some(0), waiting_at: Some(0), processes: Vec::new() };
+    let mut unseen = vec![child];
+    while let Some(id) = unseen.pop() {
+        let process = PathBuf::from(format!("/proc/{id}"));
+        usage.processes.push(id);
         usage.memory += number_after("VmRSS:", &read(&process.join("status"))).unwrap_or(0) * 1024;
         for thread in fs::read_dir(process.join("task")).into_iter().flatten().flatten() {
             let thread = thread.path();
-            let children = read(&thread.join("children"));
-            processes.extend(children.split_whitespace().map(|id| Path::new("/proc").join(id)));
+            unseen.extend(read(&thread.join("children")).split_whitespace().filter_map(|id| id.parse::<u32>().ok()));
             let status = if usage.is_idle { read(&thread.join("status")) } else { String::new() };
             usage.is_idle = matches!(word_after("State:", &status), Some("S" | "T" | "Z"));
-            usage.stuck_at = usage
-                .stuck_at
-                .filter(|_| usage.is_idle)
-                .and_then(|switches| Some(switches + stuck_at(&thread, &status)?));
+            let switches = switches_of(&status).filter(|_| usage.is_idle);
+            let call = switches.map(|_| read(&thread.join("syscall"))).unwrap_or_default();
+            let is_stuck = futex::waits_for_another_thread(call.as_bytes());
+            let add = |sum: Option<u64>, holds: bool| Some(sum.filter(|_| holds)? + switches?);
+            usage.stuck_at = add(usage.stuck_at, is_stuck);
+            usage.waiting_at = add(usage.waiting_at, is_stuck || waits_for_ever(&call));
         }
     }
     usage
 }
 
-/// Only a wait that nothing outside the process can end counts, and an alarm could.
-fn stuck_at(thread: &Path, status: &str) -> Option<u64> {
+/// How often the thread has fallen asleep. `None` if an alarm could wake it.
+fn switches_of(status: &str) -> Option<u64> {
     const SIGALRM: u64 = 1 << 13;
     let caught = u64::from_str_radix(word_after("SigCgt:", status)?, 16).ok()?;
-    let switches = number_after("\nvoluntary_ctxt_switches:", status)?;
-    let waits = futex::waits_for_another_thread(read(&thread.join("syscall")).as_bytes());
-    (waits && caught & SIGALRM == 0).then_some(switches)
+    number_after("\nvoluntary_ctxt_switches:", status).filter(|_| caught & SIGALRM == 0)
 }
 
 /// A process may end at any moment, and then has nothing to say.

@@ -14,6 +14,8 @@ mod supervise;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
 mod system;
+#[cfg(target_os = "linux")]
+mod wakers;
 pub mod worker;
 
 pub use interrupt::{interrupt, interrupt_on_signals, wait_for_lock};

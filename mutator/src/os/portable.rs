@@ -2,7 +2,7 @@
 
 use std::io;
 use std::os::fd::OwnedFd;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -29,13 +29,21 @@ pub struct Usage {
     pub is_idle: bool,
     /// If every thread waits for another with no timeout: how often they have been scheduled so far.
     pub stuck_at: Option<u64>,
+    /// The same, if some wait for a file or a child instead.
+    pub waiting_at: Option<u64>,
+    pub processes: Vec<u32>,
 }
 
 /// Covers the child's process group. macOS does not enforce a limit on memory, so `ps` is asked.
 pub fn usage_of(child: u32) -> Usage {
     let ps = Command::new("ps").args(["-A", "-o", "pgid=", "-o", "rss="]).stdin(Stdio::null()).output();
     let memory = ps.map_or(0, |ps| memory_of(child, &String::from_utf8_lossy(&ps.stdout)));
-    Usage { memory, is_idle: false, stuck_at: None }
+    Usage { memory, is_idle: false, stuck_at: None, waiting_at: None, processes: Vec::new() }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn have_no_outside_peer(_: &[u32]) -> bool {
+    false
 }
 
 /// Each line of the table has a process's group, and how many KiB it holds.
@@ -58,7 +66,7 @@ impl Watcher {
         Err(io::ErrorKind::Unsupported.into())
     }
 
-    pub fn watch(&self, _: &Path) -> io::Result<()> {
+    pub fn watch(&self, _: &std::path::Path) -> io::Result<()> {
         match *self {}
     }
 

@@ -15,6 +15,8 @@ use super::system;
 
 /// How often to ask whether the job has ended, where the system cannot announce it.
 const ASK_EVERY: Duration = Duration::from_millis(1);
+/// TCP may hold data back for 200 ms, also between two sockets of one process.
+const LONGEST_IN_FLIGHT: Duration = Duration::from_millis(300);
 /// Of a stream longer than this only the end is kept.
 const KEPT_BYTES: usize = 64 << 20;
 
@@ -91,7 +93,7 @@ fn watch(
     let patience = Timespec::try_from(patience).map_err(io::Error::other)?;
     let mut next_look = look_every;
     let connection = client.map(|client| client.connection);
-    let (mut stuck_at, mut idle_looks) = (None, 0);
+    let (mut stuck_at, mut idle_looks, mut waiting) = (None, 0, (None, Duration::ZERO));
     loop {
         let open_streams = streams.iter().filter(|stream| stream.open).map(|stream| stream.pipe.as_fd());
         let sources = connection.into_iter().chain(exit_notice.as_ref().map(AsFd::as_fd)).chain(open_streams);
@@ -123,6 +125,11 @@ fn watch(
                 return Ok(Ending::Stopped(Limit::Deadlock));
             }
             stuck_at = usage.stuck_at;
+            if usage.waiting_at.is_none() || usage.waiting_at != waiting.0 || elapsed < limits.idle_after {
+                waiting = (usage.waiting_at, elapsed);
+            } else if elapsed - waiting.1 > LONGEST_IN_FLIGHT && system::have_no_outside_peer(&usage.processes) {
+                return Ok(Ending::Stopped(Limit::Deadlock));
+            }
             idle_looks = if usage.is_idle && elapsed > limits.idle_after { idle_looks + 1 } else { 0 };
             client.iter().filter(|_| idle_looks == 2).for_each(|client| (client.on_idle)());
         }

@@ -94,6 +94,7 @@ impl Steps<'_, '_> {
                 test: baseline.tests[test].test.clone(),
                 quirk: runner.health.quirk(&baseline, test),
                 has_killed: runner.health.of(test).has_killed,
+                time: runner.health.of(test).time,
             })
             .collect();
         observed.left_out.clone_from(&baseline.left_out);

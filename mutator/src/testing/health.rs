@@ -1,6 +1,7 @@
 //! What the runs with mutants on have shown of each test.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use index_vec::IndexVec;
 
@@ -15,11 +16,21 @@ pub struct Health {
     pub reliability: Reliability,
     pub has_killed: bool,
     pub left_strays: bool,
+    pub time: TimeSpent,
+}
+
+/// In the runs of one test with a mutant on.
+#[derive(Clone, Copy, Default)]
+pub struct TimeSpent {
+    pub in_all: Duration,
+    pub up_to_a_limit: Duration,
 }
 
 impl TestHealth {
     pub fn new(baseline: &Baseline) -> Self {
-        let health = |reliability| Mutex::new(Health { reliability, has_killed: false, left_strays: false });
+        let health = |reliability| {
+            Mutex::new(Health { reliability, has_killed: false, left_strays: false, time: TimeSpent::default() })
+        };
         Self(baseline.tests.iter().map(|measured| health(measured.reliability)).collect())
     }
 

@@ -12,6 +12,7 @@ mod stop;
 #[cfg(test)]
 mod tests;
 
+pub use health::TimeSpent;
 pub use plain_tests::PlainTests;
 pub use queues::test_awaiting;
 pub use runner::{MutantRunner, PlainEvent, RunOptions};

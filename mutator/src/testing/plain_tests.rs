@@ -3,9 +3,9 @@
 use crate::baseline::{Baseline, Quirk};
 use crate::build::CompileOnly;
 use crate::harness::Kind;
-use crate::ids::MutantId;
-use crate::mutate::Catalog;
-use crate::weave::Plan;
+use crate::ids::{ItemId, MutantId};
+use crate::mutate::{Catalog, ItemKind};
+use crate::weave::{Plan, Route};
 
 pub struct PlainTests<'a> {
     catalog: &'a Catalog,
@@ -43,10 +43,19 @@ impl<'a> PlainTests<'a> {
     pub(super) fn may_change_what_compiles(&self, mutant: MutantId) -> bool {
         let id = self.catalog.body_of(&self.catalog.mutants[mutant]);
         let body = &self.catalog.bodies[id];
-        !self.plan.is_probed(id)
-            || body.const_token.is_some()
-            || body.has_opaque_type
-            || !body.can_be_copied
-            || self.has_generic_assertions
+        let is_seen_outside = |item: &ItemId| {
+            let kind = &self.catalog.outline.items[*item].kind;
+            matches!(kind, ItemKind::Function { is_const: true, .. } | ItemKind::Function { is_async: true, .. })
+        };
+        self.has_generic_assertions
+            || match self.plan.routes[mutant] {
+                Route::Twinned => self.plan.twins[&id].items.keys().any(is_seen_outside),
+                _ => {
+                    !self.plan.is_probed(id)
+                        || body.const_token.is_some()
+                        || body.has_opaque_type
+                        || !body.can_be_copied
+                }
+            }
     }
 }

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::exec::{Isolation, Patience, Run, Seen};
 use crate::harness::TestOutcome;
 use crate::ids::TestId;
-use crate::os::Ending;
+use crate::os::{Ending, Outcome};
 use crate::results::{Doubt, Killer, MutantResult, Results};
 
 /// Runs one test. Gives `None` if the build has no such test.
@@ -78,7 +78,7 @@ impl Sequence<'_> {
                 Next::RunMutant(isolation) => {
                     let patience = if of_mutant.is_empty() { Patience::Short } else { Patience::Full };
                     let run = (self.mutant)(test, isolation, patience)?;
-                    self.health.lock(test).left_strays |= run.as_ref().is_some_and(|run| run.outcome.left_strays);
+                    run.iter().for_each(|run| self.note(test, &run.outcome));
                     of_mutant.push(self.attempt(test, run.as_ref())?);
                     last = run;
                 }
@@ -92,6 +92,15 @@ impl Sequence<'_> {
                 Next::Doubt(doubt) => return Ok(Answer::Unsure(doubt)),
                 Next::Pass | Next::Catch => return Ok(self.answer(Killer { test, reliability }, last)),
             }
+        }
+    }
+
+    fn note(&self, test: TestId, outcome: &Outcome) {
+        let mut health = self.health.lock(test);
+        health.left_strays |= outcome.left_strays;
+        health.time.in_all += outcome.wall;
+        if matches!(outcome.ending, Ending::Stopped(_)) {
+            health.time.up_to_a_limit += outcome.wall;
         }
     }
 

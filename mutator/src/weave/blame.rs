@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::plan::{Depth, Plan, Rejection, Route};
+use super::plan::{Depth, ENDLESS_CONSTANT, Plan, Rejection, Route};
 use super::splice::{Origin, Owner, WovenFiles};
 use crate::ids::{BodyId, FileId, MutantId};
 use crate::mutate::{Catalog, Exactness, ProbeKind, Shape};
@@ -42,6 +42,7 @@ const NO_SUCH_OPERATION: [&str; 5] = ["E0277", "E0368", "E0369", "E0599", "E0600
 const MISMATCH: &str = "E0308";
 const NOT_EXHAUSTIVE: &str = "E0004";
 const NOT_CONST: &str = "E0015";
+const EVALUATION_FAILS: [&str; 2] = ["E0080", ENDLESS_CONSTANT];
 
 /// What one round of errors says about one body.
 #[derive(Default)]
@@ -66,12 +67,13 @@ impl Plan {
         ) {
             return Progress::Made;
         }
+        let errors = self.apply_errors_in_twins(catalog, woven, errors);
         let mut mutants: BTreeMap<BodyId, Vec<MutantId>> = BTreeMap::new();
         catalog
             .mutants
             .iter_enumerated()
             .for_each(|(id, mutant)| mutants.entry(catalog.body_of(mutant)).or_default().push(id));
-        for (body, blamed) in sort_by_body(catalog, woven, errors) {
+        for (body, blamed) in sort_by_body(catalog, woven, &errors) {
             self.apply_to_body(catalog, body, mutants.get(&body).map_or(&[], Vec::as_slice), blamed);
         }
         if *self == before { Progress::None } else { Progress::Made }
@@ -86,17 +88,19 @@ impl Plan {
             let origins = lint.primary.iter().filter_map(|place| woven[place.file].origin(&place.range));
             for origin in origins.filter(|origin| origin.first == origin.last) {
                 match origin.first {
-                    Owner::Inline(id) | Owner::Copy(id) if may_be_lowered.contains(&&*lint.code) => {
+                    Owner::Inline(id) | Owner::Copy(id) | Owner::Twin(id) if may_be_lowered.contains(&&*lint.code) => {
                         self.routes[id] = Route::Rebuild
                     }
-                    Owner::Inline(id) | Owner::Copy(id) => self.routes[id] = Route::Unviable(lint.rejection.clone()),
+                    Owner::Inline(id) | Owner::Copy(id) | Owner::Twin(id) => {
+                        self.routes[id] = Route::Unviable(lint.rejection.clone())
+                    }
                     Owner::Comparison { mutant, are_equal } => *is_same.entry(mutant).or_insert(true) &= are_equal,
                     _ => {}
                 }
             }
         }
         for (mutant, _) in is_same.into_iter().filter(|answer| answer.1) {
-            if self.routes[mutant] == Route::Rebuild {
+            if matches!(self.routes[mutant], Route::Rebuild | Route::Twinned) {
                 self.routes[mutant] = Route::SameValue;
             }
         }
@@ -112,6 +116,33 @@ impl Plan {
         };
         let called: Vec<_> = messages.filter_map(function_in).collect();
         !called.is_empty() && self.keep_const(catalog, called)
+    }
+
+    /// Gives the other errors.
+    fn apply_errors_in_twins<'a>(
+        &mut self,
+        catalog: &Catalog,
+        woven: &WovenFiles,
+        errors: &'a [CompileError],
+    ) -> Vec<&'a CompileError> {
+        let (mut others, mut of_mutants) = (Vec::new(), Vec::new());
+        for error in errors {
+            // An evaluation may fail inside a function that the constant calls.
+            let places =
+                error.primary.iter().chain(error.related.iter().filter(|_| EVALUATION_FAILS.contains(&&*error.code)));
+            let mut owners = places.filter_map(|place| Some(woven[place.file].origin(&place.range)?.first));
+            match owners.find(|owner| matches!(owner, Owner::Twin(_) | Owner::UnchangedTwin(_))) {
+                Some(Owner::Twin(mutant)) => of_mutants.push((mutant, error)),
+                Some(Owner::UnchangedTwin(body)) => drop(self.refused_twins.insert(body)),
+                _ => others.push(error),
+            }
+        }
+        for (mutant, error) in of_mutants {
+            if !self.refused_twins.contains(&catalog.body_of(&catalog.mutants[mutant])) {
+                self.routes[mutant] = Route::Unviable(error.rejection.clone());
+            }
+        }
+        others
     }
 
     fn apply_to_body(&mut self, catalog: &Catalog, body: BodyId, mutants: &[MutantId], blamed: BodyErrors) {
@@ -213,11 +244,11 @@ impl Plan {
 fn sort_by_body<'a>(
     catalog: &Catalog,
     woven: &WovenFiles,
-    errors: &'a [CompileError],
+    errors: &[&'a CompileError],
 ) -> BTreeMap<BodyId, BodyErrors<'a>> {
     let mut blamed: BTreeMap<BodyId, BodyErrors> = BTreeMap::new();
     let body_of = |mutant: MutantId| catalog.body_of(&catalog.mutants[mutant]);
-    for error in errors {
+    for &error in errors {
         let origins = |places: &'a [Place]| {
             places.iter().filter_map(|place| Some((place.file, woven[place.file].origin(&place.range)?)))
         };

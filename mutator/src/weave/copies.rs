@@ -6,9 +6,10 @@ use itertools::Itertools;
 
 use super::plan::Route;
 use super::splice::{Layer, Owner, Text};
-use super::switches::{BodyWeaver, UNCHANGED, scaffold};
-use crate::ids::MutantId;
-use crate::mutate::{ArmForm, Operator, Probe, ProbeKind, Viability};
+use super::switches::{BodyWeaver, UNCHANGED, runtime_in, scaffold};
+use crate::ids::{BodyId, MutantId};
+use crate::mutate::{ArmForm, Catalog, Operator, Probe, ProbeKind, Viability};
+use crate::source::{Edit, SourceFile};
 
 /// The most bytes of copies that one function gets merely to settle doubts.
 const SPARE_COPY_BYTES: usize = 40_000;
@@ -23,7 +24,7 @@ impl BodyWeaver<'_> {
     pub fn constant_twins(&self) -> Text {
         let code = &self.file.text[self.body.inside.clone()];
         let budget = SPARE_COPY_BYTES / code.len();
-        let is_open = |&&id: &&MutantId| self.plan.routes[id] == Route::Rebuild;
+        let is_open = |&&id: &&MutantId| matches!(self.plan.routes[id], Route::Rebuild | Route::Twinned);
         let mutants: Vec<_> = self.parts.mutants.iter().filter(is_open).take(budget).collect();
         let Some(ty) = self.body.value_type.as_ref().filter(|_| self.plan.can_copy(self.index) && !mutants.is_empty())
         else {
@@ -32,17 +33,22 @@ impl BodyWeaver<'_> {
         let ty = self.file.one_line(ty);
         // A macro such as `line!` may give a copy another value, and a crate may declare a `u8` of its own.
         let has_macro = self.file.tokens_in(&self.body.inside).windows(2).any(|pair| {
-            &self.file.text[pair[1].clone()] == "!" && self.file.text[pair[0].clone()].ends_with(char::is_alphanumeric)
+            let [name, mark] = [0, 1].map(|at| &self.file.text[pair[at].clone()]);
+            mark == "!" && name.ends_with(char::is_alphanumeric) && name != "cfg"
         });
-        let is_renamed = ["type", "struct", "enum"].iter().any(|kind| self.file.text.contains(&format!("{kind} {ty}")));
-        let is_comparable = COMPARABLE.contains(&&*ty) && !has_macro && !is_renamed;
+        let declares = |kind: &str| self.catalog.outline.types.contains(&format!("{kind} {ty}"));
+        let is_renamed = declares("type") || declares("struct") || self.file.text.contains(&format!("type {ty}"));
+        // Only an enum without fields can be cast, and no two of its variants give one number.
+        let cast = if declares("enum") { " as i128" } else { "" };
+        let is_comparable = (COMPARABLE.contains(&&*ty) || declares("enum")) && !has_macro && !is_renamed;
         let mut text = vec![(Owner::Unchanged(self.index), format!("const __ORIGINAL: {ty} = {}; ", self.copy(None)))];
         for &id in mutants {
             text.push((Owner::Copy(id), format!("const __MUTANT_{id}: {ty} = {}; ", self.copy(Some(id)))));
             for (are_equal, name, test) in
                 [(true, "same", "=="), (false, "other", "!=")].into_iter().filter(|_| is_comparable)
             {
-                let comparison = format!("fn __{name}_{id}() {{ [()][(__MUTANT_{id} {test} __ORIGINAL) as usize] }} ");
+                let index = format!("((__MUTANT_{id}{cast}) {test} (__ORIGINAL{cast})) as usize");
+                let comparison = format!("fn __{name}_{id}() {{ const AT: usize = {index}; [()][AT] }} ");
                 text.push((Owner::Comparison { mutant: id, are_equal }, comparison));
             }
         }
@@ -59,7 +65,7 @@ impl BodyWeaver<'_> {
             format!(" {} {}", self.body.conditions, self.edited(&self.body.range, edits))
         };
         let is_worth_a_twin = |&&id: &&MutantId| match self.plan.routes[id] {
-            Route::Off | Route::Unviable(_) => false,
+            Route::Off | Route::Unviable(_) | Route::Twinned => false,
             _ => !self.plan.is_probed(self.index) || self.catalog.mutants[id].operator == Operator::Body,
         };
         let mut text: Text = Vec::new();
@@ -81,7 +87,7 @@ impl BodyWeaver<'_> {
         let entry = self.body.entry;
         let mut budget =
             if self.plan.can_copy(self.index) { SPARE_COPY_BYTES / self.body.inside.len().max(1) } else { 0 };
-        let mut text = scaffold(entry, format!("match {} {{ ", self.at(entry)));
+        let mut text = scaffold(entry, format!("match {} {{ ", self.step(entry)));
         for &id in &self.parts.mutants {
             let mutant = &self.catalog.mutants[id];
             match self.plan.routes[id] {
@@ -101,13 +107,7 @@ impl BodyWeaver<'_> {
     /// The body with a mutant's edit, and with a step in each loop so that it can be found to run away.
     fn copy(&self, mutant: Option<MutantId>) -> String {
         let edit = mutant.map(|id| &self.catalog.mutants[id].edit);
-        let loops = self.parts.probes.iter().filter_map(|&id| match &self.catalog.probes[id] {
-            Probe { kind: ProbeKind::Arm(arm), range, .. } if arm.form == ArmForm::LoopBody => Some((id, range.start)),
-            _ => None,
-        });
-        let kept =
-            loops.filter(|(_, start)| edit.is_none_or(|edit| *start <= edit.range.start || *start >= edit.range.end));
-        let steps = kept.map(|(id, start)| (start..start, format!("{};", self.at(id))));
+        let steps = loop_steps(self.catalog, self.index, edit);
         // The unchanged copy has them all, so that no error of theirs is laid to a mutant.
         let copied = self.parts.mutants.iter().filter(|&&id| self.plan.routes[id] == Route::Copied);
         let observers = copied.filter(|&&id| mutant.is_none_or(|own| own == id));
@@ -120,15 +120,35 @@ impl BodyWeaver<'_> {
         self.edited(&self.body.inside, steps.chain(readings).chain(edit).collect())
     }
 
-    pub fn edited(&self, range: &Range<usize>, mut edits: Vec<(Range<usize>, String)>) -> String {
-        edits.sort_by_key(|(range, _)| (range.start, range.end));
-        let (mut parts, mut from) = (Vec::new(), range.start);
-        for (cut, replacement) in edits {
-            parts.extend([self.file.one_line(&(from..cut.start)), replacement]);
-            from = cut.end;
-        }
-        parts.push(self.file.one_line(&(from..range.end)));
-        parts.retain(|part| !part.is_empty());
-        parts.join(" ")
+    pub fn edited(&self, range: &Range<usize>, edits: Vec<(Range<usize>, String)>) -> String {
+        edited(self.file, range, edits)
     }
+}
+
+/// The edits that put a step into each loop of a function, but for those that `edit` takes away.
+pub fn loop_steps(
+    catalog: &Catalog,
+    body: BodyId,
+    edit: Option<&Edit>,
+) -> impl Iterator<Item = (Range<usize>, String)> {
+    let runtime = runtime_in(&catalog.files[catalog.bodies[body].file]);
+    let loops = catalog.probes_of(body).filter_map(|id| match &catalog.probes[id] {
+        Probe { kind: ProbeKind::Arm(arm), range, .. } if arm.form == ArmForm::LoopBody => Some((id, range.start)),
+        _ => None,
+    });
+    let kept = loops.filter(move |(_, start)| edit.is_none_or(|it| *start <= it.range.start || *start >= it.range.end));
+    kept.map(move |(id, start)| (start..start, format!("{runtime}::step({id});")))
+}
+
+/// The code in `range` on one line, with these edits made.
+pub fn edited(file: &SourceFile, range: &Range<usize>, mut edits: Vec<(Range<usize>, String)>) -> String {
+    edits.sort_by_key(|(range, _)| (range.start, range.end));
+    let (mut parts, mut from) = (Vec::new(), range.start);
+    for (cut, replacement) in edits {
+        parts.extend([file.one_line(&(from..cut.start)), replacement]);
+        from = cut.end;
+    }
+    parts.push(file.one_line(&(from..range.end)));
+    parts.retain(|part| !part.is_empty());
+    parts.join(" ")
 }

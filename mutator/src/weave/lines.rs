@@ -8,19 +8,21 @@ use itertools::Itertools;
 
 use super::plan::{Plan, Route};
 use crate::ids::{FileId, MutantId};
-use crate::mutate::{Catalog, Shape};
+use crate::mutate::{Catalog, Item, Shape};
 use crate::source::SourceFile;
 
 impl Plan {
     /// Whether the mutant's woven text stands on fewer lines than its diff, and holds a call that could tell.
     pub fn moves_lines(&self, catalog: &Catalog, mutant: MutantId) -> bool {
-        self.moved_code(catalog, mutant).is_some()
+        self.routes[mutant] == Route::Twinned || self.moved_code(catalog, mutant).is_some()
     }
 
     /// Gives a plain build to each mutant whose switch and diff put a call that asks for its line on different lines.
     pub fn rebuild_line_readers(&mut self, catalog: &Catalog) {
         let readers: HashSet<_> = catalog.files.iter().flat_map(|file| line_readers(file)).collect();
         let calls: IndexVec<FileId, _> = catalog.files.iter().map(|file| calls_to(&readers, file)).collect();
+        let has_a_call = |item: &Item| calls[item.file].iter().any(|call| item.range.contains(call));
+        self.withdraw_twins(catalog, |twins| twins.items.keys().any(|&item| has_a_call(&catalog.outline.items[item])));
         for (id, mutant) in catalog.mutants.iter_enumerated() {
             let (text, edit) = (&catalog.files[mutant.file].text, &mutant.edit);
             let joins_lines = text[edit.range.clone()].contains('\n') && edit.replacement.contains('(');

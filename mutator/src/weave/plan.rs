@@ -1,10 +1,11 @@
 //! How each mutant will be built. It starts from the fastest route, and takes a slower one where the compiler objects.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use index_vec::IndexVec;
 use serde::{Deserialize, Serialize};
 
+use super::twins::Twins;
 use crate::ids::{BodyId, MutantId, ProbeId};
 use crate::mutate::{BadSyntax, Call, Catalog, Exactness, Operator, Shape, Viability};
 
@@ -17,6 +18,11 @@ pub struct Plan {
     pub(super) refused_observers: BTreeSet<ProbeId>,
     /// Bodies of which even an unchanged copy does not compile.
     pub(super) uncopyable: BTreeSet<BodyId>,
+    pub twins: BTreeMap<BodyId, Twins>,
+    /// Bodies of which even unchanged twins do not compile.
+    pub(super) refused_twins: BTreeSet<BodyId>,
+    /// The source names the lint that stops the compiler in an endless constant, and so may allow it.
+    pub(super) may_never_end: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,6 +34,8 @@ pub enum Route {
     /// Switched at the start of its function, to a copy of the whole body with the edit made. That copy compiles if and
     /// only if the diff does.
     Copied,
+    /// The compiler evaluates it, and it is switched at the start of each function that uses the result.
+    Twinned,
     /// Needs a build of its own.
     Rebuild,
     Unviable(Rejection),
@@ -37,7 +45,7 @@ pub enum Route {
 
 impl Route {
     pub fn is_switched(&self) -> bool {
-        matches!(self, Self::Inline | Self::Copied)
+        matches!(self, Self::Inline | Self::Copied | Self::Twinned)
     }
 }
 
@@ -68,23 +76,31 @@ pub enum Depth {
 impl Plan {
     pub fn new(catalog: &Catalog, is_selected: &IndexVec<MutantId, bool>) -> Self {
         let depths = catalog.bodies.iter().map(|body| if body.is_function { Depth::Probed } else { Depth::Marked });
+        let may_never_end = catalog.files.iter().any(|file| file.text.contains(ENDLESS_CONSTANT));
         let route = |(mutant, &is_selected): (&crate::mutate::Mutant, &bool)| {
             let (shape, body) = (catalog.shape_of(mutant), &catalog.bodies[catalog.body_of(mutant)]);
             match &mutant.viability {
                 _ if !is_selected || mutant.skipped.is_some() => Route::Off,
                 Viability::Never(why) => Route::Unviable(Rejection::Syntax(*why)),
-                _ if *shape == Shape::Constant && mutant.operator != Operator::Planted => Route::Rebuild,
+                _ if *shape == Shape::Constant && mutant.operator != Operator::Planted => {
+                    if body.is_function && body.can_be_copied && !may_never_end {
+                        Route::Copied
+                    } else {
+                        Route::Rebuild
+                    }
+                }
                 _ if mutant.exactness != Exactness::NeedsCopy => Route::Inline,
                 _ if body.can_be_copied => Route::Copied,
                 _ => Route::Rebuild,
             }
         };
-        // Where this lint is allowed, nothing would stop the compiler in an endless mutant of a constant.
-        let may_never_end = catalog.files.iter().any(|file| file.text.contains(ENDLESS_CONSTANT));
         let mut plan = Self {
             routes: catalog.mutants.iter().zip(is_selected).map(route).collect(),
             depths: depths.collect(),
             refused_observers: BTreeSet::new(),
+            twins: BTreeMap::new(),
+            refused_twins: BTreeSet::new(),
+            may_never_end,
             uncopyable: catalog
                 .bodies
                 .indices()
@@ -102,7 +118,7 @@ impl Plan {
     pub fn switch(&self, catalog: &Catalog, mutant: MutantId) -> Option<ProbeId> {
         match self.routes[mutant] {
             Route::Inline => Some(catalog.mutants[mutant].site),
-            Route::Copied => Some(catalog.bodies[catalog.body_of(&catalog.mutants[mutant])].entry),
+            Route::Copied | Route::Twinned => Some(catalog.bodies[catalog.body_of(&catalog.mutants[mutant])].entry),
             _ => None,
         }
     }

@@ -20,6 +20,10 @@ pub enum Owner {
     Copy(MutantId),
     /// An unchanged copy of a body, without which an error in a mutant's copy would prove nothing.
     Unchanged(BodyId),
+    /// What a mutant of a constant needs, wherever that is used.
+    Twin(MutantId),
+    /// The same with no edit.
+    UnchangedTwin(BodyId),
     /// It compiles only if a premise holds in this body.
     Premise(BodyId),
     /// Draws a lint if a mutant of a constant and the original compare as said.

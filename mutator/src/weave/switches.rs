@@ -8,6 +8,7 @@ use index_vec::IndexVec;
 
 use super::plan::{Depth, Plan, Route};
 use super::splice::{Layer, Owner, Splices, Text, WovenFiles};
+use super::twins::weave_twins;
 use crate::ids::{BodyId, ConditionId, FileId, MutantId, ProbeId};
 use crate::mutate::{ArmForm, Body, Catalog, Exactness, Premise, Probe, ProbeKind, Reading, Shape};
 use crate::source::SourceFile;
@@ -28,10 +29,15 @@ pub fn weave(catalog: &Catalog, plan: &Plan) -> WovenFiles {
     catalog.mutants.iter_enumerated().for_each(|(id, mutant)| parts[catalog.body_of(mutant)].mutants.push(id));
     for ((index, body), parts) in catalog.bodies.iter_enumerated().zip(&parts) {
         let file = &catalog.files[body.file];
-        let runtime = if file.is_2015 { "__mutator" } else { "::__mutator" };
+        let runtime = runtime_in(file);
         BodyWeaver { catalog, plan, file, index, body, parts, runtime, splices: &mut splices[body.file] }.weave();
     }
+    weave_twins(catalog, plan, &mut splices);
     splices.into_iter().zip(&catalog.files).map(|(splices, file)| splices.apply(&file.text)).collect()
+}
+
+pub fn runtime_in(file: &SourceFile) -> &'static str {
+    if file.is_2015 { "__mutator" } else { "::__mutator" }
 }
 
 #[derive(Default)]
@@ -109,7 +115,9 @@ impl BodyWeaver<'_> {
     }
 
     fn branch(&mut self, id: ProbeId, probe: &Probe) {
-        let step = format!("{}; ", self.at(id));
+        let repeats =
+            matches!(&probe.kind, ProbeKind::Arm(arm) if arm.form == ArmForm::LoopBody || arm.keyword.is_none());
+        let step = format!("{}; ", if repeats { self.step(id) } else { self.at(id) });
         match &probe.kind {
             ProbeKind::After { next } => self.splices.insert(*next, Layer::Branch, scaffold(id, step)),
             ProbeKind::Try => {
@@ -230,7 +238,11 @@ impl BodyWeaver<'_> {
         format!("{}::{function}({id}, ", self.runtime)
     }
 
-    pub fn at(&self, probe: ProbeId) -> String {
+    pub fn step(&self, probe: ProbeId) -> String {
+        format!("{}::step({probe})", self.runtime)
+    }
+
+    fn at(&self, probe: ProbeId) -> String {
         format!("{}::at({probe})", self.runtime)
     }
 

@@ -143,9 +143,10 @@ fn an_example_is_built_only_if_a_test_may_run_it() {
 
 #[test]
 fn a_test_that_passes_only_under_plain_cargo_is_the_mutators_fault() {
-    let source = "pub fn f() -> u8 { 1 }\n#[test]\nfn t() { f(); assert!(std::env::var(\"INSTA_UPDATE\").is_err()); }";
+    let source =
+        "pub fn f() -> u8 { 1 }\n#[test]\nfn t() { f(); assert!(std::env::var(\"PROPTEST_RNG_SEED\").is_err()); }";
     let project = Project::library(source);
-    project.run(&[PEER, "--lib"]).exits(70).says("the fault is the mutator's").says("sets INSTA_UPDATE=no");
+    project.run(&[PEER, "--lib"]).exits(70).says("the fault is the mutator's").says("sets PROPTEST_RNG_SEED=1");
     project.edit("src/lib.rs", "f();", "assert_eq!(f(), 2);");
     project.run(&[PEER, "--lib"]).exits(4).says("Plain `cargo test` fails in a copy of the workspace too");
 }

@@ -72,7 +72,7 @@ fn an_audit_whose_controls_have_no_place_cannot_tell() {
 fn a_proven_mutant_that_is_killed_names_its_rule() {
     // The edit moves what follows it by one column, which no proof takes into account.
     let source = "pub fn f(a: u8, b: u8) -> bool { if a == b { return true; } let c = a > b; g() && c }
-#[track_caller] fn g() -> bool { std::panic::Location::caller().column() == 76 }
+#[track_caller] fn g() -> bool { std::panic::Location::caller().column() != 77 }
 #[test] fn t() { assert!(f(2, 1)); }";
     let (project, args) = (Project::library(source), [PEER, "--lib", "--re=> with >="]);
     let unverified = project.run(&args);
@@ -82,6 +82,7 @@ fn a_proven_mutant_that_is_killed_names_its_rule() {
 }
 
 #[test]
+#[ignore = "slow; `.ci/nightly` runs it"]
 fn engines_agree_on_the_audited_project() {
     Project::library(SOURCE).run_both_engines(&["--lib"]).exits(2);
 }

@@ -90,6 +90,28 @@ pub fn attend(calm: bool) {
 }
 
 #[test]
+fn a_test_that_waits_for_its_own_socket_is_a_deadlock_unless_a_timer_will_wake_it() {
+    let source = r#"
+use std::io::{Read, Write};
+pub fn answers() -> bool { true } // runaway: with false
+pub fn hurries() -> bool { true } // survived: with false
+#[test]
+fn t() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let mut client = std::net::TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+    std::thread::spawn(move || {
+        let mut server = listener.accept().unwrap().0;
+        if !hurries() { std::thread::sleep(std::time::Duration::from_millis(600)); }
+        if answers() { server.write_all(b"!").unwrap(); }
+        server.read(&mut [0])
+    });
+    client.read_exact(&mut [0]).unwrap();
+}"#;
+    let outcome = Project::library(source).run(&[PEER, "--lib"]);
+    assert_eq!(outcome.holds_marks().mutant("answers")["cause"], "deadlock");
+}
+
+#[test]
 fn a_timeout_replaces_the_budget_of_steps() {
     let source = "pub fn spin(mut n: u32) { while n < 3 { n += 1; } }\n#[test]\nfn t() { spin(1); }";
     let outcome = Project::library(source).run(&[PEER, "--lib", "--re=\\*=", "--timeout=2"]);

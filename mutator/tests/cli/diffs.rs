@@ -134,6 +134,7 @@ fn a_run_tests_what_is_touched_and_passes_a_change_that_verifiably_touches_nothi
 }
 
 #[test]
+#[ignore = "slow; `.ci/nightly` runs it"]
 fn engines_agree_on_the_changed_project() {
     Project::library(SOURCE)
         .file("src/other.rs", "pub fn third() -> bool { true }")

@@ -5,6 +5,7 @@ mod audit;
 mod building;
 mod commands;
 mod configuration;
+mod constants;
 mod containment;
 mod controls;
 mod diffs;

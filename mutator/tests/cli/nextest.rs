@@ -35,7 +35,10 @@ fn it_names_the_killer_and_keeps_to_profiles_and_filters() {
     assert_eq!(project.run_both_engines(&[NEXTEST]).exits(0).mutant("* with +")["killed_by"], "strong (subject)");
     for args in [["--", "-E", "test(weak)"], ["--", "--profile", "quick"]] {
         let outcome = project.run(&[&[PEER, NEXTEST], &args[..]].concat());
-        outcome.exits(2).says("strong (subject): nextest's filters leave it out").says("run by: weak (subject)");
+        outcome
+            .exits(2)
+            .says("strong (subject): nextest's filters leave it out")
+            .says("should have failed: weak (subject)");
         assert_eq!(outcome.mutant("* with +")["survival"]["kind"], "unnoticed");
     }
     project.run(&[PEER, NEXTEST, "--", "--profile", "gone"]).exits(1).says("gone");

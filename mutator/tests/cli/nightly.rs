@@ -26,6 +26,7 @@ fn changes(outcome: &Outcome) -> [usize; 3] {
 }
 
 #[test]
+#[ignore = "slow; `.ci/nightly` runs it"]
 fn engines_agree_on_the_project_of_the_week() {
     project().run_both_engines(&["--operators=all"]).exits(2);
 }

@@ -142,5 +142,5 @@ fn a_journal_that_cannot_be_written_stops_the_run() {
     project.run(&QUICK).exits(0);
     std::os::unix::fs::symlink("/dev/full", project.root.join("target/mutator/mutants.journal")).unwrap();
     let outcome = project.run(&QUICK);
-    assert!(text(&outcome.exits(70).says("No space left").report, "stopped").contains("mutants.journal"));
+    assert!(text(&outcome.exits(1).says("No space left").report, "stopped").contains("mutants.journal"));
 }

@@ -212,6 +212,7 @@ fn snapshot() {
 }
 
 #[test]
+#[ignore = "slow; `.ci/nightly` runs it"]
 fn engines_agree_on_doctests() {
     for edition in [2021, 2024] {
         Project::library(DOCUMENTED).manifest(edition, "").run_both_engines(&[]).holds_marks();
@@ -219,6 +220,7 @@ fn engines_agree_on_doctests() {
 }
 
 #[test]
+#[ignore = "slow; `.ci/nightly` runs it"]
 fn engines_agree_on_threads_and_children() {
     with_threads_and_a_child().run_both_engines(&[]).holds_marks();
 }

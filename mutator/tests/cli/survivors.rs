@@ -181,6 +181,7 @@ fn t() {
 }
 
 #[test]
+#[ignore = "slow; `.ci/nightly` runs it"]
 fn engines_agree_on_each_kind_of_survivor() {
     Project::library(SOURCE).run_both_engines(&["--lib"]).holds_marks();
 }

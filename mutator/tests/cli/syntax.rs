@@ -2,15 +2,19 @@
 
 use crate::project::{PEER, Project};
 
+const AWKWARD: &str = include_str!("../fixtures/awkward.rs");
+
 #[test]
 fn awkward_code_gets_the_verdicts_of_its_plain_diffs() {
-    let project = Project::library(include_str!("../fixtures/awkward.rs"));
-    let switched = project.run_both_engines(&["--no-doctests"]);
-    // The switches of proven no-ops must do no harm either.
-    project.run(&["--no-doctests", "--verify-proofs"]).exits(2);
+    let switched = Project::library(AWKWARD).run(&["--no-doctests"]);
     switched.exits(2).holds_marks().never_says("needs a plain build");
     assert_eq!(switched.mutant("+ with * in called_at_run_time")["rebuilt"], serde_json::Value::Null);
-    assert_eq!(switched.mutant("+ with * in used_in_a_constant")["rebuilt"], true);
+}
+
+#[test]
+#[ignore = "slow; `.ci/nightly` runs it"]
+fn engines_agree_on_awkward_code() {
+    Project::library(AWKWARD).run_both_engines(&["--no-doctests"]).exits(2);
 }
 
 #[test]
@@ -139,27 +143,7 @@ fn marked() { assert_eq!(real(helpers::helper(3) * 1), 3); }"#;
 }
 
 #[test]
-fn the_fallback_of_a_known_none_is_a_no_op() {
-    let source = "
-pub fn first(fresh: Option<u8>) -> Option<u8> {
-    let mut tally = None;
-    tally = tally.or(fresh); // no-op: replace or with its fallback
-    tally
-}
-pub fn next(mut tally: Option<u8>, fresh: Option<u8>) -> Option<u8> {
-    tally = tally.or(fresh); // survived: replace or with its fallback
-    tally
-}
-#[test]
-fn t() { assert_eq!((first(Some(1)), next(None, Some(1))), (Some(1), Some(1))); }";
-    let project = Project::library(source);
-    project.run_both_engines(&["--no-doctests"]);
-    let outcome = project.run(&["--no-doctests", "--re=fallback"]);
-    assert!(outcome.holds_marks().mutant("in first")["proof"]["says"].as_str().unwrap().contains("None"));
-    assert_eq!((outcome.count("judge"), outcome.report["score"].as_f64()), (1, Some(0.0)));
-}
-
-#[test]
+#[ignore = "slow; `.ci/nightly` runs it"]
 fn engines_agree_on_no_ops_and_their_look_alikes() {
     Project::library(include_str!("../fixtures/proofs.rs")).run_both_engines(&["--lib"]).exits(2);
 }

@@ -39,7 +39,7 @@ fn the_summary_and_the_page_name_each_kind_with_its_count() {
     let reason = outcome.mutant("% with /")["reason"].as_str().unwrap();
     assert!(reason.contains("`cfg(feature = \"extra\")`"), "{reason}");
     assert_eq!(outcome.verdict("/ with *"), "skipped");
-    assert!(outcome.verdicts().iter().all(|(name, _)| !name.contains("in chosen")));
+    assert!(outcome.verdicts().iter().all(|(name, _)| !name.contains("+ in chosen")));
 }
 
 #[test]

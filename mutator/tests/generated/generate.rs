@@ -13,7 +13,8 @@ const DEPTH: usize = 3;
 pub fn case(dice: &mut fastrand::Rng, edition: u32) -> String {
     let ty = dice.choice(TYPES).unwrap();
     let scope = [("int", "a"), ("int", "b")].map(|(kind, name)| (kind.to_owned(), name.to_owned())).into();
-    let function = Generator { dice, edition, ty, scope, declared: 0 }.one_of(FUNCTIONS, DEPTH);
+    let tag = dice.u32(..);
+    let function = Generator { dice, edition, ty, tag, scope, declared: 0 }.one_of(FUNCTIONS, DEPTH);
     format!("use crate::logging::*;\n{function}\n")
 }
 
@@ -21,6 +22,7 @@ struct Generator<'a> {
     dice: &'a mut fastrand::Rng,
     edition: u32,
     ty: &'static str,
+    tag: u32,
     /// The kind and the name of each variable.
     scope: Vec<(String, String)>,
     declared: usize,
@@ -53,6 +55,7 @@ impl Generator<'_> {
         let is_leaf = depth == 0 || self.dice.usize(..3) == 0;
         match hole {
             "T" => self.ty.to_owned(),
+            "tag" => self.tag.to_string(),
             "number" => self.one_of(NUMBERS, 0),
             "operator" => self.one_of(OPERATORS, 0),
             "comparison" => self.one_of(COMPARISONS, 0),

@@ -1,6 +1,6 @@
 //! The forms that a case is made of. A word after `$` is a hole, which `generate` fills.
 //!
-//! `$T` is the case's integer type. `$new_KIND` declares a variable, and `$it` repeats its name. `$a_KIND` names one
+//! `$T` is the case's integer type, and `$tag` a number of its own. `$new_KIND` declares a variable, and `$it` repeats its name. `$a_KIND` names one
 //! that is in scope, and `$moved_KIND` ends its scope. A form that has no such variable is not chosen.
 
 pub const EDITIONS: [u32; 4] = [2015, 2018, 2021, 2024];
@@ -36,6 +36,19 @@ move || {\n$statement\ndrop(permit);\n$int\n}
 async fn run(mut a: $T, mut b: $T, flag: bool, _: Loud<$T>) -> $T {\n$statements\nasync { $int }.await\n}",
     "pub fn case(a: $T, b: $T, flag: bool) -> $T { seen(run(a, b, flag)).unwrap_or(b) }
 fn run(mut a: $T, mut b: $T, flag: bool) -> Option<$T> {\n$statement\na.checked_sub($int)?;\n$statement\nSome($int)\n}",
+    "use self::known::{FIRST$tag, Known};
+mod known {
+pub const FIRST$tag: $T = $number $operator $number;
+pub struct Known;
+impl Known { pub const SECOND$tag: $T = scaled$tag(FIRST$tag) $operator $number; }
+const fn scaled$tag(n: $T) -> $T { if n $comparison $number { n / 2 } else { n } }
+}
+static BOTH$tag: [$T; 2] = [FIRST$tag, Known::SECOND$tag];
+pub fn case(mut a: $T, mut b: $T, flag: bool) -> $T {
+const OWN: $T = $number $operator $number;\n$statement
+show(match a { FIRST$tag => OWN, _ => b $operator Known::SECOND$tag });
+BOTH$tag[flag as usize]
+}",
     "use self::inner::*;
 mod inner { pub fn drop<T>(value: T) { ::std::mem::forget(value) } }
 macro_rules! shadow { () => { fn first<T>(_: T, value: T) -> T { value } } }

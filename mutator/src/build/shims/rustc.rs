@@ -94,7 +94,7 @@ fn compile(rustc: &dyn Fn() -> Command, fatal: &[&str]) -> io::Result<bool> {
         if message["level"] == "warning" && fatal.contains(&lint_of(&message)) {
             compiler.kill()?;
             compiler.wait()?;
-            if only_warns(rustc(), fatal)? {
+            if may_be_lowered(&message, &rustc()) && only_warns(rustc(), fatal)? {
                 return compile(rustc, &[]);
             }
             message["level"] = "error".into();
@@ -105,6 +105,13 @@ fn compile(rustc: &dyn Fn() -> Command, fatal: &[&str]) -> io::Result<bool> {
         }
     }
     Ok(compiler.wait()?.success())
+}
+
+/// rustc says where a lint has its level from. If that is its default, a second compile would only repeat it.
+fn may_be_lowered(message: &Value, rustc: &Command) -> bool {
+    let mut notes = message["children"].as_array().into_iter().flatten().filter_map(|note| note["message"].as_str());
+    !notes.any(|note| note.ends_with("on by default"))
+        || rustc.get_args().any(|arg| arg.to_string_lossy().starts_with("--cap-lints"))
 }
 
 /// Asks the compiler, with no cap, whether the user has lowered each of these lints wherever it fires.

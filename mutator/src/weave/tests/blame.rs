@@ -63,6 +63,7 @@ impl Build {
             Route::Copied => "copied",
             Route::Rebuild => "rebuild",
             Route::Unviable(_) => "unviable",
+            Route::Twinned => "twinned",
             Route::SameValue => "same value",
         }
     }
@@ -162,7 +163,7 @@ fn a_lint_rejects_the_mutant_that_holds_all_of_it() {
 fn a_constant_is_the_same_only_if_every_build_of_it_says_so() {
     let constant = || Build::of("const K: u8 = a + b;");
     let (name, id) = ("+ with -", constant().id("+ with -"));
-    let (same, other) = (format!("__MUTANT_{id} == __ORIGINAL"), format!("__MUTANT_{id} != __ORIGINAL"));
+    let (same, other) = (format!("(__MUTANT_{id}) == (__ORIGINAL)"), format!("(__MUTANT_{id}) != (__ORIGINAL)"));
     assert_eq!(constant().warns(&[&same]).routes([name, "+ with *"]), ["same value", "rebuild"]);
     assert_eq!(constant().warns(&[&other]).route(name), "rebuild");
     assert_eq!(constant().warns(&[&same, &other]).route(name), "rebuild");

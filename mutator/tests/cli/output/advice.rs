@@ -29,6 +29,7 @@ fn reason(mutant: &Value) -> String {
 }
 
 #[test]
+#[ignore = "slow; `.ci/nightly` runs it"]
 fn engines_agree_on_each_kind_of_advice() {
     Project::library(SOURCE).run_both_engines(&["--lib"]).exits(2);
 }

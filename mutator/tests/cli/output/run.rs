@@ -73,6 +73,7 @@ fn check_views(project: &Project, run: &Outcome) {
 }
 
 #[test]
+#[ignore = "slow; `.ci/nightly` runs it"]
 fn engines_agree_on_each_verdict() {
     project().file(".cargo/mutants.toml", "").run_both_engines(&["--lib", "--operators=all"]).exits(2);
 }

@@ -1,0 +1,58 @@
+//! Names what has made a run long, and what to do about it.
+
+use std::time::Duration;
+
+use crate::report::Step;
+use crate::report::text::counted;
+use crate::testing::TimeSpent;
+
+const SECONDS_OF_A_LONG_RUN: f64 = 60.0;
+
+/// `None` unless one cause took over half of a long run. Each test comes with its name.
+pub fn main_cause(steps: &[Step], tests: &[(&str, TimeSpent)]) -> Option<String> {
+    let whole: f64 = steps.iter().map(|step| step.seconds).sum();
+    let step = steps.iter().find(|step| whole >= SECONDS_OF_A_LONG_RUN && step.seconds > whole / 2.0)?;
+    let of_all_tests: Duration = tests.iter().map(|test| test.1.in_all).sum();
+    let is_over_half = |part: Duration| step.seconds * part.div_duration_f64(of_all_tests) > whole / 2.0;
+    let cause = match step.name.as_str() {
+        "build" => "the shared build. Keep `target/mutator/work` between runs, and leave out what is slow to compile \
+                    with `--no-doctests` or `--lib`"
+            .to_owned(),
+        "baseline" => "the tests with no mutant on. Leave slow ones out with `-- --skip NAME`".to_owned(),
+        "rebuild" => format!(
+            "{} that no switch fits, each with a build of its own. `--no-doctests` makes those builds smaller",
+            counted(step.count, "mutant")
+        ),
+        "judge" if is_over_half(tests.iter().map(|test| test.1.up_to_a_limit).sum()) => {
+            "mutants that ran until a limit. `--timeout SECONDS` sets a shorter one".to_owned()
+        }
+        "judge" => {
+            let (name, _) = tests.iter().find(|test| is_over_half(test.1.in_all))?;
+            format!("the test {name}. Make it shorter, or leave it out with `-- --skip NAME`")
+        }
+        _ => return None,
+    };
+    Some(format!("over half of this run went on {cause}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cause_is_named_only_if_it_took_over_half_of_a_long_run() {
+        let cause = |seconds: [f64; 2], [slow, stopped]: [u64; 2]| {
+            let steps = ["judge", "rebuild"].into_iter().zip(seconds);
+            let steps: Vec<_> = steps.map(|(name, seconds)| Step { name: name.into(), seconds, count: 7 }).collect();
+            let time = |all, stopped| TimeSpent {
+                in_all: Duration::from_secs(all),
+                up_to_a_limit: Duration::from_secs(stopped),
+            };
+            main_cause(&steps, &[("quick", time(10, 0)), ("slow", time(slow, stopped))]).unwrap_or_default()
+        };
+        assert!(cause([10.0, 90.0], [90, 0]).contains("7 mutants that no switch fits"));
+        assert!(cause([90.0, 10.0], [90, 0]).contains("the test slow"));
+        assert!(cause([90.0, 10.0], [90, 80]).contains("until a limit"));
+        assert_eq!([cause([90.0, 10.0], [10, 0]), cause([9.0, 1.0], [90, 0])], ["", ""]);
+    }
+}
