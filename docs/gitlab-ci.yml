@@ -2,7 +2,8 @@
 default:
   image: rust:1.95
   before_script:
-    - cargo install --locked --path mutator
+    - tools=$(mktemp -d) && export PATH="$tools:$PATH"
+    - curl --fail --silent --show-error --location "${MUTATOR_ARCHIVE:?set this variable}" | tar -xzf - -C "$tools"
 
 shard:
   stage: test
@@ -50,7 +51,8 @@ change:
   variables:
     GIT_DEPTH: "0"
   script:
-    - mutator --since "$CI_MERGE_REQUEST_DIFF_BASE_SHA" -o target/mutants
+    # A merged-results pipeline holds other people's commits too, and only it sets the first of these.
+    - mutator --since "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}" -o target/mutants
   artifacts:
     when: always
     paths: [target/mutants]

@@ -19,7 +19,12 @@ jobs:
         shard: [1, 2, 3, 4]
     steps:
       - uses: actions/checkout@v5
-      - run: cargo install --locked --path mutator
+      - name: Install the mutator
+        env:
+          ARCHIVE: ${{ vars.MUTATOR_ARCHIVE }}
+        run: |
+          curl --fail --silent --show-error --location "${ARCHIVE:?set the variable MUTATOR_ARCHIVE}" | tar -xzf - -C "$RUNNER_TEMP"
+          echo "$RUNNER_TEMP" >> "$GITHUB_PATH"
       - uses: actions/cache/restore@v4
         with:
           path: target/last-night.json
@@ -42,11 +47,17 @@ jobs:
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     permissions:
+      actions: read
       contents: read
       security-events: write
     steps:
       - uses: actions/checkout@v5
-      - run: cargo install --locked --path mutator
+      - name: Install the mutator
+        env:
+          ARCHIVE: ${{ vars.MUTATOR_ARCHIVE }}
+        run: |
+          curl --fail --silent --show-error --location "${ARCHIVE:?set the variable MUTATOR_ARCHIVE}" | tar -xzf - -C "$RUNNER_TEMP"
+          echo "$RUNNER_TEMP" >> "$GITHUB_PATH"
       - uses: actions/cache/restore@v4
         with:
           path: target/last-night.json

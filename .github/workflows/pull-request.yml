@@ -14,7 +14,12 @@ jobs:
       - uses: actions/checkout@v5
         with:
           fetch-depth: 2
-      - run: cargo install --locked --path mutator
+      - name: Install the mutator
+        env:
+          ARCHIVE: ${{ vars.MUTATOR_ARCHIVE }}
+        run: |
+          curl --fail --silent --show-error --location "${ARCHIVE:?set the variable MUTATOR_ARCHIVE}" | tar -xzf - -C "$RUNNER_TEMP"
+          echo "$RUNNER_TEMP" >> "$GITHUB_PATH"
       - name: Judge the change
         run: mutator --since HEAD^ -o target/mutants
       - name: Show the report

@@ -14,7 +14,12 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
-      - run: cargo install --locked --path mutator
+      - name: Install the mutator
+        env:
+          ARCHIVE: ${{ vars.MUTATOR_ARCHIVE }}
+        run: |
+          curl --fail --silent --show-error --location "${ARCHIVE:?set the variable MUTATOR_ARCHIVE}" | tar -xzf - -C "$RUNNER_TEMP"
+          echo "$RUNNER_TEMP" >> "$GITHUB_PATH"
       - name: Audit
         run: mutator audit -o target/audit
       - name: Check that the evidence belongs to this tree

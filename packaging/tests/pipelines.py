@@ -16,9 +16,6 @@ from support import ROOT, shell
 
 GITHUB = ROOT / ".github/workflows"
 GITLAB = ROOT / "docs/gitlab-ci.yml"
-PROGRAMS = ROOT / "target/release"
-# The tests of the installs cover this line.
-INSTALL = "cargo install --locked --path mutator"
 
 
 @dataclass
@@ -33,10 +30,13 @@ class Job:
         return next(filter(None, self.codes), 0)
 
     def run(self, script: str, variables: dict[str, str]) -> None:
-        if script != INSTALL:
-            done = shell(script, PROGRAMS, self.folder, **variables)
-            self.codes.append(done.returncode)
-            self.log += done.stdout + done.stderr
+        """The mutator is on PATH only once a step has put it there."""
+        added = self.folder.parent / "path"
+        programs = Path(added.read_text().strip()) if added.exists() else self.folder.parent / "nothing"
+        runner = {"GITHUB_PATH": str(added), "RUNNER_TEMP": str(self.folder.parent), "TMPDIR": str(self.folder.parent)}
+        done = shell(script, programs, self.folder, **variables, **runner)
+        self.codes.append(done.returncode)
+        self.log += done.stdout + done.stderr
 
 
 def copy(pattern: str, source: Path, destination: Path) -> None:
@@ -52,7 +52,8 @@ def copy(pattern: str, source: Path, destination: Path) -> None:
 class Service:
     """What a CI service keeps: a cache for ever, and artifacts until the next pipeline."""
 
-    def __init__(self, repository: Path, folder: Path) -> None:
+    def __init__(self, repository: Path, folder: Path, archive: Path) -> None:
+        self.archive = archive.as_uri()
         self.repository = repository
         self.folder = folder
         self.cache = folder / "cache"
@@ -78,10 +79,11 @@ class GitHub(Service):
             for step in steps:
                 condition = step.get("if")
                 if condition == "${{ !cancelled() }}" or (condition is None and job.exit == 0):
-                    self.step(job, step, {"matrix.shard": shard, "strategy.job-total": len(shards)})
+                    context = {"matrix.shard": shard, "strategy.job-total": len(shards)}
+                    self.step(job, step, context | {"vars.MUTATOR_ARCHIVE": self.archive})
         return jobs
 
-    def step(self, job: Job, step: dict[str, Any], context: dict[str, int]) -> None:
+    def step(self, job: Job, step: dict[str, Any], context: dict[str, Any]) -> None:
         def expand(text: str) -> str:
             return re.sub(r"\$\{\{ (.*?) \}\}", lambda found: str(context[found[1]]), text)
 
@@ -105,7 +107,8 @@ class GitHub(Service):
 
 class GitLab(Service):
     def play(self, workflow: str, name: str, **variables: str) -> list[Job]:
-        definition = YAML(typ="safe").load(GITLAB)[name]
+        pipeline = YAML(typ="safe").load(GITLAB)
+        definition, variables = pipeline[name], variables | {"MUTATOR_ARCHIVE": self.archive}
         cache = definition.get("cache", {})
         jobs = [self.clone() for _ in range(definition.get("parallel", 1))]
         for index, job in enumerate(jobs, 1):
@@ -114,7 +117,7 @@ class GitLab(Service):
                 copy(path, self.cache, job.folder)
             if "needs" in definition:
                 copy("*", self.artifacts, job.folder)
-            job.run("\n".join(definition["script"]), variables)
+            job.run("\n".join(pipeline["default"]["before_script"] + definition["script"]), variables)
             job.run("\n".join(definition.get("after_script", [])), variables)
             for kept, store in ((cache, self.cache), (definition["artifacts"], self.artifacts)):
                 if kept.get("policy") != "pull" and (job.exit == 0 or kept.get("when") == "always"):

@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+PROGRAMS = ROOT / "target/debug"
 
 # One build folder and one profile for every install, so that the dependencies are compiled once.
 BUILD = {

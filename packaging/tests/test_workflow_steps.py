@@ -3,11 +3,13 @@
 import json
 import shutil
 import subprocess
+import tarfile
+import tomllib
 from pathlib import Path
 
 import pytest
-from pipelines import PROGRAMS, GitHub, GitLab, Job, Service
-from support import DOUBLE, GIT, STRONG_TEST, WEAK_TEST, write_crate
+from pipelines import GitHub, GitLab, Job, Service
+from support import DOUBLE, GIT, PROGRAMS, ROOT, STRONG_TEST, WEAK_TEST, write_crate
 
 GAP = "replace * with + in double"
 
@@ -20,11 +22,17 @@ def commit(repository: Path, source: str) -> None:
     subprocess.run([*GIT, "commit", "--quiet", "--message=Change"], cwd=repository, check=True)
 
 
+@pytest.fixture(scope="module")
+def archives(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    folder = tmp_path_factory.mktemp("archives")
+    subprocess.run([ROOT / "packaging/archives", PROGRAMS, folder], check=True)
+    return folder
+
+
 @pytest.fixture(params=[GitHub, GitLab])
-def service(request: pytest.FixtureRequest, tmp_path: Path) -> Service:
-    assert (PROGRAMS / "mutator").is_file(), "run cargo build --release first"
+def service(request: pytest.FixtureRequest, archives: Path, tmp_path: Path) -> Service:
     commit(tmp_path / "repository", DOUBLE + STRONG_TEST)
-    return request.param(tmp_path / "repository", tmp_path)
+    return request.param(tmp_path / "repository", tmp_path, *archives.glob("cargo-mutator-*"))
 
 
 def night(service: Service) -> Job:
@@ -86,3 +94,31 @@ def test_a_release_needs_a_clean_audit(service: Service) -> None:
     commit(service.repository, DOUBLE + WEAK_TEST)
     [gap] = service.play("release", "audit")
     assert (gap.exit, survivors(gap, "target/audit/mutants.json")) == (2, [GAP]), gap.log
+
+
+def test_a_job_fails_without_its_archive(service: Service) -> None:
+    service.archive += ".gone"
+    [job] = service.play("release", "audit")
+    assert job.exit != 0
+    assert "curl" in job.log
+
+
+def test_a_merged_results_pipeline_blames_no_other_commit(archives: Path, tmp_path: Path) -> None:
+    service = GitLab(tmp_path / "repository", tmp_path, *archives.glob("cargo-mutator-*"))
+    others = DOUBLE + STRONG_TEST + "pub fn yes() -> bool { true }\n"
+    for source in (DOUBLE + STRONG_TEST, others, "//! Doubles.\n" + others):
+        commit(service.repository, source)
+    bases = {"CI_MERGE_REQUEST_DIFF_BASE_SHA": "HEAD~2", "CI_MERGE_REQUEST_TARGET_BRANCH_SHA": "HEAD~1"}
+    [job] = service.play("pull-request", "change", **bases)
+    assert job.exit == 0, job.log
+
+
+@pytest.mark.parametrize("crate", ["mutator", "gate"])
+def test_each_program_is_where_the_manifest_tells_binstall(crate: str, archives: Path) -> None:
+    manifest = tomllib.loads((ROOT / crate / "Cargo.toml").read_text())
+    package, target = manifest["package"], subprocess.getoutput("rustc --print host-tuple")
+    binstall = package["metadata"]["binstall"]
+    name = binstall["pkg-url"].rpartition("/")[2].replace("{ name }", package["name"]).replace("{ target }", target)
+    programs = {binstall["bin-dir"].replace("{ bin }{ binary-ext }", it["name"]) for it in manifest["bin"]}
+    with tarfile.open(archives / name) as archive:
+        assert {member.name for member in archive if member.mode & 0o100} == programs

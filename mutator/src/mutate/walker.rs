@@ -191,6 +191,9 @@ impl<'a> Walker<'a> {
         if self.scope().in_constant {
             (change.shape, change.observed) = (Shape::Constant, None);
         }
+        if change.viability == Viability::Follows && self.scope().context.is_folded(start) {
+            change.viability = Viability::Doubtful;
+        }
         let label =
             [&self.item_conditions, &self.names.join("::"), change.operator.name(), &change.edit.replacement].join("/");
         // Two sides dropped from one chain differ only in where their cuts end.

@@ -25,6 +25,7 @@ use crate::os::Pool;
 use crate::prove::{Conclusion, Counterexample};
 use crate::results::{AfterBuild, Build, Results};
 use crate::select::Selection;
+use crate::source::calls_in_constants;
 use crate::testing::{MutantRunner, PlainTests, StopCondition, test_awaiting};
 use crate::weave::Plan;
 
@@ -116,8 +117,9 @@ impl Steps<'_, '_> {
         let catalog = &source.catalog;
         let (switched, directory) = self.timer.step(Step::Build, 0, |_| {
             let mut directory = work.switched_dir()?;
-            let mut switched =
-                build_switched(catalog, Plan::new(catalog, &selection.is_selected), cargo, &mut directory)?;
+            let (mut plan, calls) = (Plan::new(catalog, &selection.is_selected), calls_in_constants(&work.snapshot));
+            plan.keep_const(catalog, calls.iter().map(|(name, owner)| (&**name, Some(&**owner))).collect());
+            let mut switched = build_switched(catalog, plan, cargo, &mut directory)?;
             switched.withdraw_compile_time_code(catalog, &settings.workspace.used_by_the_compiler());
             Result::Ok((switched, directory))
         })?;

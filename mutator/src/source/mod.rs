@@ -3,6 +3,7 @@
 pub mod attributes;
 pub mod cfg;
 mod conditional_tests;
+mod const_calls;
 mod edit;
 mod examples;
 mod file;
@@ -13,6 +14,7 @@ mod snapshot;
 
 pub use attributes::SkipReason;
 pub use conditional_tests::{ConditionalTests, conditional_tests};
+pub use const_calls::calls_in_constants;
 pub use edit::Edit;
 pub use examples::may_run_an_example;
 pub use file::SourceFile;

@@ -37,6 +37,12 @@ fn a_lint_counts_as_the_user_has_set_it() {
     let source = "#[allow(arithmetic_overflow)]
 pub fn lowered() -> u8 { 1 + 2 } // killed: replace + with -
 pub fn denied() -> u8 { 1 + 2 } // unviable: replace + with -
+pub fn through_a_variable() -> u8 {
+    let mut n = 2;
+    n += 4; // unviable: replace += with -=
+    let low = 1u8;
+    n & (low + 2) // unviable: replace + with -
+}
 #[warn(overflowing_literals)]
 pub const WRAPPED: i8 = 0x80;
 pub const SUM: u8 = 2 + 1; // survived: replace + with -

@@ -1,9 +1,11 @@
 //! What a walk through one body keeps, to tell whether a switch is exact.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use syn::{Block, Expr, FnArg, Signature, Stmt};
 
+use super::folding::folded_code;
 use super::types::Typing;
 use super::variables::{Variable, Variables};
 use crate::mutate::syntax::{is_opaque, last_name, range_of, span_of};
@@ -19,13 +21,15 @@ pub struct Context {
     pub returns_opaque: bool,
     /// A macro that is defined here may use any variable without naming it.
     pub defines_a_macro: bool,
+    folded_code: Vec<Range<usize>>,
     /// The start of each `match` whose type does not depend on its arms.
     typed_matches: HashSet<usize>,
 }
 
 impl Context {
     pub fn of_function(signature: &Signature, block: &Block) -> Self {
-        let mut context = Self { returns_opaque: is_opaque(&signature.output), ..Self::default() };
+        let mut context =
+            Self { returns_opaque: is_opaque(&signature.output), folded_code: folded_code(block), ..Self::default() };
         for input in &signature.inputs {
             match input {
                 FnArg::Typed(typed) => context.variables.declare_typed(typed, Typing::FIXED),
@@ -77,6 +81,11 @@ impl Context {
         if let Some(Stmt::Expr(tail, None)) = block.stmts.last() {
             self.expect_type(tail);
         }
+    }
+
+    /// Whether an edit here could bring on a lint such as `arithmetic_overflow`.
+    pub fn is_folded(&self, offset: usize) -> bool {
+        self.folded_code.iter().any(|code| code.contains(&offset))
     }
 
     pub fn is_typed_match(&self, start: usize) -> bool {

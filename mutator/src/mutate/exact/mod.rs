@@ -4,6 +4,7 @@
 //! `removal` has the rule for an edit that removes code. `Surroundings` has those for temporaries and places.
 
 mod context;
+mod folding;
 mod removal;
 mod types;
 mod variables;
