@@ -30,6 +30,12 @@ export async function open(t, report, hash = "", options = {}) {
   return page;
 }
 
+export const OPEN_ID = ".listing .card a.place";
+
+export function count(page, selector) {
+  return page.locator(selector).count();
+}
+
 export function texts(page, selector) {
   return page.locator(selector).allTextContents();
 }

@@ -80,7 +80,7 @@ test("Stryker's own metrics give our score, and its locations hold the mutated t
 test("the gate counts judged mutants in the JUnit file, and refuses one in which none was judged", () => {
   const judged = ["killed", "runaway", "survived", "no-op"].flatMap((verdict) => having(everyVerdict, verdict));
   const { state, executed, failed } = gateOnJunit(everyVerdict);
-  assert.deepEqual([state, executed, failed], ["ran", judged.length, survivors.length - 1]);
+  assert.deepEqual([state, executed, failed], ["ran", judged.length, survivors.length - 2]);
   assert.equal(gateOnJunit(clean).failed, 0);
   for (const verdict of ["pending", "flaky", "unviable"]) {
     const unjudged = edited(real, ({ mutants }) => mutants.forEach((mutant) => (mutant.verdict = verdict)));

@@ -3,4 +3,6 @@
 import "./command.js";
 import "./consumers.js";
 import "./honesty.js";
+import "./legibility.js";
+import "./navigation.js";
 import "./page.js";

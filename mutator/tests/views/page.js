@@ -3,12 +3,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { navigating, open, press, texts } from "./browser.js";
+import { count, navigating, OPEN_ID, open, press, texts } from "./browser.js";
 import { AWKWARD, awkward, boundary, compared, edited, everyVerdict, having, huge, real } from "./reports.js";
 
 const survivors = having(real, "survived");
-const count = (page, selector) => page.locator(selector).count();
-const OPEN_ID = ".listing .card a.place";
 
 function isOnScreen(page, selector) {
   return page.locator(selector).evaluate((element) => {
@@ -98,7 +96,7 @@ test("filters narrow the list, combine, and outlive a reload", async (t) => {
   const killed = having(real, "killed");
   await navigating(page, () => page.click(".chip.killed"));
   assert.equal(await count(page, ".line"), killed.length);
-  await navigating(page, () => page.selectOption("select", boundary.operator));
+  await navigating(page, () => page.selectOption("[aria-label=Operator]", boundary.operator));
   await navigating(page, () => page.fill("input", "LARGER"));
   await page.reload();
   const expected = killed.filter((mutant) => mutant.function === "larger" && mutant.operator === boundary.operator);
@@ -125,11 +123,13 @@ test("the keyboard walks the findings and the source, and is left alone while on
   assert.deepEqual([await page.inputValue("input"), await count(page, ".record")], ["1", 1]);
 });
 
-test("the page follows the system's theme until `t` is pressed", async (t) => {
+test("the page follows the system's theme until `t` is pressed, and remembers that", async (t) => {
   const page = await open(t, real, "", { colorScheme: "dark" });
   const isDark = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor.match(/\d+/)[0] < 128);
   assert.equal(await isDark(), true);
   await page.keyboard.press("t");
+  assert.equal(await isDark(), false);
+  await page.reload();
   assert.equal(await isDark(), false);
 });
 

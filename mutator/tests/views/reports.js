@@ -81,6 +81,7 @@ export const everyVerdict = edited(real, (report) => {
   const verdicts = ["runaway", "unviable", "not-built", "skipped", "flaky", "pending"];
   verdicts.forEach((verdict) => Object.assign(having(report, "killed")[0], { verdict, reason: `it is ${verdict}` }));
   having(report, "survived").at(-1).accepted = "it is harmless";
+  Object.assign(having(report, "survived").at(-2), { accepted: "it is old", in_backlog: true });
 });
 
 export const compared = edited(real, (report) => {
@@ -118,4 +119,21 @@ export const huge = edited(real, (report) => {
     return { ...model, id: `m${at + 1}`, name, line: at + 1, span: { start, end: start + 1 }, replacement: "-" };
   });
   Object.assign(report, { findings: [], branches: [] });
+});
+
+/** 60 findings of 5 survivors in two files. The last finding is by a rule, and the first names a test of its own. */
+export const grouped = edited(huge, (report) => {
+  report.sources["src/other.rs"] = report.sources["src/lib.rs"] = report.sources["src/lib.rs"].slice(0, 23 * 300);
+  report.mutants = structuredClone(report.mutants.slice(0, 300).map((it) => ({ ...it, survival: { ...it.survival } })));
+  report.mutants.forEach(({ survival }, at) => (survival.kind = at < 15 ? "reached" : "unnoticed"));
+  report.mutants.slice(200).forEach((mutant) => (mutant.file = "src/other.rs"));
+  report.mutants.slice(295).forEach((mutant) => (mutant.rule = "logging"));
+  report.mutants[0].survival.judges = ["tests::the_only_one"];
+  const ids = report.mutants.map(({ id }) => id);
+  report.findings = Array.from({ length: 60 }, (_, at) => ({ ids: ids.slice(at * 5, at * 5 + 5) }));
+});
+
+export const audited = edited(everyVerdict, (report) => {
+  const checks = [{ id: boundary.id, name: boundary.name, expected: "survived", found: "survived" }];
+  report.audit = { seed: 7, controls: checks, rebuilds: checks, disagreements: [], undecided: [], not_examined: [] };
 });

@@ -1,6 +1,6 @@
 // Draws lines of source, and a mutant as a diff among them.
 
-import { make, prose } from "./dom.js";
+import { having, make, prose } from "./dom.js";
 import { sourceOf } from "./model.js";
 
 /** @import { Source } from "./source.js" */
@@ -25,7 +25,12 @@ export function coloured(source, { start, end }, marks = []) {
     const around = here.filter((mark) => mark.start <= from && from < mark.end);
     const classes = [source.colourAt(from), ...around.map((mark) => mark.name)].filter(Boolean);
     const text = source.text.slice(from, to);
-    pieces.push(classes.length ? make(["span", ...classes].join("."), text) : text);
+    const href = around.sort((a, b) => a.end - a.start - (b.end - b.start)).find((mark) => mark.href)?.href;
+    const piece = classes.length ? make([href ? "a" : "span", ...classes].join("."), text) : text;
+    // The keyboard reaches the same mutant by its sign at the end of the line.
+    pieces.push(
+      href && typeof piece !== "string" ? having(piece, { href, tabindex: "-1", draggable: "false" }) : piece,
+    );
     from = to;
   }
   return pieces;

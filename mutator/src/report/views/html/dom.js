@@ -1,5 +1,7 @@
 // Builds elements. Text only ever becomes a text node, so nothing in a report can turn into markup.
 
+import { placeHere } from "./memory.js";
+
 const PAGE_SIZE = 40;
 /** Control characters other than tab, and the marks that reorder text. */
 const INVISIBLE = /(?!\t)[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
@@ -82,16 +84,20 @@ export function growingList(items, draw) {
     more.textContent = `Show more (${(items.length - list.childElementCount).toLocaleString("en")} left)`;
     more.hidden = list.childElementCount === items.length;
   };
-  grow();
+  do grow();
+  while (!more.hidden && list.childElementCount < (placeHere()?.drawn ?? 0));
   more.onclick = grow;
   whenNear(more, grow);
   return {
     element: make("div", list, more),
     step(by) {
-      const at = [...list.children].findIndex((item) => item.contains(document.activeElement));
-      if (at + by === list.childElementCount) grow();
-      const item = list.children[Math.max(at + by, 0)];
-      (item instanceof HTMLAnchorElement ? item : item?.querySelector("a"))?.focus({ preventScroll: true });
+      const drawn = [...list.children];
+      const focused = drawn.findIndex((item) => item.contains(document.activeElement));
+      const next = focused < 0 ? drawn.findIndex((item) => item.getBoundingClientRect().top >= 0) : focused + by;
+      if (next === drawn.length) grow();
+      const item = list.children[Math.max(next, 0)];
+      const handle = item instanceof HTMLAnchorElement ? item : item?.querySelector("a, summary");
+      if (handle instanceof HTMLElement) handle.focus({ preventScroll: true });
       item?.scrollIntoView({ block: "nearest" });
     },
   };

@@ -1,14 +1,19 @@
 // The source tab: the files, and the one that is open.
 
-import { make } from "./dom.js";
-import { filterOf } from "./filters.js";
+import { counted, make } from "./dom.js";
+import { filterOf, filtersOf } from "./filters.js";
 import { fileList, revealOpenFile } from "./folders.js";
 import { Listing } from "./listing.js";
 import { findings, mutantsByFile, mutantsById, paths, trafficByFile } from "./model.js";
-import { adjust, currentRoute } from "./route.js";
+import { addressOf, adjust, currentRoute } from "./route.js";
+
+/** The line of the open mutant stays in view above its card. */
+const ROOM_ABOVE = 32;
 
 /** @type {{ key: string, listing: Listing, element: HTMLElement } | undefined} Kept while only the mutant changes. */
 let drawn;
+/** @type {Mutant | undefined} `j` and `k` go on from it after it is closed. */
+let lastOpen;
 
 /**
  * @param {Route} route
@@ -17,20 +22,24 @@ let drawn;
 export function sourcePane(route) {
   const mutant = mutantsById.get(route.mutant);
   if (route.mutant && !mutant) return missing(`This report has no mutant ${route.mutant}.`);
-  const path = mutant?.file ?? (route.file || (findings[0]?.[0].file ?? paths[0]));
+  const path = mutant?.file ?? (route.file || route.path || (drawn?.listing.path ?? findings[0]?.[0].file ?? paths[0]));
   if (!paths.includes(path)) return missing(`This report holds no source${route.file && ` of ${route.file}`}.`);
+  // Going back must come to this file, whichever was open since.
+  if (!route.file && !mutant) history.replaceState(null, "", addressOf({ file: path }));
   const matches = filterOf(route);
-  const key = JSON.stringify([path, route.search, route.status, route.operator]);
+  const key = JSON.stringify([path, filtersOf(route)]);
   if (drawn?.key !== key) {
     const listing = new Listing(path, mutantsIn(path).filter(matches));
-    const file = make("section.card.file", fileHeader(path), listing.element);
+    const file = make("section.card.file", fileHeader(path, matches), listing.element);
     drawn = { key, listing, element: make("div.source", fileList(path, matches), file) };
   }
   const { listing, element } = drawn;
   listing.select(mutant);
+  lastOpen = mutant ?? (lastOpen?.file === path ? lastOpen : undefined);
   const settle = () => {
     revealOpenFile();
-    reveal(listing.card);
+    listing.focus();
+    if (listing.card) reveal(listing.card);
   };
   return { element, step: (by) => stepFrom(path, by), settle };
 }
@@ -54,22 +63,33 @@ function stepFrom(path, by) {
   const route = currentRoute();
   const byFile = paths.map(mutantsIn);
   const all = byFile.flat();
-  const selected = all.findIndex((mutant) => mutant.id === route.mutant);
+  const selected = all.findIndex((mutant) => mutant.id === (route.mutant || lastOpen?.id));
   const top = byFile.slice(0, paths.indexOf(path)).flat().length;
   const ahead = by > 0 ? all.slice(selected < 0 ? top : selected + 1) : all.slice(0, selected < 0 ? top : selected);
   const next = (by > 0 ? ahead : ahead.reverse()).find(filterOf(route));
   if (next) adjust({ mutant: next.id });
 }
 
-/** @param {HTMLElement | undefined} card */
+/** @param {HTMLElement} card In the middle of the window, or with its head in view if it is too tall for that. */
 function reveal(card) {
-  const box = card?.getBoundingClientRect();
-  if (box && (box.top < innerHeight / 6 || box.bottom > innerHeight)) card?.scrollIntoView({ block: "center" });
+  const { top, bottom, height } = card.getBoundingClientRect();
+  const highest = (document.querySelector(".toolbar")?.clientHeight ?? 0) + ROOM_ABOVE;
+  if (top < highest || bottom > innerHeight - ROOM_ABOVE)
+    scrollBy(0, top - Math.max(highest, (innerHeight - height) / 2));
 }
 
-/** @param {string} path */
-function fileHeader(path) {
+/**
+ * @param {string} path
+ * @param {(mutant: Mutant) => boolean} matches
+ */
+function fileHeader(path, matches) {
   const arms = trafficByFile.get(path) ?? [];
   const taken = `${arms.filter((arm) => arm.judges).length} of ${arms.length} functions and branches taken`;
-  return make("header", make("h2", make("code", path)), make("span.place", arms.length ? taken : "no branch traced"));
+  const hidden = mutantsIn(path).filter((mutant) => !matches(mutant)).length;
+  return make(
+    "header",
+    make("h2", make("code", path)),
+    hidden > 0 && make("span.badge.pending", `The filters hide ${counted(hidden, "mutant")}`),
+    make("span.place", arms.length ? taken : "no branch traced"),
+  );
 }

@@ -2,6 +2,7 @@
 
 import { make } from "./dom.js";
 import { NO_FILTERS, searchBox } from "./filters.js";
+import { stored } from "./memory.js";
 import { mutantsById } from "./model.js";
 import { adjust, currentRoute, go, VIEWS } from "./route.js";
 
@@ -23,6 +24,11 @@ export function toggleTheme() {
   const { style } = document.documentElement;
   const isDark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   style.colorScheme = isDark ? "light" : "dark";
+  stored("localStorage", "theme", style.colorScheme);
+}
+
+export function restoreTheme() {
+  document.documentElement.style.colorScheme = stored("localStorage", "theme") ?? "";
 }
 
 /** @param {(by: number) => void} step */

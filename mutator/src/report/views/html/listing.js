@@ -4,7 +4,7 @@ import { coloured, row } from "./code.js";
 import { counted, having, make, prose, whenNear } from "./dom.js";
 import { changeOf, grouped, sourceOf, STATUS_ORDER, STATUSES, statusOf, trafficByFile } from "./model.js";
 import { badges, evidence } from "./mutant.js";
-import { link } from "./route.js";
+import { addressOf, link } from "./route.js";
 
 const CHUNK_LINES = 100;
 /** The browser's own search finds what is drawn. The rest of a longer file is drawn as it comes near. */
@@ -50,6 +50,12 @@ export class Listing {
     line?.querySelector(`[data-id="${CSS.escape(mutant.id)}"]`)?.setAttribute("aria-current", "true");
   }
 
+  /** So that Enter means the open mutant, and not the one that was last clicked. */
+  focus() {
+    const pip = this.element.querySelector("[aria-current]");
+    if (pip instanceof HTMLElement && !document.activeElement?.closest(".fields")) pip.focus({ preventScroll: true });
+  }
+
   /** @param {number} at */
   fill(at) {
     const chunk = this.chunks[at];
@@ -69,7 +75,8 @@ export class Listing {
   drawLine(line, unreached) {
     const mutants = this.mutantsByLine.get(line) ?? [];
     const survivors = mutants.filter((mutant) => statusOf(mutant) === "survived");
-    const marks = [...unreached, ...survivors.flatMap((mutant) => this.mark(mutant.span, "survives"))];
+    const underlines = survivors.flatMap(({ id, span }) => this.mark(span, "survives", addressOf({ mutant: id })));
+    const marks = [...unreached, ...underlines];
     const gravest = STATUS_ORDER.find((status) => mutants.some((mutant) => statusOf(mutant) === status));
     const code = coloured(this.source, this.source.line(line), marks);
     const pips = mutants.length > 0 && make("span.pips", mutants.map(pip));
@@ -91,11 +98,12 @@ export class Listing {
   /**
    * @param {Span} bytes
    * @param {string} name
+   * @param {string} [href]
    * @returns {Mark[]}
    */
-  mark(bytes, name) {
+  mark(bytes, name, href) {
     const span = this.source.locate(bytes);
-    return span ? [{ ...span, name }] : [];
+    return span ? [{ ...span, name, href }] : [];
   }
 }
 

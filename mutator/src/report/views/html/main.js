@@ -3,10 +3,10 @@
 import { having, make } from "./dom.js";
 import { sourcePane } from "./files.js";
 import { filterFields, showFilters } from "./filters.js";
-import { findingsPane } from "./findings.js";
+import { findingsOf, findingsPane } from "./findings.js";
 import { masthead, reservation } from "./header.js";
-import { keyHints, listenToKeys, toggleTheme } from "./keys.js";
-import { findings } from "./model.js";
+import { keyHints, listenToKeys, restoreTheme, toggleTheme } from "./keys.js";
+import { placeHere, rememberPlace, storePlaces } from "./memory.js";
 import { mutantsPane } from "./mutants.js";
 import { recordPane } from "./record.js";
 import { currentRoute, link, VIEWS } from "./route.js";
@@ -20,16 +20,19 @@ const main = make("main");
 const footer = make("footer", keyHints(), reservation());
 /** @type {Pane | undefined} */
 let pane;
+let shownHash = "";
 
 function showRoute() {
+  if (pane) rememberPlace(shownHash);
   const route = currentRoute();
   showFilters(route);
   tabs.replaceChildren(...VIEWS.map((view) => tab(view, route)));
   pane = PANES[route.view](route);
   if (pane.element !== main.firstChild) {
     main.replaceChildren(pane.element);
-    scrollTo(0, 0);
+    scrollTo(0, placeHere()?.top ?? 0);
   }
+  shownHash = location.hash;
   pane.settle?.();
 }
 
@@ -38,13 +41,20 @@ function showRoute() {
  * @param {Route} route
  */
 function tab(view, route) {
-  const count = view === "findings" && make("span.badge.skipped", findings.length.toLocaleString("en"));
+  const count = view === "findings" && make("span.badge.skipped", findingsOf(route).length.toLocaleString("en"));
   const name = view[0].toUpperCase() + view.slice(1);
   return having(link("a", { view }, name, count), { "aria-current": String(view === route.view) });
 }
 
+restoreTheme();
 themeButton.onclick = toggleTheme;
 document.body.append(masthead(), make("div.toolbar", tabs, filterFields, themeButton), main, footer);
 listenToKeys((by) => pane?.step?.(by));
+// The browser would scroll before the tab is drawn.
+history.scrollRestoration = "manual";
 addEventListener("hashchange", showRoute);
+addEventListener("pagehide", () => {
+  rememberPlace(shownHash);
+  storePlaces();
+});
 showRoute();

@@ -9,7 +9,8 @@ use crate::report::Report;
 use crate::report::text::printable;
 
 /// They are joined into one module, so each comes after those that it imports, and an import takes one line.
-const MODULES: [&str; 16] = [
+const MODULES: [&str; 17] = [
+    include_str!("memory.js"),
     include_str!("dom.js"),
     include_str!("source.js"),
     include_str!("model.js"),

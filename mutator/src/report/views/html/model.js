@@ -12,6 +12,7 @@ export const STATUSES = {
   flaky: { sign: "?", means: "Its result did not repeat" },
   pending: { sign: "…", means: "It was not judged" },
   accepted: { sign: "!", means: "It survives, and mutants.toml says why it may" },
+  backlog: { sign: "!", means: "It survives, and mutants-backlog.toml lists it" },
   killed: { sign: "✓", means: "A test objected" },
   runaway: { sign: "∞", means: "It passed a limit on steps, time or memory" },
   "no-op": { sign: "=", means: "Proven to change nothing" },
@@ -48,7 +49,8 @@ export function sourceOf(path) {
  * @returns {Status}
  */
 export function statusOf(mutant) {
-  return mutant.verdict === "survived" && mutant.accepted !== undefined ? "accepted" : mutant.verdict;
+  if (mutant.verdict !== "survived" || mutant.accepted === undefined) return mutant.verdict;
+  return mutant.in_backlog ? "backlog" : "accepted";
 }
 
 /** @param {Mutant} mutant */

@@ -16,10 +16,11 @@ const JUDGES_ROLE = {
 /** @param {Mutant} mutant */
 export function badges(mutant) {
   const status = statusOf(mutant);
-  const word = status === "survived" && mutant.survival ? mutant.survival.kind.replace("-", " ") : status;
+  const kind = status === "survived" && mutant.survival?.kind.replace("-", " ");
   const age = isNew(mutant) ? make("span.badge.new", "new") : make("span.badge.skipped", "unchanged");
   return [
-    having(make(`span.badge.${status}`, word), { title: STATUSES[status].means }),
+    having(make(`span.badge.${status}`, status), { title: STATUSES[status].means }),
+    kind && make("span.badge.kind", kind),
     status === "survived" && report.changes && age,
   ];
 }
@@ -47,7 +48,8 @@ export function evidence(mutant) {
       "Same as",
       same_as && [twin ? link("a", { mutant: twin.id }, twin.name) : same_as.id, ": ", ...prose(same_as.says)],
     ],
-    ["Accepted", mutant.accepted && prose(mutant.accepted)],
+    ["Rule", mutant.rule],
+    [mutant.in_backlog ? "In the backlog" : "Accepted", mutant.accepted && prose(mutant.accepted)],
     ["Built", mutant.rebuilt && "by itself, from its diff"],
   ]);
   return [

@@ -1,12 +1,13 @@
 // The tab about the run itself: what was judged, by what, and what was not looked at.
 
 import { counted, definitions, make, prose } from "./dom.js";
-import { data, report } from "./model.js";
+import { data, report, status, STATUSES, tally } from "./model.js";
 
 /** @returns {Pane} */
 export function recordPane() {
   const { judges, audit } = report;
   const sections = [
+    section("Score", [score()]),
     section("Provenance", [provenance()]),
     section("Time", report.steps.map(stepBar)),
     section("Not examined", report.not_examined.map(remark)),
@@ -26,6 +27,22 @@ export function recordPane() {
  */
 function section(title, content) {
   return content.length > 0 && make("section.card", make("header", make("h2", title)), make("div.body", content));
+}
+
+function score() {
+  const counts = tally(report.mutants);
+  const among = (/** @type {string[]} */ statuses) => counts.filter(([it]) => statuses.includes(it));
+  const sum = (/** @type {[Status, number][]} */ parts) => parts.reduce((sum, [, count]) => sum + count, 0);
+  const spelt = (/** @type {[Status, number][]} */ parts) => parts.map(([it, count]) => `${count} ${it}`).join(" + ");
+  const [caught, missed] = [among(["killed", "runaway"]), among(["survived", "accepted", "backlog"])];
+  const leftOut = counts.filter((part) => !caught.includes(part) && !missed.includes(part));
+  const share = `${sum(caught)} caught of ${sum(caught) + sum(missed)} judged`;
+  return definitions([
+    ["Score", status.score ? `${status.score}: ${share}` : "None, since no mutant was judged"],
+    ["Caught", spelt(caught)],
+    ["Not caught", spelt(missed)],
+    ["Left out", leftOut.map(([it, count]) => make("p", `${count} ${it}: ${STATUSES[it].means}`))],
+  ]);
 }
 
 function provenance() {

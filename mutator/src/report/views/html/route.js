@@ -15,6 +15,8 @@ export function currentRoute() {
     mutant: field("mutant"),
     search: field("search"),
     status: field("status"),
+    kind: field("kind"),
+    path: field("path"),
     operator: field("operator"),
   };
 }

@@ -1,7 +1,7 @@
 // What the page reads of `Data` in mod.rs. Spans count bytes.
 
 type Verdict = "killed" | "runaway" | "survived" | "no-op" | "unviable" | "not-built" | "skipped" | "flaky" | "pending";
-type Status = Verdict | "accepted";
+type Status = Verdict | "accepted" | "backlog";
 type Kind = "never-reached" | "never-differed" | "unnoticed" | "reached";
 type Level = "clean" | "partial" | "undecided" | "failed";
 type Child = Node | string | false | null | undefined;
@@ -43,6 +43,8 @@ interface Mutant {
   same_as?: Proof & { id: string };
   survival?: Survival;
   accepted?: string;
+  in_backlog?: boolean;
+  rule?: string;
 }
 
 interface MutationReport {
@@ -84,10 +86,13 @@ interface Data {
 }
 
 /** All that the address holds. An empty string is no choice. */
-type Route = Record<"view" | "file" | "mutant" | "search" | "status" | "operator", string>;
+type Route = Record<"view" | "file" | "mutant" | "search" | "status" | "kind" | "path" | "operator", string>;
 
-/** A stretch of a source, in UTF-16 units, that is drawn with a class. */
-type Mark = Span & { name: string };
+/** A stretch of a source, in UTF-16 units, that is drawn with a class, and perhaps as a link. */
+type Mark = Span & { name: string; href?: string };
+
+/** How far a tab was scrolled, the ids of its open groups, and how much of its list was drawn. */
+type Place = { top: number; open: string[]; drawn: number };
 
 /** What a tab shows, and how `j` and `k` move in it. */
 type Pane = { element: HTMLElement; step?: (by: number) => void; settle?: () => void };
