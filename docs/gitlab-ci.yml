@@ -17,7 +17,7 @@ shard:
     policy: pull
   script:
     - >-
-      mutator --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --budget 50m
+      mutator --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --budget 50m --fail-on new
       --baseline-if-present target/last-night.json -o "target/shards/$CI_NODE_INDEX"
   artifacts:
     when: always
@@ -33,10 +33,9 @@ merge:
   cache:
     key: mutants
     paths: [target/last-night.json]
-    when: always
   script:
-    - mutator merge target/shards/* --baseline-if-present target/last-night.json -o target/mutants
-  after_script:
+    - mutator merge target/shards/* --fail-on new --baseline-if-present target/last-night.json -o target/mutants
+    # Only a good night becomes the baseline, so a new survivor fails every night until it is dealt with.
     - cp target/mutants/mutants.json target/last-night.json
   artifacts:
     when: always
@@ -50,9 +49,16 @@ change:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
     GIT_DEPTH: "0"
+  # The nightly job's report names the test that kills each mutant.
+  cache:
+    key: mutants
+    paths: [target/last-night.json]
+    policy: pull
   script:
     # A merged-results pipeline holds other people's commits too, and only it sets the first of these.
-    - mutator --since "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}" -o target/mutants
+    - >-
+      mutator --since "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}" --changed-tests
+      --fail-on new --baseline-if-present target/last-night.json -o target/mutants
   artifacts:
     when: always
     paths: [target/mutants]

@@ -1,4 +1,4 @@
-# Judges every mutant over four shards, and says what changed since last night. See docs/ci.md.
+# Judges every mutant over four shards, and fails on a survivor that is new. See docs/ci.md.
 name: Nightly mutants
 
 on:
@@ -33,7 +33,7 @@ jobs:
       - name: Judge this shard
         env:
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
-        run: mutator --shard "$SHARD" --budget 50m --baseline-if-present target/last-night.json -o target/shard
+        run: mutator --shard "$SHARD" --budget 50m --fail-on new --baseline-if-present target/last-night.json -o target/shard
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
@@ -68,15 +68,16 @@ jobs:
           pattern: shard-*
           path: target/shards
       - name: Merge the shards
-        run: mutator merge target/shards/* --baseline-if-present target/last-night.json -o target/mutants
-      - name: Show the report, and keep it for tomorrow
+        run: mutator merge target/shards/* --fail-on new --baseline-if-present target/last-night.json -o target/mutants
+      - name: Show the report
         if: ${{ !cancelled() }}
         run: |
           cat target/mutants/summary.md >> "$GITHUB_STEP_SUMMARY"
-          cp target/mutants/mutants.json target/last-night.json
           mutator report target/mutants --format github
+      # Only a good night becomes the baseline, so a new survivor fails every night until it is dealt with.
+      - name: Keep the report for tomorrow
+        run: cp target/mutants/mutants.json target/last-night.json
       - uses: actions/cache/save@v4
-        if: ${{ !cancelled() }}
         with:
           path: target/last-night.json
           key: mutants-${{ github.run_id }}-${{ github.run_attempt }}

@@ -118,7 +118,6 @@ class GitLab(Service):
             if "needs" in definition:
                 copy("*", self.artifacts, job.folder)
             job.run("\n".join(pipeline["default"]["before_script"] + definition["script"]), variables)
-            job.run("\n".join(definition.get("after_script", [])), variables)
             for kept, store in ((cache, self.cache), (definition["artifacts"], self.artifacts)):
                 if kept.get("policy") != "pull" and (job.exit == 0 or kept.get("when") == "always"):
                     for path in kept.get("paths", []):

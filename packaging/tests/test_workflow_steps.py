@@ -48,18 +48,20 @@ def survivors(job: Job, report: str = "target/mutants/mutants.json") -> list[str
     return [mutant["name"].split(": ")[1] for mutant in mutants if mutant["verdict"] == "survived"]
 
 
-def test_a_good_night_a_gap_and_a_lost_shard(service: Service) -> None:
+def test_a_good_night_a_weakened_test_and_a_lost_shard(service: Service) -> None:
     first = night(service)
     assert (first.exit, survivors(first)) == (0, []), first.log
     assert "since the baseline" not in first.log
 
     commit(service.repository, DOUBLE + WEAK_TEST)
+    [weakened] = service.play("pull-request", "change", CI_MERGE_REQUEST_DIFF_BASE_SHA="HEAD^")
+    assert (weakened.exit, survivors(weakened)) == (2, [GAP]), weakened.log
     second = night(service)
     assert (second.exit, survivors(second)) == (2, [GAP]), second.log
     assert "since the baseline: 1 new" in second.log
     assert not any(second.codes[1:]), second.log
     remembered = (service.cache / "target/last-night.json").read_text()
-    assert remembered == (second.folder / "target/mutants/mutants.json").read_text()
+    assert remembered == (first.folder / "target/mutants/mutants.json").read_text()
     if isinstance(service, GitHub):
         assert "double" in (second.folder.parent / "summary.md").read_text()
         assert "file=src/lib.rs" in second.log

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::sync::OnceLock;
 
 use anyhow::Context;
 use camino::{Utf8Path, Utf8PathBuf};
@@ -41,6 +42,8 @@ pub struct Cargo<'a> {
     pub toolchain: &'a Toolchain,
     pub pool: &'a Pool,
     pub(super) builds_examples: bool,
+    /// Built when it is first wanted.
+    pub(super) random_library: OnceLock<Option<Utf8PathBuf>>,
     workspace: &'a Workspace,
     /// Its path has no space, at which Cargo would split the runner. It lasts for the whole run.
     temporary: TempDir,
@@ -54,7 +57,8 @@ impl<'a> Cargo<'a> {
         builds_examples: bool,
     ) -> Result<Self> {
         let temporary = short_temporary_folder().context("cannot make a temporary folder")?;
-        let cargo = Self { options, toolchain, pool, builds_examples, workspace, temporary };
+        let cargo =
+            Self { options, toolchain, pool, builds_examples, random_library: OnceLock::new(), workspace, temporary };
         own_program().and_then(|own| symlink(own, cargo.runner_shim())).context("cannot link the runner")?;
         Ok(cargo)
     }

@@ -87,6 +87,7 @@ impl Cargo<'_> {
                     if let Some(artifact) = targets.get(&job.program) {
                         let target = target_of(artifact, &job);
                         built.executables.insert(job.program.clone(), target.clone());
+                        job.env.extend(self.fixed_randomness(directory, &job));
                         built.tests.insert(target, self.with_runner(directory, self.launch(directory, job)));
                     } else if job.program == RUSTDOC_SHIM && self.options.doctests {
                         job.env.remove("RUSTDOC");

@@ -13,6 +13,7 @@ mod leftovers;
 mod nextest;
 mod outside;
 mod outside_uses;
+mod randomness;
 mod reference;
 mod runtime;
 mod seed;

@@ -8,6 +8,7 @@ use super::built::{Built, NextestTests};
 use super::cargo::Cargo;
 use super::directory::{BuildDir, empty_folder};
 use super::layout::LAUNCHES_VARIABLE;
+use super::randomness::PRELOAD;
 use crate::config::PackageGroup;
 use crate::error::Result;
 use crate::os::{Job, Outcome};
@@ -65,6 +66,13 @@ impl Cargo<'_> {
             job.env.retain(|name, value| name != "TMPDIR" || is_temporary_shared || *value != temporary);
             let name = job.args.iter().skip_while(|arg| *arg != "--exact").nth(1).cloned();
             if let Some(key) = built.executables.get(&job.program).cloned().zip(name) {
+                job.env.extend(
+                    built
+                        .tests
+                        .get(&key.0)
+                        .and_then(|it| it.env.get_key_value(PRELOAD))
+                        .map(|(a, b)| (a.clone(), b.clone())),
+                );
                 tests.jobs.insert(key, self.with_runner(directory, self.launch(directory, job)));
             }
         }

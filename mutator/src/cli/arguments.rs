@@ -7,7 +7,7 @@ use camino::Utf8PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use super::values::*;
-use crate::config::{Engine, OperatorSet, ProofDepth, Shard, TestTool};
+use crate::config::{Engine, FailOn, OperatorSet, ProofDepth, Shard, TestTool};
 use crate::report::views::View;
 
 /// Breaks a Cargo workspace one operator at a time, and says what no test noticed, and why.
@@ -36,6 +36,9 @@ pub enum Command {
     Show {
         /// Its id, or the start of it
         id: String,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
         #[command(flatten)]
         place: PlaceArguments,
     },
@@ -48,9 +51,17 @@ pub enum Command {
     },
     /// Run every control against every mutant that it reaches, and list the controls that never object
     Controls(RunArguments),
+    /// Run every test against every mutant that it reaches, and list the tests that kill nothing of their own
+    Review {
+        /// Run the skipped mutants too, and list the skips that are no longer needed
+        #[arg(long)]
+        skips: bool,
+        #[command(flatten)]
+        run: RunArguments,
+    },
     /// Draw a stored report again, with no run
     Report(ReportArguments),
-    /// Let survivors of the last run live, by an entry in mutants.toml
+    /// Let survivors of the last run live, by an entry in mutants.toml or in the backlog
     Accept(AcceptArguments),
     /// Join the reports of all shards into one
     Merge(MergeArguments),
@@ -91,7 +102,7 @@ pub struct RunArguments {
     /// How hard to try to prove no-ops
     #[arg(long, value_parser = one_of(PROOF_DEPTHS), default_value = "quick")]
     pub prove: ProofDepth,
-    /// Run proven no-ops anyway, and exit 70 if one is killed
+    /// Run each proven no-op on a plain build of its diff, and exit 70 if one is killed
     #[arg(long)]
     pub verify_proofs: bool,
     #[command(flatten, next_help_heading = "Which mutants")]
@@ -127,6 +138,9 @@ pub struct BaselineArguments {
     /// The same, for a job whose first run has none
     #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
     pub baseline_if_present: Option<Utf8PathBuf>,
+    /// What makes the exit code 2
+    #[arg(long, value_parser = one_of(FAIL_ON), default_value = "any", value_name = "WHICH")]
+    pub fail_on: FailOn,
 }
 
 #[derive(Args)]
@@ -173,6 +187,12 @@ pub struct MutantArguments {
     /// Only what has changed since the branch left this commit, committed or not
     #[arg(long, value_name = "REF", conflicts_with = "in_diff")]
     pub since: Option<String>,
+    /// With --since or --in-diff and a baseline: also each mutant whose killer has changed or gone
+    #[arg(long)]
+    pub changed_tests: bool,
+    /// Only the mutants with these ids, or whose ids start so
+    #[arg(long = "id", value_name = "ID", num_args = 1.., conflicts_with = "iterate")]
+    pub ids: Vec<String>,
     /// Only those that the last run left alive or undecided
     #[arg(long)]
     pub iterate: bool,
@@ -289,6 +309,9 @@ pub struct ReportArguments {
     /// Print this one view, and write no file
     #[arg(long, value_name = "VIEW", value_parser = one_of(VIEWS))]
     pub format: Option<View>,
+    /// Give this many findings in full, in the terminal or as JSON
+    #[arg(long, value_name = "N")]
+    pub top: Option<usize>,
     #[command(flatten)]
     pub place: PlaceArguments,
 }
@@ -296,11 +319,17 @@ pub struct ReportArguments {
 #[derive(Args)]
 pub struct AcceptArguments {
     /// The id of each survivor, or the start of it
-    #[arg(required = true, value_name = "ID")]
+    #[arg(required_unless_present_any = ["all", "prune"], value_name = "ID")]
     pub ids: Vec<String>,
+    /// Record every survivor of the last run in mutants-backlog.toml
+    #[arg(long, conflicts_with = "ids")]
+    pub all: bool,
+    /// Drop the entries that the last run found dead, and follow those that moved
+    #[arg(long, conflicts_with_all = ["ids", "all", "reason"])]
+    pub prune: bool,
     /// Why no test should have to kill it
-    #[arg(long, value_name = "TEXT")]
-    pub reason: String,
+    #[arg(long, value_name = "TEXT", required_unless_present = "prune")]
+    pub reason: Option<String>,
     #[command(flatten)]
     pub place: PlaceArguments,
 }

@@ -4,14 +4,13 @@ use camino::Utf8Path;
 
 use super::arguments::AuditArguments;
 use super::flags::prepare_for_jobs;
-use super::output::{conclude, print};
+use super::output::{conclude, print, print_report};
 use super::progress::{lock_output, progress};
 use crate::config::{Engine, Flags, Pace, ProofDepth, Settings};
 use crate::error::{Error, Exit, Result};
 use crate::pipeline::{self, Verification};
 use crate::report::AUDIT_FILE;
 use crate::report::text::{counted, plain};
-use crate::report::views::terminal;
 
 pub fn audit(AuditArguments { verify: evidence, kills, run }: &AuditArguments) -> Result<Exit> {
     if let Some(evidence) = evidence {
@@ -41,7 +40,7 @@ fn verify(path: &Utf8Path, settings: &Settings) -> Result<Exit> {
         let message = format!("{path} does not belong to this tree, which differs in {files}; audit it again");
         return Err(Error::new(Exit::NothingJudged, message));
     }
-    print(&terminal::render(&evidence));
+    print_report(&evidence, None);
     let then = &evidence.provenance;
     let commit = then.commit.as_deref().map(|commit| format!(" at commit {commit}")).unwrap_or_default();
     let files = counted(then.files.len(), "file");

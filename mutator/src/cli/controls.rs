@@ -18,7 +18,7 @@ pub fn review(arguments: &RunArguments) -> Result<Exit> {
     if settings.tests.controls.is_none() {
         return Err(Error::bad_input("no controls are configured; set `controls` in mutants.toml, or pass --controls"));
     }
-    let Finished { report, failure, tests } = pipeline::review_controls(&settings, &progress())?;
+    let (Finished { report, failure, tests }, _) = pipeline::review(&settings, false, &progress())?;
     failure.map_or(Ok(()), Err)?;
     let controls = tests.iter().filter_map(|side| match side.test.kind() {
         Kind::Control { pair } => Some((pair, side)),

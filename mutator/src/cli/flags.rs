@@ -5,7 +5,7 @@ use camino::Utf8PathBuf;
 
 use super::arguments::{BaselineArguments, BuildArguments, PlaceArguments, RunArguments, TestArguments};
 use crate::config::{Change, Choices, Flags, Pace, Packages, Pattern, Runner, Scope, Settings, given, patterns};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::os;
 use crate::pipeline::BaselineFile;
 use crate::workspace::Workspace;
@@ -19,14 +19,28 @@ impl RunArguments {
         let Self { mutants, pace, .. } = self;
         let change = mutants.in_diff.clone().map(Change::InDiff).or(mutants.since.clone().map(Change::Since));
         let sample = mutants.sample.map(Into::into);
+        if mutants.changed_tests && (change.is_none() || self.baseline.file().is_none()) {
+            return Err(Error::bad_input(
+                "--changed-tests needs --since or --in-diff, and --baseline to name the killers",
+            ));
+        }
         Ok(Flags {
             choices: self.choices()?,
-            scope: Scope { change, iterates: mutants.iterate, sample, seed: mutants.seed, shard: mutants.shard },
+            scope: Scope {
+                change,
+                iterates: mutants.iterate,
+                ids: mutants.ids.clone(),
+                follows_tests: mutants.changed_tests,
+                sample,
+                seed: mutants.seed,
+                shard: mutants.shard,
+            },
             pace: Pace { fail_fast: pace.fail_fast, budget: pace.budget, resume: pace.resume },
             jobs: self.jobs.map(Into::into),
             engine: self.engine,
             proof_depth: self.prove,
             verifies_proofs: self.verify_proofs,
+            fail_on: self.baseline.fail_on,
         })
     }
 

@@ -4,6 +4,7 @@ use anyhow::Context;
 
 use super::arguments::RunArguments;
 use super::output::{print, print_notes};
+use super::progress::progress;
 use crate::describe::{selection_notes, unjudged};
 use crate::error::{Exit, Result};
 use crate::pipeline::{Source, left_open};
@@ -14,8 +15,9 @@ pub fn list(arguments: &RunArguments, as_json: bool) -> Result<Exit> {
     let settings = &arguments.settings()?;
     let left_open = || left_open(&Report::read(&settings.output), &settings.output);
     let ids = settings.select.scope.iterates.then(left_open).transpose()?;
+    let baseline = arguments.baseline.file().map(|file| file.read(&progress())).transpose()?.flatten();
     let source = Source::read(settings);
-    let (catalog, selection) = (&source.catalog, source.select(settings, ids)?);
+    let (catalog, selection) = (&source.catalog, source.select(settings, ids, baseline.as_ref())?);
     print_notes(&selection_notes(settings, catalog, &source.other_files, &selection));
     if as_json {
         let mutants: Vec<_> = selection.selected().map(|mutant| unjudged(catalog, mutant)).collect();

@@ -12,6 +12,7 @@ mod output;
 mod progress;
 mod replay;
 mod report;
+mod review;
 mod run;
 mod values;
 
@@ -63,7 +64,8 @@ fn command_line(args: &[String]) -> Result<Exit> {
     match cli.command.unwrap_or(Command::Run(cli.run)) {
         Command::Run(arguments) => run::run(&arguments),
         Command::List { json, run } => list::list(&run, json),
-        Command::Show { id, place } => report::show(&place, &id),
+        Command::Show { id, json, place } => report::show(&place, &id, json),
+        Command::Review { skips, run } => review::review(&run, skips),
         Command::Replay { id, run } => replay::replay(&run, &id),
         Command::Controls(arguments) => controls::review(&arguments),
         Command::Report(arguments) => report::redraw(arguments),

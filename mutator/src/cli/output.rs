@@ -1,15 +1,24 @@
 //! Prints, and ends a command that has made a report.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 
 use crate::error::{Error, Exit, Result};
 use crate::report::text::plain;
 use crate::report::views::terminal;
 use crate::report::{AUDIT_FILE, OutputFolder, REPORT_FILE, Report};
 
+const TOP_FINDINGS: usize = 10;
+
 /// A reader that has gone away, as `head` does, is no fault of the run.
 pub fn print(text: &str) {
     let _ = anstream::stdout().write_all(text.as_bytes());
+}
+
+/// A person gets the best findings. A program, or a log, also gets a line for every other survivor.
+pub fn print_report(report: &Report, top: Option<usize>) {
+    let extent =
+        terminal::Extent { top: top.unwrap_or(TOP_FINDINGS), names_the_rest: !std::io::stdout().is_terminal() };
+    print(&terminal::render(report, extent));
 }
 
 pub fn print_notes(notes: &[String]) {
@@ -23,7 +32,7 @@ pub fn conclude(report: &Report, failure: Option<Error>, folder: &OutputFolder) 
         print_notes(&report.notes);
         return Err(failure);
     }
-    print(&terminal::render(report));
+    print_report(report, None);
     written?;
     let path = folder.path.join(if report.audit.is_some() { AUDIT_FILE } else { REPORT_FILE });
     let shown = std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(&path);

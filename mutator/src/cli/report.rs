@@ -6,15 +6,18 @@ use anyhow::Context;
 use camino::Utf8Path;
 
 use super::arguments::{PlaceArguments, ReportArguments};
-use super::output::print;
+use super::output::{print, print_report};
 use super::progress::lock_output;
 use crate::error::{Exit, Result};
-use crate::report::views::{self, View, terminal};
+use crate::report::views::{self, View, findings, terminal};
 use crate::report::{REPORT_FILE, Report};
 
-pub fn show(place: &PlaceArguments, id: &str) -> Result<Exit> {
+pub fn show(place: &PlaceArguments, id: &str, as_json: bool) -> Result<Exit> {
     let report = Report::read(&place.settings()?.output)?;
-    print(&terminal::render_one(&report, report.mutant(id)?));
+    match as_json {
+        true => print_exactly(&findings::render_one(&report, report.mutant(id)?))?,
+        false => print(&terminal::render_one(&report, report.mutant(id)?)),
+    }
     Ok(Exit::Clean)
 }
 
@@ -29,9 +32,11 @@ pub fn redraw(arguments: ReportArguments) -> Result<Exit> {
     if let Some(folder) = folder {
         views::write_all(&report, &folder.path)?;
     }
-    match arguments.format.unwrap_or(View::Terminal) {
-        View::Terminal => print(&terminal::render(&report)),
-        view => print_exactly(&view.render(&report))?,
+    let top = arguments.top.unwrap_or(usize::MAX);
+    match arguments.format {
+        None => print_report(&report, arguments.top),
+        Some(View::Terminal) => print(&View::Terminal.render(&report, top)),
+        Some(view) => print_exactly(&view.render(&report, top))?,
     }
     Ok(Exit::Clean)
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use camino::Utf8PathBuf;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
-use crate::config::{Engine, OperatorSet, ProofDepth, TestTool, positive_seconds};
+use crate::config::{Engine, FailOn, OperatorSet, ProofDepth, TestTool, positive_seconds};
 use crate::report::views::View;
 
 /// Each value with its name and its help.
@@ -23,6 +23,10 @@ pub const OPERATOR_SETS: Values<OperatorSet> = &[
     (OperatorSet::All, "all", Some("Every operator")),
     (OperatorSet::CargoMutants, "cargo-mutants", Some("Exactly the mutants of cargo-mutants 27.1")),
 ];
+pub const FAIL_ON: Values<FailOn> = &[
+    (FailOn::Any, "any", Some("Each survivor that is not accepted, and each acceptance that is no longer needed")),
+    (FailOn::New, "new", Some("Only a survivor that is neither accepted nor in the baseline")),
+];
 pub const TEST_TOOLS: Values<TestTool> = &[(TestTool::Cargo, "cargo", None), (TestTool::Nextest, "nextest", None)];
 pub const VIEWS: Values<View> = &[
     (View::Terminal, "terminal", Some("What a run prints")),
@@ -32,6 +36,7 @@ pub const VIEWS: Values<View> = &[
     (View::Junit, "junit", Some("JUnit XML, a case for each mutant")),
     (View::Markdown, "markdown", Some("A summary for $GITHUB_STEP_SUMMARY")),
     (View::Github, "github", Some("Annotations for a GitHub workflow")),
+    (View::Findings, "json", Some("The ranked findings alone, each with its diff, branch and advice")),
 ];
 
 pub fn one_of<T: Copy + Send + Sync>(values: Values<T>) -> impl TypedValueParser<Value = T> {

@@ -1,4 +1,6 @@
-//! Adds acceptances to the text of a `mutants.toml`, and leaves the rest of it as it was. No I/O.
+//! Adds and prunes acceptances in the text of a `mutants.toml`, and leaves the rest of it as it was. No I/O.
+
+use std::collections::BTreeMap;
 
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, TableLike, value};
 
@@ -9,7 +11,7 @@ const KEY: &str = "accepted";
 /// An entry that is there already gets the new reason.
 pub fn with_acceptances(text: &str, acceptances: &[Acceptance]) -> Result<String, toml_edit::TomlError> {
     let mut document: DocumentMut = text.replace("\r\n", "\n").parse()?;
-    for Acceptance { id, name, reason } in acceptances {
+    for Acceptance { id, name, reason, likeness } in acceptances {
         let is_meant = |entry: &&mut dyn TableLike| entry.get("id").and_then(Item::as_str) == Some(id);
         if let Some(old) = entries(&mut document).into_iter().find(is_meant).and_then(|entry| entry.get_mut("reason")) {
             let comments = old.as_value().map(|old| old.decor().clone()).unwrap_or_default();
@@ -17,11 +19,42 @@ pub fn with_acceptances(text: &str, acceptances: &[Acceptance]) -> Result<String
             old.as_value_mut().into_iter().for_each(|new| *new.decor_mut() = comments.clone());
             continue;
         }
-        let fields = [("id", Some(id)), ("name", name.as_ref()), ("reason", Some(reason))];
+        let fields =
+            [("id", Some(id)), ("name", name.as_ref()), ("reason", Some(reason)), ("likeness", likeness.as_ref())];
         append(&mut document, fields.into_iter().filter_map(|(key, text)| Some((key, value(text?)))).collect());
     }
+    Ok(saved_as(text, &document))
+}
+
+/// Without the entries that are `dead`, and with those that have `moved` under their new id and name.
+pub fn pruned(
+    text: &str,
+    dead: &[String],
+    moved: &BTreeMap<String, Acceptance>,
+) -> Result<String, toml_edit::TomlError> {
+    let mut document: DocumentMut = text.replace("\r\n", "\n").parse()?;
+    let id_of = |entry: &dyn TableLike| entry.get("id").and_then(Item::as_str).unwrap_or_default().to_owned();
+    let stays = |entry: &dyn TableLike| !dead.contains(&id_of(entry)) || moved.contains_key(&id_of(entry));
+    match document.get_mut(KEY) {
+        Some(Item::ArrayOfTables(tables)) => tables.retain(|table| stays(table)),
+        Some(Item::Value(toml_edit::Value::Array(list))) => {
+            list.retain(|entry| entry.as_inline_table().is_none_or(|table| stays(table)))
+        }
+        _ => {}
+    }
+    for entry in entries(&mut document) {
+        let Some(Acceptance { id, name, likeness, .. }) = moved.get(&id_of(entry)) else { continue };
+        for (key, text) in [("id", Some(id)), ("name", name.as_ref()), ("likeness", likeness.as_ref())] {
+            text.into_iter().for_each(|text| *entry.entry(key).or_insert(Item::None) = value(text));
+        }
+    }
+    Ok(saved_as(text, &document))
+}
+
+/// With the line endings of `text`.
+fn saved_as(text: &str, document: &DocumentMut) -> String {
     let edited = document.to_string();
-    Ok(if text.contains("\r\n") { edited.replace('\n', "\r\n") } else { edited })
+    if text.contains("\r\n") { edited.replace('\n', "\r\n") } else { edited }
 }
 
 fn entries(document: &mut DocumentMut) -> Vec<&mut dyn TableLike> {
@@ -59,7 +92,8 @@ mod tests {
     use super::*;
 
     fn accepting(text: &str, reason: &str) -> String {
-        with_acceptances(text, &[Acceptance { id: "a1".into(), name: None, reason: reason.into() }]).unwrap()
+        with_acceptances(text, &[Acceptance { id: "a1".into(), name: None, reason: reason.into(), likeness: None }])
+            .unwrap()
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 mod accepting;
 mod arguments;
+mod backlog;
 mod choices;
 mod groups;
 mod options;
@@ -15,7 +16,8 @@ mod values;
 
 use camino::Utf8PathBuf;
 
-pub use accepting::with_acceptances;
+pub use accepting::{pruned, with_acceptances};
+pub use backlog::{BACKLOG_FILE, backlog_text};
 pub use choices::Choices;
 pub use options::*;
 pub use own_file::CONFIG_FILE;
@@ -40,6 +42,7 @@ pub struct Flags {
     pub engine: Engine,
     pub proof_depth: ProofDepth,
     pub verifies_proofs: bool,
+    pub fail_on: FailOn,
 }
 
 pub struct Settings {
@@ -57,7 +60,7 @@ pub struct Settings {
     pub engine: Engine,
     pub proof_depth: ProofDepth,
     pub verifies_proofs: bool,
-    pub accepted: Vec<Acceptance>,
+    pub tolerance: Tolerance,
     pub output: Utf8PathBuf,
     /// Keys of cargo-mutants' file that mean nothing here.
     pub ignored_keys: Vec<String>,
@@ -99,7 +102,7 @@ impl Settings {
             packages: names(&packages),
             mutate: MutateOptions {
                 operators,
-                skipped_calls: peer.skipped_calls(),
+                skipped_calls: [own.skipped_calls, peer.skipped_calls()].concat(),
                 error_values: peer.error_values.clone(),
                 mutates_unsafe: choices.mutates_unsafe.unwrap_or(false),
                 mutates_tables: choices.mutates_tables.unwrap_or(false),
@@ -122,7 +125,12 @@ impl Settings {
             engine: flags.engine,
             proof_depth: flags.proof_depth,
             verifies_proofs: flags.verifies_proofs,
-            accepted: own.accepted,
+            tolerance: Tolerance {
+                accepted: own.accepted,
+                backlog: backlog::read_backlog(&workspace.root)?,
+                rules: own.accepted_rules,
+                fail_on: flags.fail_on,
+            },
             output: absolute(choices.output.unwrap_or_else(|| workspace.target_folder.join("mutator")))?,
             ignored_keys: peer.ignored_keys(),
             is_narrowed,
@@ -152,6 +160,7 @@ impl Flags {
             || scope.sample.is_some()
             || scope.change.is_some()
             || scope.iterates
+            || !scope.ids.is_empty()
     }
 
     fn narrows(&self) -> bool {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use camino::Utf8PathBuf;
 
 use super::patterns::{Pattern, Skip};
-use super::values::{OperatorSet, Runner, Shard};
+use super::values::{Acceptance, FailOn, OperatorSet, Rule, Runner, Shard};
 
 #[derive(Clone, Debug, Default)]
 pub struct MutateOptions {
@@ -42,6 +42,10 @@ pub struct Scope {
     pub change: Option<Change>,
     /// Only the mutants that the last run left alive or undecided.
     pub iterates: bool,
+    /// Only the mutants whose ids start so.
+    pub ids: Vec<String>,
+    /// With a change, also the mutants whose killer in the baseline has changed.
+    pub follows_tests: bool,
     pub sample: Option<usize>,
     pub seed: u64,
     pub shard: Option<Shard>,
@@ -112,6 +116,15 @@ pub struct ExecOptions {
     pub jobs: usize,
     /// The user's own limit for one run of one test.
     pub timeout: Option<Duration>,
+}
+
+/// The survivors that may live, and what the others do to the exit code.
+#[derive(Default)]
+pub struct Tolerance {
+    pub accepted: Vec<Acceptance>,
+    pub backlog: Vec<Acceptance>,
+    pub rules: Vec<Rule>,
+    pub fail_on: FailOn,
 }
 
 /// How a run stops early, and whether it carries on from one that did.

@@ -9,7 +9,7 @@ use toml::Spanned;
 use super::choices::Choices;
 use super::patterns::{Pattern, Skip};
 use super::toml_file::{TomlFile, Words};
-use super::values::{Acceptance, OperatorSet, Packages, Runner, TestTool, given, positive_seconds};
+use super::values::{Acceptance, OperatorSet, Packages, Rule, Runner, TestTool, given, positive_seconds};
 use crate::error::Result;
 
 pub const CONFIG_FILE: &str = "mutants.toml";
@@ -18,7 +18,9 @@ const FORMAT: u32 = 1;
 pub struct OwnFile {
     pub choices: Choices,
     pub skips: Vec<Skip>,
+    pub skipped_calls: Vec<String>,
     pub accepted: Vec<Acceptance>,
+    pub accepted_rules: Vec<Rule>,
 }
 
 #[derive(Default, Deserialize)]
@@ -44,6 +46,8 @@ struct Document {
     mutates_unsafe: Option<bool>,
     tables: Option<bool>,
     macros: Words,
+    skip_calls: Words,
+    accept_rules: Vec<Rule>,
     skip: Vec<Spanned<SkipEntry>>,
     accepted: Vec<Spanned<Acceptance>>,
 }
@@ -106,6 +110,8 @@ impl OwnFile {
                 ..Choices::default()
             },
             skips: document.skip.iter().map(skip).collect::<Result<_>>()?,
+            skipped_calls: document.skip_calls.all().to_vec(),
+            accepted_rules: document.accept_rules,
             accepted: document.accepted.into_iter().map(Spanned::into_inner).collect(),
         })
     }

@@ -85,10 +85,38 @@ impl Packages {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Acceptance {
     pub id: String,
-    /// For the reader. Only the id is matched.
+    /// For the reader.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     pub reason: String,
+    /// By this its mutant is found again once the id has changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub likeness: Option<String>,
+}
+
+/// Which survivors that are not accepted fail a run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub enum FailOn {
+    /// Each of them, and each acceptance that is no longer needed
+    #[default]
+    Any,
+    /// Only those that did not survive in the baseline
+    New,
+}
+
+/// A kind of code that few mean to test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub enum Rule {
+    /// An impl of `Debug`
+    DebugOutput,
+    /// How much room is reserved, or what a new buffer is filled with
+    Capacity,
+    /// A branch that only logs, or what is logged
+    Logging,
 }
 
 /// `--shard K/N`.

@@ -1,26 +1,87 @@
-//! Holds the accepted survivors against a report. One that is no longer needed fails the run.
+//! Holds the accepted survivors and the backlog against a report, and finds the entries that are dead or have moved.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use crate::config::Acceptance;
+use itertools::Itertools;
+
+use super::mutants::unjudged;
+use crate::config::{Acceptance, FailOn, Tolerance};
+use crate::mutate::Catalog;
 use crate::prove::COMPILER_RULE;
-use crate::report::{Report, Verdict};
+use crate::report::text::without_place;
+use crate::report::{Mutant, Report, Verdict, follow, word};
 
-/// A run checks the acceptances among its own mutants. Only a whole one can tell that a mutant is gone.
-pub fn match_acceptances(report: &mut Report, accepted: &[Acceptance], selects_all: bool) {
-    let is_whole = report.stopped.is_none() && report.shard.is_none() && selects_all;
-    let mut by_id: HashMap<_, _> = report.mutants.iter_mut().map(|mutant| (mutant.id.clone(), mutant)).collect();
-    for acceptance in accepted {
-        let is_stale = match by_id.get_mut(&acceptance.id) {
-            None => is_whole,
+/// A run checks the entries among its own mutants. Only a whole one can tell that a mutant is gone.
+pub fn match_acceptances(report: &mut Report, catalog: &Catalog, tolerance: &Tolerance, selects_all: bool) {
+    let entries = tolerance.accepted.iter().map(|it| (it, false)).chain(tolerance.backlog.iter().map(|it| (it, true)));
+    let entries = entries.collect_vec();
+    report.moved_entries = moved(report, catalog, &entries.iter().map(|entry| entry.0).collect_vec()).collect();
+    let known: HashSet<_> = catalog.mutants.iter().map(|mutant| &mutant.stored_id).collect();
+    let all = report.mutants.iter_mut().chain(&mut report.earlier);
+    let mut by_id: HashMap<_, _> = all.map(|mutant| (mutant.id.clone(), mutant)).collect();
+    for &(entry, is_backlog) in entries.iter().rev() {
+        let moved = report.moved_entries.get(&entry.id);
+        let followed = moved.filter(|_| is_backlog || tolerance.fail_on == FailOn::New);
+        let (is_dead, is_gone) = match by_id.get_mut(&followed.unwrap_or(entry).id) {
+            None => {
+                (false, selects_all && report.stopped.is_none() && followed.is_none() && !known.contains(&entry.id))
+            }
             Some(mutant) => {
-                mutant.accepted = Some(acceptance.reason.clone());
-                // A default run cannot make the compiler's proofs, so it still needs the acceptance.
-                let is_proven_in_full_only = mutant.proof.as_ref().is_some_and(|proof| proof.rule == COMPILER_RULE);
-                !matches!(mutant.verdict, Verdict::Survived | Verdict::Flaky | Verdict::Pending | Verdict::NotBuilt)
-                    && !is_proven_in_full_only
+                (mutant.accepted, mutant.in_backlog) = (Some(entry.reason.clone()), is_backlog);
+                (!needs_acceptance(mutant), false)
             }
         };
-        report.stale_acceptances.extend(is_stale.then(|| acceptance.clone()));
+        report.dead_entries.extend((is_dead || is_gone && moved.is_none()).then(|| entry.id.clone()));
+        let is_stale = !is_backlog && (is_dead || is_gone && report.shard.is_none());
+        report.stale_acceptances.extend(is_stale.then(|| entry.clone()));
     }
+    for mutant in by_id.into_values().filter(|mutant| mutant.is_new_survivor()) {
+        let rule = mutant.rule.filter(|rule| tolerance.rules.contains(rule));
+        mutant.accepted = rule.map(|rule| format!("by the rule {}", word(&rule)));
+    }
+    report.stale_acceptances.reverse();
+    report.dead_entries.sort();
+    report.moved_entries.retain(|id, _| report.dead_entries.binary_search(id).is_err());
+    if tolerance.fail_on == FailOn::New {
+        report.fail_only_on_new();
+    }
+}
+
+fn needs_acceptance(mutant: &Mutant) -> bool {
+    // A default run cannot make the compiler's proofs.
+    let is_proven_in_full_only = mutant.proof.as_ref().is_some_and(|proof| proof.rule == COMPILER_RULE);
+    mutant.is_open() || mutant.verdict == Verdict::NotBuilt || is_proven_in_full_only
+}
+
+/// Each entry whose id no mutant has any more, with that of the one mutant that has taken its place.
+fn moved(
+    report: &Report,
+    catalog: &Catalog,
+    entries: &[&Acceptance],
+) -> impl Iterator<Item = (String, Acceptance)> + use<> {
+    let known: HashSet<_> = catalog.mutants.iter().map(|mutant| &mutant.stored_id).collect();
+    let parsed: HashSet<_> = catalog.files.iter().map(|file| file.path.as_str()).collect();
+    let is_of_another_package = |entry: &Acceptance| {
+        let file = entry.name.as_deref().and_then(|name| name.split(':').next()).unwrap_or_default();
+        report.provenance.files.contains_key(file) && !parsed.contains(file)
+    };
+    let gone = entries.iter().filter(|it| !known.contains(&it.id) && !is_of_another_package(it)).collect_vec();
+    let accepted: HashSet<_> = entries.iter().map(|entry| &entry.id).collect();
+    let survivors: HashSet<_> = report.mutants.iter().filter(|it| it.is_open()).map(|mutant| &mutant.id).collect();
+    let free =
+        catalog.mutants.iter_enumerated().filter(|(_, it)| !gone.is_empty() && !accepted.contains(&it.stored_id));
+    let free = free.sorted_by_key(|(_, mutant)| !survivors.contains(&mutant.stored_id)).collect_vec();
+
+    let likenesses = gone.iter().map(|entry| entry.likeness.as_deref().unwrap_or_default()).collect_vec();
+    let mut places = follow(&likenesses, &free.iter().map(|(_, mutant)| &*mutant.likeness).collect_vec());
+    // An entry of version 0.1.0 has only its name to go by.
+    for (at, entry) in gone.iter().enumerate().filter(|(_, entry)| entry.likeness.is_none()) {
+        let name = entry.name.as_deref().map(without_place);
+        places[at] =
+            (0..free.len()).find(|&it| Some(without_place(&free[it].1.name)) == name && !places.contains(&Some(it)));
+    }
+    let moved = |(entry, place): (&&Acceptance, Option<usize>)| {
+        Some((entry.id.clone(), unjudged(catalog, free[place?].0).acceptance(&entry.reason)))
+    };
+    gone.iter().copied().zip(places).filter_map(moved).collect_vec().into_iter()
 }

@@ -20,7 +20,7 @@ pub use run::{Observations, Run, Stop, TestSummary};
 pub use settings::described;
 
 use crate::error::Exit;
-use crate::report::{self, Mutant, Report, Shard, Step};
+use crate::report::{self, Report, Shard, Step};
 use crate::select::Dealt;
 
 /// `stop` says why the run has ended with mutants left, if it has.
@@ -28,11 +28,14 @@ pub fn report(run: &Run, steps: Vec<Step>, stop: Option<Stop>) -> Report {
     let Run { settings, catalog, selection, .. } = run;
     let unbuilt_tests = unseen::unbuilt_tests(run);
     let mutants: Vec<_> = selection.selected().map(|mutant| mutants::judged(run, mutant, &unbuilt_tests)).collect();
-    let shown: HashSet<_> = mutants.iter().flat_map(files_shown_for).map(String::as_str).collect();
+    let earlier = mutants::earlier(run);
+    let shown: HashSet<_> =
+        mutants.iter().chain(&earlier).flat_map(mutants::files_shown_for).map(String::as_str).collect();
     let is_shown = |file: &crate::source::SourceFile| shown.contains(file.path.as_str());
     let sources = catalog.files.iter().filter(|file| is_shown(file));
     let traffic = run.observed.traffic.iter().filter(|traffic| is_shown(&catalog.files[traffic.branch.file]));
     let times: Vec<_> = run.observed.tests.iter().map(|summary| (&*summary.test.name, summary.time)).collect();
+    let unselected = catalog.mutants.indices().filter(|&mutant| !selection.is_selected[mutant]);
     let mut report = Report {
         format: report::FORMAT,
         version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -54,9 +57,12 @@ pub fn report(run: &Run, steps: Vec<Step>, stop: Option<Stop>) -> Report {
         branches: traffic.map(|traffic| survivors::traffic(catalog, traffic)).collect(),
         sources: sources.map(|file| (file.path.to_string(), file.text.clone())).collect(),
         mutants,
+        earlier,
+        iterated: settings.select.scope.iterates,
+        unselected: unselected.map(|mutant| catalog.mutants[mutant].stored_id.clone()).collect(),
         ..Report::default()
     };
-    acceptances::match_acceptances(&mut report, &settings.accepted, settings.is_whole);
+    acceptances::match_acceptances(&mut report, catalog, &settings.tolerance, settings.is_whole);
     report.findings = report::group(&report.mutants);
     report.tally();
     if report.exit() == Exit::NothingJudged {
@@ -68,7 +74,8 @@ pub fn report(run: &Run, steps: Vec<Step>, stop: Option<Stop>) -> Report {
 fn shard(Run { settings, catalog, .. }: &Run, dealt: &Dealt) -> Shard {
     let ids: Vec<_> = dealt.all.iter().map(|&mutant| catalog.mutants[mutant].stored_id.as_str()).collect();
     let known: HashSet<_> = ids.iter().copied().collect();
-    let gone = settings.accepted.iter().filter(|accepted| settings.is_whole && !known.contains(&*accepted.id));
+    let gone =
+        settings.tolerance.accepted.iter().filter(|accepted| settings.is_whole && !known.contains(&*accepted.id));
     Shard {
         number: dealt.shard.number,
         count: dealt.shard.count,
@@ -78,9 +85,4 @@ fn shard(Run { settings, catalog, .. }: &Run, dealt: &Dealt) -> Shard {
         positions: dealt.positions.clone(),
         gone_acceptances: gone.cloned().collect(),
     }
-}
-
-fn files_shown_for(mutant: &Mutant) -> impl Iterator<Item = &String> {
-    let branches = mutant.survival.iter().flat_map(|survival| survival.divergence.iter().chain([&survival.branch]));
-    branches.map(|branch| &branch.file).chain([&mutant.file])
 }

@@ -1,5 +1,7 @@
 //! From a mutant's state to its verdict, with the grounds for it.
 
+use std::collections::{HashMap, HashSet};
+
 use super::run::Run;
 use super::survivors::survival;
 use super::unseen::{UnbuiltTests, advice_on, why_not_built};
@@ -17,6 +19,7 @@ pub fn unjudged(catalog: &Catalog, mutant: MutantId) -> Mutant {
     let (file, start) = (&catalog.files[mutant.file], mutant.edit.range.start);
     Mutant {
         id: mutant.stored_id.clone(),
+        likeness: mutant.likeness.clone(),
         name: mutant.name.clone(),
         file: file.path.to_string(),
         line: file.line(start),
@@ -35,6 +38,8 @@ pub fn unjudged(catalog: &Catalog, mutant: MutantId) -> Mutant {
         same_as: None,
         survival: None,
         accepted: None,
+        in_backlog: false,
+        rule: mutant.rule,
     }
 }
 
@@ -57,6 +62,27 @@ pub fn judged(run: &Run, id: MutantId, unbuilt_tests: &[UnbuiltTests]) -> Mutant
         }
         _ => mutant,
     }
+}
+
+/// What the last report left open and this run does not select, at the place where it is now.
+pub fn earlier(Run { catalog, selection, last, .. }: &Run) -> Vec<Mutant> {
+    let Some(last) = last.filter(|_| selection.shard.is_none()) else { return Vec::new() };
+    let open = last.mutants.iter().chain(&last.earlier).filter(|mutant| mutant.is_open());
+    let open: HashMap<_, _> = open.map(|mutant| (&mutant.id, mutant)).collect();
+    let unchanged = catalog.files.iter().filter(|file| last.sources.get(file.path.as_str()) == Some(&file.text));
+    let unchanged: HashSet<_> = unchanged.map(|file| file.path.as_str()).collect();
+    let carried = |id: MutantId| {
+        let was = open.get(&catalog.mutants[id].stored_id).filter(|_| !selection.is_selected[id])?;
+        // Its spans hold only in the text that it was explained in.
+        let holds = files_shown_for(was).all(|file| unchanged.contains(&**file));
+        Some(Mutant { verdict: was.verdict, survival: was.survival.clone().filter(|_| holds), ..unjudged(catalog, id) })
+    };
+    catalog.mutants.indices().filter(|&id| catalog.mutants[id].skipped.is_none()).filter_map(carried).collect()
+}
+
+pub fn files_shown_for(mutant: &Mutant) -> impl Iterator<Item = &String> {
+    let branches = mutant.survival.iter().flat_map(|survival| survival.divergence.iter().chain([&survival.branch]));
+    branches.map(|branch| &branch.file).chain([&mutant.file])
 }
 
 pub fn false_proofs(run: &Run) -> Vec<String> {

@@ -15,7 +15,7 @@ use crate::explain::{Explanation, Traffic};
 use crate::harness::{LeftOut, Test};
 use crate::ids::{MutantId, TestId};
 use crate::mutate::Catalog;
-use crate::report::Provenance;
+use crate::report::{Provenance, Report};
 use crate::results::{Results, Resumed};
 use crate::select::Selection;
 use crate::source::{ConditionalTests, OtherFiles};
@@ -30,6 +30,8 @@ pub struct Run<'a> {
     pub provenance: &'a Provenance,
     pub results: &'a Results,
     pub observed: &'a Observations,
+    /// The report that this one replaces, if it is not to be forgotten.
+    pub last: Option<&'a Report>,
 }
 
 /// What the steps have learnt besides each mutant's state. A run that ends early has only some of it.
@@ -54,6 +56,8 @@ pub struct TestSummary {
     pub test: Test,
     pub quirk: Option<Quirk>,
     pub has_killed: bool,
+    /// It alone has caught some mutant.
+    pub has_killed_alone: bool,
     pub time: TimeSpent,
 }
 

@@ -22,7 +22,13 @@ struct Case {
 
 impl Case {
     fn new(scope: Scope) -> Self {
-        let test = TestSummary { test: doctest("t", false), quirk: None, has_killed: false, time: Default::default() };
+        let test = TestSummary {
+            test: doctest("t", false),
+            quirk: None,
+            has_killed: false,
+            has_killed_alone: false,
+            time: Default::default(),
+        };
         let observed = Observations { tests: [test].into_iter().collect(), ..Observations::default() };
         Self {
             settings: resolved(Flags { scope, ..Flags::default() }, "", ""),
@@ -55,6 +61,7 @@ impl Case {
             provenance: &Default::default(),
             results,
             observed,
+            last: None,
         };
         report(&run, Vec::new(), stop)
     }
@@ -116,6 +123,7 @@ fn the_report_counts_its_tests_and_names_those_with_a_quirk() {
         test: libtest(),
         quirk: Some(Quirk::Flaky),
         has_killed: false,
+        has_killed_alone: false,
         time: Default::default(),
     });
     let Report { suite, sources, .. } = case.report(["-, killed"; 2], None);
@@ -148,9 +156,10 @@ fn a_shard_may_have_nothing_to_judge_and_a_whole_run_may_not() {
 
 #[test]
 fn an_acceptance_is_stale_once_a_default_run_would_not_need_it() {
-    let accept = |id: &str| vec![Acceptance { id: id.to_owned(), name: None, reason: "why".to_owned() }];
+    let accept =
+        |id: &str| vec![Acceptance { id: id.to_owned(), name: None, reason: "why".to_owned(), likeness: None }];
     let mut case = Case::new(Scope::default());
-    case.settings.accepted = accept(&catalog().mutants[0].stored_id);
+    case.settings.tolerance.accepted = accept(&catalog().mutants[0].stored_id);
     let is_stale = |case: &Case, first, stop| !case.report([first, "-, killed"], stop).stale_acceptances.is_empty();
     for needed in ["-, survived", "-, flaky", "-, queued", "compiler, survived"] {
         assert!(!is_stale(&case, needed, None), "{needed}");
@@ -168,7 +177,7 @@ fn an_acceptance_is_stale_once_a_default_run_would_not_need_it() {
         (shard(), None, false),
     ] {
         let mut case = Case::new(scope);
-        case.settings.accepted = accept("gone");
+        case.settings.tolerance.accepted = accept("gone");
         assert_eq!(is_stale(&case, "-, killed", stop), can_tell);
     }
 }

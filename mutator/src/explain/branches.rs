@@ -177,6 +177,7 @@ impl<'a> Branches<'a> {
                 matches!(self.arm(exit), Some(Arm { leaves: Some(Leaving::Break | Leaving::Continue), .. }));
             let mut between = self.catalog.outwards(exit).skip(1).take_while(|&probe| probe != block);
             probes[exit].range.end < end
+                && (self.arm(exit).is_some() || self.always_left_by(exit, block))
                 && !(leaves_only_a_loop && probes[exit].loops > loops)
                 && self.catalog.outwards(exit).skip(1).any(|probe| probe == block)
                 && between.all(|probe| {
@@ -188,6 +189,19 @@ impl<'a> Branches<'a> {
         let taken = self.exits.get(&probes[block].body)?.iter().copied().filter(leaves_block);
         // A `?` that was reached may have let everything through, which an arm that leaves cannot.
         taken.max_by_key(|&exit| (self.arm(exit).is_some(), probes[exit].range.end))
+    }
+
+    /// Whether the `?` that was reached is known to have let no case through.
+    fn always_left_by(&self, question: ProbeId, block: ProbeId) -> bool {
+        let Probe { body, parent, range, .. } = &self.catalog.probes[question];
+        let follows = |&other: &ProbeId| {
+            let other = &self.catalog.probes[other];
+            let start = if let ProbeKind::After { next } = other.kind { next } else { other.range.start };
+            other.parent == *parent && start >= range.end
+        };
+        let later: Vec<_> = self.catalog.probes_of(*body).filter(follows).collect();
+        let is_after = |&probe: &ProbeId| matches!(self.catalog.probes[probe].kind, ProbeKind::After { .. });
+        !later.iter().any(|&probe| self.is_entered[probe]) && (*parent == Some(block) || later.iter().any(is_after))
     }
 
     fn obstacle_at_exit(&self, exit: ProbeId, on_every_turn: bool) -> Obstacle {

@@ -37,10 +37,13 @@ pub enum Comparison {
     Differs {
         tests: Vec<TestId>,
         change: Option<[String; 2]>,
-        divergence: Option<(Option<ProbeId>, Option<ProbeId>)>,
+        divergence: Option<Parting>,
     },
     Unknown(Uncompared),
 }
+
+/// The arm that the original took, and the one that the mutant took in its place.
+type Parting = (Option<ProbeId>, Option<ProbeId>);
 
 #[derive(PartialEq, Eq)]
 enum Likeness {
@@ -60,8 +63,8 @@ pub struct Originals<'a> {
     latest: Mutex<VecDeque<(Replayed, Arc<Trace>)>>,
 }
 
-/// A test, with the switch, the site and the observer that it was run for.
-type Replayed = (TestId, Option<ProbeId>, ProbeId, Option<ProbeId>);
+/// A test, with the switch, the site and the observer that it was run for, and the number of that run.
+type Replayed = (TestId, Option<ProbeId>, ProbeId, Option<ProbeId>, usize);
 
 impl<'a> Originals<'a> {
     pub fn record(
@@ -96,9 +99,9 @@ impl<'a> Originals<'a> {
         let Some(observer) = self.plan.observer(self.catalog, survivor.mutant) else {
             return Ok(match (&mutant.difference, tests().min()) {
                 (Difference::Literal(_), Some(test)) if is_inline => {
-                    let divergence = self
-                        .replay(survivor.mutant, test)?
-                        .and_then(|[original, mutated]| self.divergence(&original.log, &mutated.log));
+                    let runs = self.replay(survivor.mutant, test)?;
+                    let divergence =
+                        runs.map(|runs| self.divergence(survivor.mutant, test, &runs)).transpose()?.flatten();
                     Comparison::Differs { tests: tests().collect(), change: None, divergence }
                 }
                 (Difference::Effect(_) | Difference::GoesOn, _) => Comparison::Unknown(Uncompared::EffectOnly),
@@ -132,8 +135,7 @@ impl<'a> Originals<'a> {
                 return Ok(Comparison::Differs {
                     tests,
                     change,
-                    // A copy has no probes in its branches.
-                    divergence: self.divergence(&original.log, &mutated.log).filter(|_| is_inline),
+                    divergence: self.divergence(survivor.mutant, test, &[original, mutated])?,
                 });
             }
         }
@@ -169,8 +171,21 @@ impl<'a> Originals<'a> {
         }
     }
 
+    /// It counts only if another run of the original goes the same way throughout, which threads need not.
+    fn divergence(
+        &self,
+        mutant: MutantId,
+        test: TestId,
+        [original, mutated]: &[Arc<Trace>; 2],
+    ) -> Result<Option<Parting>> {
+        // A copy has no probes in its branches.
+        let parting = self.parting(&original.log, &mutated.log).filter(|_| self.plan.routes[mutant] == Route::Inline);
+        let again = parting.map(|_| self.original(mutant, test, 1)).transpose()?.flatten();
+        Ok(parting.filter(|_| again.is_some_and(|again| self.parting(&original.log, &again.log).is_none())))
+    }
+
     /// The first arm that only one of the two took.
-    fn divergence(&self, original: &[Event], mutated: &[Event]) -> Option<(Option<ProbeId>, Option<ProbeId>)> {
+    fn parting(&self, original: &[Event], mutated: &[Event]) -> Option<Parting> {
         let arms = |log: &[Event]| -> Vec<_> {
             log.iter()
                 .map(|event| event.probe)
@@ -182,26 +197,32 @@ impl<'a> Originals<'a> {
         pairs.map(|pair| pair.left_and_right()).find(|(was, became)| was != became)
     }
 
-    /// The original and the mutant once more, each with a log from the site on.
+    /// The original and the mutant once more.
     fn replay(&self, mutant: MutantId, test: TestId) -> Result<Option<[Arc<Trace>; 2]>> {
-        let (site, observer) = (self.catalog.mutants[mutant].site, self.plan.observer(self.catalog, mutant));
-        let (switch, watched) = (self.plan.switch(self.catalog, mutant), observer.map(|it| vec![site, it]));
-        let trace = |version| {
-            let watched = watched.clone().unwrap_or_default();
-            let instructions = Instructions { site: switch, version, watched, logs: true, ..Instructions::default() };
-            Result::Ok(self.runner.rerun(test, &instructions)?.map(|run| Arc::new(run.trace)))
-        };
-        let key = (test, switch, site, observer);
+        Ok(self.original(mutant, test, 0)?.zip(self.logged(mutant, test, Version::Mutant(mutant))?).map(Into::into))
+    }
+
+    fn original(&self, mutant: MutantId, test: TestId, number: usize) -> Result<Option<Arc<Trace>>> {
+        let (switch, observer) = (self.plan.switch(self.catalog, mutant), self.plan.observer(self.catalog, mutant));
+        let key = (test, switch, self.catalog.mutants[mutant].site, observer, number);
         let latest = || self.latest.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = latest().iter().find(|known| known.0 == key).map(|known| known.1.clone());
-        let Some(original) = known.map_or_else(|| trace(Version::Original), |known| Ok(Some(known)))? else {
-            return Ok(None);
-        };
+        if let Some(known) = latest().iter().find(|known| known.0 == key) {
+            return Ok(Some(known.1.clone()));
+        }
+        let trace = self.logged(mutant, test, Version::Original)?;
         let mut kept = latest();
-        kept.push_front((key, original.clone()));
+        trace.iter().for_each(|trace| kept.push_front((key, trace.clone())));
         kept.truncate(TRACES_KEPT);
-        drop(kept);
-        Ok(trace(Version::Mutant(mutant))?.map(|mutated| [original, mutated]))
+        Ok(trace)
+    }
+
+    /// A run with a log from the mutant's site on.
+    fn logged(&self, mutant: MutantId, test: TestId, version: Version) -> Result<Option<Arc<Trace>>> {
+        let observer = self.plan.observer(self.catalog, mutant);
+        let watched = observer.map_or_else(Vec::new, |observer| vec![self.catalog.mutants[mutant].site, observer]);
+        let site = self.plan.switch(self.catalog, mutant);
+        let instructions = Instructions { site, version, watched, logs: true, ..Instructions::default() };
+        Ok(self.runner.rerun(test, &instructions)?.map(|run| Arc::new(run.trace)))
     }
 }
 

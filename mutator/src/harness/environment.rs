@@ -5,7 +5,9 @@ use camino::Utf8Path;
 use super::test::Executables;
 use crate::os::Job;
 
-const SEEDS: [&str; 2] = ["PROPTEST_RNG_SEED", "QUICKCHECK_RNG_SEED"];
+pub const SEED_VARIABLE: &str = "PROPTEST_RNG_SEED";
+/// Also that of `runtime/random.rs`.
+pub const SEED: &str = "1";
 
 /// Fixes the seeds that can be fixed, and lets a snapshot test fail without writing.
 pub fn repeatable(job: Job, executables: &Executables) -> Job {
@@ -14,8 +16,8 @@ pub fn repeatable(job: Job, executables: &Executables) -> Job {
 
 /// `root` is the copy of the workspace.
 pub fn repeatable_in(mut job: Job, root: &Utf8Path) -> Job {
-    for seed in SEEDS.into_iter().filter(|seed| std::env::var_os(seed).is_none()) {
-        job.env.entry(seed.to_owned()).or_insert_with(|| "1".to_owned());
+    if std::env::var_os(SEED_VARIABLE).is_none() {
+        job.env.entry(SEED_VARIABLE.to_owned()).or_insert_with(|| SEED.to_owned());
     }
     job.env("PROPTEST_MAX_SHRINK_ITERS", 0)
         .env("INSTA_UPDATE", "no")

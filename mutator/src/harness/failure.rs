@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::environment::{SEED, SEED_VARIABLE};
 use crate::os::{Ending, Outcome};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,7 +49,11 @@ impl Failure {
             let (place, _) = lines.next()?.trim_end_matches(':').rsplit_once(':')?;
             Some(Self::Panicked {
                 place: place.to_owned(),
-                message: format!("{:.200}", lines.next().unwrap_or_default()),
+                message: format!(
+                    "{:.200}{}",
+                    lines.next().unwrap_or_default(),
+                    random_input(stream).unwrap_or_default()
+                ),
             })
         });
         match &outcome.ending {
@@ -58,6 +63,19 @@ impl Failure {
             ending => Some(Self::Ended(ending.clone())),
         }
     }
+}
+
+/// As quickcheck or proptest prints it.
+fn random_input(output: &str) -> Option<String> {
+    let (input, seed) = match output.rsplit_once("[quickcheck] TEST FAILED") {
+        Some((_, rest)) => (rest.split_once("Arguments: ")?.1, cfg!(target_os = "linux").then(|| SEED.to_owned())),
+        None => (
+            output.rsplit_once("minimal failing input: ")?.1,
+            Some(std::env::var(SEED_VARIABLE).unwrap_or(SEED.into())),
+        ),
+    };
+    let seed = seed.map(|seed| format!(", from seed {seed}")).unwrap_or_default();
+    Some(format!("; failing input{seed}: {:.400}", input.lines().next()?))
 }
 
 impl fmt::Display for Failure {

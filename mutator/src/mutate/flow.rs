@@ -58,7 +58,10 @@ impl Walker<'_> {
             Stmt::Expr(expr, _) => statement_attributes(expr),
         };
         self.under(attributes, |walker| {
-            walker.offer(|around| deleted_statement(statement, may_fall_through, around));
+            let skipped = if let Stmt::Expr(expr, _) = statement { walker.in_a_skipped_call(expr) } else { None };
+            walker.with_exemptions(skipped.unwrap_or(walker.exemptions.clone()), |walker| {
+                walker.offer(|around| deleted_statement(statement, may_fall_through, around))
+            });
             match statement {
                 Stmt::Local(local) => walker.local(local),
                 Stmt::Macro(call) => {
@@ -106,15 +109,16 @@ impl Walker<'_> {
             {
                 exemptions = Some(walker.exemptions.under_item(attributes));
             }
-            if let Some(name) = called_name(expr).filter(|name| walker.options.skipped_calls.contains(name)) {
-                exemptions =
-                    Some(Exemptions { skipped: Some(SkipReason::InCallTo(name)), ..walker.exemptions.clone() });
-            }
-            match exemptions {
+            match walker.in_a_skipped_call(expr).or(exemptions) {
                 Some(exemptions) => walker.with_exemptions(exemptions, |walker| walker.bare_expression(expr)),
                 None => walker.bare_expression(expr),
             }
         });
+    }
+
+    fn in_a_skipped_call(&self, expr: &Expr) -> Option<Exemptions> {
+        let name = called_name(expr).filter(|name| self.options.skipped_calls.contains(name))?;
+        Some(Exemptions { skipped: Some(SkipReason::InCallTo(name)), ..self.exemptions.clone() })
     }
 
     fn bare_expression(&mut self, expr: &Expr) {
@@ -356,6 +360,7 @@ fn ends_without_else(branch: &syn::ExprIf) -> bool {
 fn called_name(expr: &Expr) -> Option<String> {
     match expr {
         Expr::MethodCall(call) => Some(call.method.to_string()),
+        Expr::Try(syn::ExprTry { expr, .. }) | Expr::Await(syn::ExprAwait { base: expr, .. }) => called_name(expr),
         Expr::Call(call) => {
             if let Expr::Path(function) = &*call.func {
                 Some(last_name(&function.path))

@@ -6,11 +6,13 @@ mod exact;
 mod flow;
 mod identity;
 mod items;
+mod likeness;
 mod macro_calls;
 mod model;
 mod operators;
 mod outline;
 mod planted;
+mod rules;
 mod spelling;
 mod syntax;
 #[cfg(test)]
@@ -33,5 +35,6 @@ pub fn mutate(files: Vec<Parsed>, options: &MutateOptions) -> Catalog {
         catalog.files.push(file);
     }
     catalog.outline.find_mentions(&catalog.files);
+    likeness::add_likenesses(&mut catalog);
     catalog
 }

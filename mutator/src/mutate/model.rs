@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cases::{Case, Difference};
 use super::outline::Outline;
+use crate::config::Rule;
 use crate::ids::{BodyId, ConditionId, FileId, MutantId, PremiseId, ProbeId};
 use crate::source::{Edit, SkipReason, SourceFile};
 
@@ -66,8 +67,11 @@ impl Catalog {
 pub struct Mutant {
     /// What reports and `mutants.toml` know it by. It outlasts edits elsewhere.
     pub stored_id: String,
+    /// What it is known by once that has changed.
+    pub likeness: String,
     pub name: String,
     pub operator: Operator,
+    pub rule: Option<Rule>,
     pub file: FileId,
     pub edit: Edit,
     /// The node that the operator rewrote.

@@ -38,6 +38,8 @@ pub fn plant(catalog: &mut Catalog, hosts: &[String]) {
         viability: Viability::Follows,
         exactness: Exactness::NeedsCopy,
         skipped: None,
+        likeness: String::new(),
+        rule: None,
     };
     let pair = [(NULL_ID, "change nothing", "let () = ();"), (BLATANT_ID, "abort at once", blatant)].map(planted);
     catalog.mutants.extend(pair);

@@ -12,6 +12,7 @@ use super::exact::{Context, Typing, of_the_rest};
 use super::identity::{Identity, Statements};
 use super::model::*;
 use super::operators::{Change, Locals, Parent, Role, Surroundings};
+use super::rules::marked_code;
 use super::syntax::span_of;
 use crate::config::{MutateOptions, OperatorSet};
 use crate::ids::{BodyId, ConditionId, ProbeId};
@@ -89,6 +90,13 @@ impl<'a> Walker<'a> {
             mutant.stored_id = id;
         }
         ours.sort_by_key(|mutant| mutant.edit.range.start);
+        for (code, rule) in marked_code(tree) {
+            let from = |offset| ours.partition_point(|mutant| mutant.edit.range.start < offset);
+            let inside = from(code.start)..from(code.end);
+            // A body may start with such code, and do more.
+            let is_marked = |mutant: &&mut Mutant| mutant.edit.range.end <= code.end + 1;
+            ours[inside].iter_mut().filter(is_marked).for_each(|mutant| mutant.rule = Some(rule));
+        }
     }
 
     /// Test code, as far as the chosen operators can tell.
@@ -201,6 +209,8 @@ impl<'a> Walker<'a> {
         self.identities.push(Identity { statement: self.statements.current(), offset, label });
         let mutant = Mutant {
             stored_id: String::new(),
+            likeness: String::new(),
+            rule: None,
             name,
             operator: change.operator,
             file: self.catalog.files.next_idx(),

@@ -23,7 +23,7 @@ pub fn audit(settings: &Settings, folder: &OutputFolder, kills: usize, events: E
     let lock = lock_work_dir(settings, events)?;
     lock.empty()?;
     let (mut project, timer) = read_project(settings, lock, events)?;
-    let selection = project.source.select(settings, None)?;
+    let selection = project.source.select(settings, None, None)?;
     begin(folder, &project, &selection)?;
     let mut finished = to_report(&project, &selection, &Purpose::default(), &Budget::default(), timer);
     if finished.failure.is_none() {
@@ -45,7 +45,7 @@ fn check(report: &Report, project: &mut Project, kills: usize, events: Events) -
     plant(&mut project.source.catalog, &audit::hosts(report));
     let (settings, project) = (project.settings, &*project);
     let again = |engine: Engine, ids: &HashSet<String>| {
-        let selection = project.source.select(settings, Some(ids.clone()))?;
+        let selection = project.source.select(settings, Some(ids.clone()), None)?;
         let purpose = Purpose { engine, only_checks: true, ..Purpose::default() };
         let finished = to_report(project, &selection, &purpose, &Budget::default(), Timer::start(events));
         finished.failure.map_or(Ok(finished.report), Err)

@@ -1,13 +1,12 @@
 //! What a run takes from earlier reports: hints and a selection, and never a verdict.
 
-use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::events::{Event, Events};
 use crate::error::{Error, Result};
-use crate::report::{Mutant, OLD_FILE, REPORT_FILE, Report, Verdict};
+use crate::report::{Mutant, OLD_FILE, REPORT_FILE, Report};
 
 /// An earlier report to compare with.
 pub struct BaselineFile {
@@ -30,15 +29,17 @@ pub struct History {
     pub killers: HashMap<String, String>,
     /// The ids that `--iterate` retries.
     pub left_open: Option<HashSet<String>>,
+    pub last_report: Option<Report>,
 }
 
 impl History {
     pub fn read(baseline: Option<&Report>, output: &Utf8Path, iterates: bool) -> Result<Self> {
-        let last = LazyCell::new(|| Report::read(output));
+        let last = Report::read(output);
         let mutants = baseline.or_else(|| last.as_ref().ok()).into_iter().flat_map(|report| &report.mutants);
         Ok(Self {
             killers: mutants.filter_map(|mutant| Some((mutant.id.clone(), mutant.killed_by.clone()?))).collect(),
             left_open: iterates.then(|| left_open(&last, output)).transpose()?,
+            last_report: last.ok(),
         })
     }
 }
@@ -50,8 +51,7 @@ pub fn left_open(last: &Result<Report>, output: &Utf8Path) -> Result<HashSet<Str
     if let (Some(why), None, true) = (&last.stopped, &before, last.mutants.is_empty()) {
         return Err(Error::bad_input(format!("--iterate needs a last run, and that one judged nothing: {why}")));
     }
-    let mutants = before.iter().chain([last]).flat_map(|report| &report.mutants);
+    let mutants = before.iter().chain([last]).flat_map(|report| report.mutants.iter().chain(&report.earlier));
     let latest: HashMap<_, &Mutant> = mutants.map(|mutant| (&mutant.id, mutant)).collect();
-    let is_open = |mutant: &&Mutant| matches!(mutant.verdict, Verdict::Survived | Verdict::Flaky | Verdict::Pending);
-    Ok(latest.into_values().filter(is_open).map(|mutant| mutant.id.clone()).collect())
+    Ok(latest.into_values().filter(|mutant| mutant.is_open()).map(|mutant| mutant.id.clone()).collect())
 }

@@ -20,4 +20,4 @@ pub use events::{Event, Step};
 pub use history::{BaselineFile, left_open};
 pub use project::Source;
 pub use replay::replay;
-pub use run::{Finished, review_controls, run};
+pub use run::{Finished, review, run};

@@ -11,9 +11,10 @@ use crate::error::{Error, Result};
 use crate::harness::control::{self, Control};
 use crate::mutate::{Catalog, mutate};
 use crate::os::Pool;
-use crate::report::{Provenance, own_files};
-use crate::select::{Narrowing, Selection, mark_skipped, touched_by};
+use crate::report::{Mutant, Provenance, Report, by_id, own_files};
+use crate::select::{ChangedTests, Narrowing, Selection, mark_skipped, touched_by};
 use crate::source::{ConditionalTests, Discovered, OtherFiles, Texts, conditional_tests, discover, may_run_an_example};
+use crate::workspace::relative_to;
 
 /// Syntax trees are walked by recursion. The pages of a stack cost nothing until they are used.
 const STACK_BYTES: usize = 1 << 30;
@@ -37,10 +38,30 @@ impl Source {
     }
 
     /// The mutants that the settings ask for, and that have one of these ids if any are given.
-    pub fn select(&self, settings: &Settings, stored_ids: Option<HashSet<String>>) -> Result<Selection> {
-        let change = settings.select.scope.change.as_ref();
-        let touched = change.map(|change| touched_by(change, &settings.workspace.root, &self.texts)).transpose()?;
-        Ok(Selection::new(&self.catalog, &settings.select, Narrowing { touched, stored_ids }))
+    pub fn select(
+        &self,
+        settings: &Settings,
+        ids: Option<HashSet<String>>,
+        baseline: Option<&Report>,
+    ) -> Result<Selection> {
+        let (root, scope) = (&settings.workspace.root, &settings.select.scope);
+        let touched = scope.change.as_ref().map(|change| touched_by(change, root, &self.texts)).transpose()?;
+        let mut of_changed_tests = HashSet::new();
+        if let Some((touched, baseline)) = touched.as_ref().zip(baseline).filter(|_| scope.follows_tests) {
+            let controls = settings.tests.controls.as_ref().map(|folder| relative_to(root, folder));
+            let changed = with_a_deep_stack(|| ChangedTests::find(touched, &self.catalog, root, controls.as_deref()));
+            let has_changed =
+                |mutant: &&Mutant| mutant.killed_by.as_ref().is_some_and(|killer| changed.include(killer));
+            of_changed_tests.extend(baseline.mutants.iter().filter(has_changed).map(|mutant| mutant.id.clone()));
+        }
+        let all = || self.catalog.mutants.iter().map(|mutant| (&*mutant.stored_id, mutant.stored_id.clone()));
+        let named = scope.ids.iter().map(|start| by_id(all(), start, "the source as it is now"));
+        let named = Some(named.collect::<Result<HashSet<_>>>()?).filter(|named| !named.is_empty());
+        Ok(Selection::new(
+            &self.catalog,
+            &settings.select,
+            Narrowing { touched, of_changed_tests, stored_ids: named.or(ids) },
+        ))
     }
 
     /// False for a selection that is verifiably empty, and an error for any other empty one.
@@ -68,6 +89,8 @@ pub struct Project<'a> {
     pub controls: Result<Vec<Control>>,
     pub outside: OutsideFiles,
     pub conditional_tests: Vec<ConditionalTests>,
+    /// What the output folder held, for a run on a selection to carry on.
+    pub last_report: Option<Report>,
 }
 
 impl<'a> Project<'a> {
@@ -81,7 +104,7 @@ impl<'a> Project<'a> {
         let work = WorkDir::open(lock, &settings.workspace, &source.texts, reports)?;
         let controls = read_controls(settings, &work);
         let provenance = provenance::take(settings, source.paths(), Some(&work.snapshot));
-        Ok(Self { settings, source, work, provenance, controls, outside, conditional_tests })
+        Ok(Self { settings, source, work, provenance, controls, outside, conditional_tests, last_report: None })
     }
 
     pub fn new_pool(&self) -> Result<Pool> {

@@ -1,4 +1,4 @@
-//! From settings to a report, for `mutator run` and `mutator controls`.
+//! From settings to a report, for `mutator run`, `mutator controls` and `mutator review`.
 
 use super::budget::Budget;
 use super::events::{Event, Events, Step, Timer};
@@ -12,7 +12,7 @@ use crate::describe::{self, Observations, Stop, TestSummary};
 use crate::error::{Error, Result};
 use crate::report::{JOURNAL_FILE, OutputFolder, Report};
 use crate::results::Results;
-use crate::select::Selection;
+use crate::select::{LiftedSkip, Selection, lift_skips};
 
 /// A run that ends early still has a report, with the rest `pending`.
 pub struct Finished {
@@ -31,7 +31,8 @@ pub fn run(
 ) -> Result<Finished> {
     let baseline = baseline.map(|file| file.read(events)).transpose()?.flatten();
     let history = History::read(baseline.as_ref(), &folder.path, settings.select.scope.iterates)?;
-    let (project, timer) = read_project(settings, lock_work_dir(settings, events)?, events)?;
+    let (mut project, timer) = read_project(settings, lock_work_dir(settings, events)?, events)?;
+    project.last_report = history.last_report.filter(|_| settings.is_narrowed);
     let purpose = Purpose {
         engine: settings.engine,
         journal: Some(folder.path.join(JOURNAL_FILE)),
@@ -39,18 +40,20 @@ pub fn run(
         deadline: budget.deadline(),
         ..Purpose::default()
     };
-    let selection = project.source.select(settings, history.left_open)?;
+    let selection = project.source.select(settings, history.left_open, baseline.as_ref())?;
     begin(folder, &project, &selection)?;
     let mut finished = to_report(&project, &selection, &purpose, budget, timer);
     baseline.iter().for_each(|baseline| finished.report.compare_with(baseline));
     Ok(finished)
 }
 
-/// Every control meets every mutant that it reaches, and no report is written.
-pub fn review_controls(settings: &Settings, events: Events) -> Result<Finished> {
-    let (project, timer) = read_project(settings, lock_work_dir(settings, events)?, events)?;
+/// Every test meets every mutant that it reaches, and no report is written.
+pub fn review(settings: &Settings, lifts_skips: bool, events: Events) -> Result<(Finished, Vec<LiftedSkip>)> {
+    let (mut project, timer) = read_project(settings, lock_work_dir(settings, events)?, events)?;
+    let lifted = if lifts_skips { lift_skips(&mut project.source.catalog) } else { Vec::new() };
     let purpose = Purpose { engine: settings.engine, is_exhaustive: true, ..Purpose::default() };
-    Ok(to_report(&project, &project.source.select(settings, None)?, &purpose, &Budget::default(), timer))
+    let selection = project.source.select(settings, None, None)?;
+    Ok((to_report(&project, &selection, &purpose, &Budget::default(), timer), lifted))
 }
 
 pub(super) fn lock_work_dir(settings: &Settings, events: Events) -> Result<WorkLock> {
@@ -111,5 +114,6 @@ fn facts<'a>(
         provenance,
         results,
         observed,
+        last: project.last_report.as_ref(),
     }
 }

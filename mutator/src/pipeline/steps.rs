@@ -13,7 +13,7 @@ use super::purpose::Purpose;
 use super::{proofs, reference};
 use crate::baseline::{Baseline, Reliability};
 use crate::build::{BuildDir, Built, Cargo, Emitter, Switched, build_switched};
-use crate::config::Runner;
+use crate::config::{Runner, Tolerance};
 use crate::describe::{Observations, TestSummary};
 use crate::error::{Error, Result};
 use crate::exec::{Executor, Workers};
@@ -95,6 +95,7 @@ impl Steps<'_, '_> {
                 test: baseline.tests[test].test.clone(),
                 quirk: runner.health.quirk(&baseline, test),
                 has_killed: runner.health.of(test).has_killed,
+                has_killed_alone: runner.health.of(test).has_killed_alone,
                 time: runner.health.of(test).time,
             })
             .collect();
@@ -234,8 +235,10 @@ impl Steps<'_, '_> {
 
     fn stop_condition(&self) -> StopCondition {
         let Project { settings, source, .. } = self.project;
-        let accepted: HashSet<_> = settings.accepted.iter().map(|acceptance| &acceptance.id).collect();
+        let Tolerance { accepted, backlog, rules, .. } = &settings.tolerance;
+        let accepted: HashSet<_> = accepted.iter().chain(backlog).map(|acceptance| &acceptance.id).collect();
         let mutants = source.catalog.mutants.iter_enumerated().filter(|_| settings.pace.fail_fast);
+        let mutants = mutants.filter(|(_, mutant)| mutant.rule.is_none_or(|rule| !rules.contains(&rule)));
         let must_die = mutants.filter(|(_, mutant)| !accepted.contains(&mutant.stored_id)).map(|(id, _)| id);
         StopCondition::new(must_die.collect(), self.purpose.deadline)
     }

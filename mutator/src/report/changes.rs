@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
-use super::{Changes, Fixed, Mutant, Report, Verdict};
+use super::{Changes, Fixed, Mutant, Report, Verdict, follow};
 
 impl Report {
     pub fn compare_with(&mut self, old: &Report) {
@@ -19,30 +19,46 @@ fn changes(old: &Report, now: &Report) -> Changes {
     let by_id: HashMap<_, _> = now.mutants.iter().map(|mutant| (&mutant.id, mutant)).collect();
     let old_ids: HashSet<_> = old.mutants.iter().map(|mutant| &mutant.id).collect();
     // An id holds its file, so a function that moves to another comes back under new ids.
-    let arrived = now.mutants.iter().filter(|mutant| !old_ids.contains(&mutant.id));
-    let mut arrived = arrived.into_group_map_by(|mutant| likeness(now, mutant));
+    let arrived = now.mutants.iter().filter(|mutant| !old_ids.contains(&mutant.id)).collect_vec();
+    let gone =
+        old.mutants.iter().filter(|was| !by_id.contains_key(&was.id) && !is_still_there(was, old, now)).collect_vec();
+    let [of_gone, of_arrived] = [&gone, &arrived].map(|mutants| mutants.iter().map(|it| &*it.likeness).collect_vec());
+    let places = gone.iter().zip(follow(&of_gone, &of_arrived));
+    let followed: HashMap<_, _> = places.filter_map(|(was, place)| Some((&was.id, arrived[place?]))).collect();
+    let taken: HashSet<_> = followed.values().map(|mutant| &mutant.id).collect();
+    let mut arrived =
+        arrived.into_iter().filter(|it| !taken.contains(&it.id)).into_group_map_by(|it| likeness(now, it));
     let is_whole = !now.partial && now.stopped.is_none();
-    let (mut survived_then, mut fixed) = (HashSet::new(), Vec::new());
+    let (mut lived_then, mut fixed) = (HashSet::new(), Vec::new());
     for was in &old.mutants {
-        let successor = by_id.get(&was.id).copied().or_else(|| {
-            let alike = arrived.get_mut(&likeness(old, was))?;
+        let successor = by_id.get(&was.id).or(followed.get(&was.id)).copied().or_else(|| {
+            let alike = arrived.get_mut(&likeness(old, was)).filter(|_| !is_still_there(was, old, now))?;
             let has_moved = |mutant: &&Mutant| mutant.file != was.file || line(now, mutant) == line(old, was);
             Some(alike.remove(alike.iter().position(has_moved)?))
         });
-        match successor.map(|mutant| (mutant, mutant.verdict)) {
-            _ if was.verdict != Verdict::Survived => {}
-            Some((mutant, Verdict::Survived)) => drop(survived_then.insert(&mutant.id)),
-            Some((_, Verdict::Pending | Verdict::Flaky)) => {}
-            Some((mutant, verdict)) => {
+        match (was.verdict, successor.map(|mutant| (mutant, mutant.verdict))) {
+            (Verdict::Survived | Verdict::Flaky, Some((mutant, Verdict::Survived | Verdict::Flaky))) => {
+                lived_then.insert(&mutant.id);
+            }
+            (_, Some((_, Verdict::Pending | Verdict::Skipped | Verdict::NotBuilt))) => {}
+            (Verdict::Survived, Some((mutant, verdict))) => {
                 fixed.push(Fixed { id: mutant.id.clone(), name: mutant.name.clone(), verdict: Some(verdict) })
             }
-            None if is_whole => fixed.push(Fixed { id: was.id.clone(), name: was.name.clone(), verdict: None }),
-            None => {}
+            (Verdict::Survived, None) if is_whole => {
+                fixed.push(Fixed { id: was.id.clone(), name: was.name.clone(), verdict: None })
+            }
+            _ => {}
         }
     }
-    let survivors = now.mutants.iter().filter(|mutant| mutant.verdict == Verdict::Survived);
-    let (unchanged, new) = survivors.map(|mutant| mutant.id.clone()).partition(|id| survived_then.contains(id));
-    Changes { new, unchanged, fixed }
+    let with = |verdict| now.mutants.iter().filter(move |it| it.verdict == verdict).map(|mutant| mutant.id.clone());
+    let (unchanged, new) = with(Verdict::Survived).partition(|id| lived_then.contains(id));
+    Changes { new, unchanged, still_flaky: with(Verdict::Flaky).filter(|id| lived_then.contains(id)).collect(), fixed }
+}
+
+/// A run on a selection lacks mutants that have not gone anywhere. Such a one must not pass for a copy of itself.
+fn is_still_there(was: &Mutant, old: &Report, now: &Report) -> bool {
+    let hash = old.provenance.files.get(&was.file);
+    now.unselected.contains(&was.id) || now.partial && hash.is_some() && hash == now.provenance.files.get(&was.file)
 }
 
 /// The same edit in a function of the same name.

@@ -19,6 +19,7 @@ pub fn merge(named: Vec<(String, Report)>) -> Result<Report, String> {
         operators: first.operators,
         engine: first.engine,
         prove: first.prove,
+        fail_on: first.fail_on,
         provenance: first.provenance.clone(),
         partial: shard.is_of_a_selection,
         stale_acceptances: shard.gone_acceptances.clone(),
@@ -57,6 +58,8 @@ fn absorb(whole: &mut Report, part: Report) {
     add_new(&mut whole.not_examined, part.not_examined);
     whole.notes = whole.notes.drain(..).chain(part.notes).unique().collect();
     whole.stale_acceptances.extend(part.stale_acceptances);
+    whole.dead_entries = whole.dead_entries.drain(..).chain(part.dead_entries).sorted().dedup().collect();
+    whole.moved_entries.extend(part.moved_entries);
     whole.false_proofs.extend(part.false_proofs);
     for step in part.steps {
         match whole.steps.iter_mut().find(|known| known.name == step.name) {

@@ -3,6 +3,7 @@
 mod changes;
 mod findings;
 mod folder;
+mod following;
 mod merge;
 mod model;
 mod record;
@@ -14,6 +15,7 @@ pub mod views;
 
 pub use findings::group;
 pub use folder::{AUDIT_FILE, JOURNAL_FILE, OLD_FILE, OutputFolder, own_files};
+pub use following::follow;
 pub use merge::merge;
 pub use model::*;
 pub use record::*;

@@ -1,12 +1,12 @@
 //! `mutants.json`. Every other output is a view of this value, so it holds all that they need.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Audit, Changes, Provenance, Shard};
-use crate::config::{Acceptance, Engine, OperatorSet, ProofDepth};
+use crate::config::{Acceptance, Engine, FailOn, OperatorSet, ProofDepth, Rule};
 use crate::error::Exit;
 
 pub const FORMAT: u32 = 1;
@@ -22,6 +22,7 @@ pub struct Report {
     pub operators: OperatorSet,
     pub engine: Engine,
     pub prove: ProofDepth,
+    pub fail_on: FailOn,
     pub provenance: Provenance,
     /// The command line chose only some of the mutants, or had the run stop at the first survivor.
     pub partial: bool,
@@ -44,6 +45,15 @@ pub struct Report {
     pub notes: Vec<String>,
     /// Accepted survivors that no longer survive.
     pub stale_acceptances: Vec<Acceptance>,
+    /// The ids of the entries, accepted or in the backlog, that `accept --prune` would drop.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dead_entries: Vec<String>,
+    /// By its old id, each entry whose code has moved, as `accept --prune` would write it.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub moved_entries: BTreeMap<String, Acceptance>,
+    /// The run was about what the last one had left open.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub iterated: bool,
     /// Proofs that a run has shown to be wrong.
     pub false_proofs: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -53,6 +63,12 @@ pub struct Report {
     pub steps: Vec<Step>,
     pub findings: Vec<Finding>,
     pub mutants: Vec<Mutant>,
+    /// What earlier runs in this folder left open, and this one did not select. It counts towards nothing.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub earlier: Vec<Mutant>,
+    /// The ids of the other mutants that the source has now.
+    #[serde(skip)]
+    pub unselected: HashSet<String>,
     /// Each function of `sources` that could be traced, and each arm of an `if`, a `match` or a loop in it.
     pub branches: Vec<Traffic>,
     /// By path, the text that all spans count bytes of.
@@ -94,17 +110,20 @@ pub struct Step {
     pub count: usize,
 }
 
-/// Survivors that one new test could kill.
+/// Survivors that one new test could kill, or that repeat one pattern.
 #[derive(Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Finding {
     pub ids: Vec<String>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Mutant {
     pub id: String,
+    /// Stays when its function or its file gets another name.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub likeness: String,
     pub name: String,
     pub file: String,
     pub line: usize,
@@ -140,6 +159,12 @@ pub struct Mutant {
     /// The reason that `mutants.toml` gives for letting it live.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub accepted: Option<String>,
+    /// That reason is the backlog's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_backlog: bool,
+    /// It lies in code that few mean to test.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<Rule>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -177,7 +202,7 @@ pub struct Proof {
     pub says: String,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SameAs {
     pub id: String,
@@ -265,6 +290,17 @@ impl Mutant {
         Some(options.create_patch(source, &mutated).to_string())
     }
 
+    /// Another run may yet find it killed.
+    pub fn is_open(&self) -> bool {
+        matches!(self.verdict, Verdict::Survived | Verdict::Flaky | Verdict::Pending)
+    }
+
+    /// As an entry of `mutants.toml` or of the backlog.
+    pub fn acceptance(&self, reason: &str) -> Acceptance {
+        let likeness = Some(self.likeness.clone()).filter(|likeness| !likeness.is_empty());
+        Acceptance { id: self.id.clone(), name: Some(self.name.clone()), reason: reason.to_owned(), likeness }
+    }
+
     pub fn is_new_survivor(&self) -> bool {
         self.verdict == Verdict::Survived && self.accepted.is_none()
     }
@@ -283,13 +319,33 @@ impl Report {
         self.score = (judged > 0).then(|| caught as f64 / judged as f64);
     }
 
+    pub fn failing_survivors(&self) -> impl Iterator<Item = &Mutant> {
+        let known = self.known_ids();
+        self.mutants.iter().filter(move |mutant| mutant.is_new_survivor() && !known.contains(&*mutant.id))
+    }
+
+    /// From now on only a survivor that is new fails the run.
+    pub fn fail_only_on_new(&mut self) {
+        self.fail_on = FailOn::New;
+        self.stale_acceptances.clear();
+    }
+
+    /// Those that were no better in the baseline, if that excuses them.
+    fn known_ids(&self) -> HashSet<&str> {
+        let changes = self.changes.iter().filter(|_| self.fail_on == FailOn::New);
+        changes.flat_map(|it| it.unchanged.iter().chain(&it.still_flaky)).map(String::as_str).collect()
+    }
+
     pub fn exit(&self) -> Exit {
         let no_audit = Audit::default();
         let audit = self.audit.as_ref().unwrap_or(&no_audit);
-        let undecided = self.count(Verdict::Flaky) + self.count(Verdict::Pending) + audit.undecided.len();
+        let known = self.known_ids();
+        let is_excused = |it: &Mutant| known.contains(&*it.id) || self.fail_on == FailOn::New && it.accepted.is_some();
+        let flaky = self.mutants.iter().filter(|mutant| mutant.verdict == Verdict::Flaky && !is_excused(mutant));
+        let undecided = flaky.count() + self.count(Verdict::Pending) + audit.undecided.len();
         if !self.false_proofs.is_empty() || !audit.disagreements.is_empty() {
             Exit::OwnFault
-        } else if self.mutants.iter().any(Mutant::is_new_survivor) || !self.stale_acceptances.is_empty() {
+        } else if self.failing_survivors().next().is_some() || !self.stale_acceptances.is_empty() {
             Exit::Survivors
         } else if undecided > 0 || self.stopped.is_some() {
             Exit::Undecided

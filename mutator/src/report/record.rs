@@ -63,6 +63,9 @@ pub struct Changes {
     pub new: Vec<String>,
     /// Ids of those that survived then too, perhaps in another file.
     pub unchanged: Vec<String>,
+    /// Ids of those that are flaky now, and were flaky or survived then.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub still_flaky: Vec<String>,
     /// Those that survived then, and do not now.
     pub fixed: Vec<Fixed>,
 }

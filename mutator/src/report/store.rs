@@ -16,7 +16,7 @@ impl Report {
 
     /// The one whose id starts so.
     pub fn mutant(&self, id: &str) -> Result<&Mutant> {
-        by_id(self.mutants.iter().map(|mutant| (&*mutant.id, mutant)), id, "the last run")
+        by_id(self.mutants.iter().chain(&self.earlier).map(|mutant| (&*mutant.id, mutant)), id, "the last run")
     }
 
     /// From a file, or from the `mutants.json` of a folder.

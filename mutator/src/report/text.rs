@@ -28,6 +28,10 @@ pub fn tests_of(survival: &Survival) -> Option<String> {
     (!names.is_empty()).then_some(names)
 }
 
+pub fn without_place(name: &str) -> &str {
+    name.split_once(": ").map_or(name, |(_, what)| what)
+}
+
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -17,6 +17,9 @@ pub struct Touched {
     lines: BTreeMap<Utf8PathBuf, BTreeSet<usize>>,
     /// Files and folders of which every line counts.
     whole: BTreeSet<Utf8PathBuf>,
+    pub deleted_files: BTreeSet<Utf8PathBuf>,
+    /// The name after each `fn` and `mod` in a deleted line.
+    pub deleted_names: BTreeSet<String>,
 }
 
 impl Touched {
@@ -24,6 +27,10 @@ impl Touched {
     pub fn has(&self, file: &Utf8Path, lines: RangeInclusive<usize>) -> bool {
         file.ancestors().any(|path| self.whole.contains(path))
             || self.lines.get(file).is_some_and(|touched| touched.range(lines).next().is_some())
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &Utf8PathBuf> {
+        self.lines.keys().chain(&self.whole)
     }
 
     pub(super) fn add_whole(&mut self, path: Utf8PathBuf) {
@@ -55,7 +62,11 @@ struct Version {
 pub fn read(text: &str, root: &Utf8Path, bases: &[Utf8PathBuf], look: &Look) -> Result<Touched, String> {
     let is_coloured = text.lines().any(|line| line.starts_with("\x1b["));
     let text = if is_coloured { anstream::adapter::strip_str(text).to_string() } else { text.to_owned() };
-    let text = without_signatures(&combined::against_first_parent(&text));
+    let whole = without_signatures(&combined::against_first_parent(&text));
+    let text = without_unreadable_names(&whole);
+    if text.len() < whole.len() && !text.contains("diff --git ") {
+        return Ok(Touched::default());
+    }
     let is_gits = text.lines().any(|line| line.starts_with("diff --git "));
     let options = if is_gits { ParseOptions::gitdiff() } else { ParseOptions::unidiff() };
     let patches: Vec<_> = PatchSet::parse(&text, options)
@@ -91,6 +102,25 @@ fn without_signatures(text: &str) -> String {
     pieces.fold(first, |text, piece| text + if is_version(piece) { "\n" } else { "\n-- \n" } + piece)
 }
 
+/// No module has a path that is not UTF-8, so the part for such a file can go. Git may write its bytes in octal.
+fn without_unreadable_names(text: &str) -> String {
+    let is_readable = |header: &str| {
+        let mut pieces = header.split('\\');
+        let first = pieces.next().unwrap_or_default().bytes();
+        let unescaped = pieces.flat_map(|piece| {
+            let byte = piece.get(..3).and_then(|digits| u8::from_str_radix(digits, 8).ok());
+            byte.into_iter().chain(piece.bytes().skip(if byte.is_some() { 3 } else { 0 }))
+        });
+        String::from_utf8(first.chain(unescaped).collect()).is_ok_and(|it| !it.contains(char::REPLACEMENT_CHARACTER))
+    };
+    let mut is_kept = true;
+    let keeps = |line: &&str| {
+        is_kept = line.strip_prefix("diff --git ").map_or(is_kept, is_readable);
+        is_kept
+    };
+    text.split_inclusive('\n').filter(keeps).collect()
+}
+
 fn change<'a>(patch: &'a FilePatch<'a, str>, place: &dyn Fn(&str) -> Utf8PathBuf, prefix: usize) -> Change<'a> {
     let path = |path: &str| Some(place(path));
     let (before, after) = match (patch.operation(), patch.operation().strip_prefix(prefix)) {
@@ -117,6 +147,12 @@ fn take_back(newest_first: &[Change], look: &Look) -> Result<Touched, String> {
     let mut versions: HashMap<Utf8PathBuf, Option<Version>> = HashMap::new();
     for change in newest_first {
         let Some(path) = change.after.as_ref().or(change.before.as_ref()) else { continue };
+        touched.deleted_files.extend(change.before.clone().filter(|before| Some(before) != change.after.as_ref()));
+        let lines = change.patch.iter().flat_map(|patch| patch.hunks()).flat_map(|hunk| hunk.lines());
+        for text in lines.filter_map(|line| if let Line::Delete(text) = line { Some(text) } else { None }) {
+            let words = text.split(|mark: char| !mark.is_alphanumeric() && mark != '_').tuple_windows();
+            touched.deleted_names.extend(words.filter(|(it, _)| ["fn", "mod"].contains(it)).map(|it| it.1.to_owned()));
+        }
         let version = versions.insert(path.clone(), None).unwrap_or_else(|| Version::in_tree(path, look));
         match earlier(change, version, &mut touched) {
             Ok(version) => versions.extend(change.before.clone().map(|before| (before, Some(version)))),

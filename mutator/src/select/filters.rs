@@ -1,5 +1,7 @@
 //! Holds the user's patterns against files and names.
 
+use std::collections::BTreeMap;
+
 use camino::Utf8Path;
 
 use crate::config::{Filter, Pattern, SelectOptions, Skip};
@@ -12,6 +14,31 @@ pub fn mark_skipped(catalog: &mut Catalog, skips: &[Skip]) {
         let skip = skips.iter().find(|skip| skip.patterns.iter().all(|pattern| pattern.matches(file, &mutant.name)));
         mutant.skipped = skip.map(|skip| SkipReason::Configured(skip.reason.clone()));
     }
+}
+
+/// A `[[skip]]` by its reason, or an attribute by its function, with the ids of its mutants.
+pub struct LiftedSkip {
+    pub name: String,
+    pub ids: Vec<String>,
+}
+
+/// Has the mutants that the user has skipped run after all.
+pub fn lift_skips(catalog: &mut Catalog) -> Vec<LiftedSkip> {
+    let mut lifted: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for mutant in &mut catalog.mutants {
+        let (file, function) =
+            (&catalog.files[mutant.file].path, &catalog.bodies[catalog.probes[mutant.site].body].full_name);
+        let name = match &mutant.skipped {
+            Some(SkipReason::Configured(reason)) => format!("the skip for {reason:?}"),
+            Some(SkipReason::Attribute | SkipReason::ExcludedName(_)) => {
+                format!("the attribute on {function} in {file}")
+            }
+            _ => continue,
+        };
+        mutant.skipped = None;
+        lifted.entry(name).or_default().push(mutant.stored_id.clone());
+    }
+    lifted.into_iter().map(|(name, ids)| LiftedSkip { name, ids }).collect()
 }
 
 pub fn admit(options: &SelectOptions, catalog: &Catalog, mutant: &Mutant) -> bool {

@@ -1,6 +1,7 @@
 //! Which of the catalog's mutants a run is about.
 
 mod change;
+mod changed_tests;
 mod combined;
 mod diff;
 mod filters;
@@ -11,8 +12,9 @@ use std::collections::HashSet;
 use index_vec::IndexVec;
 
 pub use change::touched_by;
+pub use changed_tests::ChangedTests;
 pub use diff::Touched;
-pub use filters::{idle_patterns, mark_skipped};
+pub use filters::{LiftedSkip, idle_patterns, lift_skips, mark_skipped};
 pub use shard::Dealt;
 
 use crate::config::SelectOptions;
@@ -25,6 +27,8 @@ use crate::source::{OtherFiles, Unparsed};
 #[derive(Default)]
 pub struct Narrowing {
     pub touched: Option<Touched>,
+    /// The ids of the mutants that count as touched, since their killers are.
+    pub of_changed_tests: HashSet<String>,
     pub stored_ids: Option<HashSet<String>>,
 }
 
@@ -117,7 +121,9 @@ impl Narrowing {
     fn admits(&self, catalog: &Catalog, mutant: &Mutant) -> bool {
         let (file, node, edit) = (&catalog.files[mutant.file], &mutant.node, &mutant.edit.range);
         let lines = file.line(node.start.min(edit.start))..=file.line(node.end.max(edit.end));
-        self.touched.as_ref().is_none_or(|touched| touched.has(&file.path, lines))
+        self.touched
+            .as_ref()
+            .is_none_or(|touched| touched.has(&file.path, lines) || self.of_changed_tests.contains(&mutant.stored_id))
             && self.stored_ids.as_ref().is_none_or(|ids| ids.contains(&mutant.stored_id))
     }
 }

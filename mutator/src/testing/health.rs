@@ -15,6 +15,8 @@ pub struct TestHealth(IndexVec<TestId, Mutex<Health>>);
 pub struct Health {
     pub reliability: Reliability,
     pub has_killed: bool,
+    /// No other test that was run caught that mutant.
+    pub has_killed_alone: bool,
     pub left_strays: bool,
     pub time: TimeSpent,
 }
@@ -29,7 +31,13 @@ pub struct TimeSpent {
 impl TestHealth {
     pub fn new(baseline: &Baseline) -> Self {
         let health = |reliability| {
-            Mutex::new(Health { reliability, has_killed: false, left_strays: false, time: TimeSpent::default() })
+            Mutex::new(Health {
+                reliability,
+                has_killed: false,
+                has_killed_alone: false,
+                left_strays: false,
+                time: TimeSpent::default(),
+            })
         };
         Self(baseline.tests.iter().map(|measured| health(measured.reliability)).collect())
     }

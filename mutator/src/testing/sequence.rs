@@ -39,6 +39,7 @@ enum Answer {
 impl Sequence<'_> {
     pub fn run(mut self, tests: &[TestId]) -> Result<MutantResult> {
         let (mut passes, mut caught, mut flaky) = (Vec::new(), None, None);
+        let mut killers = Vec::new();
         let mut queue: VecDeque<_> = tests.iter().map(|&test| (test, true)).collect();
         while let Some((test, may_wait)) = queue.pop_front() {
             // A test that was demoted runs alone, and if the mutant blocks in it, every core waits for the limit.
@@ -53,11 +54,15 @@ impl Sequence<'_> {
                     self.health.lock(test).has_killed = true;
                     (self.on_catch)(test, passes.drain(..).map(|pass| pass.0).collect());
                     caught.get_or_insert(result);
+                    killers.push(test);
                     if !self.is_exhaustive {
                         break;
                     }
                 }
             }
+        }
+        if let [only] = killers[..] {
+            self.health.lock(only).has_killed_alone = true;
         }
         Ok(caught.or(flaky).unwrap_or_else(|| MutantResult::Survived(passes.into())))
     }

@@ -24,6 +24,7 @@ pub struct Toolchain {
     pub runner: Vec<String>,
     /// That runner as `--config` gives it, if it does.
     pub runner_flag: Option<toml::Value>,
+    pub rustc: String,
     pub rustdoc: String,
     pub wrappers: Wrappers,
     pub paths: Vec<PathSetting>,
@@ -72,6 +73,7 @@ impl Toolchain {
             runner,
             runner_flag: config.given_by_a_flag(&["target", &triple, "runner"]).cloned(),
             triple,
+            rustc: rustc.last().cloned().unwrap_or_default(),
             rustdoc: config.tool("rustdoc").unwrap_or("rustdoc".into()),
             wrappers,
             paths: config.paths(),

@@ -31,7 +31,7 @@ pub fn record(test: &str, has_own_arguments: bool) {
 fn unit() { record("unit", false) }"#;
 
 /// The variables that the manual says the mutator sets.
-const DOCUMENTED: &str = "^\\w+: (CARGO|CARGO_TARGET_DIR|INSTA_\\w+|MUTATOR_SLOT|PROPTEST_\\w+|QUICKCHECK_RNG_SEED|\
+const DOCUMENTED: &str = "^\\w+: (CARGO|CARGO_TARGET_DIR|INSTA_\\w+|MUTATOR_SLOT|PROPTEST_\\w+|\
                           RUST_BACKTRACE|RUST_TEST_NOCAPTURE|TMPDIR)=";
 
 /// A folder to start in, Cargo's configuration there, and the arguments of both commands.

@@ -90,7 +90,8 @@ fn t() { assert_eq!(N, 3); }";
     let project = Project::library(source);
     project.run(&[PEER, "--lib", "--re=with \\*="]).holds_marks();
     project.write("src/lib.rs", format!("#![allow(long_running_const_eval)]{}", source.replace("unviable", "runaway")));
-    project.run(&[PEER, "--lib", "--re=with \\*="]).holds_marks().says("its build passed its time limit");
+    let outcome = project.run(&[PEER, "--lib", "--re=with \\*="]);
+    assert_eq!(outcome.holds_marks().mutant("with *=")["reason"], "its build passed its time limit");
 }
 
 #[test]
@@ -101,7 +102,7 @@ fn t() { std::fs::write(std::env::var("MARK").unwrap(), "").unwrap(); assert_eq!
     let script = r#"fn main() { assert!(!std::fs::exists(std::env::var("MARK").unwrap()).unwrap(), "disk full"); }"#;
     let project = Project::library(source).file("build.rs", script);
     let mark = project.beside("mark");
-    let outcome = project.env("MARK", mark).run(&[PEER, "--lib", "--re=with \\+"]);
+    let outcome = project.env("MARK", mark).run(&[PEER, "--lib", "--re=with \\+", "--engine=rebuild"]);
     outcome.exits(4).says("the unmutated workspace does not build").says("disk full").never_says("1 unviable");
 }
 

@@ -2,6 +2,7 @@
 
 mod as_cargo;
 mod audit;
+mod backlog;
 mod building;
 mod commands;
 mod configuration;
@@ -12,6 +13,7 @@ mod diffs;
 mod edits_between_runs;
 mod edits_during_a_run;
 mod engines;
+mod findings;
 mod layouts;
 mod neighbours;
 mod nextest;
@@ -21,8 +23,10 @@ mod output_folder;
 mod pace;
 mod precedence;
 mod project;
+mod randomness;
 mod runners;
 mod setup;
+mod short_loop;
 mod survivors;
 mod switches;
 mod syntax;

@@ -102,12 +102,11 @@ fn survivors_have_their_kind_and_their_branch() {
             .all(|mutant| mutant["verdict"] != "survived" || mutant["survival"]["branch"]["line"].is_u64())
     );
 
-    // All that lies behind the early return is one finding, and the largest.
-    let first = outcome.report["findings"][0]["ids"].as_array().unwrap();
-    assert!(
-        ["== with != in early", "* with + in helper"].iter().all(|name| first.contains(&outcome.mutant(name)["id"]))
-    );
-    assert!(!first.contains(&outcome.mutant("+ with - in uncalled")["id"]));
+    // All that lies behind the early return is one finding.
+    let mut findings = outcome.report["findings"].as_array().unwrap().iter().map(|it| it["ids"].as_array().unwrap());
+    let behind = findings.find(|ids| ids.contains(&outcome.mutant("== with != in early")["id"])).unwrap();
+    assert!(behind.contains(&outcome.mutant("* with + in helper")["id"]));
+    assert!(!behind.contains(&outcome.mutant("+ with - in uncalled")["id"]));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Finds arithmetic on values that the compiler knows. It refuses a diff that makes such arithmetic overflow, divide by
 //! zero or index out of bounds, and a switch would hide the values from it. So a mutant there gets a copy too.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use syn::visit::{self, Visit};
@@ -11,7 +11,10 @@ use crate::mutate::syntax::{looks_constant, precedence, range_of, spelling_of};
 
 /// The code that such arithmetic takes its values from, and the arithmetic itself.
 pub fn folded_code(block: &Block) -> Vec<Range<usize>> {
-    let mut search = Search::default();
+    // The first pass only learns which variables are assigned again.
+    let mut first = Search::default();
+    first.visit_block(block);
+    let mut search = Search { assigned: first.assigned, ..Search::default() };
     search.visit_block(block);
     search.found
 }
@@ -19,6 +22,7 @@ pub fn folded_code(block: &Block) -> Vec<Range<usize>> {
 #[derive(Default)]
 struct Search {
     known: HashMap<String, Known>,
+    assigned: HashSet<String>,
     found: Vec<Range<usize>>,
 }
 
@@ -43,6 +47,7 @@ impl Search {
     }
 
     fn assign(&mut self, name: String, value: &Expr, may_change: bool) {
+        self.assigned.extend(may_change.then(|| name.clone()));
         match self.sources_of(value) {
             Some(mut sources) => {
                 sources.push(range_of(value));
@@ -68,7 +73,9 @@ impl Visit<'_> for Search {
         visit::visit_stmt(self, statement);
         let Stmt::Local(syn::Local { pat, init: Some(init), .. }) = statement else { return };
         if let Pat::Ident(variable) = if let Pat::Type(typed) = pat { &*typed.pat } else { pat } {
-            self.assign(variable.ident.to_string(), &init.expr, variable.mutability.is_some());
+            let name = variable.ident.to_string();
+            let may_change = variable.mutability.is_some() && self.assigned.contains(&name);
+            self.assign(name, &init.expr, may_change);
         }
     }
 

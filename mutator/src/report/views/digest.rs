@@ -42,6 +42,7 @@ impl<'a> Digest<'a> {
     pub fn label(&self, mutant: &Mutant) -> String {
         match mutant.accepted {
             _ if self.is_new(mutant) => "new survivor".to_owned(),
+            Some(_) if mutant.in_backlog => format!("{}, in the backlog", word(&mutant.verdict)),
             Some(_) => format!("{}, accepted", word(&mutant.verdict)),
             None => word(&mutant.verdict),
         }
@@ -115,7 +116,8 @@ pub fn facts(mutant: &Mutant) -> Vec<(&'static str, String)> {
         ("Reason", mutant.reason.clone()),
         ("Proof", mutant.proof.as_ref().map(|proof| format!("{} ({})", proof.says, proof.rule))),
         ("Same as", mutant.same_as.as_ref().map(|same| format!("{}: {}", same.id, same.proof.says))),
-        ("Accepted", mutant.accepted.clone()),
+        ("Rule", mutant.rule.as_ref().map(word)),
+        (if mutant.in_backlog { "In the backlog" } else { "Accepted" }, mutant.accepted.clone()),
     ];
     facts.into_iter().filter_map(|(label, says)| Some((label, says?))).collect()
 }

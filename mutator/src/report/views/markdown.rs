@@ -51,7 +51,7 @@ fn tally(digest: &Digest) -> String {
     let provenance = &report.provenance;
     let dirty = if provenance.dirty { ", with uncommitted changes" } else { "" };
     let commit = provenance.commit.as_ref().map(|commit| format!("Commit {}{dirty}.\n\n", code(commit)));
-    let changes = report.changes.as_ref().map(|Changes { new, fixed, unchanged }| {
+    let changes = report.changes.as_ref().map(|Changes { new, fixed, unchanged, .. }| {
         format!("Against the baseline: {} new, {} fixed, {} unchanged.\n\n", new.len(), fixed.len(), unchanged.len())
     });
     let remarks: String = changes.into_iter().chain(commit).collect();
@@ -111,7 +111,8 @@ fn exceptions(report: &Report) -> String {
     };
     [
         mutants("Flaky", |it| (it.verdict == Verdict::Flaky).then(|| it.reason.as_deref().unwrap_or_default())),
-        mutants("Accepted survivors", |it| it.accepted.as_deref()),
+        mutants("Accepted survivors", |it| it.accepted.as_deref().filter(|_| !it.in_backlog)),
+        mutants("Backlog", |it| it.accepted.as_deref().filter(|_| it.in_backlog)),
         folded("Not examined", &report.not_examined, |remark| with_reason(&remark.name, &remark.says)),
         folded("Tests left out", &report.suite.left_out, |remark| with_reason(&remark.name, &remark.says)),
         folded("Notes", &report.notes, |note| format!("Note: {}", prose(note))),

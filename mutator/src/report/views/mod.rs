@@ -1,6 +1,7 @@
 //! The views of a report. Each is a pure function of it, and only `write_all` does I/O.
 
 mod digest;
+pub mod findings;
 mod github;
 mod html;
 mod junit;
@@ -30,6 +31,7 @@ pub enum View {
     Junit,
     Markdown,
     Github,
+    Findings,
 }
 
 /// The name of each file that `write_all` writes.
@@ -38,17 +40,22 @@ const IN_FILES: [View; FILES.len()] = [View::Html, View::Sarif, View::Stryker, V
 
 pub fn write_all(report: &Report, folder: &Utf8Path) -> Result<()> {
     let digest = Digest::of(report);
-    FILES.iter().zip(IN_FILES).try_for_each(|(name, view)| write_whole(&folder.join(name), view.draw(&digest)))
+    FILES
+        .iter()
+        .zip(IN_FILES)
+        .try_for_each(|(name, view)| write_whole(&folder.join(name), view.draw(&digest, usize::MAX)))
 }
 
 impl View {
-    pub fn render(self, report: &Report) -> String {
-        self.draw(&Digest::of(report))
+    /// `top` is how many findings the terminal and the JSON give in full.
+    pub fn render(self, report: &Report, top: usize) -> String {
+        self.draw(&Digest::of(report), top)
     }
 
-    fn draw(self, digest: &Digest) -> String {
+    fn draw(self, digest: &Digest, top: usize) -> String {
         match self {
-            Self::Terminal => terminal::render(digest.report),
+            Self::Terminal => terminal::render(digest.report, terminal::Extent { top, names_the_rest: true }),
+            Self::Findings => findings::render(digest, top),
             Self::Html => html::render(digest),
             Self::Sarif => sarif::render(digest),
             Self::Stryker => stryker::render(digest),

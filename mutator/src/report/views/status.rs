@@ -90,12 +90,14 @@ impl Status {
     pub fn of(report: &Report, by_id: &HashMap<&str, &Mutant>, new: usize) -> Self {
         let caveats: Vec<_> = failures(report, by_id).chain(doubts(report)).chain(limits(report)).collect();
         let survivors = report.mutants.iter().filter(|mutant| mutant.is_new_survivor()).count();
+        let backlog = report.mutants.iter().filter(|it| it.in_backlog && it.verdict == Verdict::Survived).count();
         let gravest = caveats.first().map_or(Level::Clean, |caveat| caveat.level);
         let survived = format!("{} survived", counted(survivors, "mutant"));
         let outcome = match caveats.first() {
             _ if survivors > 0 && report.changes.is_some() => format!("{survived}, {new} new"),
             _ if survivors > 0 => survived,
             Some(caveat) => caveat.title().to_owned(),
+            None if backlog > 0 => format!("No new survivor, and {backlog} in the backlog"),
             None if report.count(Verdict::Survived) > 0 => "Every survivor is accepted".to_owned(),
             None => "No mutant survived".to_owned(),
         };
@@ -103,7 +105,7 @@ impl Status {
         let named = caveats.first().filter(|_| survivors == 0).map(|caveat| caveat.topic);
         let also = caveats.iter().find(|caveat| caveat.level < Level::Failed && Some(caveat.topic) != named);
         Self {
-            level: if survivors > 0 { Level::Failed } else { gravest },
+            level: if report.failing_survivors().next().is_some() { Level::Failed } else { gravest },
             headline: also.map_or(outcome.clone(), |caveat| format!("{outcome} ({})", caveat.title().to_lowercase())),
             score: report.score.map(percentage),
             caveats,

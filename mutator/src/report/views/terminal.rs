@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 
 use super::snippet;
-use crate::report::text::{counted, now, percentage, plain, plain_lines, role, tests_of};
+use crate::report::text::{counted, now, percentage, plain, plain_lines, role, tests_of, without_place};
 use crate::report::{Audit, Changes, Mutant, Remark, Report, Survival, Verdict, word};
 
 const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -17,40 +17,55 @@ const STRONG: Style = Style::new().bold();
 const FAINT: Style = Style::new().dimmed();
 /// A longer list is cut short; `mutants.json` has it whole.
 const LISTED: usize = 10;
+const NAMED_IN_A_FINDING: usize = 3;
 
-pub fn render(report: &Report) -> String {
+/// How much of the findings is shown.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    /// How many are explained.
+    pub top: usize,
+    /// Every other survivor still gets a line.
+    pub names_the_rest: bool,
+}
+
+pub fn render(report: &Report, extent: Extent) -> String {
     let by_id: HashMap<_, _> = report.mutants.iter().map(|mutant| (&mutant.id, mutant)).collect();
-    let mut out = String::new();
     // Beside a baseline, what was known yesterday gets one line.
     let known: HashSet<_> = report.changes.iter().flat_map(|changes| &changes.unchanged).collect();
     let label = if report.changes.is_some() { "NEW" } else { "SURVIVED" };
-    for finding in report.findings.iter().filter(|finding| finding.ids.iter().any(|id| !known.contains(id))) {
-        let ids = finding.ids.iter().filter(|id| !known.contains(id));
-        let mutants: Vec<_> = ids.filter_map(|id| by_id.get(id).copied()).collect();
-        for mutant in &mutants {
-            line(&mut out, BAD, label, &named(mutant));
-        }
-        if let Some((mutant, Some(survival))) = mutants.first().map(|mutant| (mutant, &mutant.survival)) {
-            out += &explanation(report, mutant, survival);
-        }
-        out.push('\n');
-    }
+    let shown = report.findings.iter().map(|finding| {
+        finding.ids.iter().filter(|id| !known.contains(id)).filter_map(|id| by_id.get(id).copied()).collect_vec()
+    });
+    let mut out = findings(report, shown.filter(|mutants| !mutants.is_empty()).collect(), label, extent);
     let with = |verdict| report.mutants.iter().filter(move |mutant| mutant.verdict == verdict);
     let unaccepted = with(Verdict::Survived).filter(|mutant| mutant.is_new_survivor());
     let (unchanged, new): (Vec<_>, Vec<_>) = unaccepted.partition(|mutant| known.contains(&mutant.id));
     let unexplained = new.iter().filter(|mutant| mutant.survival.is_none());
     unexplained.for_each(|mutant| line(&mut out, BAD, label, &named(mutant)));
-    list(&mut out, NOTABLE, "UNCHANGED", unchanged.iter().map(|mutant| named(mutant)));
+    let listed = if extent.names_the_rest { usize::MAX } else { LISTED };
+    list_up_to(listed, &mut out, NOTABLE, "UNCHANGED", unchanged.iter().map(|mutant| named(mutant)));
+    let killers = just_killed(report)
+        .map(|it| format!("{} by {}", named(it), plain(it.killed_by.as_deref().unwrap_or("a limit"))));
+    list_up_to(listed, &mut out, GOOD, "KILLED", killers);
     let fixed = report.changes.iter().flat_map(|changes| &changes.fixed);
     list(&mut out, GOOD, "FIXED", fixed.map(|fixed| format!("{} {}", plain(&fixed.name), now(fixed.verdict))));
     let with_reason =
         |mutant: &Mutant| format!("{}: {}", named(mutant), plain(mutant.reason.as_deref().unwrap_or_default()));
-    list(&mut out, FAINT, "RUNAWAY", with(Verdict::Runaway).filter(|_| report.changes.is_none()).map(with_reason));
+    if let count @ 1.. = report.count(Verdict::Runaway) {
+        let causes = with(Verdict::Runaway).filter_map(|mutant| mutant.cause.as_ref().map(word)).counts();
+        let causes = causes.into_iter().sorted().map(|(cause, count)| format!("{count} by {cause}")).join(", ");
+        line(
+            &mut out,
+            FAINT,
+            "RUNAWAY",
+            &format!("{} hit a limit, which counts as caught: {causes}", counted(count, "mutant")),
+        );
+    }
     list(&mut out, NOTABLE, "FLAKY", with(Verdict::Flaky).map(with_reason));
     for stale in &report.stale_acceptances {
         let (id, name) = (plain(&stale.id), stale.name.as_deref().unwrap_or(&stale.reason));
         let mutant = by_id.get(&stale.id);
-        let mut alike = new.iter().chain(&unchanged).filter(|other| what(&other.name) == what(name));
+        let mut alike = new.iter().chain(&unchanged).filter(|other| without_place(&other.name) == without_place(name));
         let advice = match alike.next().filter(|_| mutant.is_none()) {
             Some(other) => format!("if it has become {}, put that id in mutants.toml", plain(&other.id)),
             None => "remove it from mutants.toml".to_owned(),
@@ -66,9 +81,41 @@ pub fn render(report: &Report) -> String {
     out + &summary(report)
 }
 
-/// A mutant's name without its place.
-fn what(name: &str) -> &str {
-    name.split_once(": ").map_or(name, |(_, what)| what)
+fn findings(report: &Report, findings: Vec<Vec<&Mutant>>, label: &str, extent: Extent) -> String {
+    let (by_rules, ranked): (Vec<_>, Vec<_>) = findings.iter().partition(|mutants| mutants[0].rule.is_some());
+    let (top, rest) = ranked.split_at(extent.top.min(ranked.len()));
+    let mut out = String::new();
+    for mutants in top {
+        let listed = if extent.names_the_rest { usize::MAX } else { NAMED_IN_A_FINDING };
+        list_up_to(listed, &mut out, BAD, label, mutants.iter().map(|mutant| named(mutant)));
+        out.extend(mutants[0].survival.iter().map(|survival| explanation(report, mutants[0], survival)));
+        out.push('\n');
+    }
+    let others = rest.iter().chain(&by_rules).flat_map(|mutants| mutants.iter()).filter(|_| extent.names_the_rest);
+    others.for_each(|mutant| line(&mut out, BAD, label, &named(mutant)));
+    if !rest.is_empty() {
+        let more = counted(rest.len(), "more finding");
+        line(
+            &mut out,
+            STRONG,
+            "MORE",
+            &format!("{more}: open mutants.html, or run `mutator report --top {}`", ranked.len()),
+        );
+    }
+    for mutants in by_rules {
+        let (count, rule) = (counted(mutants.len(), "survivor"), word(&mutants[0].rule));
+        let advice = format!("if no test should see that, set `accept_rules = [\"{rule}\"]` in mutants.toml");
+        line(&mut out, FAINT, "FOLDED", &format!("{count} by the rule {rule}; {advice}"));
+    }
+    out
+}
+
+/// Every mutant of such a run was open before it.
+fn just_killed(report: &Report) -> impl Iterator<Item = &Mutant> {
+    report
+        .mutants
+        .iter()
+        .filter(|mutant| report.iterated && matches!(mutant.verdict, Verdict::Killed | Verdict::Runaway))
 }
 
 /// All that is known of one mutant.
@@ -89,7 +136,8 @@ pub fn render_one(report: &Report, mutant: &Mutant) -> String {
             "same as",
             mutant.same_as.as_ref().map(|same| format!("{}, which ran in its place: {}", same.id, same.proof.says)),
         ),
-        ("accepted", mutant.accepted.clone()),
+        ("rule", mutant.rule.as_ref().map(word)),
+        (if mutant.in_backlog { "in the backlog" } else { "accepted" }, mutant.accepted.clone()),
         ("built", mutant.rebuilt.then(|| "by itself, from its diff".to_owned())),
     ];
     fields.iter().for_each(|(label, value)| out += &field(label, value.as_deref()));
@@ -128,14 +176,29 @@ fn notes(report: &Report) -> [Vec<String>; 4] {
 
 fn summary(report: &Report) -> String {
     let accepted =
-        report.mutants.iter().filter(|mutant| mutant.verdict == Verdict::Survived && mutant.accepted.is_some()).count();
+        report.mutants.iter().filter(|mutant| mutant.verdict == Verdict::Survived && mutant.accepted.is_some());
+    let accepted = accepted.counts_by(|mutant| if mutant.in_backlog { "in the backlog" } else { "accepted" });
+    let accepted = accepted.into_iter().sorted().map(|(how, count)| format!("{count} {how}")).join(", ");
     let counts = report.counts.iter().map(|(verdict, count)| match verdict {
-        Verdict::Survived if accepted > 0 => format!("{count} survived ({accepted} accepted)"),
+        Verdict::Survived if !accepted.is_empty() => format!("{count} survived ({accepted})"),
         verdict => format!("{count} {}", word(verdict)),
     });
     let tests = [(report.suite.tests, "test"), (report.suite.doctests, "doctest"), (report.suite.controls, "control")];
     let tests = tests.iter().filter(|kind| kind.0 > 0).map(|&(count, noun)| counted(count, noun)).join(", ");
-    let score = report.score.map_or("No score".to_owned(), |score| format!("Score {}", percentage(score)));
+    let open =
+        |mutants: &[Mutant]| mutants.iter().filter(|mutant| mutant.is_open() && mutant.accepted.is_none()).count();
+    let score = match report.score {
+        _ if report.iterated => {
+            format!(
+                "{} just killed, and {} still open",
+                just_killed(report).count(),
+                open(&report.mutants) + open(&report.earlier)
+            )
+        }
+        Some(score) => format!("Score {}", percentage(score)),
+        None => "No score".to_owned(),
+    };
+    let earlier = Some(open(&report.earlier)).filter(|&count| count > 0 && !report.iterated);
     let score = [
         Some(score),
         (!report.findings.is_empty()).then(|| counted(report.findings.len(), "finding")),
@@ -158,6 +221,8 @@ fn summary(report: &Report) -> String {
             Some(why) => Some(format!("Nothing to judge: {}", plain(why))),
             None => Some(score.into_iter().flatten().join("; ")),
         },
+        earlier.map(|count| format!("Still open from earlier runs: {}, for `--iterate`", counted(count, "mutant"))),
+        prunable(report),
         report.changes.as_ref().map(since_the_baseline),
         report.audit.as_ref().map(audited),
         report.stopped.as_ref().map(|why| {
@@ -169,7 +234,13 @@ fn summary(report: &Report) -> String {
     format!("\n{}\n", lines.into_iter().flatten().format("\n"))
 }
 
-fn since_the_baseline(Changes { new, unchanged, fixed }: &Changes) -> String {
+fn prunable(report: &Report) -> Option<String> {
+    let (dead, moved) = (report.dead_entries.len(), report.moved_entries.len());
+    (dead + moved > 0)
+        .then(|| format!("Accepted or in the backlog: {dead} dead, {moved} moved. Run `mutator accept --prune`"))
+}
+
+fn since_the_baseline(Changes { new, unchanged, fixed, .. }: &Changes) -> String {
     format!("Survivors since the baseline: {} new, {} fixed, {} unchanged", new.len(), fixed.len(), unchanged.len())
 }
 
@@ -180,10 +251,14 @@ fn audited(audit: &Audit) -> String {
 }
 
 fn list(out: &mut String, style: Style, label: &str, items: impl Iterator<Item = String>) {
+    list_up_to(LISTED, out, style, label, items);
+}
+
+fn list_up_to(most: usize, out: &mut String, style: Style, label: &str, items: impl Iterator<Item = String>) {
     let items: Vec<_> = items.collect();
-    items.iter().take(LISTED).for_each(|item| line(out, style, label, item));
-    if items.len() > LISTED {
-        line(out, style, label, &format!("and {} more in mutants.json", items.len() - LISTED));
+    items.iter().take(most).for_each(|item| line(out, style, label, item));
+    if items.len() > most {
+        line(out, style, label, &format!("and {} more in mutants.json", items.len() - most));
     }
 }
 

@@ -14,8 +14,9 @@ const REPETITIVE: &str = r"-> (u8|u128|char|Option<u8>) with|fallback";
 #[test]
 fn each_survivor_has_its_reason_and_its_advice() {
     let project = Project::library(SOURCE);
+    let run = project.run(&["--lib", &format!("--exclude-re={REPETITIVE}")]);
     let mut transcript = Transcript::new(&project);
-    let run = transcript.mutator(&format!("-j2 --lib --exclude-re='{REPETITIVE}'"));
+    transcript.mutator("report --format=terminal");
     snapshot("advice", transcript);
 
     // The terminal explains only the first survivor of each finding.

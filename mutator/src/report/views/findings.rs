@@ -1,0 +1,37 @@
+//! The ranked findings alone as JSON, for a program that is to write the tests.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::digest::Digest;
+use crate::report::{Mutant, Report};
+
+pub fn render(digest: &Digest, top: usize) -> String {
+    let finding = |(mutants, rank): (&Vec<&Mutant>, usize)| {
+        let mut finding = in_full(digest.report, mutants[0]);
+        finding["rank"] = rank.into();
+        finding["new"] = digest.report.changes.as_ref().map(|_| digest.is_new(mutants[0])).into();
+        finding["mutants"] = mutants.iter().map(|it| json!({ "id": it.id, "name": it.name })).collect();
+        finding
+    };
+    let findings = digest.findings.iter().take(top).zip(1..).map(finding).collect_vec();
+    let (headline, caveats) = (&digest.status.headline, &digest.status.caveats);
+    pretty(&json!({ "outcome": headline, "caveats": caveats, "total": digest.findings.len(), "findings": findings }))
+}
+
+pub fn render_one(report: &Report, mutant: &Mutant) -> String {
+    pretty(&in_full(report, mutant))
+}
+
+/// As in `mutants.json`, with its diff, and with its branch and its advice at hand.
+fn in_full(report: &Report, mutant: &Mutant) -> Value {
+    let (mut value, survival) = (json!(mutant), mutant.survival.as_ref());
+    value["diff"] = report.sources.get(&mutant.file).and_then(|source| mutant.diff(source)).into();
+    value["branch"] = json!(survival.map(|survival| &survival.branch));
+    value["advice"] = json!(survival.map(|survival| &survival.to_kill));
+    value
+}
+
+fn pretty(value: &Value) -> String {
+    format!("{value:#}\n")
+}

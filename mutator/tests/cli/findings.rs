@@ -1,0 +1,65 @@
+//! The order of the findings, and the rules that fold some away.
+
+use serde_json::Value;
+
+use crate::project::{PEER, Project, text};
+
+const SOURCE: &str = r#"use std::fmt;
+pub struct Size(pub u64);
+impl Size {
+    pub fn kb(&self) -> u64 { self.0 }
+    pub fn mb(&self) -> u64 { self.0 }
+}
+impl fmt::Debug for Size {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result { write!(f, "Size") }
+}
+impl fmt::Display for Size {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result { write!(f, "size") }
+}
+pub fn is_large(n: u64) -> bool { n > 1000 }
+pub fn factor() -> u64 { 1024 }
+#[test] fn runs() { factor(); assert!(is_large(5000) && !is_large(5)); }
+"#;
+
+#[test]
+fn an_ignored_result_comes_first_and_debug_output_last() {
+    let project = Project::library(SOURCE);
+    project.run(&[PEER]).exits(2).says("1 survivor by the rule debug-output");
+    let listed: Value = serde_json::from_str(&project.mutator(&["report", "--format=json"]).stdout).unwrap();
+    let functions: Vec<_> = listed["findings"].as_array().unwrap().iter().map(|it| text(it, "function")).collect();
+    let display = "<impl fmt::Display for Size>::fmt";
+    assert_eq!(functions, ["factor", "is_large", "Size::kb", display, &display.replace("Display", "Debug")]);
+
+    let top = project.mutator(&["report", "--top=1"]);
+    assert_eq!(top.says("3 more findings").says("Size::mb").stdout.matches("to kill").count(), 1, "{}", top.stdout);
+    project.write("mutants.toml", "accept_rules = ['debug-output']");
+    project.run(&[PEER, "--re=Debug"]).exits(0).says("1 survived (1 accepted)");
+    project.run(&[PEER, "--re=Display"]).exits(2);
+}
+
+#[test]
+fn rules_mark_capacities_and_logging_and_nothing_beside_them() {
+    let project = Project::library(
+        "macro_rules! warn { ($($any:tt)*) => {} }
+         pub fn f(n: usize, m: usize) -> Vec<u8> {
+             let buffer = [0; 4];
+             let counts = [0u8; 4];
+             let mut list = Vec::with_capacity(n * 2);
+             if n > 5 { warn!(\"many\"); }
+             if m > 5 { warn!(\"many\"); list.push(buffer[n] + counts[m]); }
+             list
+         }",
+    );
+    let listed: Vec<Value> = serde_json::from_str(&project.mutator(&["list", "--json"]).stdout).unwrap();
+    let rule_at = |line: u64| listed.iter().rfind(|it| it["line"] == line).unwrap()["rule"].as_str().unwrap_or("none");
+    assert_eq!([3, 4, 5, 6, 7].map(rule_at), ["capacity", "none", "capacity", "logging", "none"]);
+    assert!(listed.iter().all(|it| it["operator"] != "body" || it["rule"].is_null()));
+}
+
+#[test]
+fn a_skipped_call_is_not_deleted_either() {
+    let project =
+        Project::library("pub fn f(n: u8) -> u8 { note(n + 1); keep(n); n }\nfn note(_: u8) {}\nfn keep(_: u8) {}");
+    project.write("mutants.toml", "skip_calls = ['note']");
+    project.mutator(&["list"]).exits(0).says("keep(n)").never_says("note(").never_says("+ with");
+}
