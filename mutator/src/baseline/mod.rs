@@ -45,10 +45,9 @@ impl Baseline {
         let others = left.into_par_iter().map(|test| measure(test, executor)).inspect(|_| tick());
         measurements.extend(threads.install(|| others.collect::<Result<Vec<_>>>())?);
         measurements.sort_by_key(|it| places.get(&it.as_ref().map_or_else(|it| &it.test, |it| &it.test).name));
-        let (tests, failing): (Vec<_>, Vec<_>) =
-            measurements.into_iter().map(|it| it.map_err(|it| *it)).partition_result();
+        let (tests, failing): (Vec<_>, Vec<_>) = measurements.into_iter().partition_result();
         let mut baseline = Self { tests: tests.into(), left_out: suite.left_out, ..Self::default() };
-        let failing = baseline.join_neighbours(failing, executor)?;
+        let failing = baseline.join_neighbours(failing.into_iter().map(|it| *it).collect(), executor)?;
         baseline.try_in_a_plain_build(failing, executor)?;
         let doctests = &executor.switched.doctests.compile_only;
         doctests.iter().for_each(|(name, &kind)| baseline.add_compile_only(name, kind, None));

@@ -2,6 +2,8 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::Context;
@@ -22,28 +24,28 @@ pub struct Emitter<'a> {
     work: &'a WorkDir,
     pool: &'a Pool,
     limits: Limits,
-    /// Made when it is first needed.
-    directory: Option<BuildDir>,
+    /// Each serves one call at a time, and is made when it is first needed.
+    idle: Mutex<Vec<BuildDir>>,
+    made: AtomicUsize,
 }
 
 impl<'a> Emitter<'a> {
     pub fn new(work: &'a WorkDir, pool: &'a Pool, longest_build: Duration) -> Self {
         let limits = Limits { wall: TIME_FLOOR + longest_build * TIME_FACTOR, memory: MEMORY_LIMIT, ..Limits::NONE };
-        Self { work, pool, limits, directory: None }
+        Self { work, pool, limits, idle: Mutex::default(), made: AtomicUsize::new(0) }
     }
 
     /// `arguments` is given the file that rustc is to write. Gives that file's text, or `None` if it does not compile.
     pub fn emit(
-        &mut self,
+        &self,
         unit: &Unit,
         texts: Overlay,
         (variable, value): (&str, &str),
         arguments: impl Fn(&Path) -> Vec<String>,
     ) -> Result<Option<String>> {
-        let directory = match &mut self.directory {
-            Some(directory) => directory,
-            empty => empty.insert(self.work.plain_dir("proofs")?),
-        };
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let taken = idle().pop();
+        let mut directory = taken.map_or_else(|| self.work.source_dir(self.made.fetch_add(1, SeqCst)), Ok)?;
         directory.show(texts)?;
         let file = directory.folder.join("target/tmp/emitted");
         let mut job = unit.job(&arguments(file.as_std_path()));
@@ -52,6 +54,8 @@ impl<'a> Emitter<'a> {
         // A compiler that writes nothing must not be taken to have repeated its last output.
         fs::write(&file, "").with_context(|| format!("cannot write {file}"))?;
         let has_compiled = self.pool.run(&job, self.limits)?.succeeded();
-        Ok(has_compiled.then(|| fs::read_to_string(&file).ok()).flatten())
+        let emitted = has_compiled.then(|| fs::read_to_string(&file).ok()).flatten();
+        idle().push(directory);
+        Ok(emitted)
     }
 }

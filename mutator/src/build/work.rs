@@ -77,6 +77,11 @@ impl WorkDir {
         BuildDir::open(self.folder().join(SWITCHED), self.snapshot.clone())
     }
 
+    /// For a call of rustc alone, which finds its dependencies in the switched build.
+    pub fn source_dir(&self, number: usize) -> Result<BuildDir> {
+        BuildDir::open(self.folder().join(format!("proofs-{number}")), self.snapshot.clone())
+    }
+
     /// For plain builds. It starts with the dependencies of the switched build.
     pub fn plain_dir(&self, name: &str) -> Result<BuildDir> {
         let (built, target) = (self.folder().join(SWITCHED).join("target"), self.folder().join(name).join("target"));

@@ -1,21 +1,22 @@
 //! Hands survivors to the prover, which knows them only as edits, and lends it the compiler.
 
-use std::collections::BTreeMap;
-
 use itertools::Itertools;
+use rayon::ThreadPool;
+use rayon::prelude::*;
 
 use crate::build::{Emitter, Switched};
 use crate::config::ProofDepth;
 use crate::error::{Error, Result};
 use crate::ids::MutantId;
 use crate::mutate::Catalog;
-use crate::prove::{self, Candidate, Compiler, Conclusion, Depth, Output, Source};
+use crate::prove::{self, Candidate, Compiler, Conclusion, Depth, Output, Request, Source};
 
 /// One conclusion for each survivor.
 pub fn of_survivors(
     catalog: &Catalog,
     switched: &Switched,
     emitter: Emitter,
+    threads: ThreadPool,
     survivors: &[MutantId],
     depth: ProofDepth,
 ) -> Result<Vec<Conclusion>> {
@@ -23,7 +24,7 @@ pub fn of_survivors(
     let sources: Vec<_> =
         catalog.files.iter().map(|file| Source { path: file.path.as_str(), text: &file.text }).collect();
     let candidates: Vec<_> = survivors.iter().map(|&survivor| candidate(catalog, survivor)).collect();
-    let mut rustc = Rustc { catalog, switched, survivors, emitter, failure: None };
+    let mut rustc = Rustc { catalog, switched, survivors, emitter, threads, failure: None };
     let conclusions = prove::examine(&sources, &candidates, &mut rustc, depth);
     rustc.failure.map_or(Ok(conclusions), Err)
 }
@@ -39,6 +40,7 @@ struct Rustc<'a, 'b> {
     switched: &'a Switched,
     survivors: &'a [MutantId],
     emitter: Emitter<'b>,
+    threads: ThreadPool,
     /// Trouble of the mutator's own, or an interrupt. Nothing more is compiled after it.
     failure: Option<Error>,
 }
@@ -50,13 +52,19 @@ impl Compiler for Rustc<'_, '_> {
         holding.sorted_by_key(|&unit| units[unit].is_test()).collect()
     }
 
-    fn emit(&mut self, unit: usize, texts: BTreeMap<usize, String>, output: Output) -> Option<String> {
-        if self.failure.is_some() {
-            return None;
-        }
-        let texts = texts.into_iter().map(|(file, text)| (self.catalog.files[file].path.clone(), text)).collect();
-        let unit = &self.switched.units[unit];
-        let emitted = self.emitter.emit(unit, texts, Output::VARIABLE, |file| output.arguments(&unit.args, file));
-        emitted.map_err(|error| self.failure = Some(error)).ok()?
+    fn emit(&mut self, unit: usize, requests: Vec<Request>) -> Vec<Option<String>> {
+        let (unit, count) = (&self.switched.units[unit], requests.len());
+        let emit = |(texts, output): Request| {
+            let texts = texts.into_iter().map(|(file, text)| (self.catalog.files[file].path.clone(), text)).collect();
+            self.emitter.emit(unit, texts, Output::VARIABLE, |file| output.arguments(&unit.args, file))
+        };
+        let emitted = match self.failure.take() {
+            Some(failure) => Err(failure),
+            None => self.threads.install(|| requests.into_par_iter().with_max_len(1).map(emit).collect()),
+        };
+        emitted.unwrap_or_else(|failure| {
+            self.failure = Some(failure);
+            vec![None; count]
+        })
     }
 }

@@ -184,7 +184,8 @@ impl Steps<'_, '_> {
             let unproven: Vec<_> = survivors().filter(|_| !self.purpose.only_checks).collect();
             let conclusions = self.timer.step(Step::Prove, unproven.len(), |_| {
                 let emitter = Emitter::new(work, pool, switched.longest_build);
-                proofs::of_survivors(&source.catalog, switched, emitter, &unproven, settings.proof_depth)
+                let threads = runner.executor.threads(settings.exec.jobs)?;
+                proofs::of_survivors(&source.catalog, switched, emitter, threads, &unproven, settings.proof_depth)
             })?;
             for (survivor, conclusion) in unproven.into_iter().zip(conclusions) {
                 match conclusion {

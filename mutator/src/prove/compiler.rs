@@ -11,9 +11,12 @@ pub trait Compiler: Send {
     /// Every crate that holds the candidate with this index, by any numbering. The quickest to compile comes first.
     fn units_of(&self, candidate: usize) -> Vec<usize>;
 
-    /// What rustc writes for a crate, with these texts in place of some sources. Nothing if it fails.
-    fn emit(&mut self, unit: usize, texts: BTreeMap<usize, String>, output: Output) -> Option<String>;
+    /// What rustc writes for a crate at each request, or nothing where it fails. They may run side by side.
+    fn emit(&mut self, unit: usize, requests: Vec<Request>) -> Vec<Option<String>>;
 }
+
+/// The texts that stand in place of some sources, and the output wanted.
+pub type Request = (BTreeMap<usize, String>, Output);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Output {
@@ -77,9 +80,11 @@ impl Output {
 
 /// The crate as it is written.
 pub fn original(compiler: &mut dyn Compiler, unit: usize) -> Option<Program> {
-    let mut emit = |output| compiler.emit(unit, BTreeMap::new(), output);
-    let configuration = emit(Output::Configuration)?;
+    let outputs = [Output::Mir, Output::Expanded, Output::Dependencies, Output::Configuration];
+    let emitted = compiler.emit(unit, outputs.map(|output| (BTreeMap::new(), output)).into());
+    let [mir, expanded, dependencies, configuration] = emitted.try_into().ok()?;
+    let configuration = configuration?;
     let width = configuration.lines().find_map(|line| line.strip_prefix("target_pointer_width="))?;
-    let names = Names::of(&emit(Output::Expanded)?, &emit(Output::Dependencies)?)?;
-    Some(Program::new(&emit(Output::Mir)?, Rc::new(names), width.trim_matches('"').parse().ok()?))
+    let names = Names::of(&expanded?, &dependencies?)?;
+    Some(Program::new(&mir?, Rc::new(names), width.trim_matches('"').parse().ok()?))
 }

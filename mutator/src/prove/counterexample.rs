@@ -61,7 +61,10 @@ pub fn find(
     let mut operands: Vec<(String, Term, Scalar)> = operands.iter().map(sighted).collect::<Option<_>>()?;
     operands = operands.into_iter().unique_by(|(code, value, _)| (code.clone(), *value)).collect();
     let is_fixed = operands.iter().all(|(_, value, _)| terms.value(*value).is_some());
-    if is_fixed || operands.len() > MAX_OPERANDS || !operands.iter().map(|(code, ..)| code).all_unique() {
+    // The advice has said already which value a lone condition needs.
+    let is_the_whole = matches!(&operands[..], [(code, ..)] if *code == site.code(&site.range));
+    if is_fixed || is_the_whole || operands.len() > MAX_OPERANDS || !operands.iter().map(|(code, ..)| code).all_unique()
+    {
         return None;
     }
     let goals: Vec<Term> = [terms.all(facts)].into_iter().chain(values_differ(site, trace, terms)).collect();

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
-use itertools::Itertools;
+use itertools::{Itertools, iproduct};
 
 use super::candidate::{Candidate, Positions, Source};
 use super::compare::{Outcome, compare};
@@ -13,6 +13,9 @@ use super::compiler::{Compiler, Output};
 use super::execute::{Trace, Version};
 use super::mir::{Names, Program};
 use super::terms::Terms;
+
+/// How many batches the compiler is given at once. It is fixed, so that every machine proves the same.
+const BATCHES_AT_ONCE: usize = 4;
 
 pub struct Diffs<'a> {
     pub sources: &'a [Source<'a>],
@@ -29,19 +32,23 @@ struct Member {
 
 impl Diffs<'_> {
     /// The candidates among `wanted` that are no-ops in this crate.
-    pub fn no_ops(&self, wanted: &[usize], compiler: &mut dyn Compiler, compiles: usize) -> Vec<usize> {
+    pub fn no_ops(&self, wanted: &[usize], compiler: &mut dyn Compiler, mut compiles: usize) -> Vec<usize> {
         let mut waiting: Vec<Member> = wanted.iter().filter_map(|&index| self.member(index)).collect();
         let (mut halves, mut proven) = (VecDeque::new(), Vec::new());
-        for _ in 0..compiles {
-            let mut batch = halves.pop_front().unwrap_or_else(|| self.next_batch(&mut waiting));
-            if batch.is_empty() {
-                break;
-            }
-            match self.examine(&batch, compiler) {
-                Some(answers) if !answers.contains(&false) => proven.extend(batch.iter().map(|member| member.index)),
-                Some(answers) => waiting.extend(batch.into_iter().zip(answers).filter(|it| it.1).map(|it| it.0)),
-                None if batch.len() == 1 => {}
-                None => halves.extend([batch.split_off(batch.len() / 2), batch]),
+        while compiles > 0 && waiting.len() + halves.len() > 0 {
+            let batches =
+                std::iter::repeat_with(|| halves.pop_front().unwrap_or_else(|| self.next_batch(&mut waiting)));
+            let batches = batches.take(compiles.min(BATCHES_AT_ONCE)).filter(|it| !it.is_empty()).collect_vec();
+            compiles -= batches.len();
+            let requests = iproduct!(&batches, [Output::Mir, Output::Expanded]);
+            let emitted = compiler.emit(self.unit, requests.map(|(it, output)| (self.edited(it), output)).collect());
+            for (mut batch, (mir, expanded)) in batches.into_iter().zip(emitted.into_iter().tuples()) {
+                match mir.zip(expanded).and_then(|(mir, expanded)| self.examine(&batch, &mir, &expanded)) {
+                    Some(answers) if !answers.contains(&false) => proven.extend(batch.iter().map(|it| it.index)),
+                    Some(answers) => waiting.extend(batch.into_iter().zip(answers).filter(|it| it.1).map(|it| it.0)),
+                    None if batch.len() == 1 => {}
+                    None => halves.extend([batch.split_off(batch.len() / 2), batch]),
+                }
             }
         }
         proven
@@ -66,10 +73,8 @@ impl Diffs<'_> {
     }
 
     /// Whether each member is a no-op. Nothing if something is wrong that cannot be put down to one of them.
-    fn examine(&self, batch: &[Member], compiler: &mut dyn Compiler) -> Option<Vec<bool>> {
-        let texts = self.edited(batch);
-        let mir = compiler.emit(self.unit, texts.clone(), Output::Mir)?;
-        let mutated = Program::new(&mir, self.original.names.clone(), self.original.pointer_width);
+    fn examine(&self, batch: &[Member], mir: &str, expanded: &str) -> Option<Vec<bool>> {
+        let mutated = Program::new(mir, self.original.names.clone(), self.original.pointer_width);
         let mut unmatched: HashMap<_, _> = keys(&mutated).zip(0..).collect();
         let twins: Vec<Option<usize>> = keys(self.original).map(|key| unmatched.remove(&key)).collect();
         let is_unchanged = |item: usize| {
@@ -90,7 +95,7 @@ impl Diffs<'_> {
         let answers: Vec<bool> = batch.iter().map(is_no_op).collect();
         if !answers.contains(&false) {
             // An `impl` inside a function holds for the whole program, and need not have any MIR.
-            let names = Names::of(&compiler.emit(self.unit, texts, Output::Expanded)?, "")?;
+            let names = Names::of(expanded, "")?;
             names.declares_the_same_as(&self.original.names).then_some(())?;
         }
         Some(answers)

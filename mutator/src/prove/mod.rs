@@ -23,7 +23,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 pub use candidate::{Candidate, Source};
-pub use compiler::{Compiler, Output};
+pub use compiler::{Compiler, Output, Request};
 pub use counterexample::Counterexample;
 use diffs::Diffs;
 use guess::{Guess, Guesser};

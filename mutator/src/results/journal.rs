@@ -60,7 +60,7 @@ fn unwritable(path: &Utf8Path, cause: std::io::Error) -> Error {
 /// Whether even the first line is not whole.
 pub fn lacks_a_key(journal: &[u8]) -> bool {
     let first = journal.split_inclusive(|&byte| byte == b'\n').next().filter(|line| line.ends_with(b"\n"));
-    !first.is_some_and(|line| serde_json::from_slice::<serde_json::Value>(line).is_ok())
+    first.is_none_or(|line| serde_json::from_slice::<serde_json::Value>(line).is_err())
 }
 
 /// The results that still stand, and how many bytes are whole lines. `None` for a journal with another key.

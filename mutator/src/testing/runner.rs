@@ -25,7 +25,7 @@ use crate::source::Edit;
 
 pub struct MutantRunner<'a> {
     pub health: TestHealth,
-    pub(super) executor: &'a Executor<'a>,
+    pub executor: &'a Executor<'a>,
     pub(super) results: &'a Results,
     catalog: &'a Catalog,
     baseline: &'a Baseline,

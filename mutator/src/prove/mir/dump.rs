@@ -102,7 +102,7 @@ fn allocation<'a>(section: &[&'a str]) -> Option<(&'a str, String)> {
     let content = blake3::hash(section[1..].concat().as_bytes()).to_hex();
     let header =
         header.split(", size: ").next()?.replace(|letter: char| !letter.is_alphanumeric() && letter != '_', " ");
-    let name = blake3::hash(section[0][number.len()..].as_bytes()).to_hex();
+    let name = blake3::hash(&section[0].as_bytes()[number.len()..]).to_hex();
     Some((number, format!("{{{header} {name} {}", if header.starts_with("static") { "" } else { content.as_str() })))
 }
 

@@ -16,7 +16,7 @@ use std::process::Command;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 
-use super::{Candidate, Compiler, Conclusion, Depth, Output, Source, examine};
+use super::{Candidate, Compiler, Conclusion, Depth, Output, Request, Source, examine};
 use crate::source::Edit;
 
 /// What a case needs to make drops and calls visible.
@@ -46,7 +46,13 @@ impl Compiler for Rustc {
         (0..self.units.len()).collect()
     }
 
-    fn emit(&mut self, unit: usize, texts: BTreeMap<usize, String>, output: Output) -> Option<String> {
+    fn emit(&mut self, unit: usize, requests: Vec<Request>) -> Vec<Option<String>> {
+        requests.into_iter().map(|(texts, output)| self.emit_one(unit, texts, output)).collect()
+    }
+}
+
+impl Rustc {
+    fn emit_one(&self, unit: usize, texts: BTreeMap<usize, String>, output: Output) -> Option<String> {
         let (folder, file) = (self.folder.path(), self.folder.path().join("emitted"));
         fs::write(folder.join("lib.rs"), texts.get(&0).unwrap_or(&self.text)).unwrap();
         let recorded = [&["lib.rs".to_owned(), "--crate-type=lib".to_owned()], &self.units[unit][..]].concat();
