@@ -19,6 +19,8 @@ use crate::weave::{Plan, Route};
 
 /// How many tests are run again in search of one that shows a difference plainly.
 const RETRIES: usize = 3;
+/// How often a parting outside the mutant's function must repeat. Few such are the mutant's doing.
+const REPEATS_ELSEWHERE: usize = 4;
 const TRACES_KEPT: usize = 32;
 const OPERANDS_SHOWN: usize = 4;
 
@@ -171,7 +173,7 @@ impl<'a> Originals<'a> {
         }
     }
 
-    /// It counts only if another run of the original goes the same way throughout, which threads need not.
+    /// It counts only if further runs of both go the same ways, which threads need not.
     fn divergence(
         &self,
         mutant: MutantId,
@@ -180,8 +182,18 @@ impl<'a> Originals<'a> {
     ) -> Result<Option<Parting>> {
         // A copy has no probes in its branches.
         let parting = self.parting(&original.log, &mutated.log).filter(|_| self.plan.routes[mutant] == Route::Inline);
-        let again = parting.map(|_| self.original(mutant, test, 1)).transpose()?.flatten();
-        Ok(parting.filter(|_| again.is_some_and(|again| self.parting(&original.log, &again.log).is_none())))
+        let Some((was, became)) = parting else { return Ok(None) };
+        let own = self.catalog.body_of(&self.catalog.mutants[mutant]);
+        let is_near = was.into_iter().chain(became).all(|arm| self.catalog.probes[arm].body == own);
+        for number in 1..=if is_near { 1 } else { REPEATS_ELSEWHERE } {
+            let again =
+                self.original(mutant, test, number)?.filter(|it| self.parting(&original.log, &it.log).is_none());
+            let mutated = again.map(|_| self.logged(mutant, test, Version::Mutant(mutant))).transpose()?.flatten();
+            if mutated.and_then(|mutated| self.parting(&original.log, &mutated.log)) != parting {
+                return Ok(None);
+            }
+        }
+        Ok(parting)
     }
 
     /// The first arm that only one of the two took.

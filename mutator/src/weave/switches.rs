@@ -149,15 +149,16 @@ impl BodyWeaver<'_> {
             [text, scaffold(site, end)].concat()
         };
         match shape {
+            // In brackets, since an arm that starts with a `match` or an `if` would end with it.
             Shape::Expression => {
                 let version = |id: MutantId| {
                     let edit = &self.catalog.mutants[id].edit;
-                    self.edited(range, vec![(edit.range.clone(), edit.replacement.clone())])
+                    format!("({})", self.edited(range, vec![(edit.range.clone(), edit.replacement.clone())]))
                 };
                 let moves_lines = mutants.iter().any(|&id| self.plan.moves_lines(self.catalog, id));
-                let unchanged = moves_lines.then(|| format!(", {UNCHANGED} => {}", self.file.one_line(range)));
-                let after = arms(&unchanged.unwrap_or_default(), &version, " })");
-                self.splices.wrap(range, Layer::Switch, scaffold(site, format!("(match {at} {{ 0 => ")), after);
+                let unchanged = moves_lines.then(|| format!(", {UNCHANGED} => ({})", self.file.one_line(range)));
+                let after = arms(&format!("){}", unchanged.unwrap_or_default()), &version, " })");
+                self.splices.wrap(range, Layer::Switch, scaffold(site, format!("(match {at} {{ 0 => (")), after);
             }
             Shape::Operands { operator, by_reference } => {
                 let (borrow, read, at) = match by_reference {

@@ -80,3 +80,13 @@ pub fn unread(floor: u32) -> u32 { floor.pow(1)
     let found = outcome.mutants().iter().map(|mutant| (text(mutant, "verdict"), mutant["rebuilt"] == true));
     assert_eq!(Vec::from_iter(found), [("survived", true), ("survived", false), ("killed", true), ("killed", false)]);
 }
+
+#[test]
+fn an_operand_that_starts_with_a_match_costs_no_further_round() {
+    let source = "pub fn day(month: u8, day: u8) -> u8 {
+        let count = match month { 1 => day, _ => month } + day.to_owned() - day;
+        count
+    }
+    #[test] fn first() { assert_eq!(day(1, 3), 3); }";
+    assert_eq!(Project::library(source).run(&["--lib", "--re=replace [-+] with"]).count("build"), 1);
+}
