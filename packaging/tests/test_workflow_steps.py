@@ -59,7 +59,7 @@ def test_a_good_night_a_weakened_test_and_a_lost_shard(service: Service) -> None
     second = night(service)
     assert (second.exit, survivors(second)) == (2, [GAP]), second.log
     assert "since the baseline: 1 new" in second.log
-    assert not any(second.codes[1:]), second.log
+    assert list(filter(None, second.codes)) == [2], second.log
     remembered = (service.cache / "target/last-night.json").read_text()
     assert remembered == (first.folder / "target/mutants/mutants.json").read_text()
     if isinstance(service, GitHub):

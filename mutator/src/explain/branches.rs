@@ -2,10 +2,12 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::ops::Range;
+use std::sync::Arc;
 
 use index_vec::IndexVec;
 
 use super::model::{Branch, BranchFact, Traffic, Version, Way};
+use super::values::Survivor;
 use crate::baseline::Baseline;
 use crate::ids::{BodyId, MutantId, ProbeId, TestId};
 use crate::mutate::{Arm, ArmForm, Body, Call, Case, Catalog, Leaving, Probe, ProbeKind, Shape};
@@ -78,6 +80,17 @@ impl<'a> Branches<'a> {
                 leads_to: caller.and(Some(*body)),
             }
         }))
+    }
+
+    /// A copy is run by each test that enters its function. Only those that come to the edit's block explain it.
+    pub fn at_the_site(&self, Survivor { mutant, passes, counterexample }: Survivor) -> Survivor {
+        let block = self.traced_block(self.catalog.mutants[mutant].site);
+        let reaching: HashSet<_> = self.baseline.reaching(block).collect();
+        let passes = match self.plan.routes[mutant] == Route::Copied && !reaching.is_empty() {
+            true => Arc::new(passes.iter().filter(|pass| reaching.contains(&pass.0)).cloned().collect()),
+            false => passes,
+        };
+        Survivor { mutant, passes, counterexample }
     }
 
     /// The innermost arm around the mutant, or else its function.

@@ -23,9 +23,10 @@ pub fn explain(
     plan: &Plan,
     baseline: &Baseline,
     runner: &MutantRunner,
-    survivors: &[Survivor],
+    survivors: Vec<Survivor>,
 ) -> Result<Vec<Explanation>> {
     let branches = Branches::new(catalog, plan, baseline);
+    let survivors = &survivors.into_iter().map(|survivor| branches.at_the_site(survivor)).collect_vec();
     let originals = unless_interrupted(Originals::record(catalog, plan, runner, survivors))?;
     let explain = |survivor: &Survivor| {
         if let Some(obstacle) = branches.obstacle(survivor.mutant) {

@@ -2,12 +2,9 @@
 
 use camino::Utf8Path;
 
+use super::seed::{SEED, SEED_VARIABLE};
 use super::test::Executables;
 use crate::os::Job;
-
-pub const SEED_VARIABLE: &str = "PROPTEST_RNG_SEED";
-/// Also that of `runtime/random.rs`.
-pub const SEED: &str = "1";
 
 /// Fixes the seeds that can be fixed, and lets a snapshot test fail without writing.
 pub fn repeatable(job: Job, executables: &Executables) -> Job {

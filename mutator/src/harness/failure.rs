@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::environment::{SEED, SEED_VARIABLE};
+use super::seed::random_input;
 use crate::os::{Ending, Outcome};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -63,19 +63,6 @@ impl Failure {
             ending => Some(Self::Ended(ending.clone())),
         }
     }
-}
-
-/// As quickcheck or proptest prints it.
-fn random_input(output: &str) -> Option<String> {
-    let (input, seed) = match output.rsplit_once("[quickcheck] TEST FAILED") {
-        Some((_, rest)) => (rest.split_once("Arguments: ")?.1, cfg!(target_os = "linux").then(|| SEED.to_owned())),
-        None => (
-            output.rsplit_once("minimal failing input: ")?.1,
-            Some(std::env::var(SEED_VARIABLE).unwrap_or(SEED.into())),
-        ),
-    };
-    let seed = seed.map(|seed| format!(", from seed {seed}")).unwrap_or_default();
-    Some(format!("; failing input{seed}: {:.400}", input.lines().next()?))
 }
 
 impl fmt::Display for Failure {

@@ -9,6 +9,7 @@ mod failure;
 mod libtest;
 mod nextest;
 mod program;
+mod seed;
 mod suite;
 mod test;
 #[cfg(test)]

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cases::{Case, Difference};
 use super::outline::Outline;
+pub use super::syntax::Leaving;
 use crate::config::Rule;
 use crate::ids::{BodyId, ConditionId, FileId, MutantId, PremiseId, ProbeId};
 use crate::source::{Edit, SkipReason, SourceFile};
@@ -277,14 +278,6 @@ pub struct Arm {
     pub passed_when: Case,
     pub leaves: Option<Leaving>,
     pub form: ArmForm,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Leaving {
-    Return,
-    Panic,
-    Break,
-    Continue,
 }
 
 /// Where an arm's probe goes.

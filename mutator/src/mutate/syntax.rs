@@ -6,7 +6,6 @@ use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 use syn::{Attribute, BinOp, Block, Expr, Stmt};
 
-use super::model::Leaving;
 use crate::source::macros;
 
 /// Prints the whole node to find its ends, so it is for small nodes.
@@ -163,6 +162,14 @@ pub fn looks_constant(expr: &Expr) -> bool {
 
 pub fn last_name(path: &syn::Path) -> String {
     path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Leaving {
+    Return,
+    Panic,
+    Break,
+    Continue,
 }
 
 /// How the expression leaves, if it does so on every path.

@@ -221,7 +221,7 @@ impl Steps<'_, '_> {
                 passes,
                 counterexample: counterexamples.remove(&mutant),
             });
-            explain(catalog, plan, baseline, runner, &survivors.collect_vec())
+            explain(catalog, plan, baseline, runner, survivors.collect())
         })?;
         observed.explanations = mutants.into_iter().zip(explanations).collect();
         Ok(())

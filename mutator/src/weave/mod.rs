@@ -2,16 +2,18 @@
 
 mod blame;
 mod copies;
+mod files;
 mod lines;
 mod plan;
 mod splice;
 mod switches;
 #[cfg(test)]
 mod tests;
+mod twin_choice;
 mod twins;
 
 pub use blame::{CompileError, Place, Progress};
-pub use plan::{Depth, ENDLESS_CONSTANT, Plan, Rejection, Route};
+pub use files::weave;
+pub use plan::{Depth, ENDLESS_CONSTANT, Plan, Rejection, Route, Treatment, Twins};
 pub use splice::WovenFiles;
-pub use switches::{BUILT_MARKER, UNCHANGED, weave};
-pub use twins::{Treatment, Twins};
+pub use switches::{BUILT_MARKER, UNCHANGED};

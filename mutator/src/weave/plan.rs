@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use index_vec::IndexVec;
 use serde::{Deserialize, Serialize};
 
-use super::twins::Twins;
-use crate::ids::{BodyId, MutantId, ProbeId};
+use crate::ids::{BodyId, ItemId, MutantId, ProbeId};
 use crate::mutate::{BadSyntax, Call, Catalog, Exactness, Operator, Shape, Viability};
 
 pub const ENDLESS_CONSTANT: &str = "long_running_const_eval";
@@ -71,6 +70,22 @@ pub enum Depth {
     Marked,
     /// Also probes, switches and copies.
     Probed,
+}
+
+/// All that must be written again for each mutant of one body.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Twins {
+    /// Of the items that get a twin.
+    pub names: BTreeSet<String>,
+    pub items: BTreeMap<ItemId, Treatment>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Treatment {
+    Twin,
+    /// With its body in the catalog, unless it is test code.
+    Copy(Option<BodyId>),
+    Import,
 }
 
 impl Plan {

@@ -4,12 +4,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use index_vec::IndexVec;
-
 use super::plan::{Depth, Plan, Route};
-use super::splice::{Layer, Owner, Splices, Text, WovenFiles};
-use super::twins::weave_twins;
-use crate::ids::{BodyId, ConditionId, FileId, MutantId, ProbeId};
+use super::splice::{Layer, Owner, Splices, Text};
+use crate::ids::{BodyId, ConditionId, MutantId, ProbeId};
 use crate::mutate::{ArmForm, Body, Catalog, Exactness, Premise, Probe, ProbeKind, Reading, Shape};
 use crate::source::SourceFile;
 
@@ -20,22 +17,6 @@ pub const BUILT_MARKER: &str = "MUTATOR_BUILT_";
 /// In place of a mutant's number, it switches to a copy with no edit, which stands where the mutants' copies do.
 pub const UNCHANGED: u32 = u32::MAX;
 
-/// One text for each file of the catalog.
-pub fn weave(catalog: &Catalog, plan: &Plan) -> WovenFiles {
-    let mut splices: IndexVec<FileId, _> = catalog.files.iter().map(|_| Splices::default()).collect();
-    let mut parts: IndexVec<BodyId, _> = catalog.bodies.iter().map(|_| Parts::default()).collect();
-    catalog.probes.iter_enumerated().for_each(|(id, probe)| parts[probe.body].probes.push(id));
-    catalog.conditions.iter_enumerated().for_each(|(id, condition)| parts[condition.body].conditions.push(id));
-    catalog.mutants.iter_enumerated().for_each(|(id, mutant)| parts[catalog.body_of(mutant)].mutants.push(id));
-    for ((index, body), parts) in catalog.bodies.iter_enumerated().zip(&parts) {
-        let file = &catalog.files[body.file];
-        let runtime = runtime_in(file);
-        BodyWeaver { catalog, plan, file, index, body, parts, runtime, splices: &mut splices[body.file] }.weave();
-    }
-    weave_twins(catalog, plan, &mut splices);
-    splices.into_iter().zip(&catalog.files).map(|(splices, file)| splices.apply(&file.text)).collect()
-}
-
 pub fn runtime_in(file: &SourceFile) -> &'static str {
     if file.is_2015 { "__mutator" } else { "::__mutator" }
 }
@@ -43,7 +24,7 @@ pub fn runtime_in(file: &SourceFile) -> &'static str {
 #[derive(Default)]
 pub struct Parts {
     pub probes: Vec<ProbeId>,
-    conditions: Vec<ConditionId>,
+    pub conditions: Vec<ConditionId>,
     pub mutants: Vec<MutantId>,
 }
 
@@ -60,7 +41,7 @@ pub struct BodyWeaver<'a> {
 }
 
 impl BodyWeaver<'_> {
-    fn weave(&mut self) {
+    pub fn weave(&mut self) {
         if self.plan.depths[self.index] == Depth::Untouched {
             return;
         }

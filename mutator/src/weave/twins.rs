@@ -4,136 +4,17 @@
 //! on it. Each function that names any of them is switched to a copy that names the twins. All that have one name get a
 //! twin, so the compiler resolves a twin's name as it does the original's, or refuses it.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use index_vec::IndexVec;
-use serde::{Deserialize, Serialize};
 
 use super::copies::{edited, loop_steps};
-use super::plan::{Plan, Route};
+use super::plan::{Plan, Route, Treatment, Twins};
 use super::splice::{Layer, Owner, Splices, Text};
 use super::switches::{UNCHANGED, runtime_in};
-use crate::ids::{BodyId, FileId, ItemId, MutantId};
-use crate::mutate::{Catalog, Item, ItemKind, Mention};
-
-/// The most source that one mutant may have copied. More takes about as long to compile as a build of its own.
-const MOST_BYTES: usize = 24_000;
-
-/// All that must be written again for each mutant of one body.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Twins {
-    /// Of the items that get a twin.
-    pub names: BTreeSet<String>,
-    pub items: BTreeMap<ItemId, Treatment>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Treatment {
-    Twin,
-    /// With its body in the catalog, unless it is test code.
-    Copy(Option<BodyId>),
-    Import,
-}
-
-impl Plan {
-    /// Gives twins to each mutant that would need a plain build, and takes them from each that can no longer have any.
-    pub fn choose_twins(&mut self, catalog: &Catalog) {
-        let functions = catalog.bodies.iter_enumerated().map(|(id, body)| ((body.file, body.name_range.start), id));
-        let search = Search { catalog, plan: self, functions: functions.collect() };
-        let (mut twins, mut routes) = (BTreeMap::new(), Vec::new());
-        for (id, mutant) in catalog.mutants.iter_enumerated() {
-            let body = catalog.body_of(mutant);
-            if matches!(self.routes[id], Route::Rebuild | Route::Twinned) && !self.is_probed(body) {
-                let found = twins.entry(body).or_insert_with(|| search.twins_of(body));
-                let is_renamed = |twins: &Twins| twins.names.iter().any(|it| mutant.edit.replacement.contains(it));
-                let fits = found.as_ref().is_some_and(|twins| !is_renamed(twins));
-                routes.push((id, if fits { Route::Twinned } else { Route::Rebuild }));
-            }
-        }
-        self.twins = twins.into_iter().filter_map(|(body, twins)| Some((body, twins?))).collect();
-        routes.into_iter().for_each(|(id, route)| self.routes[id] = route);
-    }
-
-    /// Gives a plain build to the mutants of each body whose twins are meant.
-    pub fn withdraw_twins(&mut self, catalog: &Catalog, is_meant: impl Fn(&Twins) -> bool) {
-        self.twins.retain(|_, twins| !is_meant(twins));
-        for (mutant, route) in catalog.mutants.iter().zip(&mut self.routes) {
-            if *route == Route::Twinned && !self.twins.contains_key(&catalog.body_of(mutant)) {
-                *route = Route::Rebuild;
-            }
-        }
-    }
-}
-
-struct Search<'a> {
-    catalog: &'a Catalog,
-    plan: &'a Plan,
-    /// By the start of their name.
-    functions: HashMap<(FileId, usize), BodyId>,
-}
-
-impl Search<'_> {
-    /// `None` if some use of the body could not be switched.
-    fn twins_of(&self, id: BodyId) -> Option<Twins> {
-        let (Catalog { outline, files, .. }, body) = (self.catalog, &self.catalog.bodies[id]);
-        let is_refused = self.plan.refused_twins.contains(&id) || self.plan.may_never_end || outline.has_pasted_names;
-        if is_refused || !self.plan.is_marked(id) || files[body.file].is_proc_macro {
-            return None;
-        }
-        let (mut twins, mut bytes) = (Twins::default(), 0);
-        let mut places = vec![(body.file, body.inside.start)];
-        while let Some((file, offset)) = places.pop() {
-            let at = outline.item_at(file, offset)?;
-            let (item, treatment) = (&outline.items[at], self.treatment(&outline.items[at], offset)?);
-            if twins.items.insert(at, treatment).is_some() {
-                continue;
-            }
-            bytes += item.range.len();
-            if bytes > MOST_BYTES {
-                return None;
-            }
-            let name = &files[file].text[item.name.clone()];
-            if treatment == Treatment::Twin && name != "_" && twins.names.insert(name.to_owned()) {
-                for mention in outline.mentions.get(name)? {
-                    places.push(self.can_rename(mention, name).then_some((mention.file, mention.token.start))?);
-                }
-            }
-        }
-        Some(twins)
-    }
-
-    /// For an item that has to change at this offset.
-    fn treatment(&self, item: &Item, offset: usize) -> Option<Treatment> {
-        let body = self.functions.get(&(item.file, item.name.start)).copied();
-        let is_probed = body.is_some_and(|body| self.plan.is_probed(body));
-        match &item.kind {
-            ItemKind::Import => Some(Treatment::Import),
-            _ if body.is_some_and(|body| !self.plan.is_marked(body)) => None,
-            _ if item.is_evaluable() && !is_probed => item.can_have_a_twin.then_some(Treatment::Twin),
-            ItemKind::Function { inside, can_be_copied: true, .. } if is_probed || body.is_none() => {
-                inside.contains(&offset).then_some(Treatment::Copy(body))
-            }
-            _ => None,
-        }
-    }
-
-    /// Not inside a string, not under another name, and not `u8::MAX`, which the compiler would only refuse.
-    fn can_rename(&self, Mention { file, token }: &Mention, name: &str) -> bool {
-        let (text, outline) = (&self.catalog.files[*file].text, &self.catalog.outline);
-        let owner = text[..token.start]
-            .strip_suffix("::")
-            .and_then(|path| path.rsplit(|it: char| !it.is_alphanumeric()).next());
-        let is_a_number = |owner: &str| {
-            owner.strip_prefix(['u', 'i', 'f']).is_some_and(|size| size == "size" || size.parse::<u8>().is_ok())
-        };
-        let is_in_an_import =
-            outline.item_at(*file, token.start).is_some_and(|at| matches!(outline.items[at].kind, ItemKind::Import));
-        text[token.clone()] == *name
-            && !owner.is_some_and(is_a_number)
-            && (!is_in_an_import || text[token.end..].trim_start().starts_with([',', ';', '}']))
-    }
-}
+use crate::ids::{BodyId, FileId, MutantId};
+use crate::mutate::{Catalog, Item, ItemKind};
 
 /// The original, or one mutant.
 struct Version {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use syn::{Block, Expr, FnArg, Signature, Stmt};
 
 use super::folding::folded_code;
-use super::types::Typing;
+use super::typing::Typing;
 use super::variables::{Variable, Variables};
 use crate::mutate::syntax::{is_opaque, last_name, range_of, span_of};
 

@@ -7,9 +7,11 @@ mod context;
 mod folding;
 mod removal;
 mod types;
+mod typing;
 mod variables;
 
 pub use context::Context;
 pub use removal::of_the_rest;
-pub use types::{Typer, Typing, is_bare_number};
+pub use types::{Typer, is_bare_number};
+pub use typing::Typing;
 pub use variables::Variable;

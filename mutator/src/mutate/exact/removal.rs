@@ -8,7 +8,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::context::Context;
-use super::types::Typing;
+use super::typing::Typing;
 use crate::source::SourceFile;
 
 /// `Inferred` if the rest of the function may differ once this code is gone.

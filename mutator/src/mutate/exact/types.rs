@@ -3,13 +3,13 @@
 //! Syntax tells that of literals, casts and declared types. Of a call only the compiler can, so there this makes a
 //! guess, and lists it as a premise for the woven build to check.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 
 use index_vec::IndexVec;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Expr, Lit, Type, UnOp};
 
+use super::typing::Typing;
 use super::variables::Variables;
 use crate::ids::{BodyId, PremiseId};
 use crate::mutate::model::Premise;
@@ -19,53 +19,6 @@ use crate::source::{SourceFile, macros};
 /// Methods whose result nearly always takes its type from its use. A premise on one would only cost a build.
 const GENERIC_IN_THEIR_RESULT: [&str; 9] =
     ["cast", "collect", "into", "parse", "partition", "product", "sum", "try_into", "unzip"];
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Typing {
-    /// It has its type by itself, if these premises hold.
-    Fixed(BTreeSet<PremiseId>),
-    Inferred,
-}
-
-impl Typing {
-    pub const FIXED: Self = Self::Fixed(BTreeSet::new());
-
-    pub fn and(self, other: Self) -> Self {
-        match (self, other) {
-            (Self::Fixed(mut premises), Self::Fixed(more)) => {
-                premises.extend(more);
-                Self::Fixed(premises)
-            }
-            _ => Self::Inferred,
-        }
-    }
-
-    pub fn all(parts: impl IntoIterator<Item = Self>) -> Self {
-        parts.into_iter().fold(Self::FIXED, Self::and)
-    }
-
-    pub fn fixed_if(is_fixed: bool) -> Self {
-        if is_fixed { Self::FIXED } else { Self::Inferred }
-    }
-
-    /// A type is left to inference wherever it has a `_`, and so are the arguments that a macro may leave out.
-    pub fn of_declared(ty: &Type) -> Self {
-        struct Gaps(bool);
-        impl Visit<'_> for Gaps {
-            fn visit_type(&mut self, ty: &Type) {
-                self.0 |= matches!(ty, Type::Infer(_) | Type::Macro(_));
-                visit::visit_type(self, ty);
-            }
-
-            fn visit_expr_infer(&mut self, _: &syn::ExprInfer) {
-                self.0 = true;
-            }
-        }
-        let mut gaps = Gaps(false);
-        gaps.visit_type(ty);
-        Self::fixed_if(!gaps.0)
-    }
-}
 
 pub struct Typer<'a> {
     pub file: &'a SourceFile,

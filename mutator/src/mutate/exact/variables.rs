@@ -5,7 +5,7 @@ use std::ops::Range;
 use syn::visit::{self, Visit};
 use syn::{Pat, Type};
 
-use super::types::Typing;
+use super::typing::Typing;
 use crate::source::SourceFile;
 
 const SCALARS: [&str; 16] = [
