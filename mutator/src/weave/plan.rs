@@ -104,6 +104,7 @@ impl Plan {
                         Route::Rebuild
                     }
                 }
+                Viability::Doubtful if !body.can_be_copied => Route::Rebuild,
                 _ if mutant.exactness != Exactness::NeedsCopy => Route::Inline,
                 _ if body.can_be_copied => Route::Copied,
                 _ => Route::Rebuild,

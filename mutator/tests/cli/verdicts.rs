@@ -43,11 +43,12 @@ pub fn through_a_variable() -> u8 {
     let low = 1u8;
     n & (low + 2) // unviable: replace + with -
 }
+pub fn later(n: u8) -> impl Fn() -> u8 { move || n * 0 } // unviable: replace * with /
 #[warn(overflowing_literals)]
 pub const WRAPPED: i8 = 0x80;
 pub const SUM: u8 = 2 + 1; // survived: replace + with -
 #[test] fn sums() { assert!(lowered() == denied() && SUM > 0); }";
-    Project::library(source).run(&[PEER, "--lib", "--re=with -"]).holds_marks();
+    Project::library(source).run(&[PEER, "--lib", "--re=with [-/]"]).holds_marks();
 }
 
 #[test]
