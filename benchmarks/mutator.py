@@ -1,6 +1,6 @@
 """Times the mutator beside cargo-mutants 27.1.0, cargo-gamma 0.4.0 and `cargo test`, and exits 1 if it misses a target.
 
-Usage: python3 benchmarks/mutator.py [NAME@VERSION...]
+Usage: python3 benchmarks/mutator.py [--no-gamma] [NAME@VERSION...]
 
 It builds the mutator, and installs the peers under target/mutator-benchmark. Every timed run of a published crate
 starts cold, in a fresh copy with its dependencies fetched. On two cores it takes some 40 minutes.
@@ -99,7 +99,7 @@ def judged_by_gamma(folder: Path) -> int:
     return sum(".rs:" in line for line in journal.read_text().splitlines())
 
 
-def race(crate: str, scratch: Path) -> Result:
+def race(crate: str, scratch: Path, with_gamma: bool) -> Result:
     copies: list[Path] = []
 
     def cold(command: list[str], exits: set[int], limit: float | None = None) -> Timed:
@@ -115,8 +115,8 @@ def race(crate: str, scratch: Path) -> Result:
     their_names = {mutant["name"] for mutant in json.loads((copies[-1] / "mutants.out/mutants.json").read_text())}
     if their_names != {mutant["name"] for mutant in first["mutants"]}:
         sys.exit(f"{crate}: the mutator and cargo-mutants list different mutants")
-    gamma = cold(CARGO_GAMMA, {0, 2}, GAMMA_SECONDS)
-    gamma_judged = judged_by_gamma(copies[-1])
+    gamma = cold(CARGO_GAMMA, {0, 2}, GAMMA_SECONDS) if with_gamma else Timed(math.inf, 0)
+    gamma_judged = judged_by_gamma(copies[-1]) if with_gamma else 0
 
     # As for cargo-gamma, a mutant that does not compile is not counted as judged.
     judged = sum(mutant["verdict"] in ("killed", "runaway", "survived", "no-op") for mutant in first["mutants"])
@@ -129,29 +129,30 @@ def race(crate: str, scratch: Path) -> Result:
         f"{crate}: {len(their_names)} mutants; cargo test takes {tests.seconds:.1f} s\n"
         f"  mutator        {ours.seconds:.1f} s and {ours.megabytes:.0f} MB ({steps})\n"
         f"  again          {again.seconds:.1f} s, with {builds_again} shared builds (target 0)\n"
-        f"  cargo-mutants  {theirs.seconds:.1f} s: {result.against_mutants:.1f}x (target 15x)\n"
-        f"  cargo-gamma    {gamma_judged} in {gamma.seconds:.1f} s, {gamma_rate:.1f} a second against {our_rate:.1f}: "
-        f"{result.against_gamma:.1f}x (target 5x)",
+        f"  cargo-mutants  {theirs.seconds:.1f} s: {result.against_mutants:.1f}x (target 45x)",
         flush=True,
     )
+    if with_gamma:
+        print(f"  cargo-gamma    {gamma_rate:.1f} a second against {our_rate:.1f}: {against_gamma:.1f}x (target 5x)")
     for copy in copies:
         shutil.rmtree(copy)
     return result
 
 
-def main(crates: list[str]) -> int:
+def main(crates: list[str], with_gamma: bool) -> int:
     subprocess.run(["cargo", "build", "--quiet", "--release"], cwd=ROOT, check=True)
     install = ["cargo", "install", "--quiet", "--locked", "--root", str(PEERS)]
-    subprocess.run([*install, "cargo-mutants@27.1.0", "cargo-gamma@0.4.0"], check=True, env=ENVIRONMENT)
+    peers = ["cargo-mutants@27.1.0", *(["cargo-gamma@0.4.0"] if with_gamma else [])]
+    subprocess.run([*install, *peers], check=True, env=ENVIRONMENT)
     # Outside this workspace, which Cargo would take the crates to belong to.
     with tempfile.TemporaryDirectory() as scratch:
-        results = [race(crate, Path(scratch)) for crate in crates]
+        results = [race(crate, Path(scratch), with_gamma) for crate in crates]
 
     mean = statistics.geometric_mean(result.against_mutants for result in results)
-    print(f"geometric mean against cargo-mutants: {mean:.1f}x (target 35x)")
+    print(f"geometric mean against cargo-mutants: {mean:.1f}x (target 80x)")
     met = {
-        "cargo-mutants on each": all(result.against_mutants >= 15 for result in results),
-        "cargo-mutants on the mean": mean >= 35,
+        "cargo-mutants on each": all(result.against_mutants >= 45 for result in results),
+        "cargo-mutants on the mean": mean >= 80,
         "cargo-gamma": all(result.against_gamma >= 5 for result in results),
         "second run": not any(result.builds_again for result in results),
         "memory": all(result.megabytes < 300 for result in results),
@@ -162,4 +163,4 @@ def main(crates: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:] or CRATES))
+    sys.exit(main([it for it in sys.argv[1:] if it != "--no-gamma"] or CRATES, "--no-gamma" not in sys.argv))

@@ -9,10 +9,12 @@ pub const SLOTS: u64 = 4096;
 /// For a process that has set its own limit.
 pub const SLOT_VARIABLE: &str = "MUTATOR_SLOT";
 pub const LOG_LENGTH: usize = 16384;
+pub const MOST_CANDIDATES: usize = 65536;
 
 pub const RECORD_REACH: u32 = 1;
 pub const RECORD_VALUES: u32 = 2;
 pub const RECORD_LOG: u32 = 4;
+pub const RECORD_EXPANSIONS: u32 = 8;
 
 /// Why a job ran away.
 pub const OUT_OF_STEPS: u32 = 1;
@@ -32,6 +34,17 @@ pub struct Header {
     pub ran_away: AtomicU32,
     pub reached: AtomicU32,
     pub logged: AtomicU32,
+    pub candidates: AtomicU32,
+}
+
+/// A mutant of a procedural macro whose output is compared with the original's.
+#[repr(C)]
+pub struct Candidate {
+    pub site: AtomicU32,
+    pub mutant: AtomicU32,
+    pub differs: AtomicU32,
+    /// In how many processes it is on.
+    pub running: AtomicU32,
 }
 
 /// What one observer has seen.
@@ -81,6 +94,7 @@ pub struct Channel<'a> {
     pub header: &'a Header,
     pub watches: &'a [Watch],
     pub log: &'a [Event],
+    pub candidates: &'a [Candidate],
     /// The probes that were reached, in the order of their first time.
     pub reached: &'a [AtomicU32],
     pub was_reached: &'a [AtomicU8],
@@ -88,28 +102,30 @@ pub struct Channel<'a> {
 
 impl Channel<'_> {
     pub const fn size(probes: usize) -> usize {
-        Self::offsets(probes)[4]
+        Self::offsets(probes)[5]
     }
 
-    const fn offsets(probes: usize) -> [usize; 5] {
+    const fn offsets(probes: usize) -> [usize; 6] {
         let watches = size_of::<Header>();
         let log = watches + probes * size_of::<Watch>();
-        let reached = log + LOG_LENGTH * size_of::<Event>();
+        let candidates = log + LOG_LENGTH * size_of::<Event>();
+        let reached = candidates + MOST_CANDIDATES * size_of::<Candidate>();
         let was_reached = reached + probes * size_of::<AtomicU32>();
-        [watches, log, reached, was_reached, was_reached + probes]
+        [watches, log, candidates, reached, was_reached, was_reached + probes]
     }
 
     /// # Safety
     /// `base` is aligned to 8 and stays valid for `size(probes)` bytes, which are only ever accessed atomically.
     pub unsafe fn at(base: *const u8, probes: usize) -> Self {
         use core::slice::from_raw_parts;
-        let [watches, log, reached, was_reached, _] = Self::offsets(probes);
+        let [watches, log, candidates, reached, was_reached, _] = Self::offsets(probes);
         // SAFETY: the parts do not overlap, each is aligned by those before it, and any bytes are valid atomics.
         unsafe {
             Self {
                 header: &*base.cast(),
                 watches: from_raw_parts(base.add(watches).cast(), probes),
                 log: from_raw_parts(base.add(log).cast(), LOG_LENGTH),
+                candidates: from_raw_parts(base.add(candidates).cast(), MOST_CANDIDATES),
                 reached: from_raw_parts(base.add(reached).cast(), probes),
                 was_reached: from_raw_parts(base.add(was_reached).cast(), probes),
             }

@@ -1,5 +1,6 @@
 //! The runtime that woven code calls. The mutator compiles it with the user's compiler and links it into each crate.
-//! It needs no `std`, never allocates, and runs none of the user's code. Rust 1.75 must be able to compile it.
+//! It needs no `std`, and in a test it neither allocates nor runs the user's code.
+//! Rust 1.75 must be able to compile it.
 #![no_std]
 
 extern crate alloc;
@@ -9,16 +10,19 @@ extern crate alloc;
 mod channel;
 #[cfg(target_os = "linux")]
 mod cycle;
+mod expansions;
 #[cfg(target_os = "linux")]
 mod futex;
 mod items;
 mod process;
+pub mod trial;
 mod values;
 
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicU32};
 
 pub use core::option_env;
+pub use expansions::compare_expansions;
 pub use items::Items;
 pub use values::{at_pair, seen, seen_option, seen_place, seen_result, seen_vec};
 
@@ -96,7 +100,7 @@ fn set_quiet(probe: u32, is_quiet: bool) {
 #[inline(never)]
 fn visit(probe: u32) -> u32 {
     take_orders();
-    let is_traced = TRACING.load(Relaxed) != 0 && trace(probe);
+    let is_traced = if trial::is_on() { trial::count(probe) } else { TRACING.load(Relaxed) != 0 && trace(probe) };
     if probe == SITE.load(Relaxed) {
         return MUTANT.load(Relaxed);
     }
@@ -109,6 +113,11 @@ fn visit(probe: u32) -> u32 {
 #[cold]
 #[inline(never)]
 fn refuel() {
+    if trial::is_on() {
+        // SAFETY: see `FUEL`.
+        unsafe { FUEL = STRIDE };
+        return trial::spend_a_stride();
+    }
     let is_over_budget = IS_OVER_BUDGET.load(Relaxed);
     // First, while no register holds a count of the runtime's own.
     #[cfg(target_os = "linux")]

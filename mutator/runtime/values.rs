@@ -12,7 +12,7 @@ use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
 
 use crate::channel::{Channel, RECORD_LOG, RECORD_VALUES, TEXT_LENGTH, Watch};
-use crate::{RECORD, is_quiet, log, process, set_quiet, take_orders, visit};
+use crate::{RECORD, is_quiet, log, process, set_quiet, take_orders, trial, visit};
 
 /// A process reads no more than this, so that watching does not slow a hot loop for long.
 const MOST_BYTES: usize = 4 << 20;
@@ -129,6 +129,12 @@ fn watch_of(probe: u32) -> Option<(Channel<'static>, &'static Watch)> {
 
 #[inline(never)]
 fn note(probe: u32, before: &str, value: Option<Any>, after: &str) {
+    if trial::is_on() {
+        let mut reading = Reading::new();
+        reading.add(before);
+        value.map(|value| reading.add_value(value));
+        return trial::note_value(probe, reading.hash);
+    }
     let Some((channel, watch)) = watch_of(probe) else { return set_quiet(probe, true) };
     let mut reading = Reading::new();
     if has_stopped_reading() {
@@ -158,6 +164,12 @@ fn note(probe: u32, before: &str, value: Option<Any>, after: &str) {
 
 #[inline(never)]
 fn note_pair(probe: u32, left: Any, right: Any) {
+    if trial::is_on() {
+        return number(left)
+            .zip(number(right))
+            .into_iter()
+            .for_each(|it| trial::note_distance(probe, it.0.abs_diff(it.1)));
+    }
     let Some((_, watch)) = watch_of(probe) else { return };
     // Different operands come early if they come at all.
     if watch.entries.load(Relaxed) > 64 {
@@ -170,6 +182,19 @@ fn note_pair(probe: u32, left: Any, right: Any) {
         let free = watch.samples.iter().find(|sample| sample.get()[0] == 0 || sample.get() == reading.start);
         free.iter().for_each(|sample| sample.set(&reading.start));
     }
+}
+
+fn number(value: Any) -> Option<i128> {
+    macro_rules! read {
+        ($($known:ty),*) => {
+            match value.type_name {
+                // SAFETY: as in `add_value`.
+                $(stringify!($known) => Some(unsafe { *value.address.cast::<$known>() } as i128),)*
+                _ => None,
+            }
+        };
+    }
+    read!(usize, u8, u16, u32, u64, isize, i8, i16, i32, i64, char, f64, f32)
 }
 
 /// The hash and the start of a value's text.
@@ -257,6 +282,6 @@ const READERS: &[Reader] = readers![
     core::time::Duration
 ];
 
-fn mixed(hash: u64, more: u64) -> u64 {
+pub(crate) fn mixed(hash: u64, more: u64) -> u64 {
     (hash ^ more).wrapping_mul(0x100_0000_01b3)
 }

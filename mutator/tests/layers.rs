@@ -22,7 +22,7 @@ const OWNERS: [(&str, &str); 9] = [
 
 /// Modules that must not know even all of those before them, with the ones that they may import.
 const LIMITED: [(&str, &[&str]); 3] = [
-    ("prove", &["error", "ids", "source", "mutate"]),
+    ("prove", &["error", "ids", "workspace", "source", "mutate"]),
     ("weave", &["error", "ids", "config", "source", "mutate"]),
     ("report", &["error", "os", "config"]),
 ];

@@ -1,12 +1,13 @@
 //! Runs each test with no mutant on, to learn what it reaches, what it costs, and how reliable it is.
 
+mod far_tests;
 mod measure;
 mod refusals;
 mod shared_setup;
 #[cfg(test)]
 pub mod tests;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
 
 use index_vec::IndexVec;
@@ -17,11 +18,13 @@ pub use measure::{Measured, Quirk, Reliability};
 
 use crate::build::{CompileOnly, Target};
 use crate::error::Result;
-use crate::exec::{Executor, Instructions, Isolation, PlainBuild, Request};
+use crate::exec::{Executor, Instructions, Isolation, PlainBuild, Request, Run};
 use crate::harness::{Failure, Kind, LeftOut, LeftOutReason, Libtest, Suite, Test, TestOutcome, compile_only, doctest};
-use crate::ids::{ProbeId, TestId};
+use crate::ids::{BodyId, ProbeId, TestId};
+use crate::mutate::Catalog;
 use crate::os::{Limit, Limits};
 use crate::weave::Depth;
+use far_tests::Split;
 use measure::{Failing, Measurement, Runs};
 
 /// Two copies of a test may wait for each other for ever.
@@ -32,32 +35,51 @@ pub struct Baseline {
     pub tests: IndexVec<TestId, Measured>,
     pub left_out: Vec<LeftOut>,
     reaching: IndexVec<ProbeId, Vec<TestId>>,
+    /// Set if it is known only of these which tests reach them.
+    traced: Option<HashSet<BodyId>>,
 }
 
 impl Baseline {
-    /// `tick` is called after each test.
-    pub fn measure(suite: Suite, executor: &Executor, probes: usize, tick: &(dyn Fn() + Sync)) -> Result<Self> {
+    /// `mutated` has the body of each mutant, if all are switched. `tick` is called after each test.
+    pub fn measure(
+        suite: Suite,
+        executor: &Executor,
+        (catalog, mutated): (&Catalog, Option<HashSet<BodyId>>),
+        tick: &(dyn Fn() + Sync),
+    ) -> Result<Self> {
         // Each measurement takes two workers.
         let threads = executor.threads(executor.options.jobs.div_ceil(2))?;
         let places: HashMap<_, _> = suite.tests.iter().map(|test| test.name.clone()).zip(0..).collect();
         let (mut measurements, left) = shared_setup::join(suite.tests, &|test| measure(test, executor))?;
+        let Split { near, far, traced } = far_tests::split(left, catalog, mutated, &|test| run_once(&test, executor))?;
+        for (tests, mut run) in far {
+            run.trace.reached.clear();
+            for test in tests {
+                let job = Some(executor.switched_job(&test)?);
+                measurements.push(Ok(Measured::of(test, job, std::slice::from_ref(&run), Reliability::Steady)));
+            }
+        }
         measurements.iter().for_each(|_| tick());
-        let others = left.into_par_iter().map(|test| measure(test, executor)).inspect(|_| tick());
+        let others = near.into_par_iter().map(|test| measure(test, executor)).inspect(|_| tick());
         measurements.extend(threads.install(|| others.collect::<Result<Vec<_>>>())?);
         measurements.sort_by_key(|it| places.get(&it.as_ref().map_or_else(|it| &it.test, |it| &it.test).name));
         let (tests, failing): (Vec<_>, Vec<_>) = measurements.into_iter().partition_result();
-        let mut baseline = Self { tests: tests.into(), left_out: suite.left_out, ..Self::default() };
+        let mut baseline = Self { tests: tests.into(), left_out: suite.left_out, traced, ..Self::default() };
         let failing = baseline.join_neighbours(failing.into_iter().map(|it| *it).collect(), executor)?;
         baseline.try_in_a_plain_build(failing, executor)?;
         let doctests = &executor.switched.doctests.compile_only;
         doctests.iter().for_each(|(name, &kind)| baseline.add_compile_only(name, kind, None));
-        baseline.index(probes);
+        baseline.index(catalog.probes.len());
         baseline.check_something_ran(executor.switched.plan.depths.iter().contains(&Depth::Probed))?;
         Ok(baseline)
     }
 
     pub fn reaching(&self, probe: ProbeId) -> impl Iterator<Item = TestId> {
         self.reaching[probe].iter().copied()
+    }
+
+    pub fn has_traced(&self, body: BodyId) -> bool {
+        self.traced.as_ref().is_none_or(|traced| traced.contains(&body))
     }
 
     pub fn is_reached(&self, probe: ProbeId) -> bool {
@@ -201,6 +223,15 @@ fn measure(test: Test, executor: &Executor) -> Result<Measurement> {
         alone: &mut || executor.switched_dir.run_alone(alone),
     };
     runs.measure(test, job)
+}
+
+/// `None` unless it passes.
+fn run_once(test: &Test, executor: &Executor) -> Result<Option<Run>> {
+    let (job, instructions) =
+        (&executor.switched_job(test)?, &Instructions { records_reach: true, ..Default::default() });
+    let limits = Limits { wall: limits(executor).wall.min(LONGEST_BESIDE_ITSELF), ..limits(executor) };
+    let run = executor.switched_dir.run(Request { test: None, job, limits, instructions }, Isolation::None)?;
+    Ok(test.passes(&run.outcome).then_some(run))
 }
 
 fn limits(executor: &Executor) -> Limits {

@@ -24,12 +24,7 @@ pub fn join(tests: Vec<Test>, measure: &dyn Fn(Test) -> Result<Measurement>) -> 
             left.extend(tests);
             continue;
         };
-        let together = |tests: &[Test]| {
-            let names =
-                tests.iter().flat_map(|test| if let Kind::Libtest(_, names) = test.kind() { names } else { &[] });
-            let test = Libtest { target: target.clone(), names: names.cloned().collect(), in_parallel: false };
-            measure(test.into_test()).map(std::result::Result::ok)
-        };
+        let together = |tests: &[Test]| measure(Libtest::together(&target, tests)).map(std::result::Result::ok);
         let mut sample = Vec::new();
         while sample.len() < SAMPLED && sample.iter().all(is_slow) {
             sample.push(measure(tests[sample.len()].clone())?);

@@ -62,11 +62,7 @@ impl Cargo<'_> {
         empty_folder(&folder)?;
         let mut report = Report::default();
         for rustdoc in &built.rustdoc {
-            let job = self.with_the_shim(rustdoc.clone()).env(DOCTESTS_VARIABLE, &folder).env("RUST_TEST_NOCAPTURE", 0);
-            let outcome = self.pool.run(
-                &job.args(self.options.test_filter.iter().map(|arg| format!("--test-args={arg}"))),
-                Limits::NONE,
-            )?;
+            let outcome = self.pool.run(&self.doctest_build(rustdoc).env(DOCTESTS_VARIABLE, &folder), Limits::NONE)?;
             report.read(&outcome.stdout);
             if !outcome.succeeded() && !outcome.stdout.contains("test result: ") {
                 report.broken.push(BrokenDoctest {
@@ -97,6 +93,12 @@ impl Cargo<'_> {
             runnable.insert(name, Doctest { should_panic, job });
         }
         Ok(Doctests { runnable, compile_only: report.compile_only, broken: report.broken })
+    }
+
+    /// Has rustdoc compile the doctests, with the shim in place of each.
+    pub fn doctest_build(&self, rustdoc: &Job) -> Job {
+        let filter = self.options.test_filter.iter().map(|arg| format!("--test-args={arg}"));
+        self.with_the_shim(rustdoc.clone()).env("RUST_TEST_NOCAPTURE", 0).args(filter)
     }
 
     /// An older Cargo does not tell rustdoc of the runner.

@@ -7,13 +7,14 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::Context;
+use camino::Utf8Path;
 
 use super::copy::Overlay;
 use super::directory::BuildDir;
 use super::unit::Unit;
 use super::work::WorkDir;
 use crate::error::Result;
-use crate::os::{Limits, Pool};
+use crate::os::{Job, Limits, Pool};
 
 /// The switched build may have been incremental, and this is not.
 const TIME_FLOOR: Duration = Duration::from_secs(60);
@@ -23,7 +24,7 @@ const MEMORY_LIMIT: u64 = 16 << 30;
 pub struct Emitter<'a> {
     work: &'a WorkDir,
     pool: &'a Pool,
-    limits: Limits,
+    pub limits: Limits,
     /// Each serves one call at a time, and is made when it is first needed.
     idle: Mutex<Vec<BuildDir>>,
     made: AtomicUsize,
@@ -43,19 +44,23 @@ impl<'a> Emitter<'a> {
         (variable, value): (&str, &str),
         arguments: impl Fn(&Path) -> Vec<String>,
     ) -> Result<Option<String>> {
+        self.with_copy(texts, |root, file| {
+            let job = Job { folder: Some(root.to_owned()), ..unit.job(&arguments(file.as_std_path())) };
+            // A compiler that writes nothing must not be taken to have repeated its last output.
+            fs::write(file, "").with_context(|| format!("cannot write {file}"))?;
+            let has_compiled = self.pool.run(&job.env(variable, value), self.limits)?.succeeded();
+            Ok(has_compiled.then(|| fs::read_to_string(file).ok()).flatten())
+        })
+    }
+
+    /// `work` is given the root of a copy that holds these texts, and a file that it may write.
+    pub fn with_copy<T>(&self, texts: Overlay, work: impl FnOnce(&Utf8Path, &Utf8Path) -> Result<T>) -> Result<T> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let taken = idle().pop();
         let mut directory = taken.map_or_else(|| self.work.source_dir(self.made.fetch_add(1, SeqCst)), Ok)?;
         directory.show(texts)?;
-        let file = directory.folder.join("target/tmp/emitted");
-        let mut job = unit.job(&arguments(file.as_std_path()));
-        job.folder = Some(directory.root().to_owned());
-        job.env.insert(variable.to_owned(), value.to_owned());
-        // A compiler that writes nothing must not be taken to have repeated its last output.
-        fs::write(&file, "").with_context(|| format!("cannot write {file}"))?;
-        let has_compiled = self.pool.run(&job, self.limits)?.succeeded();
-        let emitted = has_compiled.then(|| fs::read_to_string(&file).ok()).flatten();
+        let result = work(directory.root(), &directory.folder.join("target/tmp/emitted"))?;
         idle().push(directory);
-        Ok(emitted)
+        Ok(result)
     }
 }

@@ -32,4 +32,5 @@ pub use layout::{cargo_flag, channel_file};
 pub use nextest::NotRecorded;
 pub use outside::OutsideFiles;
 pub use switched::{Switched, build_switched};
+pub use unit::Unit;
 pub use work::{WorkDir, WorkLock};

@@ -9,13 +9,15 @@ use rustc_version::VersionMeta;
 
 use super::layout::channels_folder;
 
-const FILES: [(&str, &str); 7] = [
+const FILES: [(&str, &str); 9] = [
     ("lib.rs", include_str!("../../runtime/lib.rs")),
     ("channel.rs", include_str!("../../runtime/channel.rs")),
     ("cycle.rs", include_str!("../../runtime/cycle.rs")),
+    ("expansions.rs", include_str!("../../runtime/expansions.rs")),
     ("futex.rs", include_str!("../../runtime/futex.rs")),
     ("items.rs", include_str!("../../runtime/items.rs")),
     ("process.rs", include_str!("../../runtime/process.rs")),
+    ("trial.rs", include_str!("../../runtime/trial.rs")),
     ("values.rs", include_str!("../../runtime/values.rs")),
 ];
 pub const CRATE: &str = "__mutator";

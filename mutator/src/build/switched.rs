@@ -101,6 +101,7 @@ pub fn build_switched(
         switched.plan.apply_lints(&weave(catalog, &switched.plan), &lints, &lowered);
     }
     switched.plan.rebuild_line_readers(catalog);
+    switched.plan.rebuild_endless_twins(catalog);
     if !switched.plan.twins.is_empty() {
         let other_code = OtherCode::read(catalog, &switched.units, builder.directory);
         switched.plan.withdraw_twins(catalog, |twins| other_code.may_use(twins));

@@ -35,6 +35,11 @@ impl Unit {
         Job { env: self.env.clone(), folder: Some(self.folder.clone()), ..Job::new(program).args(rest).args(args) }
     }
 
+    /// A wrapper such as sccache might answer without running the compiler.
+    pub fn without_wrappers(&self) -> Self {
+        Self { compiler: self.compiler.last().into_iter().cloned().collect(), ..self.clone() }
+    }
+
     pub fn package(&self) -> &str {
         self.env.get("CARGO_PKG_NAME").map_or("", String::as_str)
     }

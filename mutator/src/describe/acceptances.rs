@@ -1,6 +1,6 @@
 //! Holds the accepted survivors and the backlog against a report, and finds the entries that are dead or have moved.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
 
@@ -15,8 +15,8 @@ use crate::report::{Mutant, Report, Verdict, follow, word};
 pub fn match_acceptances(report: &mut Report, catalog: &Catalog, tolerance: &Tolerance, selects_all: bool) {
     let entries = tolerance.accepted.iter().map(|it| (it, false)).chain(tolerance.backlog.iter().map(|it| (it, true)));
     let entries = entries.collect_vec();
-    report.moved_entries = moved(report, catalog, &entries.iter().map(|entry| entry.0).collect_vec()).collect();
     let known: HashSet<_> = catalog.mutants.iter().map(|mutant| &mutant.stored_id).collect();
+    report.moved_entries = moved(report, catalog, &known, &entries.iter().map(|entry| entry.0).collect_vec());
     let all = report.mutants.iter_mut().chain(&mut report.earlier);
     let mut by_id: HashMap<_, _> = all.map(|mutant| (mutant.id.clone(), mutant)).collect();
     for &(entry, is_backlog) in entries.iter().rev() {
@@ -57,9 +57,9 @@ fn needs_acceptance(mutant: &Mutant) -> bool {
 fn moved(
     report: &Report,
     catalog: &Catalog,
+    known: &HashSet<&String>,
     entries: &[&Acceptance],
-) -> impl Iterator<Item = (String, Acceptance)> + use<> {
-    let known: HashSet<_> = catalog.mutants.iter().map(|mutant| &mutant.stored_id).collect();
+) -> BTreeMap<String, Acceptance> {
     let parsed: HashSet<_> = catalog.files.iter().map(|file| file.path.as_str()).collect();
     let is_of_another_package = |entry: &Acceptance| {
         let file = entry.name.as_deref().and_then(|name| name.split(':').next()).unwrap_or_default();
@@ -75,13 +75,14 @@ fn moved(
     let likenesses = gone.iter().map(|entry| entry.likeness.as_deref().unwrap_or_default()).collect_vec();
     let mut places = follow(&likenesses, &free.iter().map(|(_, mutant)| &*mutant.likeness).collect_vec());
     // An entry of version 0.1.0 has only its name to go by.
+    let taken: HashSet<_> = places.iter().flatten().copied().collect();
+    let left = (0..free.len()).rev().filter(|at| !taken.contains(at));
+    let mut by_name = left.into_group_map_by(|&at| without_place(&free[at].1.name));
     for (at, entry) in gone.iter().enumerate().filter(|(_, entry)| entry.likeness.is_none()) {
-        let name = entry.name.as_deref().map(without_place);
-        places[at] =
-            (0..free.len()).find(|&it| Some(without_place(&free[it].1.name)) == name && !places.contains(&Some(it)));
+        places[at] = entry.name.as_deref().and_then(|name| by_name.get_mut(without_place(name))?.pop());
     }
     let moved = |(entry, place): (&&Acceptance, Option<usize>)| {
         Some((entry.id.clone(), unjudged(catalog, free[place?].0).acceptance(&entry.reason)))
     };
-    gone.iter().copied().zip(places).filter_map(moved).collect_vec().into_iter()
+    gone.iter().copied().zip(places).filter_map(moved).collect()
 }

@@ -45,6 +45,7 @@ mod tests {
             let steps = ["judge", "rebuild"].into_iter().zip(seconds);
             let steps: Vec<_> = steps.map(|(name, seconds)| Step { name: name.into(), seconds, count: 7 }).collect();
             let time = |all, stopped| TimeSpent {
+                runs: 1,
                 in_all: Duration::from_secs(all),
                 up_to_a_limit: Duration::from_secs(stopped),
             };

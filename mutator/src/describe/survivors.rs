@@ -67,6 +67,7 @@ fn uncompared(why: Uncompared) -> &'static str {
         Uncompared::Unreadable => "it ran, and its values cannot be compared",
         Uncompared::TooManyOrVarying => "it ran, and its values are too many or vary from run to run",
         Uncompared::EvaluatedByTheCompiler => "every test passed with it; what the compiler evaluates cannot be traced",
+        Uncompared::ExpandsAlike => "the macro gave the same output wherever the tests use it",
         Uncompared::RunWasStopped => "it ran, and the run was stopped before its values were compared",
     }
 }

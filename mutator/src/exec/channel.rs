@@ -12,7 +12,8 @@ use crate::build::{cargo_flag, channel_file};
 use crate::ids::{MutantId, ProbeId};
 use crate::os::fs::remove;
 use crate::os::shared_memory::{
-    self, IN_A_CYCLE, OUT_OF_STEPS, RECORD_LOG, RECORD_REACH, RECORD_VALUES, TEXT_LENGTH, Text, Watch,
+    self, IN_A_CYCLE, OUT_OF_STEPS, RECORD_EXPANSIONS, RECORD_LOG, RECORD_REACH, RECORD_VALUES, TEXT_LENGTH, Text,
+    Watch,
 };
 use crate::os::{Ending, Limit, Outcome};
 use crate::weave::UNCHANGED;
@@ -27,6 +28,8 @@ pub struct Instructions {
     pub records_reach: bool,
     pub watched: Vec<ProbeId>,
     pub logs: bool,
+    /// Mutants of procedural macros, each with its switch, whose output is to be compared with the original's.
+    pub compared: Vec<(MutantId, ProbeId)>,
 }
 
 /// What runs at the site.
@@ -57,6 +60,10 @@ pub struct Trace {
     pub log: Vec<Event>,
     /// The job had Cargo build something, so what it ran is not only woven code.
     pub called_cargo: bool,
+    /// Those of the compared mutants that gave another output, or none.
+    pub differing: Vec<MutantId>,
+    /// One of them ended a process.
+    pub has_lost_a_process: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -98,9 +105,15 @@ impl Channel {
     }
 
     pub fn prepare(&self, instructions: &Instructions) {
-        let shared_memory::Channel { header, watches, .. } = self.parts();
+        let shared_memory::Channel { header, watches, candidates, .. } = self.parts();
         let flag = |is_set: bool, flag: u32| if is_set { flag } else { 0 };
         let values = flag(!instructions.watched.is_empty(), RECORD_VALUES);
+        let expansions = flag(!instructions.compared.is_empty(), RECORD_EXPANSIONS);
+        header.candidates.store(instructions.compared.len() as u32, Relaxed);
+        for (candidate, (mutant, site)) in candidates.iter().zip(&instructions.compared) {
+            candidate.site.store(site.raw(), Relaxed);
+            candidate.mutant.store(mutant.raw() + 1, Relaxed);
+        }
         header.probes.store(self.probes as u32, Relaxed);
         header.site.store(instructions.site.map_or(u32::MAX, ProbeId::raw), Relaxed);
         let number = match instructions.version {
@@ -110,7 +123,7 @@ impl Channel {
         };
         header.mutant.store(number, Relaxed);
         header.record.store(
-            flag(instructions.records_reach, RECORD_REACH) | values | flag(instructions.logs, RECORD_LOG),
+            flag(instructions.records_reach, RECORD_REACH) | values | expansions | flag(instructions.logs, RECORD_LOG),
             Relaxed,
         );
         header.step_limit.store(instructions.budget.map_or(u64::MAX, |budget| budget.steps), Relaxed);
@@ -125,7 +138,7 @@ impl Channel {
 
     /// Leaves the channel clean, with no mutant on. A mutant may have written anything into it, so no number in it is trusted.
     pub fn collect(&self, instructions: &Instructions, outcome: &mut Outcome) -> Trace {
-        let shared_memory::Channel { header, watches, log, reached, was_reached } = self.parts();
+        let shared_memory::Channel { header, watches, log, candidates, reached, was_reached } = self.parts();
         match header.ran_away.swap(0, Relaxed) {
             OUT_OF_STEPS => outcome.ending = Ending::Stopped(Limit::Steps),
             IN_A_CYCLE => outcome.ending = Ending::Stopped(Limit::Cycle),
@@ -145,7 +158,15 @@ impl Channel {
             })
         };
         let log = log.iter().take(header.logged.swap(0, Relaxed) as usize).filter_map(event);
+        let (mut differing, mut has_lost_a_process) = (Vec::new(), false);
+        for (candidate, (mutant, _)) in candidates.iter().zip(&instructions.compared) {
+            let (is_lost, differs) = (candidate.running.swap(0, Relaxed) != 0, candidate.differs.swap(0, Relaxed) != 0);
+            differing.extend((is_lost || differs).then_some(*mutant));
+            has_lost_a_process |= is_lost;
+        }
         let trace = Trace {
+            differing,
+            has_lost_a_process,
             steps: header.steps.swap(0, Relaxed),
             reached,
             seen: instructions.watched.iter().map(|&probe| take_seen(&watches[probe.index()])).collect(),

@@ -2,6 +2,7 @@
 
 mod channel;
 mod executor;
+mod expansions;
 mod guarded;
 mod patience;
 mod plain;
@@ -10,6 +11,7 @@ mod workers;
 
 pub use channel::{Budget, Event, Instructions, Seen, Trace, Version};
 pub use executor::Executor;
+pub use expansions::{Expander, Expansion};
 pub use patience::Patience;
 pub use plain::{BuildOutcome, PlainBuild};
 pub use scheduler::Isolation;

@@ -9,7 +9,7 @@ pub enum Patience {
 }
 
 impl Patience {
-    /// The part of a fixed allowance that this try gets.
+    /// The part of an allowance that this try gets.
     pub fn share_of(self, allowance: Duration) -> Duration {
         match self {
             Self::Short => allowance / 5,

@@ -44,7 +44,12 @@ impl<'a> Workers<'a> {
     /// One run with no mutant on, before any other, which notes what it reaches.
     pub fn trace(&self, job: &Job) -> Result<Run> {
         let instructions = &Instructions { records_reach: true, ..Instructions::default() };
-        self.run(Request { test: None, job, limits: Limits::NONE, instructions }, &mut || {}).map(|[run]| run)
+        self.run_now(job, Limits::NONE, instructions)
+    }
+
+    /// For a job that is no test, and so shares nothing with one.
+    pub fn run_now(&self, job: &Job, limits: Limits, instructions: &Instructions) -> Result<Run> {
+        self.run(Request { test: None, job, limits, instructions }, &mut || {}).map(|[run]| run)
     }
 
     /// Starts `N` runs at the same moment. `on_idle` is called whenever all threads of one fall asleep.

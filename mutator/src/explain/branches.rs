@@ -85,9 +85,11 @@ impl<'a> Branches<'a> {
     /// A copy is run by each test that enters its function. Only those that come to the edit's block explain it.
     pub fn at_the_site(&self, Survivor { mutant, passes, counterexample }: Survivor) -> Survivor {
         let block = self.traced_block(self.catalog.mutants[mutant].site);
-        let reaching: HashSet<_> = self.baseline.reaching(block).collect();
-        let passes = match self.plan.routes[mutant] == Route::Copied && !reaching.is_empty() {
-            true => Arc::new(passes.iter().filter(|pass| reaching.contains(&pass.0)).cloned().collect()),
+        let passes = match self.plan.routes[mutant] == Route::Copied && self.baseline.is_reached(block) {
+            true => {
+                let reaching: HashSet<_> = self.baseline.reaching(block).collect();
+                Arc::new(passes.iter().filter(|pass| reaching.contains(&pass.0)).cloned().collect())
+            }
             false => passes,
         };
         Survivor { mutant, passes, counterexample }
@@ -113,7 +115,7 @@ impl<'a> Branches<'a> {
     pub fn traffic(&self) -> impl Iterator<Item = Traffic> {
         self.catalog.probes.iter_enumerated().filter_map(|(id, probe)| {
             let (branch, code) = match probe.kind {
-                _ if !self.plan.is_probed(probe.body) => return None,
+                _ if !self.plan.is_probed(probe.body) || !self.baseline.has_traced(probe.body) => return None,
                 ProbeKind::Entry => (self.start_of(probe.body), self.catalog.bodies[probe.body].inside.clone()),
                 ProbeKind::Arm(Arm { form: ArmForm::MissingElse, .. }) => {
                     (self.taken(id)?, probe.range.end..probe.range.end)

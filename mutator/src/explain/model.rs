@@ -49,6 +49,7 @@ pub enum Uncompared {
     Unreadable,
     TooManyOrVarying,
     EvaluatedByTheCompiler,
+    ExpandsAlike,
     RunWasStopped,
 }
 

@@ -95,6 +95,9 @@ impl<'a> Originals<'a> {
     }
 
     pub fn compare(&self, survivor: &Survivor) -> Result<Comparison> {
+        if self.plan.expands_alike(self.catalog, survivor.mutant) && survivor.passes.is_empty() {
+            return Ok(Comparison::Unknown(Uncompared::ExpandsAlike));
+        }
         let mutant = &self.catalog.mutants[survivor.mutant];
         let tests = || survivor.passes.iter().map(|pass| pass.0);
         let is_inline = self.plan.routes[survivor.mutant] == Route::Inline;

@@ -6,6 +6,7 @@ use syn::visit::{self, Visit};
 use syn::{BinOp, Block, Expr, Pat, Stmt};
 
 use super::cases::Case;
+use super::endless::mark_endless;
 use super::exact::Typing;
 use super::model::{Arm, ArmForm, Call, ProbeKind};
 use super::operators::{Parent, Role, changes_to, deleted_arm, deleted_statement, forced_condition, forced_guard};
@@ -135,7 +136,12 @@ impl Walker<'_> {
                 let keyword = span_of(&turns.while_token).start;
                 // Forced to true, nearly every loop is a runaway, which is slow and teaches nothing.
                 walker.condition(keyword, &turns.cond, &[false]);
+                let first = walker.catalog.mutants.len();
                 walker.loop_body(keyword, range_of(&turns.cond), cases_of(&turns.cond), &turns.body);
+                let body = walker.scope().body;
+                if !walker.catalog.bodies[body].is_function || walker.catalog.bodies[body].const_token.is_some() {
+                    mark_endless(turns, walker.file, &mut walker.catalog.mutants.raw[first..]);
+                }
             }),
             Expr::Let(test) => {
                 visit::visit_expr(walker, expr);

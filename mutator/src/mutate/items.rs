@@ -178,6 +178,7 @@ impl Walker<'_> {
                 has_opaque_type: signature.asyncness.is_some() || is_opaque(&signature.output),
                 conditions: walker.conditions_in(attributes),
                 can_be_copied: !is_opaque(&signature.output) && !exits.has_impl,
+                macro_inputs: macro_inputs(attributes, signature),
             });
             walker.scope().context = Context::of_function(signature, block);
             // `Default::default()` as the body of a constructor would most likely call itself.
@@ -216,6 +217,7 @@ impl Walker<'_> {
             has_opaque_type: false,
             conditions: String::new(),
             can_be_copied: ty.is_some(),
+            macro_inputs: None,
         });
         self.statement(range, |walker| walker.at_compile_time(role, |walker| walker.expression(value)));
         self.scope = None;
@@ -227,4 +229,18 @@ impl Walker<'_> {
         self.catalog.bodies.push(body);
         self.start_condition(String::new(), None);
     }
+}
+
+fn macro_inputs(attributes: &[Attribute], signature: &Signature) -> Option<Vec<Option<String>>> {
+    let kinds = ["proc_macro", "proc_macro_attribute", "proc_macro_derive"];
+    attributes.iter().find(|attribute| kinds.iter().any(|kind| attribute.path().is_ident(kind)))?;
+    let name = |input: &syn::FnArg| match input {
+        syn::FnArg::Typed(syn::PatType { pat, .. }) => match &**pat {
+            syn::Pat::Ident(named) if named.by_ref.is_none() => Some(Some(named.ident.to_string())),
+            syn::Pat::Wild(_) => Some(None),
+            _ => None,
+        },
+        syn::FnArg::Receiver(_) => None,
+    };
+    signature.inputs.iter().map(name).collect()
 }

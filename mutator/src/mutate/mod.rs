@@ -2,6 +2,7 @@
 
 mod bindings;
 mod cases;
+mod endless;
 mod exact;
 mod flow;
 mod identity;

@@ -87,6 +87,8 @@ pub struct Mutant {
     pub difference: Difference,
     pub viability: Viability,
     pub exactness: Exactness,
+    /// If the compiler comes to this statement with the edit made, it is in a loop that never ends.
+    pub endless_at: Option<Range<usize>>,
     pub skipped: Option<SkipReason>,
 }
 
@@ -191,6 +193,8 @@ pub struct Body {
     pub conditions: String,
     /// A second copy of its statements would neither clash with the first nor have another type.
     pub can_be_copied: bool,
+    /// If it is a procedural macro, the name of each of its inputs that has one.
+    pub macro_inputs: Option<Vec<Option<String>>>,
 }
 
 impl Body {

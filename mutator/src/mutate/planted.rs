@@ -37,6 +37,7 @@ pub fn plant(catalog: &mut Catalog, hosts: &[String]) {
         difference: Difference::Always,
         viability: Viability::Follows,
         exactness: Exactness::NeedsCopy,
+        endless_at: None,
         skipped: None,
         likeness: String::new(),
         rule: None,

@@ -223,6 +223,7 @@ impl<'a> Walker<'a> {
             viability: change.viability,
             cfgs: self.exemptions.cfgs.clone(),
             exactness,
+            endless_at: None,
             skipped,
         };
         self.catalog.mutants.push(mutant);

@@ -4,6 +4,7 @@ mod audit;
 mod budget;
 mod events;
 mod history;
+mod macros;
 mod nextest;
 mod project;
 mod proofs;

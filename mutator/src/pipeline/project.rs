@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use camino::Utf8PathBuf;
 
 use super::provenance;
-use crate::build::{BLESSING_VARIABLES, Cargo, OutsideFiles, WorkDir, WorkLock};
+use crate::build::{BLESSING_VARIABLES, BuildDir, Cargo, OutsideFiles, Switched, WorkDir, WorkLock, build_switched};
 use crate::config::Settings;
 use crate::error::{Error, Result};
 use crate::harness::control::{self, Control};
@@ -13,7 +13,11 @@ use crate::mutate::{Catalog, mutate};
 use crate::os::Pool;
 use crate::report::{Mutant, Provenance, Report, by_id, own_files};
 use crate::select::{ChangedTests, Narrowing, Selection, mark_skipped, touched_by};
-use crate::source::{ConditionalTests, Discovered, OtherFiles, Texts, conditional_tests, discover, may_run_an_example};
+use crate::source::{
+    ConditionalTests, Discovered, OtherFiles, Texts, calls_in_constants, conditional_tests, discover,
+    may_run_an_example,
+};
+use crate::weave::Plan;
 use crate::workspace::relative_to;
 
 /// Syntax trees are walked by recursion. The pages of a stack cost nothing until they are used.
@@ -116,6 +120,13 @@ impl<'a> Project<'a> {
         let builds_examples =
             build.groups.iter().any(|group| group.has_examples) && may_run_an_example(&self.work.snapshot);
         Cargo::new(build, (workspace, toolchain.as_ref().map_err(Error::clone)?), pool, builds_examples)
+    }
+
+    pub fn build_switched(&self, selection: &Selection, cargo: &Cargo) -> Result<(Switched, BuildDir)> {
+        let (catalog, mut directory) = (&self.source.catalog, self.work.switched_dir()?);
+        let (mut plan, calls) = (Plan::new(catalog, &selection.is_selected), calls_in_constants(&self.work.snapshot));
+        plan.keep_const(catalog, calls.iter().map(|(name, owner)| (&**name, Some(&**owner))).collect());
+        Ok((build_switched(catalog, plan, cargo, &mut directory)?, directory))
     }
 }
 

@@ -7,12 +7,13 @@ use anyhow::Context;
 use itertools::Itertools;
 
 use super::events::{Event, Step, Timer};
+use super::macros::settle_compile_time_code;
 use super::nextest::tests_of_nextest;
 use super::project::Project;
 use super::purpose::Purpose;
 use super::{proofs, reference};
 use crate::baseline::{Baseline, Reliability};
-use crate::build::{BuildDir, Built, Cargo, Emitter, Switched, build_switched};
+use crate::build::{BuildDir, Built, Cargo, Emitter, Switched};
 use crate::config::{Runner, Tolerance};
 use crate::describe::{Observations, TestSummary};
 use crate::error::{Error, Result};
@@ -25,7 +26,6 @@ use crate::os::Pool;
 use crate::prove::{Conclusion, Counterexample};
 use crate::results::{AfterBuild, Build, Results};
 use crate::select::Selection;
-use crate::source::calls_in_constants;
 use crate::testing::{MutantRunner, PlainTests, StopCondition, test_awaiting};
 use crate::weave::Plan;
 
@@ -61,11 +61,11 @@ impl Steps<'_, '_> {
     ) -> Result<()> {
         let (project @ Project { settings, source, work, .. }, pool) = (self.project, cargo.pool);
         let catalog = &source.catalog;
-        let (mut switched, mut directory) = self.build(cargo, results, observed)?;
+        let workers = Workers::new(pool, work.folder(), catalog.probes.len(), settings.exec.jobs);
+        let (mut switched, mut directory) = self.build(cargo, &workers, results, observed)?;
         let mut outside = project.outside.clone();
         switched.add_outside_files(&mut outside, &directory);
 
-        let workers = Workers::new(pool, work.folder(), catalog.probes.len(), settings.exec.jobs);
         if settings.tests.runner == Runner::Nextest {
             switched.built.nextest = tests_of_nextest(cargo, &mut directory, &switched.built, &workers)?;
         }
@@ -79,7 +79,7 @@ impl Steps<'_, '_> {
             &Executables { cargo, directory: &directory, built, doctests },
         )?;
         let executor = Executor::new(settings.exec, (&switched, directory), cargo, work, &workers, &outside)?;
-        let baseline = self.baseline(suite, &executor, cargo)?;
+        let baseline = self.baseline(suite, &executor, cargo, results)?;
         let plain_tests = PlainTests::new(catalog, &switched.plan, &baseline);
         results.require_plain_builds(|mutant| plain_tests.follow_the_switched(mutant));
         self.open_journal(results, observed, built, &baseline)?;
@@ -111,17 +111,15 @@ impl Steps<'_, '_> {
     fn build(
         &mut self,
         cargo: &Cargo,
+        workers: &Workers,
         results: &mut Results,
         observed: &mut Observations,
     ) -> Result<(Switched, BuildDir)> {
-        let (Project { settings, source, work, .. }, selection) = (self.project, self.selection);
+        let (project @ Project { settings, source, .. }, selection) = (self.project, self.selection);
         let catalog = &source.catalog;
         let (switched, directory) = self.timer.step(Step::Build, 0, |_| {
-            let mut directory = work.switched_dir()?;
-            let (mut plan, calls) = (Plan::new(catalog, &selection.is_selected), calls_in_constants(&work.snapshot));
-            plan.keep_const(catalog, calls.iter().map(|(name, owner)| (&**name, Some(&**owner))).collect());
-            let mut switched = build_switched(catalog, plan, cargo, &mut directory)?;
-            switched.withdraw_compile_time_code(catalog, &settings.workspace.used_by_the_compiler());
+            let (mut switched, mut directory) = project.build_switched(selection, cargo)?;
+            settle_compile_time_code(project, (&mut switched, &mut directory), cargo, workers)?;
             Result::Ok((switched, directory))
         })?;
         self.timer.set_last_count(switched.rounds);
@@ -139,12 +137,17 @@ impl Steps<'_, '_> {
         Ok((switched, directory))
     }
 
-    fn baseline(&mut self, suite: Suite, executor: &Executor, cargo: &Cargo) -> Result<Baseline> {
+    fn baseline(&mut self, suite: Suite, executor: &Executor, cargo: &Cargo, results: &Results) -> Result<Baseline> {
         let has_setup_scripts = executor.switched.built.nextest.as_ref().is_some_and(|it| it.has_setup_scripts);
         let fallback = has_setup_scripts.then(|| suite.with_nextest_as_a_whole(cargo));
-        let probes = self.project.source.catalog.probes.len();
+        let catalog = &self.project.source.catalog;
+        let bodies = results.awaiting(Build::Switched).into_iter().map(|id| catalog.body_of(&catalog.mutants[id]));
+        let mutated = results.awaiting(Build::Plain).is_empty().then(|| HashSet::from_iter(bodies));
+        let mutated = mutated.filter(|_| self.project.settings.is_narrowed);
         let mut measure = |suite: Suite| {
-            self.timer.step(Step::Baseline, suite.tests.len(), |tick| Baseline::measure(suite, executor, probes, tick))
+            self.timer.step(Step::Baseline, suite.tests.len(), |tick| {
+                Baseline::measure(suite, executor, (catalog, mutated.clone()), tick)
+            })
         };
         let baseline = measure(suite);
         // A test may use up what a setup script has made, and only nextest runs that again.

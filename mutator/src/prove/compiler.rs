@@ -5,6 +5,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::mir::{Names, Program};
+use crate::workspace::without_outputs;
 
 /// The user's compiler, called as the build called it.
 pub trait Compiler: Send {
@@ -40,32 +41,13 @@ const MIR_OPTIONS: [&str; 7] = [
     "-Coverflow-checks=yes",
 ];
 
-/// Options that would write into the build's folders, or that we set ourselves.
-const REPLACED: [&str; 7] =
-    ["--emit", "--out-dir", "-o", "--error-format", "--json", "--cap-lints", "--remap-path-prefix"];
-const REPLACED_CODEGEN: [&str; 3] = ["incremental", "extra-filename", "instrument-coverage"];
-
 impl Output {
     /// A stable compiler takes the options of `arguments` only with this variable set.
     pub const VARIABLE: (&str, &str) = ("RUSTC_BOOTSTRAP", "1");
 
     /// The build's arguments, changed to write this output to `file` and nothing else that lasts.
     pub fn arguments(self, recorded: &[String], file: &Path) -> Vec<String> {
-        let (mut kept, mut rest) = (Vec::new(), recorded.iter());
-        while let Some(argument) = rest.next() {
-            let (name, value) =
-                argument.split_once('=').map_or((&argument[..], None), |(name, value)| (name, Some(value)));
-            let codegen = match name {
-                "-C" | "--codegen" => value.or_else(|| rest.next().map(String::as_str)),
-                _ => argument.strip_prefix("-C"),
-            };
-            match codegen {
-                Some(option) if REPLACED_CODEGEN.iter().any(|it| option.replace('_', "-").starts_with(it)) => {}
-                Some(option) => kept.push(format!("-C{option}")),
-                None if REPLACED.contains(&name) => drop(value.is_none().then(|| rest.next())),
-                None => kept.push(argument.clone()),
-            }
-        }
+        let mut kept = without_outputs(recorded);
         let file = file.display();
         match self {
             Output::Mir => kept.extend(MIR_OPTIONS.map(String::from).into_iter().chain([format!("-o{file}")])),

@@ -1,8 +1,10 @@
 //! Guesses which functions the constants of tests and doctests call. A `const fn` that is known from the start to be
 //! needed as one saves a build. A wrong guess costs only time.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::Regex;
 
 use super::snapshot::Snapshot;
@@ -10,19 +12,31 @@ use super::snapshot::Snapshot;
 static CONSTANT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\b(?:const|static(?: mut)?) [A-Z_0-9]+ *:[^=\n]*=([^;]*);").unwrap());
 static CALL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(\w+)(?:::<.*>)?::(\w+)\(").unwrap());
+static MACRO_CALL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\w+!").unwrap());
+static MACRO: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?s)\nmacro_rules! (\w+) (.*?)\n\}").unwrap());
 
 /// Each function by its name and by the path segment before that.
 pub fn calls_in_constants(snapshot: &Snapshot) -> Vec<(String, String)> {
     let sources = snapshot.entries.keys().filter(|path| path.extension().is_some_and(|ending| ending == "rs"));
-    let texts = sources.filter_map(|path| std::fs::read_to_string(snapshot.stored(path).ok()?).ok());
-    texts.flat_map(|text| calls_in(&text)).collect()
+    let mut texts = sources.filter_map(|path| std::fs::read_to_string(snapshot.stored(path).ok()?).ok());
+    calls_in(&texts.join("\n"))
 }
 
 fn calls_in(text: &str) -> Vec<(String, String)> {
     let values = CONSTANT.captures_iter(text).filter_map(|constant| constant.get(1));
     // What stands in a closure runs later.
-    let values = values.filter_map(|value| value.as_str().split('|').next());
-    values.flat_map(|value| CALL.captures_iter(value)).map(|call| (call[2].to_owned(), call[1].to_owned())).collect()
+    let values = values.filter_map(|value| value.as_str().split('|').next()).collect_vec();
+    let called: HashSet<_> =
+        values.iter().flat_map(|value| MACRO_CALL.find_iter(value)).map(|it| it.as_str()).collect();
+    let macros = MACRO.captures_iter(text).filter(|found| called.contains(&*format!("{}!", &found[1])));
+    let code = values.iter().copied().chain(macros.filter_map(|found| Some(found.get(2)?.as_str())));
+    code.flat_map(|code| CALL.captures_iter(code)).map(|call| (call[2].to_owned(), call[1].to_owned())).collect()
+}
+
+#[test]
+fn a_call_counts_in_a_macro_that_a_constant_calls_and_in_no_other() {
+    let text = "\nmacro_rules! a { () => { M::a() }\n}\nmacro_rules! b { () => { M::b() }\n}\nstatic A: M =\n a!();";
+    assert_eq!(calls_in(text), [("a".into(), "M".into())]);
 }
 
 #[test]

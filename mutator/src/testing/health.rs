@@ -24,6 +24,7 @@ pub struct Health {
 /// In the runs of one test with a mutant on.
 #[derive(Clone, Copy, Default)]
 pub struct TimeSpent {
+    pub runs: u32,
     pub in_all: Duration,
     pub up_to_a_limit: Duration,
 }

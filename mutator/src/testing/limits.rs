@@ -22,7 +22,7 @@ const BYTES_FACTOR: u64 = 4;
 /// `timeout` is the user's own limit, which replaces those on time and steps.
 pub fn limits(test: &Measured, timeout: Option<Duration>, patience: Patience) -> Limits {
     Limits {
-        wall: timeout.unwrap_or(patience.share_of(WALL_FLOOR) + test.wall * WALL_FACTOR),
+        wall: timeout.unwrap_or(patience.share_of(WALL_FLOOR + test.wall * WALL_FACTOR)),
         memory: BYTES_FLOOR + test.memory * BYTES_FACTOR,
         output: BYTES_FLOOR + test.printed * BYTES_FACTOR,
         idle_after: test.wall,

@@ -41,6 +41,9 @@ impl<'a> PlainTests<'a> {
 
     /// The statements of a plain function are no part of what other crates are compiled against.
     pub(super) fn may_change_what_compiles(&self, mutant: MutantId) -> bool {
+        if self.plan.expands_alike(self.catalog, mutant) {
+            return false;
+        }
         let id = self.catalog.body_of(&self.catalog.mutants[mutant]);
         let body = &self.catalog.bodies[id];
         let is_seen_outside = |item: &ItemId| {

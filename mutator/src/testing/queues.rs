@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use rayon::prelude::*;
 
-use super::runner::MutantRunner;
+use super::runner::{MutantRunner, Switch, Wait};
 use super::stop::StopCondition;
 use crate::error::Result;
 use crate::exec::PlainBuild;
@@ -44,20 +44,27 @@ pub fn test_awaiting(
 
 impl Queue<'_> {
     fn switch_each(&self, mutants: &[MutantId]) -> Result<()> {
-        let jobs = self.runner.executor.options.jobs;
-        let threads = self.runner.executor.threads(jobs + if jobs > 1 { MOST_BLOCKED } else { 0 })?;
-        let test = |&mutant: &MutantId| {
-            if self.stop.is_met() {
-                return Ok(());
-            }
-            match self.runner.test_switched(mutant)? {
-                Some(result) => self.record(mutant, result, Build::Switched)?,
-                None => self.runner.results.queue_for_plain_build(mutant),
-            }
-            Result::Ok(())
-        };
+        let (executor, jobs) = (self.runner.executor, self.runner.executor.options.jobs);
+        let first = executor.threads(if jobs == 1 { 1 } else { jobs + MOST_BLOCKED })?;
         // One at a time, since a few runaways in one thread's share would leave the others idle.
-        threads.install(|| mutants.par_iter().with_max_len(1).try_for_each(test))
+        let blocked = mutants.par_iter().with_max_len(1).filter_map(|&mutant| self.switch(mutant, None).transpose());
+        let blocked = first.install(|| blocked.collect::<Result<Vec<_>>>())?;
+        let again = executor.threads(blocked.len().clamp(1, MOST_BLOCKED))?;
+        let test = |(mutant, wait)| self.switch(mutant, Some(wait)).map(drop);
+        again.install(|| blocked.into_par_iter().with_max_len(1).try_for_each(test))
+    }
+
+    /// Gives the mutant back if it is set aside.
+    fn switch(&self, mutant: MutantId, wait: Option<Wait>) -> Result<Option<(MutantId, Wait)>> {
+        if self.stop.is_met() {
+            return Ok(None);
+        }
+        match self.runner.test_switched(mutant, wait)? {
+            Switch::Gave(result) => self.record(mutant, result, Build::Switched)?,
+            Switch::IsNotTheDiff => self.runner.results.queue_for_plain_build(mutant),
+            Switch::Blocked(wait) => return Ok(Some((mutant, *wait))),
+        }
+        Ok(None)
     }
 
     fn build_each(&self, mutants: &[MutantId]) -> Result<()> {

@@ -19,7 +19,7 @@ use crate::exec::{BuildOutcome, Executor, Instructions, Isolation, Patience, Pla
 use crate::harness::{Kind, Test};
 use crate::ids::{BodyId, MutantId, ProbeId, TestId};
 use crate::mutate::Catalog;
-use crate::os::Outcome;
+use crate::os::{Ending, Limit, Outcome};
 use crate::results::{MutantResult, Results, State};
 use crate::source::Edit;
 
@@ -46,6 +46,17 @@ pub struct RunOptions<'a> {
     /// In a plain build, reach only orders the tests and leaves none out.
     pub ignores_reach: bool,
     pub on_plain_event: Option<&'a (dyn Fn(PlainEvent) + Sync)>,
+}
+
+/// A test, and the run in which it passed its time limit for the first time.
+pub(super) type Wait = (TestId, Run);
+
+/// What comes of a mutant in the switched build.
+pub(super) enum Switch {
+    Gave(MutantResult),
+    /// Only a plain build can tell.
+    IsNotTheDiff,
+    Blocked(Box<Wait>),
 }
 
 /// What happens to a mutant in its plain build.
@@ -81,23 +92,43 @@ impl<'a> MutantRunner<'a> {
         self.run_switched(test, instructions, isolation(self.health.of(test).reliability), Patience::Full)
     }
 
-    /// `None` if the switch turns out not to behave as the diff, so that only a plain build can tell.
-    pub(super) fn test_switched(&self, mutant: MutantId) -> Result<Option<MutantResult>> {
+    /// With one job, a mutant that blocks is set aside, and comes back with its `wait`. It then waits beside others.
+    pub(super) fn test_switched(&self, mutant: MutantId, mut wait: Option<Wait>) -> Result<Switch> {
         let plan = &self.executor.switched.plan;
         let site = plan.switch(self.catalog, mutant);
         let reaching = site.into_iter().flat_map(|site| self.baseline.reaching(site));
         let tests = self.ranked(mutant, reaching.filter(|&test| self.baseline.tests[test].job.is_some()).collect());
         let watched = plan.observer(self.catalog, mutant).into_iter().collect();
         let instructions = Instructions { site, version: Version::Mutant(mutant), watched, ..Instructions::default() };
+        let (has_one_job, is_back) = (self.executor.options.jobs == 1, wait.is_some());
+        let (mut has_waited, mut new_wait) = (false, None);
         let result = self.run_sequence(mutant, &tests, &mut |test, isolation, patience| {
-            self.run_switched(test, &instructions, isolation, patience)
-        })?;
-        match (&result, site) {
-            (MutantResult::Killed(killer, _), Some(site)) if plan.moves_lines(self.catalog, mutant) => {
-                Ok((!self.sees_lines(site, killer.test)?).then_some(result))
+            if has_one_job && has_waited && !is_back {
+                return Ok(None);
             }
-            _ => Ok(Some(result)),
-        }
+            let beside_others =
+                (has_one_job && has_waited).then(|| self.run_isolated(test, &instructions, isolation, patience));
+            let known = wait.take_if(|wait| wait.0 == test).map(|wait| wait.1);
+            let run = match known.or(beside_others.transpose()?.flatten().filter(has_run_out_of_time)) {
+                Some(run) => Some(run),
+                None => self.run_switched(test, &instructions, isolation, patience)?,
+            };
+            has_waited = run.as_ref().is_some_and(has_run_out_of_time);
+            if has_one_job && has_waited && !is_back {
+                new_wait = run.map(|run| (test, run));
+                return Ok(None);
+            }
+            Ok(run)
+        })?;
+        Ok(match (new_wait, &result, site) {
+            (Some(wait), ..) => Switch::Blocked(Box::new(wait)),
+            (_, MutantResult::Killed(killer, _), Some(site))
+                if plan.moves_lines(self.catalog, mutant) && self.sees_lines(site, killer.test)? =>
+            {
+                Switch::IsNotTheDiff
+            }
+            _ => Switch::Gave(result),
+        })
     }
 
     /// A copy stands on one line, which a test can see through `line!` or `Location::caller`.
@@ -194,6 +225,17 @@ impl<'a> MutantRunner<'a> {
         isolation: Isolation,
         patience: Patience,
     ) -> Result<Option<Run>> {
+        let isolation = if self.executor.options.jobs == 1 { Isolation::Full } else { isolation };
+        self.run_isolated(test, instructions, isolation, patience)
+    }
+
+    fn run_isolated(
+        &self,
+        test: TestId,
+        instructions: &Instructions,
+        isolation: Isolation,
+        patience: Patience,
+    ) -> Result<Option<Run>> {
         let (measured, timeout) = (&self.baseline.tests[test], self.executor.options.timeout);
         let Some(job) = &measured.job else { return Ok(None) };
         let instructions = &Instructions { budget: budget(measured, timeout, patience), ..instructions.clone() };
@@ -225,9 +267,15 @@ impl<'a> MutantRunner<'a> {
     }
 
     fn ranked(&self, mutant: MutantId, mut tests: Vec<TestId>) -> Vec<TestId> {
-        let cost = |test: TestId| match self.baseline.tests[test] {
-            Measured { wall, reliability: Reliability::Steady, .. } => wall,
-            Measured { wall, .. } => wall * 2 * self.executor.options.jobs as u32,
+        let cost = |test: TestId| {
+            let (measured, spent) = (&self.baseline.tests[test], self.health.of(test).time);
+            // A test may take far longer to fail than to pass, as one does that shrinks its input.
+            let wall = (measured.wall + spent.in_all - spent.up_to_a_limit) / (spent.runs + 1);
+            if measured.reliability == Reliability::Steady {
+                wall
+            } else {
+                wall * 2 * self.executor.options.jobs as u32
+            }
         };
         let near = self.neighbourhood(mutant);
         let paths = self.paths[near.body].get_or_init(|| self.paths_through(near.body));
@@ -260,4 +308,8 @@ impl<'a> MutantRunner<'a> {
     fn ranking(&self) -> std::sync::MutexGuard<'_, Ranking> {
         self.ranking.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn has_run_out_of_time(run: &Run) -> bool {
+    run.outcome.ending == Ending::Stopped(Limit::Time)
 }

@@ -103,6 +103,7 @@ impl Sequence<'_> {
     fn note(&self, test: TestId, outcome: &Outcome) {
         let mut health = self.health.lock(test);
         health.left_strays |= outcome.left_strays;
+        health.time.runs += 1;
         health.time.in_all += outcome.wall;
         if matches!(outcome.ending, Ending::Stopped(_)) {
             health.time.up_to_a_limit += outcome.wall;

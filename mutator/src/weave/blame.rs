@@ -6,10 +6,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::plan::{Depth, ENDLESS_CONSTANT, Plan, Rejection, Route};
+use super::plan::{Depth, ENDLESS_CONSTANT, NEVER_ENDS, Plan, Rejection, Route};
 use super::splice::{Origin, Owner, WovenFiles};
 use crate::ids::{BodyId, FileId, MutantId};
-use crate::mutate::{Catalog, Exactness, ProbeKind, Shape};
+use crate::mutate::{Catalog, Exactness, Mutant, ProbeKind, Shape};
 
 /// An error, or a lint that a plain build denies.
 #[derive(Clone, Debug)]
@@ -139,7 +139,7 @@ impl Plan {
         }
         for (mutant, error) in of_mutants {
             if !self.refused_twins.contains(&catalog.body_of(&catalog.mutants[mutant])) {
-                self.routes[mutant] = Route::Unviable(error.rejection.clone());
+                self.routes[mutant] = Route::Unviable(rejection_of(&catalog.mutants[mutant], error));
             }
         }
         others
@@ -151,7 +151,9 @@ impl Plan {
             let copied: Vec<_> = mutants.iter().copied().filter(|&id| self.routes[id] == Route::Copied).collect();
             copied.into_iter().for_each(|id| self.step_back(body, id));
         } else {
-            blamed.in_copies.iter().for_each(|(id, error)| self.routes[*id] = Route::Unviable(error.rejection.clone()));
+            for &(id, error) in &blamed.in_copies {
+                self.routes[id] = Route::Unviable(rejection_of(&catalog.mutants[id], error));
+            }
         }
         let is_settled = !blamed.in_copies.is_empty() || !blamed.in_own_text.is_empty() || blamed.unchanged_copy_fails;
         let mut took_back = blamed.premise_fails && self.withdraw_premises(catalog, body, mutants);
@@ -238,6 +240,16 @@ impl Plan {
 
     fn step_back(&mut self, body: BodyId, mutant: MutantId) {
         self.routes[mutant] = if self.can_copy(body) { Route::Copied } else { Route::Rebuild };
+    }
+}
+
+/// A copy that panics in place of an endless loop stands for a diff that the lint refuses.
+fn rejection_of(mutant: &Mutant, error: &CompileError) -> Rejection {
+    match &error.rejection {
+        Rejection::Error(message) if mutant.endless_at.is_some() && message.contains(NEVER_ENDS) => {
+            Rejection::Lint { name: ENDLESS_CONSTANT.to_owned(), message: NEVER_ENDS.to_owned() }
+        }
+        rejection => rejection.clone(),
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::plan::Route;
+use super::plan::{Route, evaluated_edit};
 use super::splice::{Layer, Owner, Text};
 use super::switches::{BodyWeaver, UNCHANGED, runtime_in, scaffold};
 use crate::ids::{BodyId, MutantId};
@@ -106,7 +106,9 @@ impl BodyWeaver<'_> {
 
     /// The body with a mutant's edit, and with a step in each loop so that it can be found to run away.
     fn copy(&self, mutant: Option<MutantId>) -> String {
-        let edit = mutant.map(|id| &self.catalog.mutants[id].edit);
+        let edit = mutant.map(|id| &self.catalog.mutants[id]);
+        let edit = edit.map(|mutant| if self.body.is_function { mutant.edit.clone() } else { evaluated_edit(mutant) });
+        let edit = edit.as_ref();
         let steps = loop_steps(self.catalog, self.index, edit);
         // The unchanged copy has them all, so that no error of theirs is laid to a mutant.
         let copied = self.parts.mutants.iter().filter(|&&id| self.plan.routes[id] == Route::Copied);

@@ -6,9 +6,12 @@ use index_vec::IndexVec;
 use serde::{Deserialize, Serialize};
 
 use crate::ids::{BodyId, ItemId, MutantId, ProbeId};
-use crate::mutate::{BadSyntax, Call, Catalog, Exactness, Operator, Shape, Viability};
+use crate::mutate::{BadSyntax, Call, Catalog, Exactness, Mutant, Operator, Shape, Viability};
+use crate::source::Edit;
 
 pub const ENDLESS_CONSTANT: &str = "long_running_const_eval";
+/// What a twin panics with where its mutant would keep the compiler in a loop.
+pub(super) const NEVER_ENDS: &str = "constant evaluation never ends";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
@@ -92,7 +95,7 @@ impl Plan {
     pub fn new(catalog: &Catalog, is_selected: &IndexVec<MutantId, bool>) -> Self {
         let depths = catalog.bodies.iter().map(|body| if body.is_function { Depth::Probed } else { Depth::Marked });
         let may_never_end = catalog.files.iter().any(|file| file.text.contains(ENDLESS_CONSTANT));
-        let route = |(mutant, &is_selected): (&crate::mutate::Mutant, &bool)| {
+        let route = |(mutant, &is_selected): (&Mutant, &bool)| {
             let (shape, body) = (catalog.shape_of(mutant), &catalog.bodies[catalog.body_of(mutant)]);
             match &mutant.viability {
                 _ if !is_selected || mutant.skipped.is_some() => Route::Off,
@@ -152,6 +155,11 @@ impl Plan {
         catalog.mutants[mutant].observer.filter(|observer| is_readable && !self.refused_observers.contains(observer))
     }
 
+    /// It is a mutant of a procedural macro, which gives the original's output wherever the tests use it.
+    pub fn expands_alike(&self, catalog: &Catalog, mutant: MutantId) -> bool {
+        self.routes[mutant].is_switched() && catalog.files[catalog.mutants[mutant].file].is_proc_macro
+    }
+
     pub fn is_marked(&self, body: BodyId) -> bool {
         self.depths[body] >= Depth::Marked
     }
@@ -198,4 +206,10 @@ impl Plan {
     pub(super) fn can_copy(&self, body: BodyId) -> bool {
         !self.uncopyable.contains(&body)
     }
+}
+
+/// The edit for a copy that the compiler evaluates.
+pub(super) fn evaluated_edit(mutant: &Mutant) -> Edit {
+    let panics = |range| Edit { range, replacement: format!("panic!({NEVER_ENDS:?});") };
+    mutant.endless_at.clone().map_or_else(|| mutant.edit.clone(), panics)
 }

@@ -4,6 +4,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use super::plan::{Depth, Plan, Route};
 use super::splice::{Layer, Owner, Splices, Text};
 use crate::ids::{BodyId, ConditionId, MutantId, ProbeId};
@@ -53,6 +55,7 @@ impl BodyWeaver<'_> {
         if let Some(token) = &self.body.const_token {
             self.splices.replace(token, Vec::new());
         }
+        self.compared_expansions();
         self.entry();
         // So that no item or import of the body is in scope in a mutant that replaces it.
         self.wrap(self.body.entry, &self.body.inside, Layer::Body, "{ ", " }");
@@ -93,6 +96,20 @@ impl BodyWeaver<'_> {
             let before = [scaffold(entry, format!("{{ {at_start}")), self.constant_twins()].concat();
             self.splices.wrap(&self.body.inside, Layer::Marker, before, scaffold(entry, " }"));
         }
+    }
+
+    /// Before any probe, so that nothing woven runs outside the comparison.
+    fn compared_expansions(&mut self) {
+        let Some(inputs) = &self.body.macro_inputs else { return };
+        let input =
+            |name: &Option<String>| name.as_ref().map_or("Default::default()".into(), |it| format!("{it}.clone()"));
+        let call = format!("self::{}({})", self.body.name, inputs.iter().map(input).join(", "));
+        let caught = format!("::std::panic::catch_unwind(::std::panic::AssertUnwindSafe(|| {call}))");
+        let text = format!(
+            "for __r in {}::compare_expansions(|| {caught}) {{ return __r.unwrap_or_else(|__p| ::std::panic::resume_unwind(__p)); }} ",
+            self.runtime
+        );
+        self.splices.insert(self.body.inside.start, Layer::Marker, scaffold(self.body.entry, text));
     }
 
     fn branch(&mut self, id: ProbeId, probe: &Probe) {

@@ -28,6 +28,15 @@ impl Plan {
         routes.into_iter().for_each(|(id, route)| self.routes[id] = route);
     }
 
+    /// A twin that would panic in place of an endless loop, and has compiled all the same, is not its diff.
+    pub fn rebuild_endless_twins(&mut self, catalog: &Catalog) {
+        for (mutant, route) in catalog.mutants.iter().zip(&mut self.routes) {
+            if *route == Route::Twinned && mutant.endless_at.is_some() {
+                *route = Route::Rebuild;
+            }
+        }
+    }
+
     /// Gives a plain build to the mutants of each body whose twins are meant.
     pub fn withdraw_twins(&mut self, catalog: &Catalog, is_meant: impl Fn(&Twins) -> bool) {
         self.twins.retain(|_, twins| !is_meant(twins));

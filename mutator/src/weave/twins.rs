@@ -10,7 +10,7 @@ use std::ops::Range;
 use index_vec::IndexVec;
 
 use super::copies::{edited, loop_steps};
-use super::plan::{Plan, Route, Treatment, Twins};
+use super::plan::{Plan, Route, Treatment, Twins, evaluated_edit};
 use super::splice::{Layer, Owner, Splices, Text};
 use super::switches::{UNCHANGED, runtime_in};
 use crate::ids::{BodyId, FileId, MutantId};
@@ -83,8 +83,9 @@ impl ItemWeaver<'_> {
     fn written(&self, version: &Version, range: &Range<usize>, function: Option<BodyId>) -> String {
         let file = &self.catalog.files[self.item.file];
         let mutant = version.mutant.map(|id| &self.catalog.mutants[id]);
-        let edit =
-            mutant.filter(|it| it.file == self.item.file && range.contains(&it.edit.range.start)).map(|it| &it.edit);
+        let edit = mutant.filter(|it| it.file == self.item.file && range.contains(&it.edit.range.start));
+        let edit = edit.map(evaluated_edit);
+        let edit = edit.as_ref();
         let kept = self.mentions().filter(|token| edit.is_none_or(|edit| !edit.range.contains(&token.start)));
         let renamed = kept.map(|token| (token.clone(), format!("{}{}", &file.text[token.clone()], version.suffix)));
         let steps = function.into_iter().flat_map(|function| loop_steps(self.catalog, function, edit));

@@ -4,6 +4,7 @@ mod cargo_config;
 pub mod git;
 mod package;
 mod paths;
+mod rustc_arguments;
 mod toolchain;
 
 use anyhow::Context;
@@ -13,6 +14,7 @@ use cargo_metadata::MetadataCommand;
 pub use cargo_config::variable;
 pub use package::{CrateRoot, Package, kind_of};
 pub use paths::relative_to;
+pub use rustc_arguments::without_outputs;
 pub use toolchain::{Toolchain, Wrappers, parse_cfgs};
 
 use crate::error::{Error, Result};

@@ -55,6 +55,22 @@ fn a_use_that_no_switch_can_reach_brings_a_plain_build() {
 }
 
 #[test]
+fn a_loop_that_has_lost_its_step_is_unviable_only_where_the_compiler_enters_it() {
+    let source = "
+const fn sum(most: u32) -> u32 {
+    let (mut sum, mut at) = (0, 1);
+    while at <= most { sum = at; at += 1; } // unviable: replace += with *=
+    while at < most { at += 1; } // no-op: replace += with *=
+    sum
+}
+const THREE: u32 = sum(3);
+#[test] fn t() { assert_eq!(THREE, 3); }";
+    let outcome = Project::library(source).run(&[PEER, "--lib", "--re=with \\*="]);
+    assert_eq!(outcome.holds_marks().mutant(":4:")["lint"], "long_running_const_eval");
+    assert!(outcome.mutant(":4:")["reason"].as_str().unwrap().starts_with("constant evaluation never ends"));
+}
+
+#[test]
 #[ignore = "slow; `.ci/nightly` runs it"]
 fn engines_agree_on_constants() {
     Project::library(SOURCE).run_both_engines(&["--lib"]).holds_marks();

@@ -22,6 +22,7 @@ mod output;
 mod output_folder;
 mod pace;
 mod precedence;
+mod proc_macros;
 mod project;
 mod randomness;
 mod runners;

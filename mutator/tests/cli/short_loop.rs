@@ -56,3 +56,19 @@ fn a_review_lists_spare_tests_and_needless_skips() {
     review.exits(0).says("NONE OF ITS OWN  again").says("KILLS NOTHING    idle").says("the skip for \"dies\"");
     review.never_says("adults").never_says("doubles").never_says("lives");
 }
+
+#[test]
+fn a_run_on_one_function_finds_its_tests_among_many_even_behind_code_that_runs_once() {
+    let far: String = (0..70).map(|number| format!("#[test] fn far_{number}() {{ other(); }}\n")).collect();
+    let source = "
+fn other() -> u8 { 1 }
+fn first() -> u8 { 2 + 3 } // killed: replace + with *
+fn once() -> u8 { static ONCE: std::sync::OnceLock<u8> = std::sync::OnceLock::new(); *ONCE.get_or_init(first) }
+#[test] fn a_fills_it() { once(); }
+#[test] fn z_checks_it() { assert_eq!(once(), 5); }
+";
+    let outcome = Project::library(&format!("{source}{far}")).run(&["--lib", "--re=\\+ with \\*"]);
+    outcome.exits(0).holds_marks().says("judged by 72 tests");
+    // Nothing is claimed of the functions whose tests were only tried in groups.
+    assert_eq!(outcome.report["branches"].as_array().unwrap().len(), 1);
+}

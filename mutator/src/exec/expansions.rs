@@ -1,0 +1,103 @@
+//! Settles most mutants of a procedural macro without building it again. The woven macro gives each real input to each
+//! mutant inside the compiler. One whose output is always the original's leaves every test as it is.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
+use rayon::prelude::*;
+
+use super::channel::{Budget, Instructions, Version};
+use super::workers::{Run, Workers};
+use crate::build::{Emitter, Unit};
+use crate::error::Result;
+use crate::ids::{MutantId, ProbeId};
+use crate::os::{Ending, Job};
+use crate::weave::Rejection;
+use crate::workspace::without_outputs;
+
+/// The compiler's own limits hold too. A mutant that passes this is left to a plain build.
+const STEPS: Budget = Budget { steps: 100_000_000, cpu: Duration::ZERO };
+
+/// A mutant with its switch.
+type Switch = (MutantId, ProbeId);
+
+pub enum Expansion {
+    Same,
+    /// A crate that uses the macro no longer compiles.
+    Rejected(Rejection),
+    /// Only a plain build can tell.
+    Open,
+}
+
+pub struct Expander<'a> {
+    pub workers: &'a Workers<'a>,
+    pub emitter: Emitter<'a>,
+    /// Every crate of the workspace that was compiled.
+    pub units: &'a [Unit],
+    /// These compile the doctests and run none.
+    pub rustdoc: Vec<Job>,
+}
+
+impl Expander<'_> {
+    pub fn settle(&self, mutants: Vec<Switch>) -> Result<Vec<(MutantId, Expansion)>> {
+        let (mut same, mut settled) = (mutants, Vec::new());
+        for unit in self.units {
+            // This stops after the macros have run.
+            let differing = compare(&mut same, true, |orders| self.compile(unit, "dep-info", orders))?;
+            let compiles =
+                !differing.is_empty() && self.compile(unit, "metadata", &Default::default())?.outcome.succeeded();
+            let check =
+                |switch: Switch| Ok((switch.0, if compiles { self.check(unit, switch)? } else { Expansion::Open }));
+            settled.extend(differing.into_par_iter().map(check).collect::<Result<Vec<_>>>()?);
+        }
+        for job in &self.rustdoc {
+            let differing = compare(&mut same, false, |orders| self.workers.run_now(job, self.emitter.limits, orders))?;
+            settled.extend(differing.into_iter().map(|(mutant, _)| (mutant, Expansion::Open)));
+        }
+        Ok(settled.into_iter().chain(same.into_iter().map(|(mutant, _)| (mutant, Expansion::Same))).collect())
+    }
+
+    fn check(&self, unit: &Unit, (mutant, site): Switch) -> Result<Expansion> {
+        let (site, version) = (Some(site), Version::Mutant(mutant));
+        let orders = Instructions { site, version, budget: Some(STEPS), ..Instructions::default() };
+        let outcome = self.compile(unit, "metadata", &orders)?.outcome;
+        let mut messages = outcome.stderr.lines().filter_map(|line| serde_json::from_str::<Diagnostic>(line).ok());
+        // An error with no place may be the machine's.
+        let error = messages.find(|message| message.level == DiagnosticLevel::Error && !message.spans.is_empty());
+        let error = error.filter(|_| outcome.ending == Ending::Exit(1));
+        Ok(error.map_or(Expansion::Open, |error| Expansion::Rejected(Rejection::Error(error.message))))
+    }
+
+    fn compile(&self, unit: &Unit, output: &str, orders: &Instructions) -> Result<Run> {
+        self.emitter.with_copy(Default::default(), |root, file| {
+            let flags = [format!("--emit={output}={file}"), "--error-format=json".into(), "--cap-lints=allow".into()];
+            let job = unit.without_wrappers().job(&without_outputs(&unit.args)).args(flags);
+            self.workers.run_now(&Job { folder: Some(root.to_owned()), ..job }, self.emitter.limits, orders)
+        })
+    }
+}
+
+/// Takes those out of `same` that are not shown to give the original's output throughout that job.
+fn compare(
+    same: &mut Vec<Switch>,
+    must_succeed: bool,
+    run: impl Fn(&Instructions) -> Result<Run>,
+) -> Result<Vec<Switch>> {
+    let mut differing = Vec::new();
+    while !same.is_empty() {
+        let Run { outcome, trace } =
+            run(&Instructions { compared: same.clone(), records_reach: true, ..Instructions::default() })?;
+        let has_ended = matches!(outcome.ending, Ending::Exit(code) if code == 0 || !must_succeed);
+        let is_unexplained = !has_ended && !trace.has_lost_a_process;
+        // What is reached outside any comparison belongs to a macro that was not woven as one.
+        let (uncompared, found) = (HashSet::<_>::from_iter(trace.reached), HashSet::<_>::from_iter(trace.differing));
+        differing.extend(
+            same.extract_if(.., |(id, site)| is_unexplained || found.contains(id) || uncompared.contains(site)),
+        );
+        if !trace.has_lost_a_process {
+            break;
+        }
+    }
+    Ok(differing)
+}

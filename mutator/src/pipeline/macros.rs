@@ -1,0 +1,64 @@
+//! Takes the switches out of code that runs in the compiler, but for the mutants of a procedural macro that need no build.
+
+use std::collections::HashSet;
+
+use super::project::Project;
+use crate::build::{BuildDir, Cargo, Emitter, Switched};
+use crate::error::Result;
+use crate::exec::{Expander, Expansion, Workers};
+use crate::os::shared_memory::MOST_CANDIDATES;
+use crate::source::SourceFile;
+use crate::weave::Route;
+
+/// With these a macro could do more than give its output, or remember something for its next call.
+const SIDE_EFFECTS: [&str; 6] = ["static", "fs", "Command", "set_var", "Diagnostic", "net"];
+
+pub fn settle_compile_time_code(
+    project: &Project,
+    (switched, directory): (&mut Switched, &mut BuildDir),
+    cargo: &Cargo,
+    workers: &Workers,
+) -> Result<()> {
+    let (catalog, woven) = (&project.source.catalog, switched.plan.clone());
+    switched.withdraw_compile_time_code(catalog, &project.settings.workspace.used_by_the_compiler());
+    let is_built = switched.built_mutants(catalog);
+    let in_macros = catalog.mutants.iter_enumerated().filter(|(_, mutant)| catalog.files[mutant.file].is_proc_macro);
+    let switches =
+        in_macros.filter(|(id, _)| is_built(*id)).filter_map(|(id, _)| Some((id, woven.switch(catalog, id)?)));
+    let switches: Vec<_> = switches.take(MOST_CANDIDATES).collect();
+    drop(is_built);
+    if switches.is_empty() {
+        return Ok(());
+    }
+    directory.show_original()?;
+    let expander = Expander {
+        workers,
+        emitter: Emitter::new(&project.work, cargo.pool, switched.longest_build),
+        units: &switched.units,
+        rustdoc: switched.built.rustdoc.iter().map(|rustdoc| cargo.doctest_build(rustdoc)).collect(),
+    };
+    let with_effects: HashSet<_> = catalog.files.iter().filter(|it| has_effects(it)).map(|it| &it.package).collect();
+    let sees_every_use = switched.built.outside_packages.is_empty() && !patches_a_registry(directory, cargo);
+    for (id, expansion) in expander.settle(switches)? {
+        let is_pure = !with_effects.contains(&catalog.files[catalog.mutants[id].file].package);
+        match expansion {
+            Expansion::Same if is_pure && sees_every_use => switched.plan.routes[id] = woven.routes[id].clone(),
+            Expansion::Rejected(rejection) => switched.plan.routes[id] = Route::Unviable(rejection),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn has_effects(file: &SourceFile) -> bool {
+    let mut tokens = file.tokens_in(&(0..file.text.len())).iter();
+    tokens.any(|token| SIDE_EFFECTS.contains(&&file.text[token.clone()]) && !file.text[..token.start].ends_with('\''))
+}
+
+/// Then a crate from there may use the macro, and only the workspace's own crates are compiled again.
+fn patches_a_registry(directory: &BuildDir, cargo: &Cargo) -> bool {
+    let manifest = std::fs::read_to_string(directory.root().join("Cargo.toml")).unwrap_or_default();
+    let manifest: toml::Table = manifest.trim_start_matches('\u{feff}').parse().unwrap_or_default();
+    ["patch", "replace"].iter().any(|key| manifest.contains_key(*key))
+        || cargo.toolchain.paths.iter().any(|setting| setting.key.first().is_some_and(|key| key != "env"))
+}
