@@ -35,6 +35,8 @@ pub struct Header {
     pub reached: AtomicU32,
     pub logged: AtomicU32,
     pub candidates: AtomicU32,
+    /// The number of the mutant that `trial` has on.
+    pub on_trial: AtomicU32,
 }
 
 /// A mutant of a procedural macro whose output is compared with the original's.

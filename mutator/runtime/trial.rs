@@ -5,7 +5,7 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize};
 
 use crate::values::mixed;
-use crate::{FUEL, MUTANT, SITE, STRIDE, set_quiet, take_orders};
+use crate::{FUEL, MUTANT, SITE, STRIDE, process, set_quiet, take_orders};
 
 /// A probe says nothing more after this many visits in one run, so that a hot loop stays fast.
 const MOST_VISITS: u32 = 255;
@@ -127,6 +127,7 @@ pub(crate) fn spend_a_stride() {
 }
 
 fn switch_to(version: Version) {
+    process::channel().iter().for_each(|channel| channel.header.on_trial.store(version.mutant, Relaxed));
     SITE.store(version.site, Relaxed);
     MUTANT.store(version.mutant, Relaxed);
     (0..PROBES.load(Relaxed) as u32).for_each(|probe| set_quiet(probe, false));

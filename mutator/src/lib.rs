@@ -36,6 +36,7 @@ mod testing;
 
 mod explain;
 mod report;
+mod suggest;
 
 mod audit;
 mod describe;

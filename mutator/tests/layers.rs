@@ -8,8 +8,9 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use walkdir::WalkDir;
 
 /// Each path that starts so, and the only module that may name it.
-const OWNERS: [(&str, &str); 9] = [
+const OWNERS: [(&str, &str); 10] = [
     ("std::os", "os"),
+    ("libc", "os"),
     ("rustix", "os"),
     ("signal_hook", "os"),
     ("process_wrap", "os"),

@@ -11,21 +11,31 @@ use super::built::{BuildFailure, Built, Target};
 use super::cargo::Cargo;
 use super::directory::BuildDir;
 use super::layout::{Launch, RUSTDOC_SHIM};
-use crate::config::PackageGroup;
+use crate::config::{BuildOptions, PackageGroup};
 use crate::error::{Error, Result};
 use crate::os::{Ending, Job, Limits, Outcome};
 use crate::workspace::kind_of;
 
 impl Cargo<'_> {
     pub fn build(&self, directory: &BuildDir, limits: Limits) -> Result<std::result::Result<Built, BuildFailure>> {
+        self.build_as(self.options, directory, limits)
+    }
+
+    /// With other packages, targets or programs than the user has asked for.
+    pub fn build_as(
+        &self,
+        options: &BuildOptions,
+        directory: &BuildDir,
+        limits: Limits,
+    ) -> Result<std::result::Result<Built, BuildFailure>> {
         self.write_config(directory)?;
-        let tests = self.options.groups.iter().flat_map(|group| {
+        let tests = options.groups.iter().flat_map(|group| {
             self.test_selections(group).into_iter().map(move |selection| {
                 let job = self.recording(self.command(directory, &["test"], group)).args(selection);
                 (group, job.env("RUSTDOC", directory.folder.join(RUSTDOC_SHIM)))
             })
         });
-        let programs = self.options.programs.iter().map(|group| (group, self.command(directory, &["build"], group)));
+        let programs = options.programs.iter().map(|group| (group, self.command(directory, &["build"], group)));
         let mut built = Built::default();
         for (group, job) in tests.chain(programs) {
             let outcome = self.pool.run(&job.args(["--message-format=json-diagnostic-short"]), limits)?;

@@ -34,7 +34,7 @@ pub fn is_in_the_workspace(diagnostic: &Diagnostic) -> bool {
 }
 
 /// Inside a macro a span points at the definition, and the call is what was edited.
-fn outermost_call(span: &DiagnosticSpan) -> &DiagnosticSpan {
+pub fn outermost_call(span: &DiagnosticSpan) -> &DiagnosticSpan {
     span.expansion.as_ref().map_or(span, |expansion| outermost_call(&expansion.span))
 }
 

@@ -25,6 +25,7 @@ mod work;
 pub use built::{BuildFailure, Built, NextestTests, Target};
 pub use cargo::{BLESSING_VARIABLES, Cargo};
 pub use copy::Overlay;
+pub use diagnostics::outermost_call;
 pub use directory::{BuildDir, empty_folder};
 pub use doctests::{CompileOnly, Doctests};
 pub use emit::Emitter;

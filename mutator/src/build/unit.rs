@@ -40,6 +40,14 @@ impl Unit {
         Self { compiler: self.compiler.last().into_iter().cloned().collect(), ..self.clone() }
     }
 
+    pub fn crate_name(&self) -> &str {
+        self.values("--crate-name", "").next().unwrap_or_default()
+    }
+
+    pub fn edition(&self) -> u32 {
+        self.values("--edition", "").next().and_then(|year| year.parse().ok()).unwrap_or(2015)
+    }
+
     pub fn package(&self) -> &str {
         self.env.get("CARGO_PKG_NAME").map_or("", String::as_str)
     }

@@ -8,7 +8,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::directory::{BuildDir, empty_folder};
 use super::layout::{SWITCHED, channels_folder};
+use super::runtime;
 use super::seed::seed;
+use super::unit::Unit;
 use crate::error::{Error, Result};
 use crate::os::fs::remove;
 use crate::os::wait_for_lock;
@@ -70,7 +72,16 @@ impl WorkDir {
 
     /// A channel that an earlier run has left may still have a mutant switched on.
     pub fn remove_channels(&self) -> Result<()> {
-        empty_folder(&channels_folder(self.folder()))
+        empty_folder(&self.channels())
+    }
+
+    pub fn channels(&self) -> Utf8PathBuf {
+        channels_folder(self.folder())
+    }
+
+    /// The runtime that this crate of the switched build was linked with.
+    pub fn runtime_of(&self, unit: &Unit) -> Option<Utf8PathBuf> {
+        runtime::library(self.folder(), unit.compiler.last()?, unit.values("--target", "").next()).ok()
     }
 
     pub fn switched_dir(&self) -> Result<BuildDir> {

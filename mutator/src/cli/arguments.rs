@@ -42,6 +42,8 @@ pub enum Command {
         #[command(flatten)]
         place: PlaceArguments,
     },
+    /// Search for inputs that kill the survivors of the last run, and write them as a patch of tests
+    Suggest(SuggestArguments),
     /// Apply one mutant's diff to a copy, and run the tests in view
     Replay {
         /// Its id, or the start of it
@@ -300,6 +302,30 @@ pub struct BuildArguments {
     /// Any other argument of `cargo test` or `cargo nextest run`
     #[arg(short = 'C', long, value_name = "ARG", allow_hyphen_values = true)]
     pub cargo_arg: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct SuggestArguments {
+    /// The id of each survivor, or the start of it [default: all that are not accepted]
+    #[arg(value_name = "ID")]
+    pub ids: Vec<String>,
+    /// How long to search. Building and confirming come on top
+    #[arg(long, value_name = "DURATION", value_parser = duration, default_value = "60s")]
+    pub budget: Duration,
+    /// Search for this many rounds instead, however long they take
+    #[arg(long, value_name = "N")]
+    pub rounds: Option<usize>,
+    /// The same seed and the same rounds give the same patch
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// How many inputs to try at once [default: the number of cores]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Do not confine your functions: with made-up arguments they may change your files and use the network
+    #[arg(long)]
+    pub allow_writes_and_network: bool,
+    #[command(flatten)]
+    pub place: PlaceArguments,
 }
 
 #[derive(Args)]

@@ -3,11 +3,14 @@
 use anyhow::Context;
 use camino::Utf8PathBuf;
 
-use super::arguments::{BaselineArguments, BuildArguments, PlaceArguments, RunArguments, TestArguments};
+use super::arguments::{
+    BaselineArguments, BuildArguments, PlaceArguments, RunArguments, SuggestArguments, TestArguments,
+};
 use crate::config::{Change, Choices, Flags, Pace, Packages, Pattern, Runner, Scope, Settings, given, patterns};
 use crate::error::{Error, Result};
 use crate::os;
 use crate::pipeline::BaselineFile;
+use crate::report::{CARGO_SETTING, Report};
 use crate::workspace::Workspace;
 
 impl RunArguments {
@@ -78,6 +81,37 @@ impl RunArguments {
             cargo_args: build.cargo_args(),
             ..Choices::default()
         })
+    }
+}
+
+impl SuggestArguments {
+    /// Those that make the mutants and the build of that run again.
+    pub fn flags(&self, last: &Report) -> Flags {
+        let setting = |name: &str| last.provenance.settings.get(name);
+        let words =
+            |name: &str| setting(name).into_iter().flat_map(|it| it.split(' ')).map(str::to_owned).collect::<Vec<_>>();
+        let flags = words(CARGO_SETTING);
+        let value_of = |flag: &str| flags.iter().find_map(|it| it.strip_prefix(flag)).map(str::to_owned);
+        let choices = Choices {
+            packages: Packages::given(false, &last.packages),
+            operators: Some(last.operators),
+            output: self.place.output.clone(),
+            controls: setting("controls")
+                .zip(Workspace::containing(&self.place.workspace.dir).ok())
+                .map(|(it, at)| at.root.join(it)),
+            profile: setting("profile").cloned(),
+            target: value_of("--target="),
+            features: Vec::from_iter(value_of("--features=")),
+            all_features: value_of("--all-features").map(|_| true),
+            no_default_features: value_of("--no-default-features").map(|_| true),
+            mutates_unsafe: setting("unsafe").map(|_| true),
+            mutates_tables: setting("tables").map(|_| true),
+            macros: words("macros"),
+            runs_tests: Some(setting("test targets").is_some() || setting("doctests").is_some()),
+            runs_doctests: Some(false),
+            ..Choices::default()
+        };
+        Flags { choices, jobs: self.jobs.map(Into::into), ..Flags::default() }
     }
 }
 

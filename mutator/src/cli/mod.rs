@@ -14,6 +14,7 @@ mod replay;
 mod report;
 mod review;
 mod run;
+mod suggest;
 mod values;
 
 use std::process::ExitCode;
@@ -22,7 +23,7 @@ use clap::{CommandFactory, Parser};
 
 use crate::build::shims;
 use crate::error::{Error, Exit, Result};
-use crate::os::worker;
+use crate::os::{WATCH_COMMAND, watch, worker};
 use crate::report::text::plain_lines;
 use arguments::{Cli, Command};
 use output::print;
@@ -33,6 +34,7 @@ pub fn main() -> ExitCode {
     let mut args: Vec<_> = std::env::args_os().map(|arg| arg.to_string_lossy().into_owned()).collect();
     let helper = match &args[..] {
         [_, command, rest @ ..] if command == worker::COMMAND => Some(worker::main(rest).map(|()| ExitCode::SUCCESS)),
+        [_, command, rest @ ..] if command == WATCH_COMMAND => Some(watch(rest)),
         [called_as, rest @ ..] => shims::run(called_as, rest),
         [] => None,
     };
@@ -69,6 +71,7 @@ fn command_line(args: &[String]) -> Result<Exit> {
         Command::Replay { id, run } => replay::replay(&run, &id),
         Command::Controls(arguments) => controls::review(&arguments),
         Command::Report(arguments) => report::redraw(arguments),
+        Command::Suggest(arguments) => suggest::suggest(&arguments),
         Command::Accept(arguments) => accept::accept(arguments),
         Command::Merge(arguments) => merge::merge(&arguments),
         Command::Audit(arguments) => audit::audit(&arguments),

@@ -2,6 +2,8 @@
 
 use std::io::{IsTerminal, Write};
 
+use camino::Utf8Path;
+
 use crate::error::{Error, Exit, Result};
 use crate::report::text::plain;
 use crate::report::views::terminal;
@@ -21,6 +23,11 @@ pub fn print_report(report: &Report, top: Option<usize>) {
     print(&terminal::render(report, extent));
 }
 
+/// From the current folder, if it lies below that.
+pub fn shown(path: &Utf8Path) -> &Utf8Path {
+    std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path)
+}
+
 pub fn print_notes(notes: &[String]) {
     notes.iter().for_each(|note| anstream::eprintln!("note: {}", plain(note)));
 }
@@ -35,8 +42,7 @@ pub fn conclude(report: &Report, failure: Option<Error>, folder: &OutputFolder) 
     print_report(report, None);
     written?;
     let path = folder.path.join(if report.audit.is_some() { AUDIT_FILE } else { REPORT_FILE });
-    let shown = std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(&path);
-    print(&format!("Wrote {}, and mutants.html beside it\n", plain(shown.as_str())));
+    print(&format!("Wrote {}, and mutants.html beside it\n", plain(shown(&path).as_str())));
     match report.exit() {
         Exit::NothingJudged => {
             Err(Error::new(Exit::NothingJudged, "nothing was judged: every mutant is unviable, skipped or not built"))

@@ -15,7 +15,7 @@ use crate::report::text::{counted, plain};
 
 /// Gives the function that takes the events.
 pub fn progress() -> impl Fn(Event) + Sync {
-    let (current, minutes_told) = (Mutex::new(ProgressBar::hidden()), AtomicU64::new(0));
+    let (current, last_told) = (Mutex::new(ProgressBar::hidden()), AtomicU64::new(0));
     move |event| {
         let mut bar = current.lock().unwrap_or_else(PoisonError::into_inner);
         match event {
@@ -24,11 +24,19 @@ pub fn progress() -> impl Fn(Event) + Sync {
                 bar.inc(1);
                 let minutes = bar.elapsed().as_secs() / 60;
                 // A log has no bar to look at.
-                if !std::io::stderr().is_terminal() && minutes > minutes_told.swap(minutes, Ordering::Relaxed) {
+                if !std::io::stderr().is_terminal() && minutes > last_told.swap(minutes, Ordering::Relaxed) {
                     let (done, size, left) =
                         (bar.position(), bar.length().unwrap_or_default(), HumanDuration(bar.eta()));
                     anstream::eprintln!("{}: {done} of {size}, about {left} left", bar.prefix());
                 }
+            }
+            Event::Searched { inputs, killed, survivors } => {
+                let (says, tens) =
+                    (format!("{killed} of {survivors} told apart by {inputs} inputs"), bar.elapsed().as_secs() / 10);
+                if !std::io::stderr().is_terminal() && tens > last_told.swap(tens, Ordering::Relaxed) {
+                    anstream::eprintln!("{}: {says}", bar.prefix());
+                }
+                bar.set_message(says);
             }
             Event::StepEnded => bar.finish_and_clear(),
             Event::Waiting(folder) => waiting(folder),
@@ -58,7 +66,7 @@ fn waiting(folder: &Utf8Path) {
 
 fn start(step: Step, size: usize) -> ProgressBar {
     let template = match size {
-        0 => "{prefix:>9.bold} {spinner} {elapsed}",
+        0 => "{prefix:>9.bold} {spinner} {elapsed} {msg}",
         _ => "{prefix:>9.bold} [{bar:40}] {pos}/{len}, {elapsed}, about {eta} left",
     };
     let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());

@@ -7,6 +7,7 @@ mod mutants;
 mod remarks;
 mod run;
 mod settings;
+mod suggestions;
 mod survivors;
 #[cfg(test)]
 mod tests;
@@ -18,6 +19,7 @@ pub use mutants::unjudged;
 pub use remarks::selection_notes;
 pub use run::{Observations, Run, Stop, TestSummary};
 pub use settings::described;
+pub use suggestions::{Found, Offered, Searched, add_suggestions, case_of};
 
 use crate::error::Exit;
 use crate::report::{self, Report, Shard, Step};

@@ -37,6 +37,8 @@ pub fn unjudged(catalog: &Catalog, mutant: MutantId) -> Mutant {
         proof: None,
         same_as: None,
         survival: None,
+        suggestion: None,
+        search: None,
         accepted: None,
         in_backlog: false,
         rule: mutant.rule,

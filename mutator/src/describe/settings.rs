@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use crate::config::{Runner, Settings};
-use crate::report::{CHANGE_SETTING, FILTERS_SETTING, word};
+use crate::report::{CARGO_SETTING, CHANGE_SETTING, FILTERS_SETTING, word};
 use crate::workspace::relative_to;
 
 /// `rustflags` is the value of that variable.
@@ -27,7 +27,7 @@ pub fn described(settings: &Settings, rustflags: Option<String>) -> BTreeMap<Str
         ("engine", word(&settings.engine)),
         ("prove", word(&settings.proof_depth)),
         ("verify proofs", flag(settings.verifies_proofs)),
-        ("features and cargo arguments", build.flags.join(" ")),
+        (CARGO_SETTING, build.flags.join(" ")),
         ("profile", given(build.profile.clone())),
         ("RUSTFLAGS", given(rustflags)),
         ("test packages", build.test_packages.join(" ")),

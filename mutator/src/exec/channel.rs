@@ -62,8 +62,8 @@ pub struct Trace {
     pub called_cargo: bool,
     /// Those of the compared mutants that gave another output, or none.
     pub differing: Vec<MutantId>,
-    /// One of them ended a process.
-    pub has_lost_a_process: bool,
+    /// The mutant that a driver had on when it ended.
+    pub on_trial: Option<MutantId>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -158,15 +158,14 @@ impl Channel {
             })
         };
         let log = log.iter().take(header.logged.swap(0, Relaxed) as usize).filter_map(event);
-        let (mut differing, mut has_lost_a_process) = (Vec::new(), false);
+        let mut differing = Vec::new();
         for (candidate, (mutant, _)) in candidates.iter().zip(&instructions.compared) {
             let (is_lost, differs) = (candidate.running.swap(0, Relaxed) != 0, candidate.differs.swap(0, Relaxed) != 0);
             differing.extend((is_lost || differs).then_some(*mutant));
-            has_lost_a_process |= is_lost;
         }
         let trace = Trace {
             differing,
-            has_lost_a_process,
+            on_trial: header.on_trial.swap(0, Relaxed).checked_sub(1).map(MutantId::from_raw_unchecked),
             steps: header.steps.swap(0, Relaxed),
             reached,
             seen: instructions.watched.iter().map(|&probe| take_seen(&watches[probe.index()])).collect(),

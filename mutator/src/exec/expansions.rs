@@ -26,8 +26,6 @@ pub enum Expansion {
     Same,
     /// A crate that uses the macro no longer compiles.
     Rejected(Rejection),
-    /// Only a plain build can tell.
-    Open,
 }
 
 pub struct Expander<'a> {
@@ -40,25 +38,30 @@ pub struct Expander<'a> {
 }
 
 impl Expander<'_> {
+    /// Only a plain build can tell of those that it leaves out.
     pub fn settle(&self, mutants: Vec<Switch>) -> Result<Vec<(MutantId, Expansion)>> {
-        let (mut same, mut settled) = (mutants, Vec::new());
+        let (mut same, mut open, mut settled) = (mutants, Vec::new(), Vec::new());
         for unit in self.units {
             // This stops after the macros have run.
-            let differing = compare(&mut same, true, |orders| self.compile(unit, "dep-info", orders))?;
-            let compiles =
-                !differing.is_empty() && self.compile(unit, "metadata", &Default::default())?.outcome.succeeded();
-            let check =
-                |switch: Switch| Ok((switch.0, if compiles { self.check(unit, switch)? } else { Expansion::Open }));
-            settled.extend(differing.into_par_iter().map(check).collect::<Result<Vec<_>>>()?);
+            open.extend(compare(&mut same, true, |orders| self.compile(unit, "dep-info", orders))?);
+            if open.is_empty() || !self.compile(unit, "metadata", &Instructions::default())?.outcome.succeeded() {
+                continue;
+            }
+            let rejections = open.par_iter().map(|&switch| self.rejection(unit, switch)).collect::<Result<Vec<_>>>()?;
+            for (switch, rejection) in std::mem::take(&mut open).into_iter().zip(rejections) {
+                match rejection {
+                    Some(rejection) => settled.push((switch.0, Expansion::Rejected(rejection))),
+                    None => open.push(switch),
+                }
+            }
         }
         for job in &self.rustdoc {
-            let differing = compare(&mut same, false, |orders| self.workers.run_now(job, self.emitter.limits, orders))?;
-            settled.extend(differing.into_iter().map(|(mutant, _)| (mutant, Expansion::Open)));
+            compare(&mut same, false, |orders| self.workers.run_now(job, self.emitter.limits, orders))?;
         }
         Ok(settled.into_iter().chain(same.into_iter().map(|(mutant, _)| (mutant, Expansion::Same))).collect())
     }
 
-    fn check(&self, unit: &Unit, (mutant, site): Switch) -> Result<Expansion> {
+    fn rejection(&self, unit: &Unit, (mutant, site): Switch) -> Result<Option<Rejection>> {
         let (site, version) = (Some(site), Version::Mutant(mutant));
         let orders = Instructions { site, version, budget: Some(STEPS), ..Instructions::default() };
         let outcome = self.compile(unit, "metadata", &orders)?.outcome;
@@ -66,7 +69,7 @@ impl Expander<'_> {
         // An error with no place may be the machine's.
         let error = messages.find(|message| message.level == DiagnosticLevel::Error && !message.spans.is_empty());
         let error = error.filter(|_| outcome.ending == Ending::Exit(1));
-        Ok(error.map_or(Expansion::Open, |error| Expansion::Rejected(Rejection::Error(error.message))))
+        Ok(error.map(|error| Rejection::Error(error.message)))
     }
 
     fn compile(&self, unit: &Unit, output: &str, orders: &Instructions) -> Result<Run> {
@@ -89,13 +92,14 @@ fn compare(
         let Run { outcome, trace } =
             run(&Instructions { compared: same.clone(), records_reach: true, ..Instructions::default() })?;
         let has_ended = matches!(outcome.ending, Ending::Exit(code) if code == 0 || !must_succeed);
-        let is_unexplained = !has_ended && !trace.has_lost_a_process;
+        // A mutant may end the compiler or make it report an error, so the job runs again without those that differed.
+        let (is_unexplained, is_last) = (!has_ended && trace.differing.is_empty(), trace.differing.is_empty());
         // What is reached outside any comparison belongs to a macro that was not woven as one.
         let (uncompared, found) = (HashSet::<_>::from_iter(trace.reached), HashSet::<_>::from_iter(trace.differing));
         differing.extend(
             same.extract_if(.., |(id, site)| is_unexplained || found.contains(id) || uncompared.contains(site)),
         );
-        if !trace.has_lost_a_process {
+        if is_last {
             break;
         }
     }

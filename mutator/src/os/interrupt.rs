@@ -26,6 +26,11 @@ pub fn interrupt() {
     }
 }
 
+/// Lets new workers run again, for a command that has more to do after an interrupt.
+pub fn resume() {
+    INTERRUPTED.store(false, SeqCst);
+}
+
 pub fn interrupt_on_signals() -> Result<()> {
     let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP]).context("cannot listen for Ctrl-C")?;
     std::thread::spawn(move || signals.forever().for_each(|_| interrupt()));

@@ -7,6 +7,12 @@ use std::time::Duration;
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
+/// The mutator's own command for a job that it traces, and that command's mode in which no path may be missing.
+pub const WATCH_COMMAND: &str = "__watch";
+pub(super) const WATCH_PATHS: &str = "paths";
+/// What a traced job exits with once it has tried to reach outside.
+pub const REACHED_OUTSIDE: i32 = 113;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Job {
     pub program: String,

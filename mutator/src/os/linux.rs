@@ -17,9 +17,11 @@ use rustix::mount::{MountFlags, MountPropagationFlags, mount, mount_change};
 use rustix::process::{Pid, PidfdFlags, getegid, geteuid, pidfd_open};
 use rustix::thread::{UnshareFlags, unshare_unsafe};
 
+pub use super::confine::confine;
 use super::portable::{self, Usage};
 pub use super::wakers::have_no_outside_peer;
 use super::wakers::waits_for_ever;
+pub use super::watch::main as watch;
 
 /// Hands every call to `portable.rs`, so that Linux can test what other systems run. Workers inherit the variable.
 static IS_PORTABLE: LazyLock<bool> = LazyLock::new(|| std::env::var_os("MUTATOR_PORTABLE").is_some_and(|it| it == "1"));

@@ -2,6 +2,8 @@
 //!
 //! `pool` hands a job to a `worker` process, which has `supervise` run it in its own process group and scratch folder.
 
+#[cfg(target_os = "linux")]
+mod confine;
 pub mod fs;
 mod interrupt;
 mod job;
@@ -16,14 +18,16 @@ mod supervise;
 mod system;
 #[cfg(target_os = "linux")]
 mod wakers;
+#[cfg(target_os = "linux")]
+mod watch;
 pub mod worker;
 
-pub use interrupt::{interrupt, interrupt_on_signals, wait_for_lock};
-pub use job::{Content, Ending, Job, Limit, Limits, Outcome};
-pub use pool::{Pool, Worker};
+pub use interrupt::{interrupt, interrupt_on_signals, resume, wait_for_lock};
+pub use job::{Content, Ending, Job, Limit, Limits, Outcome, REACHED_OUTSIDE, WATCH_COMMAND};
+pub use pool::{Confinement, Pool, Worker};
 pub use scratch::{SCRATCH_PREFIX, Scratch, copy_fixture, short_temporary_folder};
 pub use supervise::supervise;
-pub use system::Watcher;
+pub use system::{Watcher, watch};
 
 /// The layout of the memory that a job shares with the mutator. The runtime compiles the same file.
 #[path = "../../runtime/channel.rs"]

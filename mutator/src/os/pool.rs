@@ -9,9 +9,10 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Context;
+use camino::Utf8Path;
 
 use super::interrupt::{close_on_interrupt, is_interrupted};
-use super::job::{Ending, Job, Limits, Outcome};
+use super::job::{Ending, Job, Limits, Outcome, WATCH_COMMAND, WATCH_PATHS};
 use super::worker::{self, Reply};
 use super::{shared_memory, system};
 use crate::error::{Error, Result};
@@ -22,12 +23,68 @@ pub struct Pool {
     hidden_variables: &'static [&'static str],
     last_number: AtomicU32,
     can_isolate: AtomicBool,
+    /// If its workers are confined: their scratch folder, and the one that they share with the mutator.
+    writable: Option<[String; 2]>,
     idle: Mutex<Vec<Worker>>,
+}
+
+/// Whether jobs with made-up inputs are kept from the network and from the user's files.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Confinement {
+    Enforced,
+    Waived,
+}
+
+impl Confinement {
+    /// The job exits with `REACHED_OUTSIDE` as soon as it tries to.
+    pub fn watching(self, job: Job) -> Job {
+        self.traced("writes", job)
+    }
+
+    /// The same, also once it has printed something and then looks for a file that is not there.
+    pub fn watching_paths(self, job: Job) -> Job {
+        self.traced(WATCH_PATHS, job)
+    }
+
+    fn traced(self, mode: &str, job: Job) -> Job {
+        let Some(own) = system::own_program().ok().filter(|_| self == Self::Enforced) else { return job };
+        let args = [WATCH_COMMAND.to_owned(), mode.to_owned(), job.program].into_iter().chain(job.args).collect();
+        Job { program: own.to_string_lossy().into_owned(), args, ..job }
+    }
 }
 
 impl Pool {
     pub fn new(hidden_variables: &'static [&'static str]) -> Self {
-        Self { hidden_variables, last_number: 0.into(), can_isolate: true.into(), idle: Mutex::default() }
+        Self {
+            hidden_variables,
+            last_number: 0.into(),
+            can_isolate: true.into(),
+            writable: None,
+            idle: Mutex::default(),
+        }
+    }
+
+    /// Its jobs can write only in `shared`, and in a folder of their own in place of `scratch`.
+    pub fn confined(
+        hidden_variables: &'static [&'static str],
+        confinement: Confinement,
+        scratch: &Utf8Path,
+        shared: &Utf8Path,
+    ) -> Result<Self> {
+        if confinement == Confinement::Waived {
+            return Ok(Self::new(hidden_variables));
+        }
+        std::fs::create_dir_all(scratch).with_context(|| format!("cannot make {scratch}"))?;
+        let pool = Self { writable: Some([scratch.to_string(), shared.to_string()]), ..Self::new(hidden_variables) };
+        match pool.run(&confinement.watching(Job::shell("true")), Limits::NONE) {
+            Ok(outcome) if outcome.succeeded() => Ok(pool),
+            Err(failure) if failure.is_interrupt() => Err(failure),
+            _ => Err(Error::bad_input(
+                "this system cannot confine your functions, which would be called with made-up arguments. That needs \
+                 Linux 5.12, with namespaces and ptrace allowed. In a machine that you can throw away, pass \
+                 --allow-writes-and-network",
+            )),
+        }
     }
 
     /// False once the system has refused a worker its own namespaces.
@@ -82,6 +139,10 @@ impl Pool {
     }
 
     fn start(&self, number: u32) -> Result<Worker> {
+        if let Some([scratch, shared]) = &self.writable {
+            let worker = Worker::start(number, &[worker::ISOLATE, scratch, shared], self.hidden_variables);
+            return Ok(worker.context("cannot start a confined worker")?);
+        }
         if self.isolates() {
             match Worker::start(number, &[worker::ISOLATE], self.hidden_variables) {
                 Ok(worker) => return Ok(worker),

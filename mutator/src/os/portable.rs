@@ -15,6 +15,16 @@ pub fn isolate(_: &mut Command) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
+#[cfg(not(target_os = "linux"))]
+pub fn confine(_: &mut Command, _: &str, _: &str) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn watch(_: &[String]) -> io::Result<std::process::ExitCode> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
 pub fn exit_notice(_: u32) -> Option<OwnedFd> {
     None
 }

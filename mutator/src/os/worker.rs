@@ -29,13 +29,16 @@ pub struct Reply {
     pub is_last: bool,
 }
 
-/// Takes its number, and perhaps `ISOLATE`. Reads one job a line from standard input.
+/// Takes its number, and perhaps `ISOLATE`, and after that the two folders of `confine`. Reads one job a line from standard input.
 pub fn main(args: &[String]) -> io::Result<()> {
     setsid()?;
     match args {
-        [number, mode] if mode == ISOLATE => {
+        [number, mode, folders @ ..] if mode == ISOLATE => {
             let mut inner = Command::new(system::own_program()?);
             system::isolate(inner.args([COMMAND, number]))?;
+            if let [scratch, shared] = folders {
+                system::confine(&mut inner, scratch, shared)?;
+            }
             inner.status().map(drop)
         }
         [number] => serve(number.parse().map_err(io::Error::other)?),

@@ -16,6 +16,12 @@ pub enum Event<'a> {
     StepStarted(Step, usize),
     /// One of those things is done.
     Advanced,
+    /// After a round of a search: for how many of the survivors it has an input.
+    Searched {
+        inputs: u64,
+        killed: usize,
+        survivors: usize,
+    },
     StepEnded,
     NoBaselineAt(&'a Utf8Path),
     /// The unmutated workspace has failed in this way.
@@ -33,6 +39,9 @@ pub enum Step {
     Rebuild,
     Prove,
     Explain,
+    Prepare,
+    Search,
+    Confirm,
 }
 
 impl Step {
@@ -46,6 +55,9 @@ impl Step {
             Self::Rebuild => "rebuild",
             Self::Prove => "prove",
             Self::Explain => "explain",
+            Self::Prepare => "prepare",
+            Self::Search => "search",
+            Self::Confirm => "confirm",
         }
     }
 }

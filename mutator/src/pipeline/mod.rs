@@ -14,6 +14,7 @@ mod reference;
 mod replay;
 mod run;
 mod steps;
+mod suggest;
 
 pub use audit::{Verification, audit, verify};
 pub use budget::Budget;
@@ -22,3 +23,4 @@ pub use history::{BaselineFile, left_open};
 pub use project::Source;
 pub use replay::replay;
 pub use run::{Finished, review, run};
+pub use suggest::{SuggestOptions, suggest};

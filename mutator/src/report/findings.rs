@@ -89,6 +89,7 @@ fn weight(finding: &[&Mutant]) -> i32 {
 
 fn weight_of(mutant: &Mutant) -> i32 {
     match (mutant.operator.as_str(), kind(mutant)) {
+        _ if mutant.is_likely_equivalent() => 10,
         // What a destructor frees is hard for any test to see.
         _ if mutant.function.contains("Drop for ") => 35,
         // The tests run the function, and ignore its result.

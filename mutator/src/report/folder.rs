@@ -12,11 +12,12 @@ use crate::os::wait_for_lock;
 /// The last finished report, once another run has begun.
 pub const OLD_FILE: &str = "mutants.old.json";
 pub const AUDIT_FILE: &str = "audit.json";
+pub const PATCH_FILE: &str = "suggested.patch";
 pub const JOURNAL_FILE: &str = "mutants.journal";
 
 /// The name of each file that the mutator may write there.
 pub fn own_files() -> impl Iterator<Item = &'static str> {
-    [REPORT_FILE, OLD_FILE, JOURNAL_FILE, AUDIT_FILE].into_iter().chain(views::FILES)
+    [REPORT_FILE, OLD_FILE, JOURNAL_FILE, AUDIT_FILE, PATCH_FILE].into_iter().chain(views::FILES)
 }
 
 pub struct OutputFolder {

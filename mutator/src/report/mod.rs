@@ -14,7 +14,7 @@ pub mod text;
 pub mod views;
 
 pub use findings::group;
-pub use folder::{AUDIT_FILE, JOURNAL_FILE, OLD_FILE, OutputFolder, own_files};
+pub use folder::{AUDIT_FILE, JOURNAL_FILE, OLD_FILE, OutputFolder, PATCH_FILE, own_files};
 pub use following::follow;
 pub use merge::merge;
 pub use model::*;

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Audit, Changes, Provenance, Shard};
+use super::{Audit, Changes, Provenance, Shard, Suggestions};
 use crate::config::{Acceptance, Engine, FailOn, OperatorSet, ProofDepth, Rule};
 use crate::error::Exit;
 
@@ -60,6 +60,8 @@ pub struct Report {
     pub changes: Option<Changes>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub audit: Option<Audit>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suggestions: Option<Suggestions>,
     pub steps: Vec<Step>,
     pub findings: Vec<Finding>,
     pub mutants: Vec<Mutant>,
@@ -156,6 +158,12 @@ pub struct Mutant {
     pub same_as: Option<SameAs>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub survival: Option<Survival>,
+    /// The test of `suggested.patch` that kills it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suggestion: Option<Suggestion>,
+    /// What `mutator suggest` made of it, if it has no test for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub search: Option<Search>,
     /// The reason that `mutants.toml` gives for letting it live.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub accepted: Option<String>,
@@ -180,6 +188,27 @@ pub enum Verdict {
     Skipped,
     Flaky,
     Pending,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Suggestion {
+    /// A filter for `cargo test`, or the claim of a pair.
+    pub test: String,
+    pub file: String,
+    pub code: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Search {
+    /// How many inputs reached it, and with how many its expression gave another value, where that can be read.
+    pub reached: u64,
+    pub changed: Option<u64>,
+    /// It withstood many inputs. That is evidence, and no proof.
+    #[serde(rename = "likely_equivalent")]
+    pub is_likely_equivalent: bool,
+    pub says: String,
 }
 
 /// What made a run a runaway.
@@ -299,6 +328,15 @@ impl Mutant {
     pub fn acceptance(&self, reason: &str) -> Acceptance {
         let likeness = Some(self.likeness.clone()).filter(|likeness| !likeness.is_empty());
         Acceptance { id: self.id.clone(), name: Some(self.name.clone()), reason: reason.to_owned(), likeness }
+    }
+
+    pub fn is_likely_equivalent(&self) -> bool {
+        self.search.as_ref().is_some_and(|search| search.is_likely_equivalent)
+    }
+
+    pub fn accept_line(&self) -> String {
+        let inputs = self.search.as_ref().map_or(0, |search| search.reached);
+        format!("mutator accept {} --reason 'likely equivalent: {inputs} inputs showed no difference'", self.id)
     }
 
     pub fn is_new_survivor(&self) -> bool {

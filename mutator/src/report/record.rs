@@ -8,6 +8,7 @@ use super::Verdict;
 use crate::config::Acceptance;
 
 /// Keys of `Provenance::settings` that are read again.
+pub const CARGO_SETTING: &str = "features and cargo arguments";
 pub const CHANGE_SETTING: &str = "change";
 pub const FILTERS_SETTING: &str = "filters";
 
@@ -105,4 +106,25 @@ pub struct Check {
     pub name: String,
     pub expected: Verdict,
     pub found: Verdict,
+}
+
+/// What `mutator suggest` did.
+#[derive(Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Suggestions {
+    /// These two give the same patch again.
+    pub seed: u64,
+    pub rounds: usize,
+    pub inputs: u64,
+    pub possible_bugs: Vec<PossibleBug>,
+    pub notes: Vec<String>,
+}
+
+/// Calls on which the original panics or hangs, with no cause that its documentation gives.
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct PossibleBug {
+    pub code: String,
+    pub says: String,
 }

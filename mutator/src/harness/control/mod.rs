@@ -11,9 +11,7 @@ use anyhow::Context;
 use camino::Utf8Path;
 use rayon::prelude::*;
 
-pub use expectation::Expectation;
-#[cfg(test)]
-pub use expectation::Texts;
+pub use expectation::{Expectation, Texts};
 
 use super::failure::Failure;
 use super::test::{Executables, Harness, Kind, Test};
@@ -36,7 +34,7 @@ impl Control {
         format!("{} ({})", self.pair, self.side)
     }
 
-    pub(super) fn test(&self) -> Test {
+    pub fn test(&self) -> Test {
         Test::new(self.name(), self.clone())
     }
 

@@ -13,6 +13,7 @@ mod schema;
 mod snippet;
 mod status;
 mod stryker;
+pub mod suggested;
 pub mod terminal;
 
 use camino::Utf8Path;

@@ -1,0 +1,190 @@
+//! Runs a sequence of calls, each of which may take the results of earlier ones.
+//!
+//! Every reference is passed off as `'static`. The mutator sends only sequences that the borrow checker would take.
+
+use std::any::{Any, TypeId, type_name};
+use std::collections::hash_map::DefaultHasher;
+use std::hash::{Hash, Hasher};
+use std::mem::{needs_drop, size_of, transmute_copy};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use crate::data::{Data, FromData};
+use crate::kinds::{Kind, Parts};
+use crate::serve::{MARK, Trace, serve};
+
+const MOST_STEPS: u64 = 300_000;
+
+pub fn hash_of(value: &impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+pub struct Slot {
+    value: Box<dyn Any>,
+    debug: Box<dyn Fn(&dyn Any) -> Option<String>>,
+    is_copy: bool,
+}
+
+type Slots = Vec<Option<Slot>>;
+
+pub struct Call {
+    run: Box<dyn Fn(&[Data], &mut Slots) -> (String, Option<Slot>)>,
+    /// The kinds of its value and of its error, and the types of its parameters.
+    signature: String,
+}
+
+impl Call {
+    pub fn new<A: Arguments, R: 'static, T: 'static, E: 'static>(
+        body: impl Fn(A) -> R + 'static,
+        split: fn(R) -> Parts<T, E>,
+        value: Kind<T>,
+        error: Kind<E>,
+    ) -> Self {
+        let wrapper = match type_name::<R>() {
+            whole if whole == type_name::<T>() => "",
+            whole if whole == type_name::<Option<T>>() => "o",
+            _ => "r",
+        };
+        let signature = format!("{wrapper}{}\t{}{}", value.described(), error.described(), A::types());
+        let run = move |data: &[Data], slots: &mut Slots| match split(body(A::take(data, slots))) {
+            Parts::Plain(it) => value.keep('=', it),
+            Parts::Some(it) => value.keep('S', it),
+            Parts::None => ("N".to_owned(), None),
+            Parts::Ok(it) => value.keep('O', it),
+            Parts::Err(it) => error.keep('E', it),
+        };
+        Self { run: Box::new(run), signature }
+    }
+}
+
+impl<T: 'static> Kind<T> {
+    fn described(&self) -> String {
+        let flags = [(self.is_copy, "c"), (needs_drop::<T>(), "d"), (self.debug.is_some(), "g")];
+        format!("{} {}", String::from_iter(flags.iter().filter(|it| it.0).map(|it| it.1)), type_name::<T>())
+    }
+
+    fn keep(&self, mark: char, value: T) -> (String, Option<Slot>) {
+        let [comparable, exact] = self.literal.map(|literal| literal(&value)).unwrap_or_default();
+        let debug = self.debug.filter(|_| self.literal.is_none());
+        let debug = Box::new(move |value: &dyn Any| Some(debug?(value.downcast_ref()?)));
+        let seen = format!("{mark}{}", if mark == 'S' { exact } else { comparable });
+        (seen, Some(Slot { value: Box::new(value), debug, is_copy: self.is_copy }))
+    }
+}
+
+pub struct Given<T>(pub T);
+pub struct Moved<T>(pub T);
+pub struct Shared<T: ?Sized + 'static>(pub &'static T);
+pub struct Mutable<T: ?Sized + 'static>(pub &'static mut T);
+
+pub trait Arguments: 'static {
+    fn take(data: &[Data], slots: &mut Slots) -> Self;
+
+    /// Each after a tab.
+    fn types() -> String;
+}
+
+impl Arguments for () {
+    fn take(_: &[Data], _: &mut Slots) {}
+
+    fn types() -> String {
+        String::new()
+    }
+}
+
+impl<First: Arguments, Rest: Arguments> Arguments for (First, Rest) {
+    fn take(data: &[Data], slots: &mut Slots) -> Self {
+        (First::take(data, slots), Rest::take(&data[1..], slots))
+    }
+
+    fn types() -> String {
+        First::types() + &Rest::types()
+    }
+}
+
+macro_rules! argument {
+    ($wrapper:ident, [$($bound:tt)*], $take:expr) => {
+        impl<T: $($bound)*> Arguments for $wrapper<T> {
+            fn take(data: &[Data], slots: &mut Slots) -> Self {
+                let take: fn(&Data, &mut Slots) -> Self = $take;
+                take(&data[0], slots)
+            }
+
+            fn types() -> String {
+                format!("\t{}", type_name::<T>())
+            }
+        }
+    };
+}
+
+argument!(Given, [FromData], |data, _| Given(T::from_data(data)));
+argument!(Moved, ['static], |data, slots| Moved(moved(&mut slots[data.number() as usize])));
+// SAFETY: the slot outlives every use of the reference, as the module's comment says.
+argument!(Shared, [?Sized + 'static], |data, slots| Shared(unsafe { &*place(&mut slots[data.number() as usize]) }));
+// SAFETY: as above, and no other reference to it is used meanwhile.
+argument!(Mutable, [?Sized + 'static], |data, slots| Mutable(unsafe { &mut *place(&mut slots[data.number() as usize]) }));
+
+fn moved<T: 'static>(slot: &mut Option<Slot>) -> T {
+    match slot.as_ref().filter(|slot| slot.is_copy).and_then(|slot| slot.value.downcast_ref::<T>()) {
+        // SAFETY: its type is `Copy`.
+        Some(value) => unsafe { std::ptr::read(value) },
+        None => *slot.take().and_then(|slot| slot.value.downcast().ok()).expect("no such value"),
+    }
+}
+
+/// The slot holds a `T`, or a reference to one.
+fn place<T: ?Sized + 'static>(slot: &mut Option<Slot>) -> *mut T {
+    let value = &mut *slot.as_mut().expect("no such value").value;
+    let (held, address) = ((*value).type_id(), value as *mut dyn Any as *mut u8);
+    // SAFETY: each read is of the type that was just checked. A `T` that is held itself is sized.
+    unsafe {
+        if held == TypeId::of::<&T>() || held == TypeId::of::<&mut T>() {
+            return address.cast::<*mut T>().read();
+        }
+        assert!(held == TypeId::of::<T>() && size_of::<*mut T>() == size_of::<*mut u8>());
+        transmute_copy(&address)
+    }
+}
+
+/// With an argument it only prints the signature of each call.
+pub fn serve_calls(makers: &[fn() -> Call]) {
+    if std::env::args().len() > 1 {
+        return makers.iter().for_each(|make| println!("{MARK}{}", make().signature));
+    }
+    let calls: Vec<_> = makers.iter().map(|_| std::cell::OnceCell::new()).collect();
+    serve(MOST_STEPS, &|steps, trace| {
+        let mut slots = Slots::new();
+        let ended = catch_unwind(AssertUnwindSafe(|| {
+            for step in steps.items() {
+                let [call, wants_error, ended, arguments] = step.items() else { return };
+                ended.items().iter().for_each(|slot| slots[slot.number() as usize] = None);
+                let at = call.number() as usize;
+                let (seen, slot) = (calls[at].get_or_init(makers[at]).run)(arguments.items(), &mut slots);
+                let goes_on = slot.is_some() && seen.starts_with('E') == (wants_error.number() != 0);
+                trace.seen.push(seen);
+                slots.push(slot);
+                if !goes_on {
+                    break;
+                }
+            }
+        }));
+        match ended {
+            Ok(()) => end(slots, trace),
+            // What a panic has left half done may not be fit to look at.
+            Err(panic) => {
+                std::mem::forget(slots);
+                std::panic::resume_unwind(panic)
+            }
+        }
+    });
+}
+
+/// From the last to the first, since a later value may borrow from an earlier one.
+fn end(mut slots: Slots, trace: &mut Trace) {
+    trace.states = vec![0; slots.len()];
+    while let Some(slot) = slots.pop() {
+        let state = || slot.as_ref().and_then(|slot| (slot.debug)(&*slot.value)).map_or(0, |text| hash_of(&text));
+        trace.states[slots.len()] = catch_unwind(AssertUnwindSafe(state)).unwrap_or(1);
+    }
+}

@@ -1,0 +1,125 @@
+//! Asks the compiler what can be done with a type. Of two traits with one method, it picks that which needs no further
+//! `&` if its bound holds, and else the other. So these work only in a macro, where the type is known.
+
+use std::fmt::Debug;
+use std::marker::PhantomData;
+
+use crate::literal::Literal;
+
+pub struct Of<T>(PhantomData<T>);
+
+impl<T> Clone for Of<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Of<T> {}
+
+pub fn type_of<T>(_: &T) -> Of<T> {
+    Of(PhantomData)
+}
+
+pub fn result_of<A, R>(_: &impl Fn(A) -> R) -> Of<R> {
+    Of(PhantomData)
+}
+
+pub fn parts_of<R, T, E>(_: fn(R) -> Parts<T, E>) -> (Of<T>, Of<E>) {
+    (Of(PhantomData), Of(PhantomData))
+}
+
+/// The ways to look at a value.
+pub struct Kind<T> {
+    /// As `Literal::comparable` and as `Literal::exact` write it.
+    pub literal: Option<fn(&T) -> [String; 2]>,
+    pub debug: Option<fn(&T) -> String>,
+    pub is_copy: bool,
+}
+
+/// A result, taken out of its `Option` or `Result`.
+pub enum Parts<T, E> {
+    Plain(T),
+    Some(T),
+    None,
+    Ok(T),
+    Err(E),
+}
+
+#[macro_export]
+macro_rules! kind {
+    ($of:expr) => {{
+        use $crate::{HasDebug, HasLiteral, IsCopy, Lacks};
+        $crate::Kind { literal: (&$of).literal(), debug: (&$of).debug(), is_copy: (&$of).is_copy() }
+    }};
+}
+
+#[macro_export]
+macro_rules! call {
+    ($body:expr) => {{
+        use $crate::{HasParts, Lacks};
+        let body = $body;
+        let split = (&$crate::result_of(&body)).split();
+        let (value, error) = $crate::parts_of(split);
+        $crate::Call::new(body, split, $crate::kind!(value), $crate::kind!(error))
+    }};
+}
+
+pub trait Lacks<T> {
+    fn literal(&self) -> Option<fn(&T) -> [String; 2]> {
+        None
+    }
+
+    fn debug(&self) -> Option<fn(&T) -> String> {
+        None
+    }
+
+    fn is_copy(&self) -> bool {
+        false
+    }
+
+    fn split(&self) -> fn(T) -> Parts<T, ()> {
+        Parts::Plain
+    }
+}
+
+impl<T> Lacks<T> for &Of<T> {}
+
+pub trait HasLiteral<T: Literal> {
+    fn literal(&self) -> Option<fn(&T) -> [String; 2]> {
+        Some(|value| [value.comparable(), value.exact()])
+    }
+}
+
+impl<T: Literal> HasLiteral<T> for Of<T> {}
+
+pub trait HasDebug<T: Debug> {
+    fn debug(&self) -> Option<fn(&T) -> String> {
+        Some(|value| format!("{value:?}"))
+    }
+}
+
+impl<T: Debug> HasDebug<T> for Of<T> {}
+
+pub trait IsCopy {
+    fn is_copy(&self) -> bool {
+        true
+    }
+}
+
+impl<T: Copy> IsCopy for Of<T> {}
+
+pub trait HasParts<R, T, E> {
+    fn split(&self) -> fn(R) -> Parts<T, E>;
+}
+
+impl<T> HasParts<Option<T>, T, ()> for Of<Option<T>> {
+    fn split(&self) -> fn(Option<T>) -> Parts<T, ()> {
+        |option| option.map_or(Parts::None, Parts::Some)
+    }
+}
+
+impl<T, E> HasParts<Result<T, E>, T, E> for Of<Result<T, E>> {
+    fn split(&self) -> fn(Result<T, E>) -> Parts<T, E> {
+        |result| result.map_or_else(Parts::Err, Parts::Ok)
+    }
+}

@@ -1,0 +1,15 @@
+//! What `mutator suggest` links into a program that tries inputs: it runs the original and each mutant on one input
+//! after another, and prints where they part. Rust 1.75 must be able to compile it.
+
+mod calls;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod clock;
+mod data;
+mod kinds;
+mod literal;
+mod serve;
+mod variation;
+
+pub use calls::{Call, Given, Moved, Mutable, Shared, hash_of, serve_calls};
+pub use kinds::*;
+pub use variation::{compared, hole, observed, serve_test};

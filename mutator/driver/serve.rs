@@ -1,0 +1,172 @@
+//! Reads a batch of inputs from standard input, tries each on the original and on the mutants that it reaches, and
+//! prints what came of it. `suggest/driver/protocol.rs` is the other side.
+
+use std::collections::HashSet;
+use std::fmt::Write as _;
+use std::io::{Read, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use __mutator::trial::{self, Version};
+
+use crate::data::Data;
+
+/// Starts each line, since the user's code may print too.
+pub const MARK: &str = "\n\u{1}";
+/// What is seen in these runs of the original, and is not the same in all, tells nothing of a mutant.
+const REPEATS: isize = 4;
+/// How long a run may take, in ticks. A mutant gets more, so that a busy machine does not pass for a hang.
+const TICK: Duration = Duration::from_millis(50);
+const TICKS_OF_THE_ORIGINAL: i64 = 4;
+const TICKS_OF_A_MUTANT: i64 = 12;
+const HAS_HUNG: i32 = 98;
+
+static TICKS_LEFT: AtomicI64 = AtomicI64::new(i64::MAX);
+static PANIC: Mutex<String> = Mutex::new(String::new());
+
+#[derive(Default)]
+pub struct Trace {
+    /// What a test could assert, in order. The last is `!` and more for a panic, or `~` for a run out of steps.
+    pub seen: Vec<String>,
+    /// For each value, a hash of its `Debug` text at the end.
+    pub states: Vec<u64>,
+}
+
+struct Server<'a> {
+    run: &'a dyn Fn(&Data, &mut Trace),
+    most_steps: u64,
+    probes: u32,
+    /// Every probe that a run came to is printed.
+    is_detailed: bool,
+    features: HashSet<u64>,
+    output: String,
+}
+
+pub fn serve(most_steps: u64, run: &dyn Fn(&Data, &mut Trace)) {
+    let mut text = String::new();
+    std::io::stdin().read_to_string(&mut text).expect("no input");
+    std::panic::set_hook(Box::new(|panic| *PANIC.lock().unwrap_or_else(PoisonError::into_inner) = panic.to_string()));
+    end_a_run_that_blocks();
+    let mut lines = text.lines().map(Data::parse);
+    let Some(Data::List(header)) = lines.next() else { return };
+    let (probes, is_detailed) = (header[0].number() as u32, header[1].number() != 0);
+    let mut server = Server { run, most_steps, probes, is_detailed, features: HashSet::new(), output: MARK.to_owned() };
+    server.flush();
+    lines.for_each(|line| server.try_input(&line.items()[1], line.items()[0].number(), &header[2..]));
+    server.line(format_args!("done"));
+    server.flush();
+    std::process::exit(0);
+}
+
+fn end_a_run_that_blocks() {
+    let (has_started, started) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        let _ = has_started.send(());
+        while TICKS_LEFT.fetch_sub(1, Relaxed) > 0 {
+            std::thread::sleep(TICK);
+        }
+        std::process::exit(HAS_HUNG);
+    });
+    // What the C library reads for a new thread must not be laid to an input.
+    let _ = started.recv();
+}
+
+impl Server<'_> {
+    /// `only` is the number of the one mutant to try, or 0 for all.
+    fn try_input(&mut self, input: &Data, only: i128, targets: &[Data]) {
+        let (original, steps) = self.run(input, Version::ORIGINAL, self.most_steps);
+        let numbers = |target: &Data| [0, 1, 2, 3].map(|at| target.items()[at].number() as u32);
+        let targets = targets.iter().map(numbers).filter(|[mutant, ..]| only == 0 || only == i128::from(*mutant));
+        let reached = targets.filter(|[_, _, block, _]| trial::visit_at(*block).count > 0);
+        let reached: Vec<_> = reached.map(|target| (target, trial::visit_at(target[3]).values)).collect();
+        self.line(format_args!("original\t{}", original.seen.join("\t")));
+        self.features();
+        self.flush();
+        let mut repeats = Vec::new();
+        for ([mutant, site, _, observer], values) in reached.into_iter().filter(|_| steps < self.most_steps).collect::<Vec<_>>() {
+            let version = Version { site, mutant };
+            let (mutated, _) = self.run(input, version, 10 * steps + 50_000);
+            let has_changed = trial::visit_at(observer).values != values;
+            self.line(format_args!("reached\t{mutant}\t{}", u8::from(has_changed)));
+            if parting(&original, &mutated, &repeats).is_none() {
+                continue;
+            }
+            repeats.extend((repeats.len() as isize..REPEATS).map(|leaps| self.repeat(input, leaps + 1)).collect::<Vec<_>>());
+            let found = parting(&original, &mutated, &repeats);
+            if found == parting(&original, &self.run(input, version, 10 * steps + 50_000).0, &repeats) {
+                match found {
+                    Some(Ok(at)) => self.line(format_args!("parts\t{mutant}\t{at}\t{}", mutated.seen.get(at).map_or("", |it| it))),
+                    Some(Err(slot)) => self.line(format_args!("state\t{mutant}\t{slot}")),
+                    None => continue,
+                }
+                self.visits();
+                self.flush();
+            }
+        }
+    }
+
+    /// Also gives its steps.
+    fn run(&self, input: &Data, version: Version, steps: u64) -> (Trace, u64) {
+        let mut trace = Trace::default();
+        TICKS_LEFT.store(if version.mutant == 0 { TICKS_OF_THE_ORIGINAL } else { TICKS_OF_A_MUTANT }, Relaxed);
+        trial::start(version, steps, self.probes);
+        let has_panicked = catch_unwind(AssertUnwindSafe(|| (self.run)(input, &mut trace))).is_err();
+        let left = trial::finish();
+        TICKS_LEFT.store(i64::MAX, Relaxed);
+        match left {
+            None => trace.seen.push("~".to_owned()),
+            Some(_) if has_panicked => trace.seen.push(format!("!{}", PANIC.lock().unwrap_or_else(PoisonError::into_inner))),
+            Some(_) => {}
+        }
+        trace.seen.iter_mut().filter(|seen| seen.contains(['\n', '\t'])).for_each(|it| *it = it.replace(['\n', '\t'], " "));
+        (trace, steps - left.unwrap_or(0))
+    }
+
+    fn repeat(&self, input: &Data, _leaps: isize) -> Trace {
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        crate::clock::set_leaps(_leaps % REPEATS);
+        self.run(input, Version::ORIGINAL, self.most_steps).0
+    }
+
+    /// How often each probe was passed, roughly, and how close each comparison came to a tie. Only the new ones.
+    fn features(&mut self) {
+        self.line(format_args!("features"));
+        for visit in trial::visits() {
+            let times = if visit.count < 5 { visit.count } else { 3 + visit.count.ilog2() };
+            let probe = u64::from(visit.probe) << 8;
+            for feature in [probe | u64::from(times), probe | u64::from(64 + visit.closest)] {
+                if self.features.insert(feature) {
+                    let _ = write!(self.output, "\t{feature}");
+                }
+            }
+        }
+        self.visits();
+    }
+
+    fn visits(&mut self) {
+        if self.is_detailed {
+            self.line(format_args!("visits{}", String::from_iter(trial::visits().map(|it| format!("\t{}", it.probe)))));
+        }
+    }
+
+    fn line(&mut self, line: std::fmt::Arguments) {
+        let _ = write!(self.output, "{MARK}{line}");
+    }
+
+    fn flush(&mut self) {
+        let _ = std::io::stdout().write_all((std::mem::take(&mut self.output) + "\n").as_bytes());
+    }
+}
+
+/// The first thing seen that differs, or else the last value whose state does.
+fn parting(original: &Trace, mutated: &Trace, repeats: &[Trace]) -> Option<Result<usize, usize>> {
+    fn seen(trace: &Trace, at: usize) -> Option<&str> {
+        trace.seen.get(at).map(|seen| if seen.starts_with('!') { "!" } else { seen })
+    }
+    let only_the_mutant = |differs: &dyn Fn(&Trace) -> bool| differs(mutated) && !repeats.iter().any(differs);
+    let (mut places, mut slots) = (0..original.seen.len(), (0..original.states.len()).rev());
+    let at = places.find(|&at| only_the_mutant(&|other| seen(other, at) != seen(original, at)));
+    at.map(Ok).or_else(|| slots.find(|&at| only_the_mutant(&|it| it.states.get(at) != original.states.get(at))).map(Err))
+}

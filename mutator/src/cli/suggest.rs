@@ -1,0 +1,23 @@
+//! `mutator suggest`.
+
+use super::arguments::SuggestArguments;
+use super::flags::prepare_for_jobs;
+use super::output::{print, shown};
+use super::progress::{lock_output, progress};
+use crate::error::{Exit, Result};
+use crate::os::Confinement;
+use crate::pipeline::{self, SuggestOptions};
+use crate::report::views::suggested;
+use crate::report::{PATCH_FILE, Report};
+
+pub fn suggest(arguments: &SuggestArguments) -> Result<Exit> {
+    let folder = lock_output(&arguments.place.output_folder()?)?;
+    let mut report = Report::read(&folder.path)?;
+    let settings = prepare_for_jobs(arguments.place.settings_with(arguments.flags(&report))?)?;
+    let SuggestArguments { ids, budget, rounds, seed, allow_writes_and_network, .. } = arguments;
+    let confinement = if *allow_writes_and_network { Confinement::Waived } else { Confinement::Enforced };
+    let options = SuggestOptions { ids: ids.clone(), budget: *budget, rounds: *rounds, seed: *seed, confinement };
+    pipeline::suggest(&settings, &folder, &mut report, &options, &progress())?;
+    print(&suggested::render(&report, shown(&folder.path.join(PATCH_FILE)).as_str()));
+    Ok(if report.false_proofs.is_empty() { Exit::Clean } else { Exit::OwnFault })
+}

@@ -1,0 +1,114 @@
+//! Puts what a search has found into a report, with words for each survivor that is left.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use super::cases::case;
+use crate::ids::{MutantId, ProbeId};
+use crate::mutate::{Catalog, Difference, ProbeKind};
+use crate::report::text::counted;
+use crate::report::{self, PossibleBug, Report, Search, Suggestion, Suggestions};
+
+#[derive(Default)]
+pub struct Found {
+    /// The ids that were asked for.
+    pub wanted: HashSet<String>,
+    pub seed: u64,
+    pub rounds: usize,
+    pub inputs: u64,
+    pub searched: HashMap<MutantId, Searched>,
+    /// Those whose value could be read.
+    pub is_observed: HashSet<MutantId>,
+    pub offered: HashMap<MutantId, Offered>,
+    /// The calls, and the original's panic if it does not hang.
+    pub bugs: Vec<(String, Option<String>)>,
+    /// By function, the type of an argument that could not be built.
+    pub unbuilt: BTreeMap<String, String>,
+    /// Names of functions.
+    pub reaching_outside: BTreeSet<String>,
+    /// Names of libraries that got no calls.
+    pub failed: Vec<String>,
+}
+
+pub struct Searched {
+    pub reached: u64,
+    pub changed: u64,
+    pub was_told_apart: bool,
+}
+
+#[derive(Clone)]
+pub struct Offered {
+    pub name: String,
+    pub file: String,
+    pub code: String,
+}
+
+/// It replaces all that an earlier search has left, as the patch does.
+pub fn add_suggestions(report: &mut Report, catalog: &Catalog, found: Found) {
+    let ids: HashMap<_, _> = catalog.mutants.iter_enumerated().map(|(id, mutant)| (&mutant.stored_id, id)).collect();
+    for mutant in report.mutants.iter_mut().chain(&mut report.earlier) {
+        let id = ids.get(&mutant.id).copied();
+        let offered = id.and_then(|id| found.offered.get(&id)).cloned();
+        mutant.suggestion = offered.map(|Offered { name, file, code }| Suggestion { test: name, file, code });
+        mutant.search =
+            (found.wanted.contains(&mutant.id) && mutant.suggestion.is_none()).then(|| search(catalog, id, &found));
+        if let Some((proof, test)) = mutant.proof.as_ref().zip(mutant.suggestion.as_ref()) {
+            let says = format!(
+                "the rule `{}` called {} a no-op, but the test {} kills it",
+                proof.rule, mutant.name, test.test
+            );
+            report.false_proofs.extend((!report.false_proofs.contains(&says)).then_some(says));
+        }
+    }
+    let bug = |(code, panic): &(String, Option<String>)| PossibleBug {
+        code: code.clone(),
+        says: panic.clone().unwrap_or("does not end".to_owned()),
+    };
+    let notes = found.failed.iter().map(|name| format!("the public functions of {name} could not be listed or called"));
+    let (possible_bugs, notes) = (found.bugs.iter().map(bug).collect(), notes.collect());
+    report.suggestions =
+        Some(Suggestions { seed: found.seed, rounds: found.rounds, inputs: found.inputs, possible_bugs, notes });
+    report.findings = report::group(&report.mutants);
+}
+
+fn search(catalog: &Catalog, id: Option<MutantId>, found: &Found) -> Search {
+    let unsearched =
+        |says: &str| Search { reached: 0, changed: None, is_likely_equivalent: false, says: says.to_owned() };
+    let Some(id) = id else { return unsearched("its code has changed since the last run") };
+    let Some(&Searched { reached, changed, was_told_apart }) = found.searched.get(&id) else {
+        return unsearched("it needs a build of its own, so no input was tried on it");
+    };
+    let function = &catalog.bodies[catalog.body_of(&catalog.mutants[id])].name;
+    let (inputs, changed) = (counted(reached as usize, "input"), found.is_observed.contains(&id).then_some(changed));
+    let says = match (reached, changed, found.unbuilt.get(function)) {
+        _ if was_told_apart => "an input told it from the original, but no test of that was confirmed".to_owned(),
+        (0, ..) if found.reaching_outside.contains(function) => {
+            format!("`{function}` tries to use files or the network")
+        }
+        (0, _, Some(argument)) => {
+            format!("no input reached it: `{function}` takes `{argument}`, which cannot be built")
+        }
+        (0, ..) => "no input reached it, by a public function or by a variation of a test".to_owned(),
+        (_, Some(changed), _) => {
+            format!("{inputs} reached it and {changed} changed its value, and none changed a result")
+        }
+        (_, None, _) => format!("{inputs} reached it, and none changed a result"),
+    };
+    Search { reached, changed, is_likely_equivalent: !was_told_apart && reached >= ENOUGH_INPUTS, says }
+}
+
+/// Fewer say too little of a mutant to rank it lower.
+const ENOUGH_INPUTS: u64 = 1000;
+
+/// The case in which the mutant differs, or else that in which it is reached. Empty if there is neither.
+pub fn case_of(catalog: &Catalog, id: MutantId) -> String {
+    let mutant = &catalog.mutants[id];
+    let arm = |probe: ProbeId| {
+        if let ProbeKind::Arm(arm) = &catalog.probes[probe].kind { Some(&arm.taken_when) } else { None }
+    };
+    let when = if let Difference::When(when) = &mutant.difference {
+        Some(when)
+    } else {
+        catalog.outwards(mutant.site).find_map(arm)
+    };
+    when.map(|when| case(when, &catalog.files[mutant.file]).replace("self.", "")).unwrap_or_default()
+}

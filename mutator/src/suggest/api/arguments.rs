@@ -1,0 +1,129 @@
+//! The ways to spell an argument of some type, from literals and from the results of other calls.
+
+use itertools::Itertools;
+
+use super::types::Ty;
+use crate::suggest::scenario::{Access, Parameter};
+use crate::suggest::value::Shape;
+
+const LONGEST_ARRAY: usize = 8;
+/// A little past the year 9999.
+const LATEST_SECOND: i128 = 260_000_000_000;
+
+/// An expression with `‹›` for each parameter, in order.
+#[derive(Clone)]
+pub struct Form {
+    pub text: String,
+    pub parameters: Vec<Parameter>,
+}
+
+impl Form {
+    pub fn fixed(text: &str) -> Self {
+        Self { text: text.to_owned(), parameters: Vec::new() }
+    }
+
+    /// `around` has a `§` for each form.
+    pub fn joined(around: &str, forms: &[Form]) -> Self {
+        let text = around.split('§').interleave(forms.iter().map(|form| &*form.text)).collect();
+        Self { text, parameters: forms.iter().flat_map(|form| form.parameters.clone()).collect() }
+    }
+
+    fn literal(shape: Shape, is_ambiguous: bool) -> Self {
+        Self { text: "‹›".to_owned(), parameters: vec![Parameter::Literal { shape, is_ambiguous }] }
+    }
+
+    pub fn value(access: Access, ty: &Ty) -> Self {
+        Self {
+            text: "‹›".to_owned(),
+            parameters: vec![Parameter::Value { access, written: ty.to_string(), name: String::new() }],
+        }
+    }
+
+    fn inside(self, around: &str) -> Self {
+        Self::joined(around, &[self])
+    }
+}
+
+/// Empty if the type cannot be built. `is_ambiguous` says that the callee does not fix the type.
+pub fn forms(ty: &Ty, is_ambiguous: bool) -> Vec<Form> {
+    let literal = |shape: Shape| Form::literal(shape, is_ambiguous);
+    let around =
+        |text: &str, inner: &Ty| forms(inner, is_ambiguous).into_iter().map(|form| form.inside(text)).collect_vec();
+    let all_of = |text: &str, parts: &[Ty]| {
+        let firsts: Option<Vec<_>> = parts.iter().map(|part| forms(part, is_ambiguous).into_iter().next()).collect();
+        Vec::from_iter(firsts.map(|firsts| Form::joined(text, &firsts)))
+    };
+    let list = |item: &Ty, before: &str, after: &str| match shape_of(item) {
+        Some(shape) => vec![literal(Shape::List(shape.into())).inside(&format!("{before}§{after}"))],
+        None => [
+            around(&format!("{before}[§]{after}"), item),
+            all_of(&format!("{before}[§, §]{after}"), &[item.clone(), item.clone()]),
+        ]
+        .concat(),
+    };
+    let seconds = || Form::literal(Shape::Integer("u64", 0, LATEST_SECOND), false);
+    if let Some(shape) = shape_of(ty) {
+        return vec![literal(shape)];
+    }
+    match ty {
+        Ty::Own(..) if ty.is_known() => vec![Form::value(Access::Moved, ty)],
+        Ty::Ref(is_mutable, inner) => match (&**inner, is_mutable) {
+            (Ty::Own(..), false) if inner.is_known() => vec![Form::value(Access::Shared, inner).inside("&§")],
+            (Ty::Own(..), true) if inner.is_known() => vec![Form::value(Access::Mutable, inner).inside("&mut §")],
+            (_, true) if is_a_buffer(inner) => vec![Form::value(Access::Mutable, inner).inside("&mut §")],
+            (Ty::Slice(item), false) => list(item, "&", if is_ambiguous { "[..]" } else { "" }),
+            (Ty::Slice(item), true) => list(item, "&mut ", ""),
+            (_, false) => around("&§", inner),
+            (_, true) => around("&mut §", inner),
+        },
+        Ty::Std(name, arguments) => match (name.as_str(), &arguments[..]) {
+            ("String", _) => vec![Form::literal(Shape::Text, false).inside("String::from(§)")],
+            ("Vec", [item]) if *item == Ty::std("u8") => vec![Form::literal(Shape::Bytes, false).inside("§.to_vec()")],
+            ("Vec", [item]) => list(item, "Vec::from(", ")"),
+            ("Option", [inner]) => [around("Some(§)", inner), vec![Form::fixed("None")]].concat(),
+            ("Box", [inner]) => around("Box::new(§)", inner),
+            ("Cow", [inner]) => around("«std::borrow::Cow»::Borrowed(§)", &inner.clone().shared()),
+            ("Cursor", [inner]) => {
+                forms(inner, true).into_iter().map(|it| it.inside("«std::io::Cursor»::new(§)")).collect()
+            }
+            ("Range", [end]) => all_of("§..§", &[end.clone(), end.clone()]),
+            ("RangeInclusive", [end]) => all_of("§..=§", &[end.clone(), end.clone()]),
+            ("RangeFrom", [end]) => around("§..", end),
+            ("RangeTo", [end]) => around("..§", end),
+            ("RangeFull", _) => vec![Form::fixed("..")],
+            ("RandomState", _) => vec![Form::fixed(&format!("{ty}::new()"))],
+            ("SystemTime", _) => around("«std::time::UNIX_EPOCH» + §", &Ty::std("Duration")),
+            ("Duration", _) => vec![
+                seconds().inside(&format!("{ty}::from_secs(§)")),
+                Form::joined(
+                    &format!("{ty}::new(§, §)"),
+                    &[seconds(), Form::literal(Shape::Integer("u32", 0, 999_999_999), false)],
+                ),
+            ],
+            _ => Vec::new(),
+        },
+        Ty::Foreign(_) => vec![Form::literal(Shape::Text, false).inside(&format!("{ty}::from(§)"))],
+        Ty::Items(item, ending) => list(item, "", ending),
+        Ty::Array(item, length @ ..=LONGEST_ARRAY) => {
+            all_of(&format!("[{}]", vec!["§"; *length].join(", ")), &vec![(**item).clone(); *length])
+        }
+        Ty::Tuple(parts) => all_of(&format!("({})", vec!["§"; parts.len()].join(", ")), parts),
+        Ty::Expression(text) => vec![Form::fixed(text)],
+        _ => Vec::new(),
+    }
+}
+
+/// A function writes into it, so a test makes it first and looks at it after.
+pub fn is_a_buffer(ty: &Ty) -> bool {
+    *ty == Ty::std("String") || *ty == Ty::Std("Vec".into(), vec![Ty::std("u8")])
+}
+
+fn shape_of(ty: &Ty) -> Option<Shape> {
+    match ty {
+        Ty::Std(name, _) => Shape::of_primitive(name),
+        Ty::Ref(false, inner) if **inner == Ty::std("str") => Some(Shape::Text),
+        Ty::Ref(false, inner) if **inner == Ty::Slice(Ty::std("u8").into()) => Some(Shape::Bytes),
+        Ty::Tuple(parts) if parts.len() == 2 => Some(Shape::Pair([shape_of(&parts[0])?, shape_of(&parts[1])?].into())),
+        _ => None,
+    }
+}

@@ -1,0 +1,286 @@
+//! Makes a call of each public function, method, constant, field and variant.
+
+use std::collections::{BTreeMap, HashSet};
+
+use itertools::Itertools;
+use serde_json::Value;
+
+use super::arguments::{Form, forms, is_a_buffer};
+use super::generics::{choices, for_a_type};
+use super::index::{Index, either, identifier, key_of, list, text};
+use super::traits;
+use super::types::{Bindings, Ty};
+use crate::suggest::scenario::{Access, Call, Role};
+
+/// Ways to spell the arguments of one function with one choice of generics.
+const MOST_FORMS: usize = 4;
+
+pub struct Api {
+    pub calls: Vec<Call>,
+    /// By the name of a function that gets no call, the type of an argument that cannot be built.
+    pub unbuilt: BTreeMap<String, String>,
+}
+
+struct Maker<'a> {
+    index: &'a Index<'a>,
+    edition: u32,
+    api: Api,
+    /// The types of results that a test can take apart.
+    results: Vec<Ty>,
+}
+
+pub fn calls_of(json: &Value, edition: u32) -> Api {
+    let index = &Index::new(json);
+    let mut maker =
+        Maker { index, edition, api: Api { calls: Vec::new(), unbuilt: BTreeMap::new() }, results: Vec::new() };
+    let mut impls = Vec::new();
+    for (item, path) in index.public_items() {
+        let Some((kind, inner)) = item["inner"].as_object().and_then(|inner| inner.iter().next()) else { continue };
+        let base = Call { name: text(&item["name"]).to_owned(), ..Call::default() };
+        match kind.as_str() {
+            "function" => maker.function(item, &Value::Null, Bindings::new(), &[format!("«{path}»(ALL)")], &base),
+            "constant" => maker.add(Form::fixed(&format!("«{path}»")), &base),
+            "struct" | "enum" => maker.data(item, inner, path),
+            _ => {}
+        }
+        impls.extend(list(either(inner, ["impls", "implementations"])));
+    }
+    impls.into_iter().unique_by(|id| key_of(id)).for_each(|id| maker.implementation(&index.item(id)["inner"]["impl"]));
+    std::mem::take(&mut maker.results).iter().unique_by(ToString::to_string).for_each(|ty| maker.parts(ty));
+    let mut seen = HashSet::new();
+    maker.api.calls.retain(|call| seen.insert(call.source()));
+    maker.api
+}
+
+impl Maker<'_> {
+    fn add(&mut self, form: Form, base: &Call) {
+        let numbers = (0..form.parameters.len()).map(|at| format!("‹{at}›")).collect_vec();
+        let template = form.text.split("‹›").interleave(numbers.iter().map(String::as_str)).collect();
+        self.api.calls.push(Call { template, parameters: form.parameters, ..base.clone() });
+    }
+
+    /// `expression` has a `§` for each value of that type.
+    fn helper(&mut self, ty: &Ty, name: &str, access: Access, expression: &str) {
+        let base = Call { name: name.to_owned(), owner: ty.name().to_owned(), role: Role::Helper, ..Call::default() };
+        self.add(Form::joined(expression, &vec![Form::value(access, ty); expression.matches('§').count()]), &base);
+    }
+
+    fn implementation(&mut self, block: &Value) {
+        if !block["blanket_impl"].is_null() || either(block, ["is_synthetic", "synthetic"]) == true {
+            return;
+        }
+        let (index, mut bindings) = (self.index, Bindings::new());
+        // A parameter that stands in one of the library's types is chosen as it is for that type.
+        let of_the_trait = list(&block["trait"]["args"]["angle_bracketed"]["args"]).iter().map(|it| &it["type"]);
+        for ty in [&block["for"]].into_iter().chain(of_the_trait) {
+            let path = &ty.get("borrowed_ref").map_or(ty, |it| &it["type"])["resolved_path"];
+            let given = list(&path["args"]["angle_bracketed"]["args"]).iter().filter(|it| it.get("lifetime").is_none());
+            for (argument, parameter) in given.zip(index.parameters_of(&path["id"])) {
+                let name = argument["type"]["generic"].as_str().or(argument["const"]["expr"].as_str());
+                name.map(|name| bindings.entry(name.to_owned()).or_insert_with(|| for_a_type(index, parameter)));
+            }
+        }
+        for mut bindings in choices(index, &[&block["generics"]], bindings) {
+            bindings.insert("Self".to_owned(), index.ty(&block["for"], &bindings));
+            for item in list(&block["items"]).iter().map(|id| index.item(id)) {
+                let ty = index.ty(either(&item["inner"]["assoc_type"], ["type", "default"]), &bindings);
+                bindings.insert(format!("Self::{}", text(&item["name"])), ty);
+            }
+            self.methods(block, &bindings);
+        }
+    }
+
+    fn methods(&mut self, block: &Value, bindings: &Bindings) {
+        let (index, own, path) = (self.index, &bindings["Self"], &block["trait"]);
+        let ((library, name), own_trait) = (index.origin(path), index.paths.get(&key_of(&path["id"])));
+        match name {
+            "Iterator" => {
+                self.helper(own, "collect", Access::Moved, "§.collect::<Vec<_>>()");
+                self.helper(own, "size_hint", Access::Shared, "§.size_hint()");
+                self.results
+                    .push(Ty::Std("Vec".into(), vec![bindings.get("Self::Item").cloned().unwrap_or(Ty::Unknown)]));
+            }
+            "Hash" => self.helper(own, "hash", Access::Shared, "hash_of(&§) == hash_of(&§)"),
+            _ => {}
+        }
+        let provided = list(&index.item(&path["id"])["inner"]["trait"]["items"]).iter().filter(|_| own_trait.is_some());
+        let items = list(&block["items"]).iter().chain(provided).map(|id| index.item(id));
+        for item in items.unique_by(|item| text(&item["name"])).filter(|item| item["deprecation"].is_null()) {
+            let (method, function) = (identifier(text(&item["name"])), &item["inner"]["function"]);
+            let imports = own_trait.cloned().or(traits::import(library, name, self.edition).map(str::to_owned));
+            let base = Call {
+                name: if name == "Display" { "display".to_owned() } else { text(&item["name"]).to_owned() },
+                owner: own.name().to_owned(),
+                imports: Vec::from_iter(imports),
+                role: if name == "Debug" { Role::Debug } else { Role::Function },
+                may_panic: library == "core" && !["FromStr", "TryFrom", "Display", "Debug", "Iterator"].contains(&name),
+                ..Call::default()
+            };
+            let has_receiver = either(function, ["sig", "decl"])["inputs"][0][0] == "self";
+            let expressions = match (path.is_null() || own_trait.is_some(), has_receiver) {
+                (true, true) => vec![format!("¤.{method}(ALL)")],
+                (true, false) => vec![format!("SELF::{method}(ALL)")],
+                (false, _) => traits::expressions(name, &method),
+            };
+            let argument = index.arguments(path, bindings).first().map(Ty::to_string).unwrap_or_default();
+            let filled = |it: &String| {
+                it.replace("SELF", &own.in_a_path()).replace("TYPE", &own.to_string()).replace("ARGUMENT", &argument)
+            };
+            if !function.is_null() {
+                self.function(item, path, bindings.clone(), &expressions.iter().map(filled).collect_vec(), &base);
+            } else if item["inner"].get("assoc_const").is_some() && path.is_null() {
+                self.add(Form::fixed(&format!("{}::{method}", own.in_a_path())), &base);
+            }
+        }
+    }
+
+    /// `of_trait` is the path of the trait that it implements, if it does.
+    fn function(&mut self, item: &Value, of_trait: &Value, given: Bindings, expressions: &[String], base: &Call) {
+        let (index, function) = (self.index, &item["inner"]["function"]);
+        let (signature, header) = (either(function, ["sig", "decl"]), &function["header"]);
+        if either(header, ["is_unsafe", "unsafe"]) == true || either(header, ["is_async", "async"]) == true {
+            return;
+        }
+        let output = signature["output"].to_string();
+        let base = Call {
+            may_panic: base.may_panic || text(&item["docs"]).to_lowercase().contains("panic"),
+            borrows: ["lifetime", "qualified_path", "impl_trait"].iter().any(|mark| output.contains(mark)),
+            ..base.clone()
+        };
+        let ending = if output.starts_with("{\"impl_trait") && output.contains("Iterator") {
+            ".collect::<Vec<_>>()"
+        } else {
+            ""
+        };
+        for (bindings, expression) in
+            choices(index, &[&function["generics"]], given).iter().cartesian_product(expressions)
+        {
+            let taken =
+                if expression.contains("(ALL)") { usize::MAX } else { expression.matches(['§', '¤']).count() };
+            let inputs = list(&signature["inputs"]).iter().take(taken).map(|input| {
+                let (ty, written) = (index.ty(&input[1], bindings), input[1].to_string());
+                let is_generic =
+                    written.contains("\"generic\"") && !written.contains("\"Self\"") || written.contains("impl_trait");
+                let forms = forms(&ty, is_generic || !of_trait.is_null());
+                if forms.is_empty() {
+                    let name = if ty.is_known() {
+                        ty.to_string().replace(['«', '»'], "")
+                    } else {
+                        text(&input[0]).to_owned()
+                    };
+                    self.api.unbuilt.insert(text(&item["name"]).to_owned(), name);
+                }
+                self.results.extend(if let Ty::Ref(true, inner) = ty {
+                    Some(*inner).filter(is_a_buffer)
+                } else {
+                    None
+                });
+                forms
+            });
+            let inputs = inputs.collect_vec();
+            let spelled = if inputs.is_empty() {
+                vec![Vec::new()]
+            } else {
+                inputs.into_iter().multi_cartesian_product().take(MOST_FORMS).collect()
+            };
+            spelled.into_iter().for_each(|forms| self.add(filled(&format!("{expression}{ending}"), forms), &base));
+            self.results.push(index.ty(&signature["output"], bindings));
+        }
+    }
+
+    /// Builds a struct or an enum from its fields, and looks at them.
+    fn data(&mut self, item: &Value, inner: &Value, path: &str) {
+        let index = self.index;
+        let parameters = index.parameters_of(&item["id"]);
+        let bindings: Bindings =
+            parameters.iter().map(|it| (text(&it["name"]).to_owned(), for_a_type(index, it))).collect();
+        let required = parameters.iter().filter(|it| it["kind"]["type"]["default"].is_null());
+        let own = Ty::Own(path.to_owned(), required.map(|it| for_a_type(index, it)).collect());
+        let variants = list(&inner["variants"]).iter().map(|id| index.item(id));
+        let variants =
+            variants.map(|it| (format!("«{path}»::{}", text(&it["name"])), it, &it["inner"]["variant"]["kind"]));
+        let whole = inner.get("kind").map(|kind| (format!("«{path}»"), item, kind));
+        for (start, part, kind) in variants.chain(whole) {
+            let named = either(kind, ["plain", "struct"]);
+            let fields =
+                list(kind.get("tuple").unwrap_or(&named["fields"])).iter().map(|id| index.item(id)).collect_vec();
+            let types = fields.iter().map(|field| index.ty(&field["inner"]["struct_field"], &bindings)).collect_vec();
+            let names = fields.iter().map(|field| text(&field["name"])).collect_vec();
+            let (around, pattern) = match kind {
+                Value::String(_) => (start.clone(), start),
+                _ if named.is_null() => {
+                    (format!("{start}({})", vec!["§"; names.len()].join(", ")), format!("{start}(..)"))
+                }
+                _ => (
+                    format!("{start} {{ {} }}", names.iter().map(|it| format!("{it}: §")).join(", ")),
+                    format!("{start} {{ .. }}"),
+                ),
+            };
+            let base = Call {
+                name: text(&part["name"]).to_owned(),
+                owner: own.name().to_owned(),
+                role: Role::Helper,
+                ..Call::default()
+            };
+            let spelled = types.iter().map(|ty| forms(ty, false)).multi_cartesian_product().take(MOST_FORMS);
+            spelled.for_each(|forms| self.add(Form::joined(&around, &forms), &base));
+            if inner.get("kind").is_none() {
+                self.helper(&own, &base.name, Access::Shared, &format!("matches!(§, {pattern})"));
+                continue;
+            }
+            for (name, ty) in names.into_iter().zip(types).filter(|(name, _)| !name.is_empty()) {
+                let is_plain = matches!(&ty, Ty::Std(name, parts) if parts.iter().all(|it| matches!(it, Ty::Std(..))) && !["String", "Vec"].contains(&&**name));
+                self.helper(&own, name, Access::Shared, &format!("{}§.{name}", if is_plain { "" } else { "&" }));
+                for form in forms(&ty, false) {
+                    let base = Call { name: name.to_owned(), ..base.clone() };
+                    self.add(
+                        Form::joined(&format!("§.{name} = §"), &[Form::value(Access::Mutable, &own), form]),
+                        &base,
+                    );
+                }
+                self.results.push(ty);
+            }
+        }
+    }
+
+    /// Takes a list or a tuple of the library's own types apart, and makes a buffer.
+    fn parts(&mut self, ty: &Ty) {
+        let is_own = ty.is_known() && ty.to_string().contains('«');
+        match ty {
+            _ if is_a_buffer(ty) => {
+                self.helper(ty, "new", Access::Moved, &format!("{}::new()", ty.in_a_path()));
+                self.helper(ty, "contents", Access::Shared, "&§[..]");
+            }
+            Ty::Std(name, parts) if name == "Option" || name == "Result" => {
+                parts.iter().take(1).for_each(|it| self.parts(it))
+            }
+            Ty::Ref(_, inner) => self.parts(inner),
+            Ty::Std(_, _) | Ty::Slice(_) if is_own && ["Vec", ""].contains(&ty.name()) => {
+                [("len", "§.len()"), ("first", "§.first()"), ("last", "§.last()")]
+                    .iter()
+                    .for_each(|it| self.helper(ty, it.0, Access::Shared, it.1));
+            }
+            Ty::Tuple(parts) if is_own => {
+                (0..parts.len()).for_each(|at| self.helper(ty, "part", Access::Moved, &format!("§.{at}")))
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Puts the arguments into an expression of the kind that `traits::expressions` gives.
+fn filled(expression: &str, mut forms: Vec<Form>) -> Form {
+    let marks = expression.matches(['§', '¤']).collect_vec();
+    for (form, _) in forms.iter_mut().zip(&marks).filter(|it| *it.1 == "¤") {
+        let place = form.text.strip_prefix("&mut ").or(form.text.strip_prefix('&'));
+        let is_borrowed = place.is_none() && form.parameters.iter().any(|it| it.is_a_borrowed_literal());
+        // A literal text is a reference already, and a method takes it as it is.
+        form.text = if is_borrowed && !expression.starts_with("¤.") && form.text == "‹›" {
+            "*‹›".to_owned()
+        } else {
+            place.unwrap_or(&form.text).to_owned()
+        };
+    }
+    let rest = vec!["§"; forms.len().saturating_sub(marks.len())].join(", ");
+    Form::joined(&expression.replace('¤', "§").replace("(ALL)", &format!("({rest})")), &forms)
+}

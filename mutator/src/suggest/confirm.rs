@@ -1,0 +1,249 @@
+//! Tries each draft on plain builds: it must pass again and again with the original, and fail with each mutant that it
+//! claims.
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use anyhow::Context;
+use camino::Utf8Path;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::write::{Additions, Draft};
+use crate::build::{BuildDir, BuildFailure, Built, Cargo, Doctests, Overlay, WorkDir, outermost_call};
+use crate::config::{BuildOptions, PackageGroup, Runner};
+use crate::error::Result;
+use crate::harness::{Executables, Kind, Suite, Test, TestOutcome, control};
+use crate::ids::{MutantId, ProbeId};
+use crate::mutate::Catalog;
+use crate::os::{Confinement, Ending, Limits, Pool, REACHED_OUTSIDE};
+use crate::weave::{Plan, Route};
+
+const PASSES: usize = 5;
+const FAILURES: usize = 2;
+const MOST_ROUNDS: usize = 4;
+const MOST_DIRECTORIES: usize = 4;
+/// The search ends a run of the original after a small part of this.
+const LIMITS: Limits =
+    Limits { wall: Duration::from_secs(4), memory: 1 << 30, output: 1 << 30, idle_after: Duration::ZERO };
+const OF_A_BUILD: Limits = Limits { wall: Duration::from_secs(1800), ..Limits::NONE };
+
+pub struct Confirmer<'a> {
+    pub catalog: &'a Catalog,
+    pub plan: &'a Plan,
+    pub cargo: &'a Cargo<'a>,
+    pub work: &'a WorkDir,
+    pub confined: (&'a Pool, Confinement),
+    /// Relative to the workspace root.
+    pub controls: Option<&'a Utf8Path>,
+    pub jobs: usize,
+    pub additions: &'a (dyn Fn(&[Draft]) -> Additions + Sync),
+}
+
+/// A mutant, with the number of its draft and the probes that the two come to.
+pub type Claim<'a> = (MutantId, usize, Option<&'a [ProbeId]>);
+
+impl Confirmer<'_> {
+    /// Those that compile, and pass every time with the original.
+    pub fn passing(&self, mut drafts: Vec<Draft>) -> Result<Vec<Draft>> {
+        let mut directory = self.work.plain_dir("plain-0")?;
+        for _ in 0..MOST_ROUNDS {
+            let (additions, all) = ((self.additions)(&drafts), drafts.iter().collect_vec());
+            if drafts.is_empty() {
+                break;
+            }
+            let failure = match self.build(&mut directory, &additions, &all, &[])? {
+                Ok(built) => {
+                    let tests = self.tests(&directory, &built, &all)?;
+                    let passes = |tests: &Vec<Test>| {
+                        self.always(PASSES, tests, (&directory, &built), |it| *it == TestOutcome::Passed)
+                    };
+                    let passed = tests.par_iter().map(passes).collect::<Result<Vec<_>>>()?;
+                    let passed = passed.into_iter().map(|each| !each.is_empty() && each.iter().all(|it| *it));
+                    return Ok(drafts
+                        .into_iter()
+                        .zip(passed)
+                        .filter_map(|(draft, passed)| passed.then_some(draft))
+                        .collect());
+                }
+                Err(failure) => failure,
+            };
+            // It is only for someone who wonders why a test was not offered.
+            let _ = fs::write(directory.folder.join("suggested.log"), failure.to_string());
+            let spans =
+                failure.errors.iter().flat_map(|error| &error.spans).filter(|span| span.is_primary).map(outermost_call);
+            let blamed: HashSet<_> =
+                spans.flat_map(|it| additions.blamed(it.file_name.as_ref(), it.byte_start as usize)).collect();
+            if blamed.is_empty() {
+                return Err(failure.of_the_original());
+            }
+            drafts = drafts.into_iter().enumerate().filter(|it| !blamed.contains(&it.0)).map(|it| it.1).collect();
+        }
+        Ok(Vec::new())
+    }
+
+    /// Mutants share a build if the test of each never comes to the others.
+    pub fn groups<'b>(&self, drafts: &'b [Draft]) -> Vec<Vec<Claim<'b>>> {
+        let claims = drafts
+            .iter()
+            .enumerate()
+            .flat_map(|(at, it)| it.claims.iter().map(move |claim| (claim.0, at, claim.1.as_deref())));
+        let claims = claims.collect_vec();
+        let visited: HashMap<_, HashSet<_>> =
+            claims.iter().filter_map(|it| Some((it.0, it.2?.iter().copied().collect()))).collect();
+        let comes_to = |claim: &Claim, other: MutantId| {
+            let [own, theirs] = [claim.0, other].map(|id| &self.catalog.mutants[id]);
+            let overlaps =
+                own.file == theirs.file && own.node.start <= theirs.node.end && theirs.node.start <= own.node.end;
+            // A copy has no probes inside, and a constant is used where no probe shows it.
+            let is_hidden =
+                self.plan.routes[claim.0] != Route::Inline && self.catalog.body_of(own) == self.catalog.body_of(theirs);
+            let switch = self
+                .plan
+                .switch(self.catalog, other)
+                .filter(|_| [claim.0, other].iter().all(|&id| self.plan.routes[id] != Route::Twinned));
+            overlaps
+                || is_hidden
+                || switch.zip(visited.get(&claim.0)).is_none_or(|(switch, visited)| visited.contains(&switch))
+        };
+        let mut groups = Vec::<Vec<Claim>>::new();
+        for claim in claims.into_iter().sorted_by_key(|claim| &drafts[claim.1].place.target) {
+            match groups
+                .iter_mut()
+                .find(|group| group.iter().all(|other| !comes_to(&claim, other.0) && !comes_to(other, claim.0)))
+            {
+                Some(group) => group.push(claim),
+                None => groups.push(vec![claim]),
+            }
+        }
+        groups
+    }
+
+    /// Adds to `confirmed` as it goes, so that an interrupt loses nothing.
+    pub fn failing(
+        &self,
+        drafts: &[Draft],
+        groups: &[Vec<Claim>],
+        confirmed: &Mutex<HashSet<MutantId>>,
+        tick: &(dyn Fn() + Sync),
+    ) -> Result<()> {
+        let next = AtomicUsize::new(0);
+        (0..self.jobs.min(MOST_DIRECTORIES).min(groups.len())).into_par_iter().try_for_each(|number| {
+            let (mut directory, additions) =
+                (self.work.plain_dir(&format!("plain-{number}"))?, (self.additions)(drafts));
+            while let Some(group) = groups.get(next.fetch_add(1, SeqCst)) {
+                let mut killed = self.killed(&mut directory, &additions, drafts, group)?;
+                if killed.is_none() && group.len() > 1 {
+                    let each = group.chunks(1).map(|one| self.killed(&mut directory, &additions, drafts, one));
+                    killed = Some(each.collect::<Result<Vec<_>>>()?.into_iter().flatten().concat());
+                }
+                confirmed.lock().unwrap_or_else(PoisonError::into_inner).extend(killed.into_iter().flatten());
+                group.iter().for_each(|_| tick());
+            }
+            Ok(())
+        })
+    }
+
+    /// `None` if they do not build.
+    fn killed(
+        &self,
+        directory: &mut BuildDir,
+        additions: &Additions,
+        drafts: &[Draft],
+        group: &[Claim],
+    ) -> Result<Option<Vec<MutantId>>> {
+        let (own, mutants): (Vec<_>, Vec<_>) = group.iter().map(|claim| (&drafts[claim.1], claim.0)).unzip();
+        let Ok(built) = self.build(directory, additions, &own, &mutants)? else { return Ok(None) };
+        let mut killed = Vec::new();
+        for (tests, mutant) in self.tests(directory, &built, &own)?.iter().zip(mutants) {
+            let fails = self.always(FAILURES, tests, (directory, &built), |outcome| *outcome != TestOutcome::Passed)?;
+            killed.extend(fails.contains(&true).then_some(mutant));
+        }
+        Ok(Some(killed))
+    }
+
+    /// For each test, whether every run comes out so. One that tries to reach outside never does.
+    fn always(
+        &self,
+        times: usize,
+        tests: &[Test],
+        (directory, built): (&BuildDir, &Built),
+        is_so: fn(&TestOutcome) -> bool,
+    ) -> Result<Vec<bool>> {
+        let (executables, (pool, confinement)) =
+            (Executables { cargo: self.cargo, directory, built, doctests: &Doctests::default() }, self.confined);
+        let always = |test: &Test| {
+            let Some(job) = test.job(&executables).map(|job| confinement.watching(job)) else { return Ok(false) };
+            for _ in 0..times {
+                let outcome = pool.run(&job, LIMITS)?;
+                let is_void =
+                    matches!(outcome.ending, Ending::NotStarted(_)) || outcome.ending == Ending::Exit(REACHED_OUTSIDE);
+                if is_void || !is_so(&test.read(&outcome)) {
+                    return Ok(false);
+                }
+            }
+            Ok(true)
+        };
+        tests.iter().map(always).collect()
+    }
+
+    /// Only what these drafts need.
+    fn build(
+        &self,
+        directory: &mut BuildDir,
+        additions: &Additions,
+        drafts: &[&Draft],
+        mutants: &[MutantId],
+    ) -> Result<std::result::Result<Built, BuildFailure>> {
+        let edit = |&id: &MutantId| {
+            let file = &self.catalog.files[self.catalog.mutants[id].file];
+            (file.path.as_path(), &*file.text, &self.catalog.mutants[id].edit)
+        };
+        let mut overlay = Overlay::new();
+        for (path, is_new, text) in additions.texts(&mutants.iter().map(edit).collect_vec()) {
+            let whole = directory.root().join(&path);
+            if !is_new {
+                overlay.insert(path, text);
+            } else if fs::read_to_string(&whole).ok().as_ref() != Some(&text) {
+                fs::create_dir_all(whole.with_file_name(""))
+                    .and_then(|()| fs::write(&whole, text))
+                    .with_context(|| format!("cannot write {whole}"))?;
+            }
+        }
+        directory.show(overlay)?;
+        let (targets, all) =
+            (drafts.iter().filter_map(|it| it.place.target.clone()).sorted().dedup().collect_vec(), self.cargo.options);
+        let group = all
+            .groups
+            .last()
+            .filter(|_| !targets.is_empty())
+            .map(|it| PackageGroup { targets: Some(targets), ..it.clone() });
+        let programs = all.programs.clone().filter(|_| drafts.iter().any(|it| it.place.target.is_none()));
+        let options = BuildOptions { groups: Vec::from_iter(group), programs, doctests: false, ..all.clone() };
+        self.cargo.build_as(&options, directory, OF_A_BUILD)
+    }
+
+    /// For each draft its test, or the two sides of its pair.
+    fn tests(&self, directory: &BuildDir, built: &Built, drafts: &[&Draft]) -> Result<Vec<Vec<Test>>> {
+        let folder = self.controls.filter(|_| drafts.iter().any(|it| it.place.target.is_none()));
+        let controls =
+            folder.map(|folder| control::load(&directory.root().join(folder))).transpose()?.unwrap_or_default();
+        let suite = Suite::list(
+            &Runner::Cargo,
+            &controls,
+            &Executables { cargo: self.cargo, directory, built, doctests: &Doctests::default() },
+        )?;
+        let is_named = |test: &&Test, name: &str| match test.kind() {
+            Kind::Libtest(_, [own]) => own.rsplit("::").next() == Some(name),
+            Kind::Control { pair } => pair.split_once(": ").is_some_and(|it| it.1 == name),
+            _ => false,
+        };
+        Ok(drafts
+            .iter()
+            .map(|draft| suite.tests.iter().filter(|test| is_named(test, &draft.name)).cloned().collect())
+            .collect())
+    }
+}

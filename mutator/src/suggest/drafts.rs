@@ -1,0 +1,134 @@
+//! Makes a draft of each chosen input, and finds its place in the project.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
+
+use super::search::Choice;
+use super::subjects::{Origin, Subjects, text_of};
+use super::trial::PANIC;
+use super::write::{Draft, Place, name_of, pair, snake_case, statements, variation};
+use crate::build::{Switched, Unit};
+use crate::ids::MutantId;
+use crate::mutate::Catalog;
+use crate::source::Snapshot;
+use crate::workspace::Workspace;
+
+/// A file of such a name is meant for tests of any kind.
+const GENERAL_FILES: [&str; 4] = ["tests", "test", "lib", NEW_FILE];
+const NEW_FILE: &str = "public_api";
+
+pub struct Drafter<'a> {
+    pub catalog: &'a Catalog,
+    pub switched: &'a Switched,
+    pub workspace: &'a Workspace,
+    pub snapshot: &'a Snapshot,
+    pub subjects: &'a Subjects,
+    /// Relative to the workspace root.
+    pub controls: Option<&'a Utf8Path>,
+    /// In a few words, a case in which the mutant differs.
+    pub case_of: &'a dyn Fn(MutantId) -> String,
+}
+
+impl Drafter<'_> {
+    /// `None` if the input cannot be written down.
+    pub fn draft(&self, Choice { kill, seen, claims }: Choice) -> Option<Draft> {
+        let (calls, last) = (&self.subjects.calls, kill.seen.last()?);
+        let functions = claims
+            .iter()
+            .map(|it| &*self.catalog.bodies[self.catalog.body_of(&self.catalog.mutants[it.0])].name)
+            .collect_vec();
+        let call = &calls[kill.scenario.0.last()?.call];
+        let draft = |[name, longer_name]: [String; 2], head: String, body, place| {
+            let imports = kill.scenario.0.iter().flat_map(|step| calls[step.call].imports.clone()).collect();
+            Some(Draft { name, longer_name, head, body, imports, place, claims: claims.clone() })
+        };
+        let plain = |file: Utf8PathBuf| Place {
+            file,
+            beside: None,
+            target: None,
+            edition: 0,
+            library: String::new(),
+            manifest: None,
+        };
+        match &self.subjects.origins[call.runner] {
+            Origin::Library(library) => {
+                let names = name_of(&kill.scenario, last, calls, &functions, &(self.case_of)(claims.first()?.0));
+                let head = format!(
+                    "#[test]\n{}fn NAME()",
+                    if last.starts_with(PANIC) { expecting(last) } else { String::new() }
+                );
+                let place = self.place_for(library, &names[0])?;
+                draft(names, head, statements(&kill.scenario, last, calls), place)
+            }
+            Origin::Test { test, file, target, edition } => {
+                let (name, head, body) = variation(test, &text_of(self.snapshot, file)?, &kill, functions.first()?);
+                let flag = if target.kind == "lib" {
+                    "--lib".to_owned()
+                } else {
+                    format!("--{}={}", target.kind, target.name)
+                };
+                let place = Place {
+                    beside: Some(test.range.clone()),
+                    target: Some(flag),
+                    edition: *edition,
+                    ..plain(file.clone())
+                };
+                draft([name.clone(), name], head, body, place)
+            }
+            Origin::Controls(variants) => {
+                let (claim, body) = pair(&variants[call.number], &kill, &seen)?;
+                let stem = variants[call.number].control.pair.split_once(": ")?.0;
+                draft([claim.clone(), claim], String::new(), body, plain(self.controls?.join(format!("{stem}.toml"))))
+            }
+        }
+    }
+
+    /// The file of integration tests that is named after what the test is about, or else a general one.
+    fn place_for(&self, library: &Unit, name: &str) -> Option<Place> {
+        let package = self.workspace.packages.iter().find(|package| package.name == library.package())?;
+        let is_built = |name: &str| {
+            self.switched
+                .built
+                .tests
+                .keys()
+                .any(|it| it.package == package.name && it.kind == "test" && it.name == name)
+        };
+        let is_plain =
+            |text: String| text.contains("#[test]") && !text.contains("#![cfg") && !text.contains("#![no_std]");
+        let files = package
+            .targets_of_kind("test")
+            .filter(|it| is_built(&it.name) && text_of(self.snapshot, &it.path).is_some_and(is_plain));
+        let topic = |file: &str| snake_case(file).trim_start_matches("test_").to_owned() + "_";
+        let fitting = files.filter(|it| name.starts_with(&topic(&it.name)) || GENERAL_FILES.contains(&&*it.name));
+        let existing = fitting
+            .max_by_key(|it| (!GENERAL_FILES.contains(&&*it.name), it.name.len()))
+            .map(|it| (it.name.clone(), it.path.clone()));
+        let new = (1..).map(|number| if number == 1 { NEW_FILE.to_owned() } else { format!("{NEW_FILE}_{number}") });
+        let mut new = new.map(|name| (name.clone(), package.folder.join(format!("tests/{name}.rs"))));
+        let (name, file) = existing.or_else(|| new.find(|it| text_of(self.snapshot, &it.1).is_none()))?;
+        let manifest = package.folder.join("Cargo.toml");
+        let table: toml::Table = text_of(self.snapshot, &manifest)?.parse().ok()?;
+        // In edition 2015 one test that the manifest names ends the search for others.
+        let finds_tests = table.get("package").and_then(|it| it.get("autotests")?.as_bool());
+        let finds_tests = finds_tests.unwrap_or(library.edition() > 2015 || !table.contains_key("test"));
+        Some(Place {
+            file: file.strip_prefix(".").unwrap_or(&file).to_owned(),
+            beside: None,
+            target: Some(format!("--test={name}")),
+            edition: library.edition(),
+            library: library.crate_name().to_owned(),
+            manifest: Some(manifest.strip_prefix(".").unwrap_or(&manifest).to_owned()).filter(|_| !finds_tests),
+        })
+    }
+}
+
+/// The attribute for a panic, with the start of its message.
+fn expecting(seen: &str) -> String {
+    let message = seen.splitn(4, ' ').nth(3).unwrap_or_default();
+    match message.split(|mark: char| mark.is_ascii_digit() || !mark.is_ascii()).next().unwrap_or_default().trim() {
+        start if start.len() < 8 || start.starts_with("called `") || start.starts_with("assertion") => {
+            "#[should_panic]\n".to_owned()
+        }
+        start => format!("#[should_panic(expected = {:?})]\n", &start[..start.len().min(60)]),
+    }
+}

@@ -1,0 +1,83 @@
+//! Tries a batch of inputs in confinement. A process that ends early costs one input.
+
+use std::time::Duration;
+
+use super::controls::try_control;
+use super::protocol::{reply, request};
+use crate::error::Result;
+use crate::exec::{Instructions, Run, Workers};
+use crate::os::{Confinement, Ending, Job, Limit, Limits, REACHED_OUTSIDE};
+use crate::suggest::scenario::Calls;
+use crate::suggest::sources::Variant;
+use crate::suggest::trial::{Batch, Mishap, Tried};
+
+/// The driver ends a run that blocks long before this.
+const LIMITS: Limits = Limits { wall: Duration::from_secs(60), memory: 2 << 30, output: 1 << 30, ..Limits::NONE };
+const HAS_HUNG: i32 = 98;
+
+pub enum Runner {
+    /// The program that makes a library's calls.
+    Calls(Job),
+    /// A test binary, started for one copy of a test.
+    Test { job: Job, is_async: bool },
+    /// By the number of its call, each control with its job.
+    Controls(Vec<(Variant, Job)>),
+}
+
+impl Runner {
+    /// So that each batch takes about as long.
+    pub fn inputs_in_a_batch(&self) -> usize {
+        match self {
+            Self::Calls(_) => 96,
+            Self::Test { is_async: false, .. } => 16,
+            Self::Test { is_async: true, .. } => 3,
+            Self::Controls(_) => 12,
+        }
+    }
+}
+
+pub struct Runners<'a> {
+    pub all: &'a [Runner],
+    pub workers: &'a Workers<'a>,
+    pub confinement: Confinement,
+    pub probes: usize,
+}
+
+impl Runners<'_> {
+    /// One result for each input.
+    pub fn run(&self, batch: &Batch, calls: &Calls) -> Result<Vec<Tried>> {
+        let job = match &self.all[batch.runner] {
+            // A made-up path that names nothing here may name something where the test will run.
+            Runner::Calls(job) => self.confinement.watching_paths(job.clone()),
+            Runner::Test { job, .. } => self.confinement.watching(job.clone()),
+            Runner::Controls(controls) => {
+                let run = |job: Job, limits, orders: &Instructions| {
+                    self.workers.run_now(&self.confinement.watching(job), limits, orders)
+                };
+                return batch.inputs.iter().map(|input| try_control(input, batch, controls, calls, &run)).collect();
+            }
+        };
+        let mut all = Vec::new();
+        while all.len() < batch.inputs.len() {
+            let job = Job { stdin: request(batch, all.len(), calls, self.probes), ..job.clone() };
+            let Run { outcome, trace } = self.workers.run_now(&job, LIMITS, &Instructions::default())?;
+            let Some((mut tried, is_whole)) = reply(&outcome.stdout, self.probes) else { break };
+            let mishap = match outcome.ending {
+                Ending::Exit(REACHED_OUTSIDE) => Mishap::ReachedOutside,
+                Ending::Exit(HAS_HUNG) | Ending::Stopped(Limit::Time | Limit::Deadlock) => Mishap::Hang,
+                _ => Mishap::Crash,
+            };
+            match (trace.on_trial, tried.last_mut()) {
+                _ if is_whole => {}
+                (Some(mutant), Some(last)) => last.mishap = Some((Some(mutant), mishap)),
+                _ => tried.push(Tried { mishap: Some((None, mishap)), ..Tried::default() }),
+            }
+            all.extend(tried);
+            if is_whole {
+                break;
+            }
+        }
+        all.resize_with(batch.inputs.len(), Tried::default);
+        Ok(all)
+    }
+}

@@ -1,0 +1,30 @@
+//! Finds inputs on which a survivor and the original part, and writes them down as tests.
+//!
+//! `subjects` builds a `driver` for the `api` and the other `sources`. `search` picks the inputs, `write` spells the
+//! best of them, and `confirm` tries those on plain builds.
+
+mod api;
+mod confirm;
+mod drafts;
+mod driver;
+mod layout;
+mod scenario;
+mod search;
+mod searching;
+mod sources;
+mod subjects;
+mod targets;
+mod trial;
+mod value;
+mod write;
+
+pub use confirm::Confirmer;
+pub use drafts::Drafter;
+pub use driver::{Compiler, Runner, Runners};
+pub use layout::Formatter;
+pub use search::{Progress, Search};
+pub use searching::{Extent, explore, finish, possible_bugs};
+pub use subjects::{Sources, Subjects, text_of};
+pub use targets::{target, words};
+pub use trial::Target;
+pub use write::{Additions, Draft, merged, patch, statements};

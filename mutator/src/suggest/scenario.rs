@@ -1,0 +1,297 @@
+//! An input, as a sequence of calls. A variation of a test or of a control is one call, whose literals are its own.
+
+use index_vec::{IndexVec, define_index_type};
+
+use super::value::{Shape, Value};
+
+define_index_type! { pub struct CallId = u32; }
+
+pub type Calls = IndexVec<CallId, Call>;
+
+#[derive(Clone, Default)]
+pub struct Call {
+    /// An expression, with `‹0›` for the first parameter, and with each path in `«»`.
+    pub template: String,
+    pub parameters: Vec<Parameter>,
+    /// The traits that must be in scope.
+    pub imports: Vec<String>,
+    pub name: String,
+    /// The type that it belongs to.
+    pub owner: String,
+    pub role: Role,
+    /// Its documentation speaks of a panic, or it is an operator.
+    pub may_panic: bool,
+    /// Its result may hold a reference to its arguments.
+    pub borrows: bool,
+    pub value: Type,
+    pub error: Type,
+    /// The program that makes it, and the number by which that knows it.
+    pub runner: usize,
+    pub number: usize,
+    /// For a variation, the literals as they stand.
+    pub seed: Option<Vec<Value>>,
+}
+
+impl Call {
+    /// A closure that makes the call, as the driver takes it.
+    pub fn source(&self) -> String {
+        let (mut pattern, mut types, mut body) = ("()".to_owned(), "()".to_owned(), self.template.clone());
+        for (at, parameter) in self.parameters.iter().enumerate().rev() {
+            let (wrapper, ty, place) = match parameter {
+                Parameter::Literal { shape, .. } => ("Given", shape.rust_type(), ""),
+                Parameter::Value { access: Access::Moved, written, .. } => ("Moved", written.clone(), ""),
+                Parameter::Value { access: Access::Shared, written, .. } => ("Shared", written.clone(), "*"),
+                Parameter::Value { access: Access::Mutable, written, .. } => ("Mutable", written.clone(), "*"),
+            };
+            pattern = format!("(__search::{wrapper}(a{at}), {pattern})");
+            types =
+                format!("(__search::{wrapper}<{}>, {types})", ty.replace("&'static ", "&").replace('&', "&'static "));
+            body = body.replace(&format!("‹{at}›"), &format!("({place}a{at})"));
+        }
+        let imports: String = self.imports.iter().map(|path| format!("use ::{path} as _; ")).collect();
+        format!("|{pattern}: {types}| {{ {imports}{body} }}").replace('«', "::").replace('»', "")
+    }
+}
+
+impl Parameter {
+    pub fn is_a_borrowed_literal(&self) -> bool {
+        matches!(self, Self::Literal { shape: Shape::Text | Shape::Bytes, .. })
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Role {
+    #[default]
+    Function,
+    /// It only builds a value, or looks at one.
+    Helper,
+    Debug,
+}
+
+#[derive(Clone)]
+pub enum Parameter {
+    Literal {
+        shape: Shape,
+        is_ambiguous: bool,
+    },
+    /// The result of an earlier call. `written` is its type as source, and `name` as the compiler gives it.
+    Value {
+        access: Access,
+        written: String,
+        name: String,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    Moved,
+    Shared,
+    Mutable,
+}
+
+/// What the compiler says of a type.
+#[derive(Clone, Default)]
+pub struct Type {
+    pub name: String,
+    pub is_copy: bool,
+    pub needs_drop: bool,
+    pub has_debug: bool,
+    pub wrapper: Option<Wrapper>,
+}
+
+/// What a call's value comes in.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wrapper {
+    Option,
+    Result,
+}
+
+impl Type {
+    /// Whether a value of it can be passed for a parameter whose type has this name.
+    pub fn fits(&self, access: Access, name: &str) -> bool {
+        self.name == name
+            || access != Access::Moved && self.name.strip_prefix("&mut ") == Some(name)
+            || access == Access::Shared && self.name.strip_prefix('&') == Some(name)
+    }
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Scenario(pub Vec<Step>);
+
+#[derive(Clone, PartialEq)]
+pub struct Step {
+    pub call: CallId,
+    pub arguments: Vec<Argument>,
+    /// Later steps use its error, and not its value.
+    pub wants_error: bool,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Argument {
+    Literal(Value),
+    /// The result of the step with this number.
+    Result(usize),
+}
+
+impl Step {
+    pub fn result<'a>(&self, calls: &'a Calls) -> &'a Type {
+        if self.wants_error { &calls[self.call].error } else { &calls[self.call].value }
+    }
+
+    /// The earlier steps whose results it takes.
+    pub fn uses<'a>(&'a self, calls: &'a Calls) -> impl Iterator<Item = (usize, Access)> + 'a {
+        self.arguments.iter().zip(&calls[self.call].parameters).filter_map(|both| match both {
+            (Argument::Result(step), Parameter::Value { access, .. }) => Some((*step, *access)),
+            _ => None,
+        })
+    }
+
+    pub fn literals(&self) -> impl Iterator<Item = &Value> {
+        self.arguments.iter().filter_map(|it| if let Argument::Literal(value) = it { Some(value) } else { None })
+    }
+}
+
+/// Which results can still be used, as the borrow checker would see it.
+pub struct Lifetimes {
+    pub is_alive: Vec<bool>,
+    /// For each step, the results that must end before it, the latest first.
+    pub ended: Vec<Vec<usize>>,
+}
+
+impl Scenario {
+    /// `None` if a step uses a result that is gone.
+    pub fn lifetimes(&self, calls: &Calls) -> Option<Lifetimes> {
+        let (mut is_alive, mut ended) = (Vec::<bool>::new(), Vec::new());
+        // For each result, those that it borrows, and whether mutably.
+        let mut loans = Vec::<Vec<(usize, bool)>>::new();
+        for step in &self.0 {
+            let uses: Vec<_> = step.uses(calls).collect();
+            let moves = |&(at, access): &(usize, Access)| access == Access::Moved && !self.0[at].result(calls).is_copy;
+            let excludes = |used: &(usize, Access)| used.1 == Access::Mutable || moves(used);
+            let clashes = |&(owner, is_mutable): &(usize, bool)| {
+                uses.iter().any(|it| it.0 == owner && (is_mutable || excludes(it)))
+            };
+            let ending: Vec<_> =
+                (0..loans.len()).rev().filter(|&at| is_alive[at] && loans[at].iter().any(clashes)).collect();
+            ending.iter().for_each(|&at| is_alive[at] = false);
+            let is_used_twice = |used: &(usize, Access)| uses.iter().filter(|other| other.0 == used.0).count() > 1;
+            if uses.iter().any(|used| is_alive.get(used.0) != Some(&true) || excludes(used) && is_used_twice(used)) {
+                return None;
+            }
+            let borrowed = uses.iter().filter(|it| it.1 != Access::Moved).map(|it| (it.0, it.1 == Access::Mutable));
+            let inherited = uses.iter().flat_map(|used| loans[used.0].iter().copied());
+            let own = borrowed.chain(inherited).filter(|_| calls[step.call].borrows).collect();
+            uses.iter().filter(|used| moves(used)).for_each(|used| is_alive[used.0] = false);
+            loans.push(own);
+            is_alive.push(true);
+            ended.push(ending);
+        }
+        Some(Lifetimes { is_alive, ended })
+    }
+
+    /// Without the steps that are not to be kept, and without those that need their results.
+    pub fn filtered(&self, keeps: impl Fn(usize) -> bool) -> Self {
+        let (mut steps, mut places) = (Vec::new(), Vec::new());
+        for (at, step) in self.0.iter().enumerate() {
+            let moved = |argument: &Argument| match argument {
+                Argument::Result(from) => places.get(*from).copied().flatten().map(Argument::Result),
+                literal => Some(literal.clone()),
+            };
+            let arguments: Option<Vec<_>> = keeps(at).then(|| step.arguments.iter().map(moved).collect()).flatten();
+            places.push(arguments.as_ref().map(|_| steps.len()));
+            steps.extend(arguments.map(|arguments| Step { arguments, ..*step }));
+        }
+        Self(steps)
+    }
+
+    /// Only the steps that make this result what it is at the end, and its new number.
+    pub fn recipe(&self, result: usize, calls: &Calls) -> (Self, usize) {
+        let mut is_needed = vec![false; self.0.len()];
+        is_needed[result] = true;
+        for (at, step) in self.0.iter().enumerate().rev() {
+            is_needed[at] |= step.uses(calls).any(|(used, access)| access == Access::Mutable && is_needed[used]);
+            step.uses(calls)
+                .filter(|_| is_needed[at])
+                .collect::<Vec<_>>()
+                .into_iter()
+                .for_each(|it| is_needed[it.0] = true);
+        }
+        (self.filtered(|at| is_needed[at]), is_needed[..result].iter().filter(|it| **it).count())
+    }
+
+    /// Puts the other's steps before the one with this number.
+    pub fn insert(&mut self, at: usize, mut other: Vec<Step>) {
+        let count = other.len();
+        for argument in self.0[at..].iter_mut().flat_map(|step| &mut step.arguments) {
+            if let Argument::Result(from) = argument {
+                *from += if *from >= at { count } else { 0 };
+            }
+        }
+        self.0.splice(at..at, other.drain(..));
+    }
+
+    /// Gives the number that the other's first step now has.
+    pub fn append(&mut self, other: &Self) -> usize {
+        let start = self.0.len();
+        self.0.extend(other.0.iter().cloned());
+        for argument in self.0[start..].iter_mut().flat_map(|step| &mut step.arguments) {
+            if let Argument::Result(from) = argument {
+                *from += start;
+            }
+        }
+        start
+    }
+
+    pub fn runner(&self, calls: &Calls) -> usize {
+        self.0.first().map_or(0, |step| calls[step.call].runner)
+    }
+
+    /// How hard it is to read. Of a variation only the changes count.
+    pub fn cost(&self, calls: &Calls) -> usize {
+        let of_a_step = |step: &Step| match &calls[step.call].seed {
+            Some(seed) => {
+                let changed = step.literals().zip(seed).filter(|(now, was)| now != was);
+                let is_on = |value: &&Value| **value == Value::Number(1);
+                60 + changed.map(|(now, _)| if *now == Value::Number(0) { 0 } else { 10 + now.cost() }).sum::<usize>()
+                    + 20 * step.literals().filter(is_on).count()
+            }
+            None => 15 + calls[step.call].template.len() / 12 + step.literals().map(Value::cost).sum::<usize>(),
+        };
+        self.0.iter().map(of_a_step).sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Calls that make a list, take an iterator over it, change it, and use the iterator.
+    fn scenario(steps: &[(usize, Option<usize>)]) -> Option<Vec<Vec<usize>>> {
+        let call = |access: Option<Access>, borrows| Call {
+            parameters: Vec::from_iter(access.map(|access| Parameter::Value {
+                access,
+                written: "".into(),
+                name: "".into(),
+            })),
+            borrows,
+            ..Call::default()
+        };
+        let [shared, mutable, moved] = [Access::Shared, Access::Mutable, Access::Moved].map(Some);
+        let calls =
+            [call(None, false), call(shared, true), call(mutable, false), call(moved, false)].into_iter().collect();
+        let step = |&(call, from): &(usize, Option<usize>)| Step {
+            call: call.into(),
+            arguments: Vec::from_iter(from.map(Argument::Result)),
+            wants_error: false,
+        };
+        Scenario(steps.iter().map(step).collect()).lifetimes(&calls).map(|it| it.ended)
+    }
+
+    #[test]
+    fn a_borrow_ends_where_its_owner_changes_and_cannot_be_used_after() {
+        assert_eq!(scenario(&[(0, None), (1, Some(0)), (2, Some(0))]).unwrap(), [vec![], vec![], vec![1]]);
+        assert!(scenario(&[(0, None), (1, Some(0)), (2, Some(1)), (2, Some(0))]).is_some());
+        assert!(scenario(&[(0, None), (1, Some(0)), (2, Some(0)), (2, Some(1))]).is_none());
+        assert!(scenario(&[(0, None), (3, Some(0)), (1, Some(0))]).is_none());
+    }
+}

@@ -1,0 +1,36 @@
+//! Picks few inputs that kill many.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use super::kill::{Kill, POOR};
+use crate::ids::{MutantId, ProbeId};
+use crate::suggest::trial::Tried;
+
+pub struct Choice {
+    pub kill: Kill,
+    /// All that the original gives on its input.
+    pub seen: Vec<String>,
+    /// Each mutant that it is to kill, with the probes that its run comes to. `None` if they are not known.
+    pub claims: Vec<(MutantId, Option<Vec<ProbeId>>)>,
+}
+
+/// Each kill comes with the mutant that it was found for, and with its run against all the others.
+pub fn choose(kills: Vec<(MutantId, Kill, Tried)>) -> Vec<Choice> {
+    let choice = |(own, kill, tried): (MutantId, Kill, Tried)| {
+        let covered = tried.partings.iter().filter(|it| it.mutant == own || kill.covers(it.at, &it.mutated));
+        let claims = covered.map(|it| (it.mutant, Some([&it.visits[..], &tried.visits].concat())));
+        Choice { claims: claims.chain([(own, None)]).unique_by(|claim| claim.0).collect(), kill, seen: tried.seen }
+    };
+    let (mut open, mut chosen) = (kills.into_iter().map(choice).collect_vec(), Vec::new());
+    let worth = |it: &Choice| (Reverse(it.kill.flaw / POOR), 10_000 * it.claims.len() / (it.kill.cost + 100));
+    while let Some(best) = open.iter().position_max_by_key(|it| worth(it)).map(|at| open.remove(at)) {
+        let killed: HashSet<_> = best.claims.iter().map(|claim| claim.0).collect();
+        open.iter_mut().for_each(|other| other.claims.retain(|claim| !killed.contains(&claim.0)));
+        open.retain(|other| !other.claims.is_empty());
+        chosen.push(best);
+    }
+    chosen
+}

@@ -1,0 +1,180 @@
+//! Draws a literal, or changes one a little.
+
+use fastrand::Rng;
+
+use crate::suggest::sources::Words;
+use crate::suggest::value::{Shape, Value};
+
+const LONGEST_TEXT: usize = 600;
+const LONGEST_LIST: usize = 12;
+const ODD_TEXTS: [&str; 12] = ["é", "日", "😀", " ", "\n", "\r\n", "\t", "0", "9", "a", "Z", "\0"];
+
+pub struct Literals<'a> {
+    pub dice: &'a mut Rng,
+    /// The project's, and those near the mutant that is aimed at.
+    pub words: [&'a Words; 2],
+    /// Those of the same input, since a tie or a match needs one of them again.
+    pub others: Vec<Value>,
+}
+
+impl Literals<'_> {
+    pub fn draw(&mut self, shape: &Shape) -> Value {
+        match shape {
+            Shape::Integer(_, min, max) => Value::Number(self.number().clamp(*min, *max)),
+            Shape::Float(_) => Value::Float(match self.word(|words| &words.floats).filter(|_| self.dice.bool()) {
+                Some(float) => float,
+                None => self.number().clamp(-1 << 60, 1 << 60) as f64 / [1.0, 2.0, 10.0][self.dice.usize(..3)],
+            }),
+            Shape::Bool => Value::Number(self.dice.bool().into()),
+            Shape::Char => {
+                let text = String::from_utf8_lossy(&self.piece()).into_owned();
+                Value::Number(u32::from(text.chars().next().unwrap_or('a')).into())
+            }
+            Shape::Text | Shape::Bytes => {
+                let text = Value::Bytes(if self.dice.u8(..5) == 0 { self.piece() } else { self.text() });
+                if self.dice.u8(..4) == 0 { self.change(shape, &text) } else { fitted(shape, text) }
+            }
+            Shape::List(item) => Value::List((0..self.dice.usize(..6)).map(|_| self.draw(item)).collect()),
+            Shape::Pair(both) => Value::List(both.iter().map(|shape| self.draw(shape)).collect()),
+        }
+    }
+
+    pub fn change(&mut self, shape: &Shape, value: &Value) -> Value {
+        match (shape, value.clone()) {
+            (Shape::Integer(_, min, max), Value::Number(number)) if self.dice.bool() => {
+                Value::Number(self.near(number).clamp(*min, *max))
+            }
+            (Shape::Text | Shape::Bytes, Value::Bytes(mut bytes)) => {
+                (0..1 << self.dice.u8(..3).saturating_sub(self.dice.u8(..2))).for_each(|_| self.edit(&mut bytes));
+                bytes.truncate(LONGEST_TEXT.max(value.text().len()));
+                fitted(shape, Value::Bytes(bytes))
+            }
+            (Shape::List(item), Value::List(mut items)) if !items.is_empty() => {
+                let at = self.dice.usize(..items.len());
+                match self.dice.u8(..3) {
+                    0 => drop(items.remove(at)),
+                    1 if items.len() < LONGEST_LIST => items.insert(at, self.draw(item)),
+                    _ => items[at] = self.change(item, &items[at]),
+                }
+                Value::List(items)
+            }
+            _ => self.draw(shape),
+        }
+    }
+
+    fn edit(&mut self, bytes: &mut Vec<u8>) {
+        let start = if self.dice.u8(..5) == 0 { bytes.len() } else { self.dice.usize(..=bytes.len()) };
+        let length = if self.dice.bool() { 1 } else { self.dice.usize(..12) };
+        let span = start..bytes.len().min(start + length);
+        let is_alike = |byte: &u8| byte.is_ascii_alphanumeric();
+        let word = start - bytes[..start].iter().rev().take_while(|it| is_alike(it)).count()
+            ..start + bytes[start..].iter().take_while(|it| is_alike(it)).count();
+        let (range, text) = match self.dice.u8(..14) {
+            0 | 1 => (span, Vec::new()),
+            2..=4 => (start..start, self.piece()),
+            5 => (span, self.piece()),
+            6 => (word, self.piece()),
+            7 => (word, self.number().unsigned_abs().to_string().into()),
+            8 => (start..bytes.len(), if self.dice.bool() { self.piece() } else { Vec::new() }),
+            9 => (
+                start..start,
+                bytes[span].repeat(if self.dice.u8(..4) == 0 { self.number().clamp(1, 300) as usize } else { 1 }),
+            ),
+            10 => (start..start, self.text()),
+            11 => (0..bytes.len(), self.text()),
+            12 => (
+                span.clone(),
+                bytes[span].iter().map(|byte| byte.wrapping_add([1, 255, 32, 224][self.dice.usize(..4)])).collect(),
+            ),
+            _ => (
+                start..bytes.len().min(start + 1),
+                vec![if self.dice.bool() { self.dice.u8(b'0'..=b'9') } else { self.dice.u8(32..127) }],
+            ),
+        };
+        bytes.splice(range, text);
+    }
+
+    fn text(&mut self) -> Vec<u8> {
+        let others = self.others.iter().filter_map(|it| if let Value::Bytes(bytes) = it { Some(bytes) } else { None });
+        let other = self.dice.choice(others.collect::<Vec<_>>()).filter(|_| self.dice.u8(..3) == 0).cloned();
+        other.or_else(|| self.word(|words| &words.texts)).unwrap_or_default()
+    }
+
+    /// A short text, or a part of a longer one.
+    fn piece(&mut self) -> Vec<u8> {
+        let text = self.text();
+        let start = if self.dice.bool() { 0 } else { self.dice.usize(..=text.len()) };
+        match self.dice.u8(..6) {
+            0 => ODD_TEXTS[self.dice.usize(..ODD_TEXTS.len())].into(),
+            1..=3 if text.len() <= 12 => text,
+            _ => text[start..self.dice.usize(start..=text.len())].to_vec(),
+        }
+    }
+
+    fn number(&mut self) -> i128 {
+        let others = self.others.iter().filter_map(|it| match it {
+            Value::Number(number) => Some(*number),
+            Value::Bytes(bytes) => Some(bytes.len() as i128),
+            Value::List(items) => Some(items.len() as i128),
+            Value::Float(_) => None,
+        });
+        let other = self.dice.choice(others.collect::<Vec<_>>());
+        let known = match self.dice.u8(..12) {
+            0..=4 => return self.dice.i128(0..6),
+            5 => other,
+            6..=8 => self.word(|words| &words.numbers),
+            9 => Some(1 << [7, 8, 10, 15, 16, 20, 30, 31, 32, 40, 50, 60, 63, 64][self.dice.usize(..14)]),
+            10 => Some(10i128.pow(self.dice.u32(..19))),
+            _ => Some(self.dice.i128(-3..300)),
+        };
+        if self.dice.bool() { known.unwrap_or(1) } else { self.near(known.unwrap_or(1)) }
+    }
+
+    fn near(&mut self, number: i128) -> i128 {
+        let other = self.word(|words| &words.numbers).unwrap_or(2);
+        match self.dice.u8(..10) {
+            0..=2 => number.saturating_add(1),
+            3..=5 => number.saturating_sub(1),
+            6 => number.saturating_mul(other),
+            7 => number.saturating_add(if self.dice.bool() { other } else { -other }),
+            8 => number / 2,
+            _ => number.saturating_add(self.dice.i128(-1..=1).saturating_mul(number >> self.dice.u8(..20))),
+        }
+    }
+
+    fn word<T: Clone>(&mut self, of: impl Fn(&Words) -> &Vec<T>) -> Option<T> {
+        let [all, near] = self.words.map(of);
+        let list = if near.is_empty() || self.dice.u8(..3) != 0 { all } else { near };
+        self.dice.choice(list).cloned()
+    }
+}
+
+/// A text loses the bytes that are no UTF-8.
+pub fn fitted(shape: &Shape, value: Value) -> Value {
+    match (shape, value) {
+        (Shape::Text, Value::Bytes(bytes)) => {
+            Value::Bytes(bytes.utf8_chunks().flat_map(|it| it.valid().bytes()).collect())
+        }
+        (_, value) => value,
+    }
+}
+
+#[test]
+fn whatever_is_drawn_or_changed_is_spelled_as_an_expression_and_fits_its_type() {
+    let mut words = Words::default();
+    words.add_source(r#"f("é a1", b"\xff", 170141183460469231731687303715884105727, 1e308)"#);
+    let (byte, dice) = (Shape::of_primitive("i8").unwrap(), &mut Rng::with_seed(1));
+    let mut literals = Literals { dice, words: [&words; 2], others: Vec::new() };
+    for shape in [Shape::Text, Shape::Bytes, Shape::Char, Shape::Float("f64"), Shape::List(byte.clone().into()), byte] {
+        let mut value = literals.draw(&shape);
+        for _ in 0..500 {
+            value = literals.change(&shape, &value);
+            syn::parse_str::<syn::Expr>(&shape.spell(&value, true)).unwrap();
+            match (&shape, &value) {
+                (Shape::Text, Value::Bytes(bytes)) => assert!(str::from_utf8(bytes).is_ok()),
+                (Shape::Integer(..), Value::Number(number)) => assert!(i8::try_from(*number).is_ok()),
+                _ => {}
+            }
+        }
+    }
+}

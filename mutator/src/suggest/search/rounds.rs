@@ -1,0 +1,340 @@
+//! The state of a search, from round to round.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use fastrand::Rng;
+use itertools::Itertools;
+
+use super::kill::{Kill, POOR};
+use super::literals::Literals;
+use super::scenarios::{Builder, Uses};
+use super::shrink::simpler;
+use crate::ids::{BodyId, MutantId, ProbeId};
+use crate::mutate::Catalog;
+use crate::suggest::scenario::{CallId, Calls, Scenario};
+use crate::suggest::sources::Words;
+use crate::suggest::trial::{Batch, FEATURE_BITS, Mishap, OUT_OF_STEPS, PANIC, Target, Tried};
+
+/// Of new inputs in one round, for libraries and for variations. They do not depend on the number of cores.
+const BATCHES_OF_CALLS: usize = 8;
+const BATCHES_OF_VARIATIONS: usize = 4;
+/// For how many rounds a poor test is tried to be bettered.
+const PATIENCE: usize = 25;
+const TRIES_OF_A_LEAD: usize = 12;
+const SIMPLER_IN_A_ROUND: usize = 48;
+const KEPT_NEAR: usize = 24;
+/// After this many a mutant or a call is left alone.
+const MOST_MISHAPS: usize = 6;
+
+/// What is known of one mutant.
+#[derive(Default)]
+pub struct Progress {
+    pub reached: u64,
+    pub changed: u64,
+    pub best: Option<Kill>,
+    /// Inputs with which it tried to reach outside, or ended its process.
+    pub mishaps: usize,
+    words: Words,
+    near: Vec<Scenario>,
+    leads: Vec<(Scenario, usize)>,
+    found_in: usize,
+    /// How many of the best one's simpler neighbours have been tried.
+    simplified: usize,
+}
+
+pub struct Search<'a> {
+    pub rounds: usize,
+    pub inputs: u64,
+    pub progress: BTreeMap<MutantId, Progress>,
+    /// By where the original panics, or by the call that hangs or crashes: the simplest input that does so.
+    pub suspects: BTreeMap<String, Scenario>,
+    pub reached_outside: HashSet<CallId>,
+    catalog: &'a Catalog,
+    calls: &'a Calls,
+    targets: &'a [Target],
+    /// For each runner, how many inputs make a batch, and its calls.
+    runners: Vec<(usize, Vec<CallId>)>,
+    words: Words,
+    dice: Rng,
+    uses: Uses,
+    features: HashSet<(usize, u64)>,
+    /// For each runner, the inputs that did something new, and by body those that did so there.
+    corpus: Vec<(Vec<Scenario>, HashMap<BodyId, Vec<usize>>)>,
+    mishaps: HashMap<CallId, usize>,
+}
+
+impl<'a> Search<'a> {
+    /// `words` are those of the project, and then those near each target.
+    pub fn new(
+        catalog: &'a Catalog,
+        calls: &'a Calls,
+        targets: &'a [Target],
+        sizes: Vec<usize>,
+        words: (Words, Vec<Words>),
+        seed: u64,
+    ) -> Self {
+        let of = |runner: usize| calls.indices().filter(|&call| calls[call].runner == runner).collect();
+        let progress =
+            targets.iter().zip(words.1).map(|(it, words)| (it.mutant, Progress { words, ..Progress::default() }));
+        Self {
+            rounds: 0,
+            inputs: 0,
+            progress: progress.collect(),
+            suspects: BTreeMap::new(),
+            reached_outside: HashSet::new(),
+            catalog,
+            calls,
+            targets,
+            corpus: sizes.iter().map(|_| Default::default()).collect(),
+            runners: sizes.into_iter().enumerate().map(|(runner, size)| (size, of(runner))).collect(),
+            words: words.0,
+            dice: Rng::with_seed(seed),
+            uses: Uses::of(calls),
+            features: HashSet::new(),
+            mishaps: HashMap::new(),
+        }
+    }
+
+    /// Those for which a test, or a better one, is still wanted.
+    pub fn open_targets(&self) -> Vec<Target> {
+        let is_open = |it: &Progress| {
+            it.mishaps < MOST_MISHAPS
+                && it.best.as_ref().is_none_or(|best| best.flaw >= POOR && self.rounds < it.found_in + PATIENCE)
+        };
+        self.targets.iter().filter(|target| is_open(&self.progress[&target.mutant])).copied().collect()
+    }
+
+    /// New inputs for every open target.
+    pub fn exploring(&mut self) -> Vec<Batch> {
+        let open = self.open_targets();
+        let (libraries, variations): (Vec<_>, Vec<_>) = (0..self.runners.len()).partition(|&it| self.is_a_library(it));
+        let mut batches = Vec::new();
+        if self.rounds == 0 {
+            let seeds = variations.iter().flat_map(|&it| self.runners[it].1.clone()).collect_vec();
+            let seeds = seeds
+                .into_iter()
+                .filter_map(|call| self.built(Scenario::default(), None, |it| it.add(call, None, 0).map(drop)));
+            let seeds = seeds.map(|seed| (seed, None)).collect_vec();
+            batches = self.in_batches(seeds, &open, false);
+        }
+        // A variation gets a lot for each open target whose function it comes to.
+        let lots = variations.iter().flat_map(|&runner| {
+            let bodies = &self.corpus[runner].1;
+            open.iter()
+                .filter(|target| bodies.contains_key(&target.body))
+                .map(move |_| runner)
+                .chain(bodies.keys().take(1).map(move |_| runner))
+        });
+        let lots = lots.collect_vec();
+        let count = BATCHES_OF_VARIATIONS + if libraries.is_empty() { BATCHES_OF_CALLS } else { 0 };
+        let drawn = (0..count).filter_map(|_| self.dice.choice(&lots).copied()).collect_vec();
+        let of_libraries =
+            libraries.iter().copied().cycle().skip(self.rounds * BATCHES_OF_CALLS).take(BATCHES_OF_CALLS);
+        for runner in drawn.into_iter().chain(of_libraries).filter(|_| !open.is_empty()) {
+            let size = self.runners[runner].0;
+            let inputs =
+                (0..4 * size).filter_map(|_| Some((self.next_input(runner, &open)?, None))).take(size).collect();
+            batches.push(Batch { runner, targets: open.clone(), inputs, is_detailed: false });
+        }
+        let leads = open.iter().flat_map(|target| (0..TRIES_OF_A_LEAD).map(|_| target.mutant));
+        let leads = leads.filter_map(|mutant| Some((self.follow_a_lead(mutant)?, Some(mutant)))).collect_vec();
+        batches.extend(self.in_batches(leads, &open, false));
+        batches
+    }
+
+    /// Simpler neighbours of each test that has been found. Empty once none is left to try.
+    pub fn shrinking(&mut self) -> Vec<Batch> {
+        let mut inputs = Vec::new();
+        for (&mutant, progress) in
+            self.progress.iter_mut().filter(|it| it.1.mishaps < MOST_MISHAPS && it.1.simplified != usize::MAX)
+        {
+            let Some(best) = &progress.best else { continue };
+            let count = SIMPLER_IN_A_ROUND.min(4 * self.runners[best.scenario.runner(self.calls)].0);
+            let next =
+                simpler(&best.scenario, self.calls).into_iter().skip(progress.simplified).take(count).collect_vec();
+            progress.simplified = if next.len() < count { usize::MAX } else { progress.simplified + count };
+            inputs.extend(next.into_iter().map(|scenario| (scenario, Some(mutant))));
+        }
+        self.in_batches(inputs, self.targets, false)
+    }
+
+    /// In the order of their runners.
+    pub fn in_batches(
+        &self,
+        inputs: Vec<(Scenario, Option<MutantId>)>,
+        targets: &[Target],
+        is_detailed: bool,
+    ) -> Vec<Batch> {
+        let by_runner = inputs.into_iter().into_group_map_by(|input| input.0.runner(self.calls));
+        let batches = by_runner.into_iter().sorted_by_key(|group| group.0).flat_map(|(runner, inputs)| {
+            let batch =
+                |inputs: &[_]| Batch { runner, targets: targets.to_vec(), inputs: inputs.to_vec(), is_detailed };
+            inputs.chunks(2 * self.runners[runner].0).map(batch).collect_vec()
+        });
+        batches.collect()
+    }
+
+    pub fn learn(&mut self, batch: &Batch, results: Vec<Tried>) {
+        for ((scenario, only), tried) in batch.inputs.iter().zip(results) {
+            self.inputs += 1;
+            let ran = self.as_it_ran(scenario, &tried.seen);
+            self.note_trouble(scenario, &tried);
+            self.note_features(batch.runner, &ran, &tried);
+            for &(mutant, has_changed) in &tried.reached {
+                let Some(progress) = self.progress.get_mut(&mutant) else { continue };
+                (progress.reached, progress.changed) =
+                    (progress.reached + 1, progress.changed + u64::from(has_changed));
+                // One that changes the value is closer to a kill than one that only gets there.
+                if only.is_none()
+                    && (has_changed && self.dice.u8(..4) == 0
+                        || progress.changed == 0 && self.dice.u64(..progress.reached) < 24)
+                {
+                    keep(&mut progress.near, ran.clone(), &mut self.dice);
+                }
+            }
+            for &(mutant, step) in tried.leads.iter().filter(|lead| lead.1 < ran.0.len()) {
+                let Some(progress) = self.progress.get_mut(&mutant) else { continue };
+                keep(&mut progress.leads, ran.recipe(step, self.calls), &mut self.dice);
+            }
+            tried
+                .partings
+                .iter()
+                .for_each(|it| self.note_parting(it.mutant, scenario, &tried.seen, (it.at, &it.mutated)));
+            if let Some((Some(mutant), mishap)) = tried.mishap {
+                self.progress.entry(mutant).and_modify(|it| it.mishaps += if mishap == Mishap::Hang { 3 } else { 1 });
+                // It is not known how far the mutant got, so the test keeps every step.
+                if mishap != Mishap::ReachedOutside && !tried.seen.is_empty() {
+                    self.note_parting(mutant, scenario, &tried.seen, (tried.seen.len() - 1, OUT_OF_STEPS));
+                }
+            }
+        }
+    }
+
+    fn note_parting(&mut self, mutant: MutantId, scenario: &Scenario, seen: &[String], parting: (usize, &str)) {
+        let Some((progress, kill)) = self.progress.get_mut(&mutant).zip(Kill::new(scenario, seen, parting, self.calls))
+        else {
+            return;
+        };
+        if progress.best.as_ref().is_none_or(|best| kill.cost < best.cost) {
+            if kill.flaw >= POOR {
+                let last = &kill.scenario.0[kill.scenario.0.len() - 1];
+                let steps = last.uses(self.calls).map(|used| used.0).chain([kill.scenario.0.len() - 1]);
+                progress.leads.extend(steps.map(|step| (kill.scenario.clone(), step)));
+            }
+            progress.found_in = if progress.best.is_none() { self.rounds } else { progress.found_in };
+            (progress.best, progress.simplified) = (Some(kill), 0);
+        }
+    }
+
+    /// Up to the step that failed. If that gave an error, later steps are to use it.
+    fn as_it_ran(&self, scenario: &Scenario, seen: &[String]) -> Scenario {
+        let mut ran = Scenario(scenario.0.iter().take(seen.len().max(1)).cloned().collect());
+        let last = ran.0.len() - 1;
+        if self.calls[ran.0[last].call].seed.is_none() {
+            ran.0[last].wants_error = seen.get(last).is_some_and(|seen| seen.starts_with('E'));
+        }
+        ran
+    }
+
+    fn note_features(&mut self, runner: usize, ran: &Scenario, tried: &Tried) {
+        let new = tried.features.iter().filter(|&&feature| self.features.insert((runner, feature)));
+        let bodies =
+            new.filter_map(|feature| self.catalog.probes.get(ProbeId::new((feature >> FEATURE_BITS) as usize)));
+        let (bodies, (inputs, by_body)) =
+            (bodies.map(|probe| probe.body).unique().collect_vec(), &mut self.corpus[runner]);
+        let has_failed = tried.seen.last().is_none_or(|seen| seen.starts_with([PANIC, 'N']) || seen == OUT_OF_STEPS);
+        if !bodies.is_empty() {
+            bodies.into_iter().for_each(|body| by_body.entry(body).or_default().push(inputs.len()));
+            inputs.push(ran.clone());
+        } else if self.dice.u8(..100) != 0 {
+            return;
+        }
+        self.uses.learn(&ran.filtered(|at| !has_failed || at + 1 < ran.0.len()), self.calls, &mut self.dice);
+    }
+
+    fn note_trouble(&mut self, scenario: &Scenario, tried: &Tried) {
+        let at =
+            if tried.mishap.is_some() { scenario.0.len() } else { tried.seen.len().clamp(1, scenario.0.len()) } - 1;
+        let (id, call) = (scenario.0[at].call, &self.calls[scenario.0[at].call]);
+        let place = match (tried.mishap, tried.seen.last()) {
+            (Some((None, mishap)), _) => {
+                *self.mishaps.entry(id).or_default() += 1;
+                self.reached_outside.extend((mishap == Mishap::ReachedOutside).then_some(id));
+                (mishap == Mishap::Hang).then(|| call.name.clone())
+            }
+            (None, Some(seen)) if seen.starts_with(PANIC) && !call.may_panic => {
+                seen.split(' ').nth(2).map(str::to_owned)
+            }
+            _ => None,
+        };
+        if let Some(place) = place.filter(|_| call.seed.is_none()) {
+            let (found, calls) = (Scenario(scenario.0[..=at].to_vec()), self.calls);
+            let known = self.suspects.entry(place).or_insert_with(|| found.clone());
+            *known = std::cmp::min_by_key(known.clone(), found, |it| it.cost(calls));
+        }
+    }
+
+    fn next_input(&mut self, runner: usize, open: &[Target]) -> Option<Scenario> {
+        let (target, calls) = (*self.dice.choice(open)?, self.calls);
+        let ((inputs, by_body), (_, own)) = (&self.corpus[runner], &self.runners[runner]);
+        let near = self.progress[&target.mutant].near.iter().filter(|it| it.runner(calls) == runner).collect_vec();
+        let in_its_body = by_body.get(&target.body).and_then(|it| self.dice.choice(it)).map(|&at| &inputs[at]);
+        let start = match self.dice.u8(..10) {
+            0..=2 => self.dice.choice(near).or(in_its_body),
+            3..=5 => in_its_body,
+            6 | 7 => self.dice.choice(inputs),
+            _ => None,
+        };
+        let start = start
+            .or_else(|| self.dice.choice(inputs).filter(|_| calls[own[0]].seed.is_some() || self.dice.bool()))
+            .cloned();
+        let namesakes =
+            own.iter().filter(|&&call| calls[call].name == self.catalog.bodies[target.body].name).collect_vec();
+        let call = *self.dice.choice(namesakes).filter(|_| self.dice.bool()).or_else(|| self.dice.choice(own))?;
+        let changes = 1 + self.dice.usize(..3).saturating_sub(self.dice.usize(..3));
+        let built = match start {
+            Some(start) => self.built(start, Some(target.mutant), |it| (0..changes).try_for_each(|_| it.change())),
+            None => self.built(Scenario::default(), Some(target.mutant), |it| it.add(call, None, 0).map(drop)),
+        };
+        // Such a call is still made now and then, since other arguments may be harmless.
+        let is_shunned = |call: CallId| {
+            self.mishaps.get(&call).is_some_and(|&count| count >= MOST_MISHAPS) && calls[call].seed.is_none()
+        };
+        built.filter(|scenario| !scenario.0.iter().any(|step| is_shunned(step.call)) || self.dice.u8(..40) == 0)
+    }
+
+    /// Calls that may bring a hidden difference into view.
+    fn follow_a_lead(&mut self, mutant: MutantId) -> Option<Scenario> {
+        let (lead, step) = self.dice.choice(&self.progress[&mutant].leads)?.clone();
+        self.built(lead, Some(mutant), |builder| {
+            builder.use_result(step)?;
+            let last = builder.scenario.0.len() - 1;
+            let next = if builder.literals.dice.u8(..3) == 0 { step } else { last };
+            builder.use_result(next).or(Some(()))
+        })
+    }
+
+    fn built(
+        &mut self,
+        scenario: Scenario,
+        aim: Option<MutantId>,
+        build: impl FnOnce(&mut Builder) -> Option<()>,
+    ) -> Option<Scenario> {
+        let words = [&self.words, aim.map_or(&self.words, |mutant| &self.progress[&mutant].words)];
+        let literals = Literals { dice: &mut self.dice, words, others: Vec::new() };
+        let mut builder = Builder { calls: self.calls, uses: &self.uses, literals, scenario };
+        build(&mut builder).and_then(|()| builder.finish())
+    }
+
+    fn is_a_library(&self, runner: usize) -> bool {
+        self.runners[runner].1.first().is_some_and(|&call| self.calls[call].seed.is_none())
+    }
+}
+
+/// Once the list is full, in place of any.
+fn keep<T>(list: &mut Vec<T>, item: T, dice: &mut Rng) {
+    if list.len() >= KEPT_NEAR {
+        list.swap_remove(dice.usize(..list.len()));
+    }
+    list.push(item);
+}

@@ -1,0 +1,186 @@
+//! Builds a sequence of calls, or changes one.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use super::literals::Literals;
+use crate::suggest::scenario::{Access, Argument, CallId, Calls, Parameter, Scenario, Step};
+use crate::suggest::value::Value;
+
+const MOST_STEPS: usize = 16;
+const DEEPEST: usize = 3;
+const RECIPES_KEPT: usize = 60;
+
+/// By the name of a type without its `&`: how to get a value of it, and what to do with one.
+#[derive(Default)]
+pub struct Uses {
+    /// With whether it is the call's error.
+    producers: HashMap<String, Vec<(CallId, bool)>>,
+    consumers: HashMap<String, Vec<CallId>>,
+    /// Steps that are known to give one, with the step that does.
+    recipes: HashMap<String, Vec<(Scenario, usize)>>,
+}
+
+fn bare(name: &str) -> &str {
+    name.strip_prefix("&mut ").or(name.strip_prefix('&')).unwrap_or(name)
+}
+
+impl Uses {
+    pub fn of(calls: &Calls) -> Self {
+        let mut uses = Self::default();
+        for (id, call) in calls.iter_enumerated() {
+            for (result, is_error) in [(&call.value, false), (&call.error, true)] {
+                uses.producers.entry(bare(&result.name).to_owned()).or_default().push((id, is_error));
+            }
+            for parameter in &call.parameters {
+                if let Parameter::Value { name, .. } = parameter {
+                    uses.consumers.entry(bare(name).to_owned()).or_default().push(id);
+                }
+            }
+        }
+        uses
+    }
+
+    /// Every step of the scenario is known to succeed.
+    pub fn learn(&mut self, scenario: &Scenario, calls: &Calls, dice: &mut fastrand::Rng) {
+        for (at, step) in scenario.0.iter().enumerate() {
+            let name = bare(&step.result(calls).name);
+            let (recipe, result) = scenario.recipe(at, calls);
+            if self.consumers.contains_key(name) && recipe.0.len() <= MOST_STEPS / 2 {
+                let known = self.recipes.entry(name.to_owned()).or_default();
+                if known.len() == RECIPES_KEPT {
+                    known.swap_remove(dice.usize(..RECIPES_KEPT));
+                }
+                known.push((recipe, result));
+            }
+        }
+    }
+}
+
+pub struct Builder<'a> {
+    pub calls: &'a Calls,
+    pub uses: &'a Uses,
+    pub literals: Literals<'a>,
+    pub scenario: Scenario,
+}
+
+impl Builder<'_> {
+    /// `None` if the result is not one that the borrow checker would take.
+    pub fn finish(self) -> Option<Scenario> {
+        let is_sound =
+            (1..=MOST_STEPS).contains(&self.scenario.0.len()) && self.scenario.lifetimes(self.calls).is_some();
+        is_sound.then_some(self.scenario)
+    }
+
+    /// One change, of any kind.
+    pub fn change(&mut self) -> Option<()> {
+        let (length, is_a_variation) =
+            (self.scenario.0.len(), self.calls[self.scenario.0.first()?.call].seed.is_some());
+        let at = self.literals.dice.usize(..length);
+        match self.literals.dice.u8(..20) {
+            _ if is_a_variation => self.change_a_literal(0)?,
+            0..=9 => self.change_a_literal(0).or_else(|| self.use_result(at))?,
+            10..=12 => self.use_result(length - 1).or_else(|| self.use_result(at))?,
+            13 | 14 => self.use_result(at)?,
+            15 | 16 => {
+                let rest = self.scenario.0.split_off(self.literals.dice.usize(at..length) + 1);
+                let kept = self.scenario.0.len();
+                self.use_result(at)?;
+                let added = self.scenario.0.split_off(kept);
+                self.scenario.0.extend(rest);
+                self.scenario.insert(kept, added);
+            }
+            17 => {
+                let step = self.scenario.0[at].clone();
+                self.scenario.insert(at, vec![step]);
+                self.change_a_literal(at);
+            }
+            18 => self.scenario = self.scenario.filtered(|other| other != at),
+            _ => {
+                let last = self.scenario.0.pop()?;
+                self.add(last.call, None, 0)?;
+            }
+        }
+        Some(())
+    }
+
+    /// Adds a call that takes the result of this step.
+    pub fn use_result(&mut self, step: usize) -> Option<()> {
+        let result = self.scenario.0.get(step)?.result(self.calls);
+        let call = *self.literals.dice.choice(self.uses.consumers.get(bare(&result.name))?)?;
+        self.add(call, Some(step), 0).map(drop)
+    }
+
+    /// Adds the call after whatever its arguments need, and gives its step. It takes `first` if it can.
+    pub fn add(&mut self, call: CallId, mut first: Option<usize>, depth: usize) -> Option<usize> {
+        let (calls, mut arguments) = (self.calls, Vec::new());
+        self.literals.others = self.scenario.0.iter().flat_map(Step::literals).cloned().collect();
+        for (at, parameter) in calls[call].parameters.iter().enumerate() {
+            arguments.push(match parameter {
+                Parameter::Literal { shape, .. } => {
+                    let value =
+                        calls[call].seed.as_ref().map_or_else(|| self.literals.draw(shape), |seed| seed[at].clone());
+                    self.literals.others.push(value.clone());
+                    Argument::Literal(value)
+                }
+                Parameter::Value { access, name, .. } => {
+                    let given = first.take_if(|step| self.scenario.0[*step].result(calls).fits(*access, name));
+                    Argument::Result(given.or_else(|| self.value(*access, name, &arguments, depth))?)
+                }
+            });
+        }
+        self.scenario.0.push(Step { call, arguments, wants_error: false });
+        Some(self.scenario.0.len() - 1)
+    }
+
+    /// `taken` are the call's earlier arguments.
+    fn value(&mut self, access: Access, name: &str, taken: &[Argument], depth: usize) -> Option<usize> {
+        let (calls, is_alive) = (self.calls, self.scenario.lifetimes(self.calls)?.is_alive);
+        let fitting =
+            (0..is_alive.len()).filter(|&at| is_alive[at] && self.scenario.0[at].result(calls).fits(access, name));
+        let (used, free): (Vec<_>, Vec<_>) = fitting.partition(|&at| taken.contains(&Argument::Result(at)));
+        let dice = &mut *self.literals.dice;
+        if let Some(step) = dice.choice(free).filter(|_| dice.u8(..4) != 0) {
+            return Some(step);
+        }
+        // A twin of the other argument, or nearly one, is what tells comparisons apart.
+        let twin = used.first().filter(|_| dice.bool()).map(|&step| self.scenario.recipe(step, calls));
+        let known = self.uses.recipes.get(bare(name)).and_then(|it| dice.choice(it)).filter(|_| dice.u8(..5) != 0);
+        let step = match twin.as_ref().or(known) {
+            Some((recipe, result)) => {
+                let start = self.scenario.append(recipe);
+                if self.literals.dice.u8(..3) == 0 {
+                    self.change_a_literal(start);
+                }
+                start + result
+            }
+            None => {
+                let &(call, is_error) =
+                    dice.choice(self.uses.producers.get(bare(name)).filter(|_| depth < DEEPEST)?)?;
+                let step = self.add(call, None, depth + 1)?;
+                self.scenario.0[step].wants_error = is_error;
+                step
+            }
+        };
+        self.scenario.0[step].result(calls).fits(access, name).then_some(step)
+    }
+
+    /// Of a step from this one on.
+    fn change_a_literal(&mut self, from: usize) -> Option<()> {
+        self.literals.others = self.scenario.0.iter().flat_map(Step::literals).cloned().collect();
+        let steps = self.scenario.0[from..].iter_mut();
+        let both = steps.flat_map(|step| step.arguments.iter_mut().zip(&self.calls[step.call].parameters));
+        let mut literals = both.filter_map(|both| match both {
+            (Argument::Literal(value), Parameter::Literal { shape, .. }) => Some((value, shape)),
+            _ => None,
+        });
+        let mut literals = literals.by_ref().collect_vec();
+        // A long text has more to change than a flag.
+        let weight = |value: &Value| if let Value::Bytes(bytes) = value { 3 + bytes.len().min(200) / 12 } else { 1 };
+        let lots = literals.iter().enumerate().flat_map(|(at, it)| std::iter::repeat_n(at, weight(it.0))).collect_vec();
+        let (value, shape) = &mut literals[self.literals.dice.choice(lots)?];
+        **value = self.literals.change(shape, value);
+        Some(())
+    }
+}

@@ -1,0 +1,227 @@
+//! Builds a runner for each source of inputs: each library's calls, the tests that come near, and the controls that do.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
+
+use super::api::calls_of;
+use super::driver::{Compiler, Runner};
+use super::scenario::{Call, Calls};
+use super::sources::{Variant, VariedTest};
+use crate::build::{BuildDir, Cargo, Doctests, Overlay, Switched, Target, Unit};
+use crate::error::Result;
+use crate::harness::control::Control;
+use crate::harness::{Executables, repeatable_in};
+use crate::mutate::Catalog;
+use crate::os::{Job, Outcome};
+use crate::source::Snapshot;
+use crate::weave::weave;
+
+const MOST_CALLS: usize = 2000;
+const MOST_TESTS: usize = 24;
+const MOST_BINARIES: usize = 4;
+const MOST_CONTROLS: usize = 150;
+
+/// What the calls of one runner stand for.
+pub enum Origin {
+    Library(Box<Unit>),
+    Test { test: Box<VariedTest>, file: Utf8PathBuf, target: Target, edition: u32 },
+    Controls(Vec<Variant>),
+}
+
+#[derive(Default)]
+pub struct Subjects {
+    pub calls: Calls,
+    pub runners: Vec<Runner>,
+    pub origins: Vec<Origin>,
+    /// By the name of a function that cannot be called, the type that cannot be built.
+    pub unbuilt: BTreeMap<String, String>,
+    /// Libraries whose calls could not be listed or built.
+    pub failed: Vec<String>,
+}
+
+pub struct Sources<'a> {
+    pub catalog: &'a Catalog,
+    pub switched: &'a Switched,
+    pub directory: &'a BuildDir,
+    pub cargo: &'a Cargo<'a>,
+    pub compiler: &'a Compiler<'a>,
+}
+
+impl Subjects {
+    fn add(&mut self, calls: impl IntoIterator<Item = Call>, runner: Runner, origin: Origin) {
+        self.calls.extend(calls.into_iter().map(|call| Call { runner: self.runners.len(), ..call }).collect_vec());
+        self.runners.push(runner);
+        self.origins.push(origin);
+    }
+
+    pub fn join(mut self, other: Self) -> Self {
+        let start = self.runners.len();
+        self.calls.extend(other.calls.into_iter().map(|call| Call { runner: start + call.runner, ..call }));
+        self.runners.extend(other.runners);
+        self.origins.extend(other.origins);
+        self
+    }
+}
+
+impl Sources<'_> {
+    /// `run` starts a job in confinement.
+    pub fn libraries(&self, packages: &[&str], run: &(dyn Fn(Job) -> Result<Outcome> + Sync)) -> Result<Subjects> {
+        let mut subjects = Subjects::default();
+        let is_a_library = |unit: &&Unit| unit.values("--crate-type", "").any(|kind| kind == "lib" || kind == "rlib");
+        let libraries =
+            self.switched.units.iter().filter(is_a_library).filter(|unit| packages.contains(&unit.package()));
+        for library in libraries.unique_by(|unit| unit.package()) {
+            let api = self.compiler.documentation(library)?.map(|json| calls_of(&json, library.edition()));
+            let (mut calls, unbuilt) = api.map(|api| (api.calls, api.unbuilt)).unwrap_or_default();
+            calls.truncate(MOST_CALLS);
+            subjects.unbuilt.extend(unbuilt);
+            match self.compiler.of_calls(library, &mut calls, run)?.filter(|_| !calls.is_empty()) {
+                Some(program) => {
+                    // An empty folder, so that a made-up path names nothing.
+                    let folder = self.compiler.folder.join("empty");
+                    crate::build::empty_folder(&folder)?;
+                    let job = Job { folder: Some(folder), ..Job::new(program.as_str()) };
+                    subjects.add(calls, Runner::Calls(job), Origin::Library(library.clone().into()));
+                }
+                None => subjects.failed.push(library.package().to_owned()),
+            }
+        }
+        Ok(subjects)
+    }
+
+    /// `near` has the names of tests as reports give them, the nearest to the most survivors first.
+    pub fn tests(&self, near: &[&str]) -> Result<Subjects> {
+        let (mut subjects, built, snapshot) = (Subjects::default(), &self.switched.built, self.directory.snapshot());
+        let find = |name: &&str| {
+            let (path, target) = name.strip_suffix(')')?.rsplit_once(" (")?;
+            let (program, target) = built.executables.iter().find(|it| it.1.to_string() == target)?;
+            let unit = self.switched.units.iter().find(|unit| unit.outputs().any(|output| output == *program))?;
+            let (module, function) = path.rsplit_once("::").unwrap_or(("", path));
+            let files = unit.files.iter().filter(|file| file.extension() == Some("rs"));
+            let files = files.sorted_by_key(|file| {
+                !module.split("::").any(|part| file.with_extension("").iter().any(|it| it == part))
+            });
+            let found = files
+                .into_iter()
+                .find_map(|file| Some((file, VariedTest::find(&text_of(snapshot, file)?, function)?)))?;
+            Some(((target, program), (unit, found.0, found.1)))
+        };
+        let found =
+            near.iter().filter_map(find).unique_by(|it| (it.1.1, it.1.2.name.clone())).take(MOST_TESTS).collect_vec();
+        let binaries = found.iter().map(|it| it.0).unique().take(MOST_BINARIES).collect_vec();
+        let woven = self.catalog.files.iter().zip(weave(self.catalog, &self.switched.plan));
+        let woven: Overlay =
+            woven.filter(|it| it.0.text != it.1.text).map(|it| (it.0.path.clone(), it.1.text)).collect();
+        for binary @ (target, old_program) in binaries {
+            let own = found.iter().filter(|it| it.0 == binary);
+            let (unit, mut tests) =
+                (own.clone().map(|it| it.1.0).next(), own.map(|it| (it.1.1.clone(), it.1.2.clone())).collect_vec());
+            let Some(unit) = unit else { continue };
+            let mut places = Vec::new();
+            let program = self.compiler.of_tests(unit, |refusals| {
+                if refusals.is_some_and(|refusals| !without_refused(&mut tests, &places, refusals)) || tests.is_empty()
+                {
+                    return None;
+                }
+                let mut texts = woven.clone();
+                places = with_copies(&mut texts, &tests, snapshot)?;
+                Some(texts)
+            })?;
+            for ((number, (file, test)), program) in tests.into_iter().enumerate().cartesian_product(&program) {
+                let mut job = built.tests[target].clone().args([
+                    format!("__search_{number}_"),
+                    "--nocapture".into(),
+                    "--test-threads=1".into(),
+                ]);
+                job.args
+                    .iter_mut()
+                    .chain([&mut job.program])
+                    .filter(|it| *it == old_program)
+                    .for_each(|it| *it = program.to_string());
+                let runner = Runner::Test { job: repeatable_in(job, self.directory.root()), is_async: test.is_async };
+                subjects.add(
+                    [test.call()],
+                    runner,
+                    Origin::Test { test: test.into(), file, target: target.clone(), edition: unit.edition() },
+                );
+            }
+        }
+        Ok(subjects)
+    }
+
+    pub fn controls(&self, controls: &[Control], near: &[&str]) -> Subjects {
+        let executables = Executables {
+            cargo: self.cargo,
+            directory: self.directory,
+            built: &self.switched.built,
+            doctests: &Doctests::default(),
+        };
+        let rank =
+            |at: &usize| near.iter().position(|name| *name == controls[*at].name()).unwrap_or(near.len() + at % 16);
+        let variant = |at: usize| {
+            let variant =
+                Variant::of(&controls[at], controls.get(at ^ 1)?, |fixture| fs::read_to_string(fixture).ok())?;
+            Some((variant.clone(), variant.control.test().job(&executables)?))
+        };
+        let variants =
+            (0..controls.len()).sorted_by_cached_key(rank).filter_map(variant).take(MOST_CONTROLS).collect_vec();
+        let (mut subjects, own) = (Subjects::default(), variants.iter().map(|it| it.0.clone()).collect_vec());
+        if !own.is_empty() {
+            let calls = own.iter().enumerate().map(|(number, it)| Call { number, ..it.call() }).collect_vec();
+            subjects.add(calls, Runner::Controls(variants), Origin::Controls(own));
+        }
+        subjects
+    }
+}
+
+/// Without its BOM.
+pub fn text_of(snapshot: &Snapshot, file: &Utf8Path) -> Option<String> {
+    let text = fs::read_to_string(snapshot.stored(file.as_std_path()).ok()?).ok()?;
+    Some(text.strip_prefix('\u{feff}').unwrap_or(&text).to_owned())
+}
+
+/// The bytes of a test's copy in its file, and those of each hole.
+type Placed = (std::ops::Range<usize>, Vec<(usize, std::ops::Range<usize>)>);
+
+/// Puts the copy of each test after that test.
+fn with_copies(texts: &mut Overlay, tests: &[(Utf8PathBuf, VariedTest)], snapshot: &Snapshot) -> Option<Vec<Placed>> {
+    let mut places = vec![Placed::default(); tests.len()];
+    // From the first in a file to the last, so that no place moves once it is known.
+    for (number, (file, test)) in tests.iter().enumerate().sorted_by_key(|it| it.1.1.range.start) {
+        let source = text_of(snapshot, file)?;
+        let (text, (copy, holes)) =
+            (texts.entry(file.clone()).or_insert_with(|| source.clone()), test.woven(&source, number));
+        let Some(start) = text.find(&source[test.range.clone()]).map(|start| start + test.range.len()) else {
+            continue;
+        };
+        text.insert_str(start, &copy);
+        places[number] = (
+            start..start + copy.len(),
+            holes.into_iter().map(|(at, it)| (at, start + it.start..start + it.end)).collect(),
+        );
+    }
+    Some(places)
+}
+
+/// Takes away each hole that an error points at, or else its test. Says whether there was any.
+fn without_refused(
+    tests: &mut Vec<(Utf8PathBuf, VariedTest)>,
+    places: &[Placed],
+    refusals: &[(Utf8PathBuf, std::ops::Range<usize>)],
+) -> bool {
+    let (mut places, mut has_changed) = (places.iter(), false);
+    tests.retain_mut(|(file, test)| {
+        let Some((whole, holes)) = places.next() else { return false };
+        let errors = refusals.iter().filter(|it| it.0 == *file && whole.contains(&it.1.start)).collect_vec();
+        let hit =
+            holes.iter().filter(|(_, hole)| errors.iter().any(|it| it.1.start < hole.end && hole.start < it.1.end));
+        let hit = hit.map(|hole| hole.0).sorted().dedup().collect_vec();
+        hit.iter().rev().for_each(|&at| drop(test.holes.remove(at)));
+        has_changed |= !errors.is_empty();
+        errors.is_empty() || !hit.is_empty()
+    });
+    has_changed
+}

@@ -1,0 +1,70 @@
+//! A test or a pair that is yet to be confirmed.
+
+use std::collections::HashSet;
+
+use camino::Utf8PathBuf;
+
+use crate::ids::{MutantId, ProbeId};
+
+/// Tests of one line each that have one name become one test, of at most this many.
+const MOST_MERGED: usize = 5;
+
+#[derive(Clone)]
+pub struct Draft {
+    /// Of the test, or the claim of the pair.
+    pub name: String,
+    /// A name to take if another test has that one.
+    pub longer_name: String,
+    /// With `NAME` for the name, and with each path that may need an import in `«»`.
+    pub head: String,
+    pub body: Vec<String>,
+    /// The traits that must be in scope.
+    pub imports: Vec<String>,
+    pub place: Place,
+    pub claims: Vec<(MutantId, Option<Vec<ProbeId>>)>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Place {
+    pub file: Utf8PathBuf,
+    /// The test that it is to follow, if it does not go at the end.
+    pub beside: Option<std::ops::Range<usize>>,
+    /// Cargo's flag for the test binary. `None` for a pair.
+    pub target: Option<String>,
+    pub edition: u32,
+    /// The library, where the file is new or has no other test of it.
+    pub library: String,
+    /// The manifest that must name the file, if it is new and Cargo would not find it.
+    pub manifest: Option<Utf8PathBuf>,
+}
+
+/// Gives each a name of its own. `is_taken` says whether the project has one already.
+pub fn merged(drafts: Vec<Draft>, is_taken: impl Fn(&str) -> bool) -> Vec<Draft> {
+    let mut all = Vec::<Draft>::new();
+    for draft in drafts {
+        let is_a_row = |it: &Draft| it.place.beside.is_none() && it.body.iter().all(|line| line.starts_with("assert"));
+        let fits = |it: &&mut Draft| it.name == draft.name && it.place == draft.place && it.body.len() < MOST_MERGED;
+        match all.iter_mut().find(fits).filter(|it| is_a_row(it) && is_a_row(&draft)) {
+            Some(same) => {
+                same.body.extend(draft.body);
+                same.imports.extend(draft.imports);
+                // An earlier assertion runs with a later one's mutant too.
+                let visits = same.claims.iter().flat_map(|claim| claim.1.iter().flatten().copied()).collect::<Vec<_>>();
+                same.claims.extend(
+                    draft.claims.into_iter().map(|(id, own)| (id, own.map(|own| [own, visits.clone()].concat()))),
+                );
+            }
+            None => all.push(draft),
+        }
+    }
+    let mut given = HashSet::new();
+    for draft in &mut all {
+        let separator = if draft.place.target.is_some() { '_' } else { ' ' };
+        let numbered = (2..).map(|number| format!("{}{separator}{number}", draft.name));
+        let mut names = [draft.name.clone(), draft.longer_name.clone()].into_iter().chain(numbered);
+        let name = names.find(|name| !is_taken(name) && given.insert(name.clone()));
+        draft.name = name.unwrap_or_default();
+    }
+    all.sort_by(|a, b| a.name.cmp(&b.name));
+    all
+}
