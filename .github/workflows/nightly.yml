@@ -69,6 +69,11 @@ jobs:
           path: target/shards
       - name: Merge the shards
         run: mutator merge target/shards/* --fail-on new --baseline-if-present target/last-night.json -o target/mutants
+      # The patch goes into the artifact. A night does not fail for want of one.
+      - name: Suggest tests
+        if: ${{ !cancelled() }}
+        continue-on-error: true
+        run: mutator suggest -o target/mutants
       - name: Show the report
         if: ${{ !cancelled() }}
         run: |

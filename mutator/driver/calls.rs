@@ -123,7 +123,9 @@ argument!(Moved, ['static], |data, slots| Moved(moved(&mut slots[data.number() a
 // SAFETY: the slot outlives every use of the reference, as the module's comment says.
 argument!(Shared, [?Sized + 'static], |data, slots| Shared(unsafe { &*place(&mut slots[data.number() as usize]) }));
 // SAFETY: as above, and no other reference to it is used meanwhile.
-argument!(Mutable, [?Sized + 'static], |data, slots| Mutable(unsafe { &mut *place(&mut slots[data.number() as usize]) }));
+argument!(Mutable, [?Sized + 'static], |data, slots| Mutable(unsafe {
+    &mut *place(&mut slots[data.number() as usize])
+}));
 
 fn moved<T: 'static>(slot: &mut Option<Slot>) -> T {
     match slot.as_ref().filter(|slot| slot.is_copy).and_then(|slot| slot.value.downcast_ref::<T>()) {

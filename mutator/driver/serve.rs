@@ -16,11 +16,12 @@ use crate::data::Data;
 /// Starts each line, since the user's code may print too.
 pub const MARK: &str = "\n\u{1}";
 /// What is seen in these runs of the original, and is not the same in all, tells nothing of a mutant.
-const REPEATS: isize = 4;
+const REPEATS: isize = 8;
 /// How long a run may take, in ticks. A mutant gets more, so that a busy machine does not pass for a hang.
 const TICK: Duration = Duration::from_millis(50);
 const TICKS_OF_THE_ORIGINAL: i64 = 4;
 const TICKS_OF_A_MUTANT: i64 = 12;
+const STEPS_FOR_AN_INPUT: u64 = 100_000;
 const HAS_HUNG: i32 = 98;
 
 static TICKS_LEFT: AtomicI64 = AtomicI64::new(i64::MAX);
@@ -40,6 +41,7 @@ struct Server<'a> {
     probes: u32,
     /// Every probe that a run came to is printed.
     is_detailed: bool,
+    turn: usize,
     features: HashSet<u64>,
     output: String,
 }
@@ -52,7 +54,15 @@ pub fn serve(most_steps: u64, run: &dyn Fn(&Data, &mut Trace)) {
     let mut lines = text.lines().map(Data::parse);
     let Some(Data::List(header)) = lines.next() else { return };
     let (probes, is_detailed) = (header[0].number() as u32, header[1].number() != 0);
-    let mut server = Server { run, most_steps, probes, is_detailed, features: HashSet::new(), output: MARK.to_owned() };
+    let mut server = Server {
+        run,
+        most_steps,
+        probes,
+        is_detailed,
+        turn: text.len(),
+        features: HashSet::new(),
+        output: MARK.to_owned(),
+    };
     server.flush();
     lines.for_each(|line| server.try_input(&line.items()[1], line.items()[0].number(), &header[2..]));
     server.line(format_args!("done"));
@@ -80,12 +90,23 @@ impl Server<'_> {
         let numbers = |target: &Data| [0, 1, 2, 3].map(|at| target.items()[at].number() as u32);
         let targets = targets.iter().map(numbers).filter(|[mutant, ..]| only == 0 || only == i128::from(*mutant));
         let reached = targets.filter(|[_, _, block, _]| trial::visit_at(*block).count > 0);
-        let reached: Vec<_> = reached.map(|target| (target, trial::visit_at(target[3]).values)).collect();
+        let mut reached: Vec<_> = reached.map(|target| (target, trial::visit_at(target[3]).values)).collect();
+        // A costly input meets only some of the mutants, and the next one meets others.
+        let (all, affordable) = (reached.len().max(1), (STEPS_FOR_AN_INPUT / (steps + 1)).max(2) as usize);
+        self.turn += affordable.min(all);
+        reached.rotate_left(self.turn % all);
+        reached.truncate(if steps >= self.most_steps {
+            0
+        } else if self.is_detailed {
+            all
+        } else {
+            affordable
+        });
         self.line(format_args!("original\t{}", original.seen.join("\t")));
         self.features();
         self.flush();
         let mut repeats = Vec::new();
-        for ([mutant, site, _, observer], values) in reached.into_iter().filter(|_| steps < self.most_steps).collect::<Vec<_>>() {
+        for ([mutant, site, _, observer], values) in reached {
             let version = Version { site, mutant };
             let (mutated, _) = self.run(input, version, 10 * steps + 50_000);
             let has_changed = trial::visit_at(observer).values != values;
@@ -93,11 +114,15 @@ impl Server<'_> {
             if parting(&original, &mutated, &repeats).is_none() {
                 continue;
             }
-            repeats.extend((repeats.len() as isize..REPEATS).map(|leaps| self.repeat(input, leaps + 1)).collect::<Vec<_>>());
+            repeats.extend(
+                (repeats.len() as isize..REPEATS).map(|leaps| self.repeat(input, leaps + 1)).collect::<Vec<_>>(),
+            );
             let found = parting(&original, &mutated, &repeats);
             if found == parting(&original, &self.run(input, version, 10 * steps + 50_000).0, &repeats) {
                 match found {
-                    Some(Ok(at)) => self.line(format_args!("parts\t{mutant}\t{at}\t{}", mutated.seen.get(at).map_or("", |it| it))),
+                    Some(Ok(at)) => {
+                        self.line(format_args!("parts\t{mutant}\t{at}\t{}", mutated.seen.get(at).map_or("", |it| it)))
+                    }
                     Some(Err(slot)) => self.line(format_args!("state\t{mutant}\t{slot}")),
                     None => continue,
                 }
@@ -117,16 +142,23 @@ impl Server<'_> {
         TICKS_LEFT.store(i64::MAX, Relaxed);
         match left {
             None => trace.seen.push("~".to_owned()),
-            Some(_) if has_panicked => trace.seen.push(format!("!{}", PANIC.lock().unwrap_or_else(PoisonError::into_inner))),
+            Some(_) if has_panicked => {
+                trace.seen.push(format!("!{}", PANIC.lock().unwrap_or_else(PoisonError::into_inner)))
+            }
             Some(_) => {}
         }
-        trace.seen.iter_mut().filter(|seen| seen.contains(['\n', '\t'])).for_each(|it| *it = it.replace(['\n', '\t'], " "));
+        trace
+            .seen
+            .iter_mut()
+            .filter(|seen| seen.contains(['\n', '\t']))
+            .for_each(|it| *it = it.replace(['\n', '\t'], " "));
         (trace, steps - left.unwrap_or(0))
     }
 
-    fn repeat(&self, input: &Data, _leaps: isize) -> Trace {
+    fn repeat(&self, input: &Data, leaps: isize) -> Trace {
         #[cfg(all(target_os = "linux", target_env = "gnu"))]
-        crate::clock::set_leaps(_leaps % REPEATS);
+        crate::clock::set_leaps(leaps % REPEATS);
+        shuffle_the_heap(self.turn + leaps as usize);
         self.run(input, Version::ORIGINAL, self.most_steps).0
     }
 
@@ -160,6 +192,12 @@ impl Server<'_> {
     }
 }
 
+/// Frees blocks of each small size in another order, so that a result which depends on addresses is seen not to repeat.
+fn shuffle_the_heap(seed: usize) {
+    let mut blocks = Vec::from_iter((0..1024).map(|at| Vec::<u8>::with_capacity(8 + 16 * (at % 64))));
+    blocks.sort_by_cached_key(|block| crate::hash_of(&(seed, block.as_ptr())));
+}
+
 /// The first thing seen that differs, or else the last value whose state does.
 fn parting(original: &Trace, mutated: &Trace, repeats: &[Trace]) -> Option<Result<usize, usize>> {
     fn seen(trace: &Trace, at: usize) -> Option<&str> {
@@ -168,5 +206,6 @@ fn parting(original: &Trace, mutated: &Trace, repeats: &[Trace]) -> Option<Resul
     let only_the_mutant = |differs: &dyn Fn(&Trace) -> bool| differs(mutated) && !repeats.iter().any(differs);
     let (mut places, mut slots) = (0..original.seen.len(), (0..original.states.len()).rev());
     let at = places.find(|&at| only_the_mutant(&|other| seen(other, at) != seen(original, at)));
-    at.map(Ok).or_else(|| slots.find(|&at| only_the_mutant(&|it| it.states.get(at) != original.states.get(at))).map(Err))
+    at.map(Ok)
+        .or_else(|| slots.find(|&at| only_the_mutant(&|it| it.states.get(at) != original.states.get(at))).map(Err))
 }

@@ -8,7 +8,7 @@ use crate::data::{Data, FromData};
 use crate::kinds::Kind;
 use crate::serve::serve;
 
-const MOST_STEPS: u64 = 5_000_000;
+const MOST_STEPS: u64 = 200_000;
 
 static HOLES: Mutex<Vec<Data>> = Mutex::new(Vec::new());
 static SEEN: Mutex<Vec<String>> = Mutex::new(Vec::new());

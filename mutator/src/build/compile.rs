@@ -56,7 +56,8 @@ impl Cargo<'_> {
             None => Some(vec!["--tests".to_owned()]),
             Some(flags) => Some(flags.clone()).filter(|flags| !flags.is_empty()),
         };
-        let doctests = (self.options.doctests && group.has_doctests).then(|| vec!["--doc".to_owned()]);
+        let doctests = ((self.options.doctests || self.options.builds_libraries) && group.has_doctests)
+            .then(|| vec!["--doc".to_owned()]);
         binaries.into_iter().chain(doctests).collect()
     }
 

@@ -13,7 +13,8 @@ use crate::report::{PATCH_FILE, Report};
 pub fn suggest(arguments: &SuggestArguments) -> Result<Exit> {
     let folder = lock_output(&arguments.place.output_folder()?)?;
     let mut report = Report::read(&folder.path)?;
-    let settings = prepare_for_jobs(arguments.place.settings_with(arguments.flags(&report))?)?;
+    let mut settings = prepare_for_jobs(arguments.place.settings_with(arguments.flags(&report))?)?;
+    settings.build.builds_libraries = true;
     let SuggestArguments { ids, budget, rounds, seed, allow_writes_and_network, .. } = arguments;
     let confinement = if *allow_writes_and_network { Confinement::Waived } else { Confinement::Enforced };
     let options = SuggestOptions { ids: ids.clone(), budget: *budget, rounds: *rounds, seed: *seed, confinement };

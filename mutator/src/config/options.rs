@@ -71,6 +71,8 @@ pub struct BuildOptions {
     /// One for each Cargo command that builds tests.
     pub groups: Vec<PackageGroup>,
     pub doctests: bool,
+    /// Also a library that no test links, as its doctests would.
+    pub builds_libraries: bool,
     /// As after `cargo test --`.
     pub test_args: Vec<String>,
     /// Those of them that say which tests run.

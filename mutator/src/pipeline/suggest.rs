@@ -81,6 +81,15 @@ fn wanted(report: &Report, ids: &[String]) -> Result<HashSet<String>> {
     if ids.is_empty() { Ok(all.map(|mutant| mutant.id.clone()).collect()) } else { named.collect() }
 }
 
+/// An interrupt ends only the step that it comes in, so that what was found is kept.
+fn going_on_after_an_interrupt(step: Result<()>) -> Result<()> {
+    match step {
+        Err(failure) if failure.is_interrupt() => os::resume(),
+        other => other?,
+    }
+    Ok(())
+}
+
 impl Steps<'_> {
     fn run(&mut self, wanted: HashSet<String>) -> Result<(Found, String)> {
         let (project, catalog) = (self.project, &self.project.source.catalog);
@@ -207,7 +216,7 @@ impl Steps<'_> {
                 search.open_targets().iter().any(|target| survivors.contains(&target.mutant))
             })
         });
-        explored.or_else(|failure| if failure.is_interrupt() { Ok(os::resume()) } else { Err(failure) })?;
+        going_on_after_an_interrupt(explored)?;
         let (mut chosen, mut bugs) = (Vec::new(), Vec::new());
         with_runners(&mut |runners| {
             bugs = suggest::possible_bugs(&search, runners, calls)?;
@@ -279,7 +288,7 @@ impl Steps<'_> {
         let tried = self.timer.step(Step::Confirm, groups.iter().map(Vec::len).sum(), |tick| {
             confirmer.failing(&drafts, &groups, &confirmed, tick)
         });
-        tried.or_else(|failure| if failure.is_interrupt() { Ok(os::resume()) } else { Err(failure) })?;
+        going_on_after_an_interrupt(tried)?;
 
         let confirmed: HashSet<MutantId> = confirmed.into_inner().unwrap_or_else(PoisonError::into_inner);
         let kept = drafts

@@ -216,11 +216,11 @@ impl Confirmer<'_> {
         directory.show(overlay)?;
         let (targets, all) =
             (drafts.iter().filter_map(|it| it.place.target.clone()).sorted().dedup().collect_vec(), self.cargo.options);
-        let group = all
-            .groups
-            .last()
-            .filter(|_| !targets.is_empty())
-            .map(|it| PackageGroup { targets: Some(targets), ..it.clone() });
+        let group = all.groups.last().filter(|_| !targets.is_empty()).map(|it| PackageGroup {
+            targets: Some(targets),
+            has_doctests: false,
+            ..it.clone()
+        });
         let programs = all.programs.clone().filter(|_| drafts.iter().any(|it| it.place.target.is_none()));
         let options = BuildOptions { groups: Vec::from_iter(group), programs, doctests: false, ..all.clone() };
         self.cargo.build_as(&options, directory, OF_A_BUILD)

@@ -33,6 +33,17 @@ pub struct Call {
 }
 
 impl Call {
+    /// How hard it is to read, without its arguments.
+    pub fn cost(&self) -> usize {
+        let length: usize = self.template.split(['«', '»']).step_by(2).map(str::len).sum();
+        15 + length / 4 + if self.template.starts_with("format!") { 15 } else { 0 }
+    }
+
+    /// Whether it takes the same arguments as the other, and gives the same type.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.parameters == other.parameters && self.value.name == other.value.name && self.runner == other.runner
+    }
+
     /// A closure that makes the call, as the driver takes it.
     pub fn source(&self) -> String {
         let (mut pattern, mut types, mut body) = ("()".to_owned(), "()".to_owned(), self.template.clone());
@@ -68,7 +79,7 @@ pub enum Role {
     Debug,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Parameter {
     Literal {
         shape: Shape,
@@ -255,7 +266,7 @@ impl Scenario {
                 60 + changed.map(|(now, _)| if *now == Value::Number(0) { 0 } else { 10 + now.cost() }).sum::<usize>()
                     + 20 * step.literals().filter(is_on).count()
             }
-            None => 15 + calls[step.call].template.len() / 12 + step.literals().map(Value::cost).sum::<usize>(),
+            None => calls[step.call].cost() + step.literals().map(Value::cost).sum::<usize>(),
         };
         self.0.iter().map(of_a_step).sum()
     }

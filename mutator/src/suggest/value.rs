@@ -48,6 +48,16 @@ impl Shape {
         })
     }
 
+    fn least(&self) -> Value {
+        match self {
+            Self::Integer(..) | Self::Bool | Self::Char => Value::Number(0),
+            Self::Float(_) => Value::Float(0.0),
+            Self::Text | Self::Bytes => Value::Bytes(Vec::new()),
+            Self::List(_) => Value::List(Vec::new()),
+            Self::Pair(both) => Value::List(both.iter().map(Self::least).collect()),
+        }
+    }
+
     /// The type as which the driver gets it.
     pub fn rust_type(&self) -> String {
         match self {
@@ -80,7 +90,7 @@ impl Shape {
             (Self::Bytes, Value::Bytes(bytes)) if is_ambiguous => format!("b\"{}\".as_slice()", bytes.escape_ascii()),
             (Self::Bytes, Value::Bytes(bytes)) => format!("b\"{}\"", bytes.escape_ascii()),
             (Self::List(item), Value::List(items)) if items.is_empty() && is_ambiguous => {
-                format!("[] as [{}; 0]", item.rust_type().replace("'static ", ""))
+                format!("[{}; 0]", item.spell(&item.least(), true))
             }
             (Self::List(item), Value::List(items)) => {
                 format!(

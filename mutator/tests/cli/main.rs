@@ -28,6 +28,7 @@ mod randomness;
 mod runners;
 mod setup;
 mod short_loop;
+mod suggest;
 mod survivors;
 mod switches;
 mod syntax;

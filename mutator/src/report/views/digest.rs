@@ -112,6 +112,8 @@ pub fn facts(mutant: &Mutant) -> Vec<(&'static str, String)> {
         ("Values seen", survival.and_then(|survival| survival.values.clone())),
         (survival.map_or("", |survival| role(survival.kind)), survival.and_then(tests_of)),
         ("To kill it", survival.map(|survival| survival.to_kill.clone())),
+        ("Search", mutant.search.as_ref().map(|search| search.says.clone())),
+        ("To accept it", mutant.is_likely_equivalent().then(|| format!("`{}`", mutant.accept_line()))),
         ("Killed by", mutant.killed_by.clone()),
         ("Reason", mutant.reason.clone()),
         ("Proof", mutant.proof.as_ref().map(|proof| format!("{} ({})", proof.says, proof.rule))),

@@ -11,6 +11,7 @@ pub fn render(digest: &Digest, top: usize) -> String {
         let mut finding = in_full(digest.report, mutants[0]);
         finding["rank"] = rank.into();
         finding["new"] = digest.report.changes.as_ref().map(|_| digest.is_new(mutants[0])).into();
+        finding["tests"] = json!(mutants.iter().flat_map(|it| &it.suggestion).unique_by(|it| &it.test).collect_vec());
         finding["mutants"] = mutants.iter().map(|it| json!({ "id": it.id, "name": it.name })).collect();
         finding
     };

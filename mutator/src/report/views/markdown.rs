@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::digest::{Digest, facts};
 use super::status::Level;
-use crate::report::text::{counted, printable};
-use crate::report::{Audit, Changes, Mutant, Report, Verdict, word};
+use crate::report::text::{counted, plain_lines, printable};
+use crate::report::{Audit, Changes, Mutant, Report, Suggestion, Verdict, word};
 
 /// GitHub drops a summary of more than 1 MiB whole. Half is left for whatever else the step writes.
 const BYTES: usize = 512 * 1024;
@@ -83,7 +83,16 @@ fn finding(digest: &Digest, mutants: &[&Mutant]) -> String {
     // Each line of a diff starts with its sign, so none can close the fence.
     let diff = if diff.is_empty() { diff } else { format!("```diff\n{diff}```\n\n") };
     let facts: String = facts(first).iter().map(|(label, says)| format!("- **{label}:** {}\n", prose(says))).collect();
-    format!("### {}{place} in {}\n\n{names}\n{diff}{facts}\n", new(first), code(&first.function))
+    let test = mutants.iter().find_map(|mutant| mutant.suggestion.as_ref()).map(suggested).unwrap_or_default();
+    format!("### {}{place} in {}\n\n{names}\n{diff}{facts}\n{test}", new(first), code(&first.function))
+}
+
+/// The fence is longer than any run of backticks in the code.
+fn suggested(test: &Suggestion) -> String {
+    let longest = test.code.split(|mark| mark != '`').map(str::len).max().unwrap_or_default();
+    let (fence, language) =
+        ("`".repeat(longest.max(2) + 1), if test.file.ends_with(".toml") { "toml" } else { "rust" });
+    format!("A test for it, in {}:\n\n{fence}{language}\n{}{fence}\n\n", code(&test.file), plain_lines(&test.code))
 }
 
 fn fixed(changes: &Changes) -> String {

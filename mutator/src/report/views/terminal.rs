@@ -7,8 +7,9 @@ use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 
 use super::snippet;
+use super::suggested::indented;
 use crate::report::text::{counted, now, percentage, plain, plain_lines, role, tests_of, without_place};
-use crate::report::{Audit, Changes, Mutant, Remark, Report, Survival, Verdict, word};
+use crate::report::{Audit, Changes, Mutant, Remark, Report, Suggestion, Survival, Verdict, word};
 
 const BAD: Style = AnsiColor::Red.on_default().bold();
 const GOOD: Style = AnsiColor::Green.on_default().bold();
@@ -89,6 +90,7 @@ fn findings(report: &Report, findings: Vec<Vec<&Mutant>>, label: &str, extent: E
         let listed = if extent.names_the_rest { usize::MAX } else { NAMED_IN_A_FINDING };
         list_up_to(listed, &mut out, BAD, label, mutants.iter().map(|mutant| named(mutant)));
         out.extend(mutants[0].survival.iter().map(|survival| explanation(report, mutants[0], survival)));
+        out.extend(mutants.iter().find_map(|mutant| mutant.suggestion.as_ref()).map(suggested));
         out.push('\n');
     }
     let others = rest.iter().chain(&by_rules).flat_map(|mutants| mutants.iter()).filter(|_| extent.names_the_rest);
@@ -142,6 +144,11 @@ pub fn render_one(report: &Report, mutant: &Mutant) -> String {
     ];
     fields.iter().for_each(|(label, value)| out += &field(label, value.as_deref()));
     out + &mutant.survival.as_ref().map(|survival| explanation(report, mutant, survival)).unwrap_or_default()
+        + &mutant.suggestion.as_ref().map(suggested).unwrap_or_default()
+}
+
+fn suggested(test: &Suggestion) -> String {
+    format!("   {}{}", field("suggested test", Some(&format!("in {}", test.file))), indented(&test.code))
 }
 
 fn explanation(report: &Report, mutant: &Mutant, survival: &Survival) -> String {
@@ -152,6 +159,8 @@ fn explanation(report: &Report, mutant: &Mutant, survival: &Survival) -> String 
         field("values seen", survival.values.as_deref()),
         field(&role(survival.kind).to_lowercase(), tests_of(survival).as_deref()),
         field("to kill it", Some(&survival.to_kill)),
+        field("search", mutant.search.as_ref().map(|search| &*search.says)),
+        field("to accept it", mutant.is_likely_equivalent().then(|| mutant.accept_line()).as_deref()),
     ];
     let snippet = snippet::draw(report, mutant, survival);
     let gutter = snippet.chars().take_while(|&mark| mark == ' ').count();

@@ -161,7 +161,7 @@ impl Maker<'_> {
                 let (ty, written) = (index.ty(&input[1], bindings), input[1].to_string());
                 let is_generic =
                     written.contains("\"generic\"") && !written.contains("\"Self\"") || written.contains("impl_trait");
-                let forms = forms(&ty, is_generic || !of_trait.is_null());
+                let forms = forms(&ty, is_generic || !index.arguments(of_trait, bindings).is_empty());
                 if forms.is_empty() {
                     let name = if ty.is_known() {
                         ty.to_string().replace(['«', '»'], "")

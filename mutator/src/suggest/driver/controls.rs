@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use itertools::Itertools;
+
 use crate::error::Result;
 use crate::exec::{Budget, Instructions, Run, Version};
 use crate::ids::MutantId;
@@ -23,12 +25,14 @@ pub fn try_control(
     let step = &scenario.0[0];
     let (variant, job) = &controls[calls[step.call].number];
     let job = variant.applied(job.clone(), step);
-    let orders = Instructions { records_reach: true, budget: Some(BUDGET), ..Instructions::default() };
+    let watched: Vec<_> = batch.targets.iter().filter_map(|target| target.observer).unique().collect();
+    let orders = Instructions { watched, records_reach: true, budget: Some(BUDGET), ..Instructions::default() };
     let Run { outcome, trace } = run(job.clone(), LIMITS, &orders)?;
     let Some(original) = seen(&outcome) else {
         let is_outside = outcome.ending == Ending::Exit(REACHED_OUTSIDE);
         return Ok(Tried { mishap: is_outside.then_some((None, Mishap::ReachedOutside)), ..Tried::default() });
     };
+    let values = trace.seen;
     let features = trace.reached.iter().map(|probe| u64::from(probe.raw()) << FEATURE_BITS).collect();
     let (mut tried, mut again) = (Tried { features, visits: trace.reached, ..Tried::default() }, None);
     for target in
@@ -37,7 +41,8 @@ pub fn try_control(
         let version =
             Instructions { site: Some(target.switch), version: Version::Mutant(target.mutant), ..orders.clone() };
         let Run { outcome, trace } = run(job.clone(), LIMITS, &version)?;
-        tried.reached.push((target.mutant, false));
+        let at = orders.watched.iter().position(|&probe| Some(probe) == target.observer);
+        tried.reached.push((target.mutant, at.is_some_and(|at| trace.seen[at].sequence != values[at].sequence)));
         let is_stopped = matches!(outcome.ending, Ending::Stopped(_));
         let Some(mutated) =
             seen(&outcome).or(is_stopped.then(|| vec![OUT_OF_STEPS.to_owned()])).filter(|it| *it != original)

@@ -26,7 +26,7 @@ pub fn choose(kills: Vec<(MutantId, Kill, Tried)>) -> Vec<Choice> {
     };
     let (mut open, mut chosen) = (kills.into_iter().map(choice).collect_vec(), Vec::new());
     let worth = |it: &Choice| (Reverse(it.kill.flaw / POOR), 10_000 * it.claims.len() / (it.kill.cost + 100));
-    while let Some(best) = open.iter().position_max_by_key(|it| worth(it)).map(|at| open.remove(at)) {
+    while let Some(best) = open.iter().map(worth).position_max().map(|at| open.remove(at)) {
         let killed: HashSet<_> = best.claims.iter().map(|claim| claim.0).collect();
         open.iter_mut().for_each(|other| other.claims.retain(|claim| !killed.contains(&claim.0)));
         open.retain(|other| !other.claims.is_empty());

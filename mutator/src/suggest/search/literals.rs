@@ -1,6 +1,9 @@
 //! Draws a literal, or changes one a little.
 
+use std::ops::Range;
+
 use fastrand::Rng;
+use itertools::Itertools;
 
 use crate::suggest::sources::Words;
 use crate::suggest::value::{Shape, Value};
@@ -63,13 +66,21 @@ impl Literals<'_> {
     }
 
     fn edit(&mut self, bytes: &mut Vec<u8>) {
+        let digits = bytes.iter().positions(u8::is_ascii_digit).collect_vec();
+        if let Some(at) = self.dice.choice(digits).filter(|_| self.dice.u8(..4) == 0) {
+            let digits = word_at(bytes, at, u8::is_ascii_digit);
+            let number = String::from_utf8_lossy(&bytes[digits.clone()]).parse().unwrap_or(0);
+            let number = if self.dice.u8(..3) == 0 { self.near(number) } else { self.number() };
+            // A field of fixed width keeps it.
+            let width = if self.dice.bool() { digits.len() } else { 0 };
+            return drop(bytes.splice(digits, format!("{:0width$}", number.unsigned_abs()).bytes()));
+        }
         let start = if self.dice.u8(..5) == 0 { bytes.len() } else { self.dice.usize(..=bytes.len()) };
         let length = if self.dice.bool() { 1 } else { self.dice.usize(..12) };
         let span = start..bytes.len().min(start + length);
-        let is_alike = |byte: &u8| byte.is_ascii_alphanumeric();
-        let word = start - bytes[..start].iter().rev().take_while(|it| is_alike(it)).count()
-            ..start + bytes[start..].iter().take_while(|it| is_alike(it)).count();
-        let (range, text) = match self.dice.u8(..14) {
+        let word =
+            word_at(bytes, start, if self.dice.bool() { u8::is_ascii_alphanumeric } else { u8::is_ascii_alphabetic });
+        let (range, text) = match self.dice.u8(..15) {
             0 | 1 => (span, Vec::new()),
             2..=4 => (start..start, self.piece()),
             5 => (span, self.piece()),
@@ -81,6 +92,12 @@ impl Literals<'_> {
                 bytes[span].repeat(if self.dice.u8(..4) == 0 { self.number().clamp(1, 300) as usize } else { 1 }),
             ),
             10 => (start..start, self.text()),
+            13 if self.dice.bool() => {
+                // Many different letters fill a table, and evenly spaced ones collide in it.
+                let (first, stride) = ([0x61, 0x100, 0x4e00][self.dice.usize(..3)], 1 << self.dice.u8(..6));
+                let letters = (0..self.dice.u32(2..30)).filter_map(|at| char::from_u32(first + at * stride));
+                (start..start, letters.collect::<String>().into())
+            }
             11 => (0..bytes.len(), self.text()),
             12 => (
                 span.clone(),
@@ -97,6 +114,9 @@ impl Literals<'_> {
     fn text(&mut self) -> Vec<u8> {
         let others = self.others.iter().filter_map(|it| if let Value::Bytes(bytes) = it { Some(bytes) } else { None });
         let other = self.dice.choice(others.collect::<Vec<_>>()).filter(|_| self.dice.u8(..3) == 0).cloned();
+        // Without its sign or its operator, it may be what another parser takes.
+        let bare = |text: Vec<u8>| text.into_iter().skip_while(|byte| !byte.is_ascii_alphanumeric()).collect();
+        let other = if self.dice.bool() { other.map(bare) } else { other };
         other.or_else(|| self.word(|words| &words.texts)).unwrap_or_default()
     }
 
@@ -147,6 +167,11 @@ impl Literals<'_> {
         let list = if near.is_empty() || self.dice.u8(..3) != 0 { all } else { near };
         self.dice.choice(list).cloned()
     }
+}
+
+fn word_at(bytes: &[u8], at: usize, is_alike: fn(&u8) -> bool) -> Range<usize> {
+    let before = bytes[..at].iter().rev().take_while(|it| is_alike(it)).count();
+    at - before..at + bytes[at..].iter().take_while(|it| is_alike(it)).count()
 }
 
 /// A text loses the bytes that are no UTF-8.

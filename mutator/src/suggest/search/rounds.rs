@@ -42,6 +42,9 @@ pub struct Progress {
     simplified: usize,
 }
 
+/// The inputs that did something new, and by body the places of those that did so there.
+type Corpus = (Vec<Scenario>, HashMap<BodyId, Vec<usize>>);
+
 pub struct Search<'a> {
     pub rounds: usize,
     pub inputs: u64,
@@ -58,8 +61,8 @@ pub struct Search<'a> {
     dice: Rng,
     uses: Uses,
     features: HashSet<(usize, u64)>,
-    /// For each runner, the inputs that did something new, and by body those that did so there.
-    corpus: Vec<(Vec<Scenario>, HashMap<BodyId, Vec<usize>>)>,
+    /// For each runner.
+    corpus: Vec<Corpus>,
     mishaps: HashMap<CallId, usize>,
 }
 
@@ -179,7 +182,9 @@ impl<'a> Search<'a> {
             self.inputs += 1;
             let ran = self.as_it_ran(scenario, &tried.seen);
             self.note_trouble(scenario, &tried);
-            self.note_features(batch.runner, &ran, &tried);
+            if tried.seen.last().is_some_and(|seen| seen != OUT_OF_STEPS) {
+                self.note_features(batch.runner, &ran, &tried);
+            }
             for &(mutant, has_changed) in &tried.reached {
                 let Some(progress) = self.progress.get_mut(&mutant) else { continue };
                 (progress.reached, progress.changed) =
@@ -242,7 +247,7 @@ impl<'a> Search<'a> {
             new.filter_map(|feature| self.catalog.probes.get(ProbeId::new((feature >> FEATURE_BITS) as usize)));
         let (bodies, (inputs, by_body)) =
             (bodies.map(|probe| probe.body).unique().collect_vec(), &mut self.corpus[runner]);
-        let has_failed = tried.seen.last().is_none_or(|seen| seen.starts_with([PANIC, 'N']) || seen == OUT_OF_STEPS);
+        let has_failed = tried.seen.last().is_none_or(|seen| seen.starts_with([PANIC, 'N']));
         if !bodies.is_empty() {
             bodies.into_iter().for_each(|body| by_body.entry(body).or_default().push(inputs.len()));
             inputs.push(ran.clone());

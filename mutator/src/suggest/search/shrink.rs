@@ -12,6 +12,13 @@ pub fn simpler(scenario: &Scenario, calls: &Calls) -> Vec<Scenario> {
     all.push(scenario.recipe(last, calls).0);
     all.extend((0..last).map(|gone| scenario.filtered(|at| at != gone)));
     for (at, step) in scenario.0.iter().enumerate() {
+        for alike in
+            calls.indices().filter(|&other| calls[other].seed.is_none() && calls[other].is_like(&calls[step.call]))
+        {
+            let mut changed = scenario.clone();
+            changed.0[at].call = alike;
+            all.push(changed);
+        }
         for (place, both) in step.arguments.iter().zip(&calls[step.call].parameters).enumerate() {
             let with = |argument: Argument| {
                 let mut changed = scenario.clone();

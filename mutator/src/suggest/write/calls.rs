@@ -47,7 +47,7 @@ pub fn statements(scenario: &Scenario, seen: &str, calls: &Calls) -> Vec<String>
             // A temporary does not outlive its statement, so nothing may borrow from it for longer.
             [(user, access)] => {
                 let ends_with_it = access == Access::Moved || user == last || !calls[steps[user].call].borrows;
-                user == at + 1
+                (user == at + 1 || step.uses(calls).next().is_none())
                     && ends_with_it
                     && value.len() <= LONGEST_INLINED
                     && !has_an_operator(&call.template)
@@ -172,7 +172,7 @@ fn variable(call: &Call, is_an_error: bool, earlier: &[(String, bool)]) -> Strin
     let word = match words.rsplit('_').next().unwrap_or_default() {
         _ if is_an_error => "error",
         "" => "value",
-        word if syn::parse_str::<syn::Ident>(word).is_err() || word.len() < 3 => "value",
+        word if syn::parse_str::<syn::Ident>(word).is_err() || word.len() < 2 => "value",
         word => word,
     };
     let names = [word.to_owned(), "other".to_owned(), format!("other_{word}")]

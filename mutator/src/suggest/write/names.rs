@@ -20,15 +20,11 @@ pub fn name_of(scenario: &Scenario, seen: &str, calls: &Calls, functions: &[&str
     let is_mutated = |step: &Step| functions.contains(&&*calls[step.call].name);
     let does_work =
         |step: &Step| calls[step.call].role == Role::Function && !OBSERVERS.contains(&&*calls[step.call].name);
-    let shows_a_value = last > 0
-        && !steps[last - 1].wants_error
-        && functions.contains(&"fmt")
-        && calls[steps[last].call].role != Role::Helper;
-    let at = steps
-        .iter()
-        .rposition(is_mutated)
-        .or(steps.iter().rposition(does_work).filter(|_| !shows_a_value))
-        .unwrap_or(last);
+    // Where only a private function is mutated, a test that ends in `format!` is about that.
+    let is_about_text = calls[steps[last].call].template.starts_with("format!") || functions.contains(&"fmt");
+    let shows_a_value = is_about_text && !steps.iter().any(|step| step.wants_error);
+    let at = steps.iter().rposition(is_mutated).or(steps.iter().rposition(does_work).filter(|_| !shows_a_value));
+    let at = at.unwrap_or(last);
     let (subject, shown) = (&calls[steps[at].call], &calls[steps[last].call]);
     let verb = match subject.name.as_str() {
         "from_str" => "parse",
@@ -42,6 +38,9 @@ pub fn name_of(scenario: &Scenario, seen: &str, calls: &Calls, functions: &[&str
         _ if steps[at].wants_error && at < last || seen.starts_with('E') && at == last => "rejects".to_owned(),
         _ if seen.starts_with(PANIC) => "panics".to_owned(),
         "N" if at == last => "is none".to_owned(),
+        "=true" | "=false" if at == last && verb == "hash" => {
+            if seen == "=true" { "is the same for equal values" } else { "tells values apart" }.to_owned()
+        }
         "=true" | "=false" if at == last => format!("is {}", &seen[1..]),
         "O" | "O()" if at == last => "accepts".to_owned(),
         _ if at == last => String::new(),
@@ -51,16 +50,31 @@ pub fn name_of(scenario: &Scenario, seen: &str, calls: &Calls, functions: &[&str
     let earlier = steps[..at].iter().rfind(|step| step.uses(calls).any(|it| it.1 == Access::Mutable));
     let literals = steps[..=at].iter().rev().flat_map(Step::literals).collect_vec();
     let input = literals.iter().find_map(|it| described(it)).filter(|_| !outcome.starts_with("reports"));
-    let link = if outcome.ends_with("rejects") || outcome.ends_with("accepts") { "" } else { "for" };
-    let case = Some(snake_case(case))
-        .filter(|it| (1..=MOST_WORDS + 1).contains(&it.split_terminator('_').count()))
-        .map(|it| format!("when {it}"));
+    let link = if ["rejects", "accepts"].contains(&&*outcome) { "" } else { "for" };
+    let case = Some(in_few_words(case)).filter(|it| !it.is_empty() && !link.is_empty()).map(|it| format!("when {it}"));
     let after = earlier.map(|step| format!("after {}", calls[step.call].name));
     let mut circumstances = [after, input.map(|it| format!("{link} {it}")), case].into_iter().flatten();
-    let first =
-        circumstances.next().unwrap_or_else(|| if link.is_empty() { "input".to_owned() } else { String::new() });
+    let first = circumstances.next().unwrap_or_else(|| match outcome.as_str() {
+        "rejects" => "invalid input".to_owned(),
+        "accepts" => "valid input".to_owned(),
+        // A test must not have the name of the function that it imports.
+        "" if subject.owner.is_empty() => "of known input".to_owned(),
+        _ => String::new(),
+    });
     let name = format!("{} {verb} {outcome} {first}", subject.owner);
     [snake_case(&name), snake_case(&format!("{name} {}", circumstances.next().unwrap_or_default()))]
+}
+
+/// Empty unless the case reads as part of a name.
+fn in_few_words(case: &str) -> String {
+    let is_plain = !case.contains(['&', '|', '=', '<', '>', '[', '\'', '"']) && !case.contains("returns");
+    let words = snake_case(case).replace("is_empty_is_false", "is_not_empty");
+    let words = words.trim_end_matches("_is_true");
+    if is_plain && !words.ends_with("is_false") && words.split('_').count() <= MOST_WORDS {
+        words.to_owned()
+    } else {
+        String::new()
+    }
 }
 
 fn first_words(text: &str) -> String {

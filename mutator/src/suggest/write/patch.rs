@@ -20,10 +20,13 @@ const HASH_OF: &str = "fn hash_of(value: &impl «std::hash::Hash») -> u64 {
 /// Lays out code for a place. The text is indented as a module's items are if the flag is set.
 pub type Format<'a> = &'a dyn Fn(&str, &Place, bool) -> String;
 
+/// With the number of its draft, if it is one.
+type Insertion = (Edit, Option<usize>);
+
 #[derive(Default)]
 pub struct Additions {
-    /// By file, its text as it is or `None` if it is new, and what is put into it. Each edit has the number of its draft.
-    files: BTreeMap<Utf8PathBuf, (Option<String>, Vec<(Edit, Option<usize>)>)>,
+    /// By file, its text as it is or `None` if it is new, and what is put into it.
+    files: BTreeMap<Utf8PathBuf, (Option<String>, Vec<Insertion>)>,
     /// The text of each draft.
     pub codes: Vec<String>,
 }
@@ -52,8 +55,9 @@ impl Additions {
                 ));
             }
             let needs_its_crate = old.is_none() && place.edition == 2015 && place.target.is_some();
-            let imports = needs_its_crate.then(|| format!("extern crate {};\n\n", place.library)).unwrap_or_default()
-                + &paths.new_imports();
+            let declaration =
+                if needs_its_crate { format!("extern crate {};\n\n", place.library) } else { String::new() };
+            let imports = declaration + &paths.new_imports();
             let at = paths.end_of_imports.map_or(start_of_the_last_item(text)..end, |end| end..end);
             edits
                 .splice(0..0, (!imports.is_empty()).then(|| (after(text, &at, &format(&imports, place, false)), None)));

@@ -21,7 +21,7 @@ impl Paths {
         let mut paths = Self { words: words.collect(), ..Self::default() };
         for item in syn::parse_file(source).into_iter().flat_map(|file| file.items) {
             if let syn::Item::Use(import) = item {
-                paths.imported.extend(flattened(&import.tree).into_iter().filter(|_| import.attrs.is_empty()));
+                paths.imported.extend(flattened(&import.tree));
                 paths.end_of_imports = Some(import.semi_token.span.byte_range().end);
             }
         }

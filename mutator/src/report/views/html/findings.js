@@ -43,7 +43,8 @@ function findingCard([first, ...others]) {
   const summary = `${counted(others.length, "more mutant")} with the same cause`;
   const rest =
     others.length > 0 && folded(first.id, summary, others.length <= SHOWN_BESIDE, () => others.map(mutantLine));
-  return make("article.card", head, evidence(first), rest);
+  const test = [first, ...others].find((mutant) => mutant.suggestion)?.suggestion;
+  return make("article.card", head, evidence(first, test), rest);
 }
 
 function noFindings() {

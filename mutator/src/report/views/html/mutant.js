@@ -35,9 +35,11 @@ export function mutantLine(mutant) {
 /**
  * Its diff, and why it has its verdict.
  * @param {Mutant} mutant
+ * @param {Suggestion | undefined} test
  */
-export function evidence(mutant) {
-  const { survival, proof, same_as } = mutant;
+export function evidence(mutant, test = mutant.suggestion) {
+  const { survival, proof, same_as, search } = mutant;
+  const reason = `likely equivalent: ${search?.reached} inputs showed no difference`;
   const twin = same_as && mutantsById.get(same_as.id);
   const facts = definitions([
     ...(survival ? survivalFacts(survival) : []),
@@ -48,6 +50,8 @@ export function evidence(mutant) {
       "Same as",
       same_as && [twin ? link("a", { mutant: twin.id }, twin.name) : same_as.id, ": ", ...prose(same_as.says)],
     ],
+    ["Search", search && prose(search.says)],
+    ["To accept it", search?.likely_equivalent && make("code", `mutator accept ${mutant.id} --reason '${reason}'`)],
     ["Rule", mutant.rule],
     [mutant.in_backlog ? "In the backlog" : "Accepted", mutant.accepted && prose(mutant.accepted)],
     ["Built", mutant.rebuilt && "by itself, from its diff"],
@@ -56,7 +60,25 @@ export function evidence(mutant) {
     excerpt(mutant, survival ? branchesOf(survival) : []),
     facts,
     survival && make("p.advice", make("b", "To kill it"), make("span", prose(survival.to_kill))),
+    test && suggested(test),
   ];
+}
+
+/** @param {Suggestion} test */
+function suggested({ file, code }) {
+  const lines = code.trimEnd().split("\n");
+  const [text, copy] = [make("pre", lines.map((line) => make("div", line || " "))), make("button", "Copy")];
+  copy.onclick = async () => {
+    try {
+      await navigator.clipboard.writeText(code);
+      copy.textContent = "Copied";
+    } catch {
+      // A page that is served without TLS has no clipboard.
+      getSelection()?.selectAllChildren(text);
+      copy.textContent = "Selected";
+    }
+  };
+  return make("div.suggested", make("p", make("span", "A test for it, in ", make("code", file)), copy), text);
 }
 
 /** @param {Survival} survival */

@@ -25,6 +25,12 @@ interface Survival {
   to_kill: string;
 }
 
+interface Suggestion {
+  test: string;
+  file: string;
+  code: string;
+}
+
 interface Mutant {
   id: string;
   name: string;
@@ -42,6 +48,8 @@ interface Mutant {
   proof?: Proof;
   same_as?: Proof & { id: string };
   survival?: Survival;
+  suggestion?: Suggestion;
+  search?: { reached: number; likely_equivalent: boolean; says: string };
   accepted?: string;
   in_backlog?: boolean;
   rule?: string;

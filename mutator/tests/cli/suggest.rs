@@ -1,0 +1,131 @@
+//! `mutator suggest`: the patch, what it claims, and what made-up arguments must not reach.
+
+use std::net::TcpListener;
+
+use crate::project::{Outcome, PEER, Project, text};
+
+const LIBRARY: &str = r#"
+#[derive(Debug, PartialEq)]
+pub struct Range { low: u8, high: u8 }
+impl Range {
+    pub fn parse(text: &str) -> Option<Range> {
+        let (low, high) = text.split_once("..")?;
+        Some(Range { low: low.parse().ok()?, high: high.parse().ok()? })
+    }
+    pub fn holds(&self, number: u8) -> bool { self.low <= number && number < self.high }
+    pub fn width(&self) -> u8 { self.high - self.low }
+}
+pub fn same(number: u8) -> u8 { std::hint::black_box(number & 1) | std::hint::black_box(2) }
+pub fn of_a_path(path: &std::path::Path) -> bool { path.is_absolute() }
+pub fn year() -> u64 { std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() / 31_557_600 }
+#[test]
+fn parses() { assert!(Range::parse("1..4").is_some()); }
+"#;
+
+fn suggest(project: &Project, more: &[&str]) -> Outcome {
+    project.mutator(&[&["suggest", "--rounds=4"], more].concat())
+}
+
+/// Applies the patch, and checks that a new run kills all that it claims.
+fn holds_its_claims(project: &Project, suggested: &Outcome, flags: &[&str]) -> String {
+    let patch = project.read("target/mutator/suggested.patch");
+    assert!(!patch.lines().any(|line| line.starts_with('-') && !line.starts_with("--- ")), "{patch}");
+    project.git(&["apply", "target/mutator/suggested.patch"]);
+    let after = project.run(flags);
+    for claimed in suggested.mutants().iter().filter(|mutant| mutant["suggestion"].is_object()) {
+        let now = after.mutants().iter().find(|mutant| mutant["id"] == claimed["id"]).unwrap();
+        assert_eq!(now["verdict"], "killed", "{}\n{patch}", claimed["name"]);
+    }
+    patch
+}
+
+#[test]
+fn calls_to_the_api_become_tests_and_each_survivor_that_is_left_says_why() {
+    let project = Project::library(LIBRARY).manifest(2021, "autotests = false");
+    project.mutator(&["suggest"]).exits(1).says("Run the mutator");
+    let run = project.run(&[PEER]);
+    project.mutator(&["suggest", run.id("parse -> Option<Range> with None")]).exits(1).says("is no survivor");
+
+    let outcome = suggest(&project, &[]);
+    outcome.exits(0).says("may be a bug").says("BUG?").says("attempt to subtract with overflow");
+    let test = text(&outcome.mutant("replace < with <=")["suggestion"], "test");
+    assert!(test.starts_with("range_holds_is_false"), "{test}");
+    let says = |name: &str| text(&outcome.mutant(name)["search"], "says");
+    assert!(says("replace | with ^").contains("and 0 changed its value"));
+    assert!(says("of_a_path -> bool with true").contains("takes `&Path`"));
+    assert!(outcome.mutant("year -> u64 with 0")["suggestion"].is_null(), "a test must not pin the date");
+    project.mutator(&["show", outcome.id("replace < with <=")]).says(&format!("fn {test}()"));
+    for view in ["terminal", "markdown", "json"] {
+        project.mutator(&["report", "--format", view]).says("fn range_holds");
+    }
+
+    let patch = project.read("target/mutator/suggested.patch");
+    suggest(&project, &["-j1"]).exits(0);
+    assert_eq!(patch, holds_its_claims(&project, &outcome, &[PEER]));
+}
+
+#[test]
+fn a_private_function_is_reached_by_a_variation_beside_its_test_in_a_file_as_windows_saves_it() {
+    let source = "\u{feff}fn fee(age: u32) -> u32 { if age < 18 { 5 } else { 9 } }\r\nfn main() { fee(1); }\r\n\r\n\
+                  #[cfg(test)]\r\nmod tests {\r\n    #[test]\r\n    fn adults_pay() {\r\n        \
+                  assert_eq!(super::fee(40), 9);\r\n    }\r\n}";
+    let project = Project::empty().manifest(2021, "").file("src/main.rs", source);
+    project.run(&[PEER]);
+    let outcome = suggest(&project, &[]);
+    let code = text(&outcome.exits(0).mutant("replace < with <=")["suggestion"], "code");
+    assert!(code.contains("        assert_eq!(super::fee(18), 9);"), "{code}");
+    holds_its_claims(&project, &outcome, &[PEER]);
+}
+
+#[test]
+fn a_program_that_controls_judge_gets_a_new_pair() {
+    let source = "fn main() { let size: u32 = std::env::args().nth(1).unwrap().parse().unwrap_or(0);\n\
+                  if size > 10 { println!(\"too large\"); std::process::exit(3) } }";
+    let pair = "[[pair]]\nclaim = 'Large is refused'\nrun = 'subject {size}'\n\
+                positive = { size = '2', exit = 0 }\nnegative = { size = '50', exit = 3 }\n";
+    let project = Project::empty().manifest(2021, "").file("src/main.rs", source).file("controls/sizes.toml", pair);
+    let flags = [PEER, "--controls=controls", "--no-tests"];
+    project.run(&flags);
+    let outcome = suggest(&project, &[]);
+    assert!(text(&outcome.exits(0).mutant("replace > with >=")["suggestion"], "code").contains("subject 10"));
+    holds_its_claims(&project, &outcome, &flags);
+}
+
+#[test]
+fn nothing_outside_is_written_or_called_and_no_test_that_tried_is_offered() {
+    let (project, server) = (Project::library(""), TcpListener::bind("127.0.0.1:0").unwrap());
+    let (file, socket) = (project.beside("precious"), project.beside("socket"));
+    let service = std::os::unix::net::UnixListener::bind(&socket).unwrap();
+    std::fs::write(&file, "as it was").unwrap();
+    let source = format!(
+        "pub fn write(n: u8) -> u8 {{ let _ = std::fs::write({file:?}, [n]); n }}
+         pub fn call(n: u8) -> u8 {{ let _ = std::net::TcpStream::connect(\"{}\"); n }}
+         pub fn ask(n: u8) -> u8 {{ let _ = std::os::unix::net::UnixStream::connect({socket:?}); n }}
+         pub fn look(path: &str) -> u8 {{ let _ = std::fs::metadata(format!(\"x{{}}\", path.len())); 7 }}
+         pub unsafe fn risky(n: u8) -> u8 {{ n }}
+         pub fn tame(n: u8) -> u8 {{ n }}
+         #[test] fn t() {{}}",
+        server.local_addr().unwrap()
+    );
+    project.write("src/lib.rs", source);
+    project.run(&[PEER, "--unsafe", "--re=with 0"]);
+    let outcome = project.mutator(&["suggest", "--rounds=1"]);
+    let offered = outcome.exits(0).mutants().iter().filter(|mutant| mutant["suggestion"].is_object());
+    assert_eq!(Vec::from_iter(offered.map(|mutant| text(mutant, "function"))), ["tame"]);
+    outcome.says("`write` tries to use files or the network");
+    assert_eq!(std::fs::read_to_string(file).unwrap(), "as it was");
+    server.set_nonblocking(true).and(service.set_nonblocking(true)).unwrap();
+    assert!(server.accept().is_err() && service.accept().is_err());
+}
+
+#[test]
+fn without_confinement_it_refuses_and_an_input_that_exposes_a_proof_is_exit_70() {
+    let project = Project::library("pub fn twice(n: u8) -> u16 { u16::from(n) * 2 }\n#[test] fn t() {}");
+    let mut report = project.run(&[PEER, "--re=with 0"]).report;
+    report["mutants"][0]["verdict"] = "no-op".into();
+    report["mutants"][0]["proof"] = serde_json::json!({ "rule": "wrong", "says": "it is the same" });
+    project.write("target/mutator/mutants.json", report.to_string());
+    let project = project.env("MUTATOR_PORTABLE", "1");
+    suggest(&project, &[]).exits(1).says("--allow-writes-and-network");
+    suggest(&project, &["--allow-writes-and-network"]).exits(70).says("the rule `wrong` called");
+}
