@@ -19,7 +19,7 @@ pub struct Call {
     /// The type that it belongs to.
     pub owner: String,
     pub role: Role,
-    /// Its documentation speaks of a panic, or it is an operator.
+    /// Its documentation speaks of a panic, or its trait is known for one.
     pub may_panic: bool,
     /// Its result may hold a reference to its arguments.
     pub borrows: bool,
@@ -36,7 +36,7 @@ impl Call {
     /// How hard it is to read, without its arguments.
     pub fn cost(&self) -> usize {
         let length: usize = self.template.split(['«', '»']).step_by(2).map(str::len).sum();
-        15 + length / 4 + if self.template.starts_with("format!") { 15 } else { 0 }
+        15 + length / 4 + if self.template.starts_with("format!") || self.template.contains("*‹") { 15 } else { 0 }
     }
 
     /// Whether it takes the same arguments as the other, and gives the same type.

@@ -87,9 +87,15 @@ pub fn possible_bugs(search: &Search, runners: &Runners, calls: &Calls) -> Resul
         let panic = seen.last().and_then(|seen| seen.strip_prefix(PANIC)).filter(|it| !it.contains("calls_of_"));
         let has_hung = mishap == Some((None, Mishap::Hang)) && seen.last().is_none_or(|seen| seen != OUT_OF_STEPS);
         (panic.is_some() || has_hung)
-            .then(|| PossibleBug { scenario: scenario.clone(), panic: panic.map(str::to_owned) })
+            .then(|| PossibleBug { scenario: scenario.clone(), panic: panic.map(without_column) })
     };
     Ok(search.suspects.values().zip(tried).filter_map(bug).collect())
+}
+
+/// A column of woven code would mislead.
+fn without_column(panic: &str) -> String {
+    let (place, message) = panic.split_once(": ").unwrap_or((panic, ""));
+    format!("{}: {message}", place.rsplit_once(':').map_or(place, |it| it.0))
 }
 
 /// Says whether there was anything to try.

@@ -83,7 +83,7 @@ impl Sources<'_> {
                     // An empty folder, so that a made-up path names nothing.
                     let folder = self.compiler.folder.join("empty");
                     crate::build::empty_folder(&folder)?;
-                    let job = Job { folder: Some(folder), ..Job::new(program.as_str()) };
+                    let job = Job { folder: Some(folder), ..Job::new(program.as_str()).env("RUST_BACKTRACE", 0) };
                     subjects.add(calls, Runner::Calls(job), Origin::Library(library.clone().into()));
                 }
                 None => subjects.failed.push(library.package().to_owned()),
@@ -141,7 +141,10 @@ impl Sources<'_> {
                     .chain([&mut job.program])
                     .filter(|it| *it == old_program)
                     .for_each(|it| *it = program.to_string());
-                let runner = Runner::Test { job: repeatable_in(job, self.directory.root()), is_async: test.is_async };
+                let runner = Runner::Test {
+                    job: repeatable_in(job.env("RUST_BACKTRACE", 0), self.directory.root()),
+                    is_async: test.is_async,
+                };
                 subjects.add(
                     [test.call()],
                     runner,

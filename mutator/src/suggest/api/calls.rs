@@ -113,7 +113,7 @@ impl Maker<'_> {
                 owner: own.name().to_owned(),
                 imports: Vec::from_iter(imports),
                 role: if name == "Debug" { Role::Debug } else { Role::Function },
-                may_panic: library == "core" && !["FromStr", "TryFrom", "Display", "Debug", "Iterator"].contains(&name),
+                may_panic: ["Index", "IndexMut", "Extend", "FromIterator"].contains(&name),
                 ..Call::default()
             };
             let has_receiver = either(function, ["sig", "decl"])["inputs"][0][0] == "self";

@@ -9,6 +9,8 @@ use crate::suggest::sources::Words;
 use crate::suggest::value::{Shape, Value};
 
 const LONGEST_TEXT: usize = 600;
+/// As a capacity, these take long and tell little. A larger one fails at once.
+const SLOW_SIZES: Range<i128> = 70_000..1 << 32;
 const LONGEST_LIST: usize = 12;
 const ODD_TEXTS: [&str; 12] = ["é", "日", "😀", " ", "\n", "\r\n", "\t", "0", "9", "a", "Z", "\0"];
 
@@ -23,7 +25,7 @@ pub struct Literals<'a> {
 impl Literals<'_> {
     pub fn draw(&mut self, shape: &Shape) -> Value {
         match shape {
-            Shape::Integer(_, min, max) => Value::Number(self.number().clamp(*min, *max)),
+            Shape::Integer(..) => fitted(shape, Value::Number(self.number())),
             Shape::Float(_) => Value::Float(match self.word(|words| &words.floats).filter(|_| self.dice.bool()) {
                 Some(float) => float,
                 None => self.number().clamp(-1 << 60, 1 << 60) as f64 / [1.0, 2.0, 10.0][self.dice.usize(..3)],
@@ -44,8 +46,8 @@ impl Literals<'_> {
 
     pub fn change(&mut self, shape: &Shape, value: &Value) -> Value {
         match (shape, value.clone()) {
-            (Shape::Integer(_, min, max), Value::Number(number)) if self.dice.bool() => {
-                Value::Number(self.near(number).clamp(*min, *max))
+            (Shape::Integer(..), Value::Number(number)) if self.dice.bool() => {
+                fitted(shape, Value::Number(self.near(number)))
             }
             (Shape::Text | Shape::Bytes, Value::Bytes(mut bytes)) => {
                 (0..1 << self.dice.u8(..3).saturating_sub(self.dice.u8(..2))).for_each(|_| self.edit(&mut bytes));
@@ -174,9 +176,11 @@ fn word_at(bytes: &[u8], at: usize, is_alike: fn(&u8) -> bool) -> Range<usize> {
     at - before..at + bytes[at..].iter().take_while(|it| is_alike(it)).count()
 }
 
-/// A text loses the bytes that are no UTF-8.
+/// A number gets within its bounds, and a text loses the bytes that are no UTF-8.
 pub fn fitted(shape: &Shape, value: Value) -> Value {
     match (shape, value) {
+        (Shape::Integer("usize", ..), Value::Number(size)) if SLOW_SIZES.contains(&size) => Value::Number(size % 300),
+        (Shape::Integer(_, min, max), Value::Number(number)) => Value::Number(number.clamp(*min, *max)),
         (Shape::Text, Value::Bytes(bytes)) => {
             Value::Bytes(bytes.utf8_chunks().flat_map(|it| it.valid().bytes()).collect())
         }

@@ -262,7 +262,8 @@ impl<'a> Search<'a> {
             if tried.mishap.is_some() { scenario.0.len() } else { tried.seen.len().clamp(1, scenario.0.len()) } - 1;
         let (id, call) = (scenario.0[at].call, &self.calls[scenario.0[at].call]);
         let place = match (tried.mishap, tried.seen.last()) {
-            (Some((None, mishap)), _) => {
+            // In a longer input it is not known which call was at fault.
+            (Some((None, mishap)), _) if scenario.0.len() <= 2 => {
                 *self.mishaps.entry(id).or_default() += 1;
                 self.reached_outside.extend((mishap == Mishap::ReachedOutside).then_some(id));
                 (mishap == Mishap::Hang).then(|| call.name.clone())
@@ -273,7 +274,7 @@ impl<'a> Search<'a> {
             _ => None,
         };
         if let Some(place) = place.filter(|_| call.seed.is_none()) {
-            let (found, calls) = (Scenario(scenario.0[..=at].to_vec()), self.calls);
+            let (found, calls) = (Scenario(scenario.0[..=at].to_vec()).recipe(at, self.calls).0, self.calls);
             let known = self.suspects.entry(place).or_insert_with(|| found.clone());
             *known = std::cmp::min_by_key(known.clone(), found, |it| it.cost(calls));
         }
@@ -293,9 +294,12 @@ impl<'a> Search<'a> {
         let start = start
             .or_else(|| self.dice.choice(inputs).filter(|_| calls[own[0]].seed.is_some() || self.dice.bool()))
             .cloned();
-        let namesakes =
-            own.iter().filter(|&&call| calls[call].name == self.catalog.bodies[target.body].name).collect_vec();
-        let call = *self.dice.choice(namesakes).filter(|_| self.dice.bool()).or_else(|| self.dice.choice(own))?;
+        let body = &self.catalog.bodies[target.body];
+        let is_its_own =
+            |call: &&CallId| calls[**call].name == body.name && body.full_name.contains(&calls[**call].owner);
+        let direct = self.dice.choice(own.iter().filter(is_its_own).collect_vec()).filter(|_| self.dice.u8(..3) != 0);
+        let start = start.filter(|_| direct.is_none() || self.progress[&target.mutant].reached > 0);
+        let call = *direct.or_else(|| self.dice.choice(own))?;
         let changes = 1 + self.dice.usize(..3).saturating_sub(self.dice.usize(..3));
         let built = match start {
             Some(start) => self.built(start, Some(target.mutant), |it| (0..changes).try_for_each(|_| it.change())),

@@ -51,7 +51,8 @@ pub fn statements(scenario: &Scenario, seen: &str, calls: &Calls) -> Vec<String>
                     && ends_with_it
                     && value.len() <= LONGEST_INLINED
                     && !has_an_operator(&call.template)
-                    && (user == last || access != Access::Mutable)
+                    && (access != Access::Mutable
+                        || user == last && !has_an_operator(&calls[steps[user].call].template))
                     && ended.get(user).is_none_or(Vec::is_empty)
             }
             _ => false,

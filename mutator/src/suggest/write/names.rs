@@ -99,7 +99,9 @@ fn described(value: &Value) -> Option<&'static str> {
         Value::Bytes(bytes) if bytes.is_empty() => "empty input",
         Value::Bytes(bytes) if !bytes.is_ascii() => "non ascii input",
         Value::Bytes(bytes) if bytes.len() > 60 => "long input",
-        Value::Bytes(bytes) if bytes.iter().any(u8::is_ascii_control) => "a control character",
+        Value::Bytes(bytes) if bytes.iter().any(|it| it.is_ascii_control() && !it.is_ascii_whitespace()) => {
+            "a control character"
+        }
         Value::Bytes(bytes) if bytes.starts_with(b" ") || bytes.ends_with(b" ") => "surrounding space",
         Value::List(items) if items.is_empty() => "no items",
         _ => return None,
