@@ -110,7 +110,10 @@ test("accepted, backlog, flaky and pending mutants each have a list of their own
 test("a suggested test is shown as text with its finding, and can be copied", async (t) => {
   const suggestion = { test: "t", file: "tests/it.rs", code: '#[test]\nfn t() {\n    f("<b>");\n}\n' };
   const [id] = real.findings[0].ids;
-  const page = await open(t, { ...real, mutants: real.mutants.map((it) => (it.id === id ? { ...it, suggestion } : it)) });
+  const page = await open(t, {
+    ...real,
+    mutants: real.mutants.map((it) => (it.id === id ? { ...it, suggestion } : it)),
+  });
   assert.deepEqual(await texts(page, ".suggested pre div"), suggestion.code.trimEnd().split("\n"));
   await page.click(".suggested button");
   await page.waitForSelector(".suggested button:text-matches('Copied|Selected')");

@@ -67,7 +67,13 @@ export function evidence(mutant, test = mutant.suggestion) {
 /** @param {Suggestion} test */
 function suggested({ file, code }) {
   const lines = code.trimEnd().split("\n");
-  const [text, copy] = [make("pre", lines.map((line) => make("div", line || " "))), make("button", "Copy")];
+  const [text, copy] = [
+    make(
+      "pre",
+      lines.map((line) => make("div", line || " ")),
+    ),
+    make("button", "Copy"),
+  ];
   copy.onclick = async () => {
     try {
       await navigator.clipboard.writeText(code);
