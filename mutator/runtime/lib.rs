@@ -31,13 +31,13 @@ use channel::{Channel, Header, IN_A_CYCLE, OUT_OF_STEPS, RECORD_LOG, RECORD_REAC
 /// Steps between two visits to the shared counter.
 const STRIDE: u32 = 1024;
 
-/// Far more than fit a run's memory. The pages of this table cost nothing until they are used.
-const MOST_PROBES: usize = 1 << 23;
+/// Any further probe takes the slow way each time. A larger table would take long to compile.
+const QUIET_PROBES: usize = 1 << 20;
 
 // These two are no atomics, whose every use is a call in a debug build. A race on them does no harm: a thread that
 // misses a flag takes the slow way once more, and a lost step only delays a limit.
 /// Set for a probe once this process has nothing more to do there, after which the probe costs one load.
-static mut IS_QUIET: [bool; MOST_PROBES] = [false; MOST_PROBES];
+static mut IS_QUIET: [bool; QUIET_PROBES] = [false; QUIET_PROBES];
 static mut FUEL: u32 = 0;
 
 static HAS_ORDERS: AtomicBool = AtomicBool::new(false);
@@ -88,12 +88,14 @@ pub fn untyped<T>() -> T {
 #[inline(always)]
 fn is_quiet(probe: u32) -> bool {
     // SAFETY: see `IS_QUIET`.
-    unsafe { IS_QUIET[probe as usize % MOST_PROBES] }
+    (probe as usize) < QUIET_PROBES && unsafe { IS_QUIET[probe as usize] }
 }
 
 fn set_quiet(probe: u32, is_quiet: bool) {
-    // SAFETY: see `IS_QUIET`.
-    unsafe { IS_QUIET[probe as usize % MOST_PROBES] = is_quiet }
+    if (probe as usize) < QUIET_PROBES {
+        // SAFETY: see `IS_QUIET`.
+        unsafe { IS_QUIET[probe as usize] = is_quiet }
+    }
 }
 
 #[cold]

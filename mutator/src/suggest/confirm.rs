@@ -19,7 +19,7 @@ use crate::error::Result;
 use crate::harness::{Executables, Kind, Suite, Test, TestOutcome, control};
 use crate::ids::{MutantId, ProbeId};
 use crate::mutate::Catalog;
-use crate::os::{Confinement, Ending, Limits, Pool, REACHED_OUTSIDE};
+use crate::os::{Confinement, Ending, Limit, Limits, Pool, REACHED_OUTSIDE};
 use crate::weave::{Plan, Route};
 
 const PASSES: usize = 5;
@@ -179,10 +179,18 @@ impl Confirmer<'_> {
             let Some(job) = test.job(&executables).map(|job| confinement.watching(job)) else { return Ok(false) };
             for _ in 0..times {
                 let outcome = pool.run(&job, LIMITS)?;
-                let is_void =
-                    matches!(outcome.ending, Ending::NotStarted(_)) || outcome.ending == Ending::Exit(REACHED_OUTSIDE);
+                // With more memory than it has here, a mutant might pass.
+                let is_void = outcome.stderr.contains("memory allocation of ")
+                    || matches!(
+                        outcome.ending,
+                        Ending::NotStarted(_) | Ending::Exit(REACHED_OUTSIDE) | Ending::Stopped(Limit::Memory)
+                    );
                 if is_void || !is_so(&test.read(&outcome)) {
                     return Ok(false);
+                }
+                // The search has seen it hang already, and each wait is long.
+                if outcome.ending == Ending::Stopped(Limit::Time) {
+                    break;
                 }
             }
             Ok(true)

@@ -12,7 +12,10 @@ const CAPACITY: &str = "4";
 
 /// For a parameter of a type. One choice for all its impls lets their calls be chained.
 pub fn for_a_type(index: &Index, parameter: &Value) -> Ty {
-    match index.ty(&parameter["kind"]["type"]["default"], &Bindings::new()) {
+    // A collection may have a default that its iterators lack.
+    let own = Some(&parameter["kind"]["type"]["default"]).filter(|default| !default.is_null());
+    let default = own.or_else(|| index.defaults.get(text(&parameter["name"])).copied());
+    match default.map_or(Ty::Unknown, |default| index.ty(default, &Bindings::new())) {
         _ if parameter["kind"].get("const").is_some() => Ty::std(CAPACITY),
         Ty::Unknown => Ty::std("i32"),
         default => default,

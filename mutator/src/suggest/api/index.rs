@@ -8,6 +8,8 @@ pub struct Index<'a> {
     json: &'a Value,
     /// By its id, the shortest public path of each item.
     pub paths: BTreeMap<String, String>,
+    /// By its name, the default that some public type gives a generic parameter.
+    pub defaults: BTreeMap<&'a str, &'a Value>,
 }
 
 /// The first of these keys that is there.
@@ -29,7 +31,7 @@ pub fn key_of(id: &Value) -> String {
 
 impl<'a> Index<'a> {
     pub fn new(json: &'a Value) -> Self {
-        let mut index = Self { json, paths: BTreeMap::new() };
+        let mut index = Self { json, paths: BTreeMap::new(), defaults: BTreeMap::new() };
         let root = index.item(&json["root"]);
         let (mut modules, mut seen) = (VecDeque::from([(root, text(&root["name"]).to_owned())]), HashSet::new());
         while let Some((module, path)) = modules.pop_front() {
@@ -52,6 +54,10 @@ impl<'a> Index<'a> {
                 }
             }
         }
+        let types = index.public_items().into_iter().map(|(item, _)| either(&item["inner"], ["struct", "enum"]));
+        let parameters = types.flat_map(|inner| list(&inner["generics"]["params"]));
+        let defaults = parameters.map(|parameter| (text(&parameter["name"]), &parameter["kind"]["type"]["default"]));
+        index.defaults = defaults.filter(|(_, default)| !default.is_null()).collect();
         index
     }
 
