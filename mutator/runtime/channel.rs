@@ -15,6 +15,8 @@ pub const RECORD_REACH: u32 = 1;
 pub const RECORD_VALUES: u32 = 2;
 pub const RECORD_LOG: u32 = 4;
 pub const RECORD_EXPANSIONS: u32 = 8;
+/// Nothing is recorded outside the function of the site.
+pub const SKIP_IDLE: u32 = 16;
 
 /// Why a job ran away.
 pub const OUT_OF_STEPS: u32 = 1;

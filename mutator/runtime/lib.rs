@@ -10,10 +10,11 @@ extern crate alloc;
 mod channel;
 #[cfg(target_os = "linux")]
 mod cycle;
+mod either;
 mod expansions;
 #[cfg(target_os = "linux")]
 mod futex;
-mod items;
+mod idle;
 mod process;
 pub mod trial;
 mod values;
@@ -22,11 +23,12 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicU32};
 
 pub use core::option_env;
+pub use either::Either;
 pub use expansions::compare_expansions;
-pub use items::Items;
+pub use idle::is_idle;
 pub use values::{at_pair, seen, seen_option, seen_place, seen_result, seen_vec};
 
-use channel::{Channel, Header, IN_A_CYCLE, OUT_OF_STEPS, RECORD_LOG, RECORD_REACH, RECORD_VALUES};
+use channel::{Channel, Header, IN_A_CYCLE, OUT_OF_STEPS, RECORD_LOG, RECORD_REACH, RECORD_VALUES, SKIP_IDLE};
 
 /// Steps between two visits to the shared counter.
 const STRIDE: u32 = 1024;
@@ -57,6 +59,12 @@ pub fn at(probe: u32) -> u32 {
 /// `at`, which also counts a step. Whatever repeats has one: a function, a closure and the body of a loop.
 #[inline(always)]
 pub fn step(probe: u32) -> u32 {
+    count_a_step();
+    at(probe)
+}
+
+#[inline(always)]
+pub fn count_a_step() {
     // SAFETY: see `FUEL`.
     unsafe {
         match FUEL {
@@ -64,7 +72,6 @@ pub fn step(probe: u32) -> u32 {
             fuel => FUEL = fuel - 1,
         }
     }
-    at(probe)
 }
 
 /// Notes that the operand of a `?` has been evaluated.
@@ -150,7 +157,7 @@ fn read_orders(header: &Header) {
     SITE.store(header.site.load(Relaxed), Relaxed);
     MUTANT.store(mutant, Relaxed);
     RECORD.store(record, Relaxed);
-    TRACING.store((record & (RECORD_REACH | RECORD_LOG) != 0 || record != 0 && mutant == 0).into(), Relaxed);
+    TRACING.store((record & (RECORD_REACH | RECORD_LOG) != 0 || record & !SKIP_IDLE != 0 && mutant == 0).into(), Relaxed);
 }
 
 #[inline(never)]

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use crate::error::Result;
 use crate::exec::Run;
-use crate::harness::{Kind, Libtest, Test};
+use crate::harness::{Libtest, Test};
 use crate::ids::{BodyId, ProbeId};
 use crate::mutate::Catalog;
 
@@ -34,9 +34,8 @@ pub fn split(
     let Some(mutated) = mutated.filter(|bodies| bodies.len() <= MOST_BODIES && tests.len() >= 2 * GROUP) else {
         return Ok(Split { near: tests, far: Vec::new(), traced: None });
     };
-    let binary_of = |test: &Test| if let Kind::Libtest(target, _) = test.kind() { Some(target.clone()) } else { None };
     let (mut near, mut groups) = (Vec::new(), Vec::new());
-    for (target, tests) in &tests.into_iter().chunk_by(binary_of) {
+    for (target, tests) in &tests.into_iter().chunk_by(Libtest::binary_of) {
         match target {
             Some(target) => groups.extend(tests.collect_vec().chunks(GROUP).map(|it| (target.clone(), it.to_vec()))),
             None => near.extend(tests),

@@ -23,6 +23,8 @@ pub struct Measured {
     pub memory: u64,
     pub printed: u64,
     pub wrote: bool,
+    /// It is long, and passes with plain copies of the functions too, which stand on other lines.
+    pub skips_idle: bool,
     pub reliability: Reliability,
     pub quirk: Option<Quirk>,
     pub(super) reached: Vec<ProbeId>,
@@ -133,6 +135,7 @@ impl Measured {
             memory: runs.iter().map(|run| run.outcome.memory).max().unwrap_or_default(),
             printed: runs.iter().map(|run| run.outcome.printed).max().unwrap_or_default(),
             wrote: runs.iter().any(|run| run.outcome.wrote),
+            skips_idle: false,
             reliability,
             quirk,
             reached,

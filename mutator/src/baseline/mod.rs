@@ -16,19 +16,20 @@ use rayon::prelude::*;
 
 pub use measure::{Measured, Quirk, Reliability};
 
-use crate::build::{CompileOnly, Target};
+use crate::build::{CompileOnly, Target, Unit};
 use crate::error::Result;
-use crate::exec::{Executor, Instructions, Isolation, PlainBuild, Request, Run};
+use crate::exec::{Executor, Instructions, Isolation, PlainBuild, Request, Run, threads};
 use crate::harness::{Failure, Kind, LeftOut, LeftOutReason, Libtest, Suite, Test, TestOutcome, compile_only, doctest};
 use crate::ids::{BodyId, ProbeId, TestId};
 use crate::mutate::Catalog;
-use crate::os::{Limit, Limits};
+use crate::os::{Job, Limit, Limits};
 use crate::weave::Depth;
 use far_tests::Split;
 use measure::{Failing, Measurement, Runs};
 
 /// Two copies of a test may wait for each other for ever.
 const LONGEST_BESIDE_ITSELF: Duration = Duration::from_secs(120);
+const STEPS_OF_A_LONG_TEST: u64 = 1_000_000;
 
 #[derive(Default)]
 pub struct Baseline {
@@ -48,7 +49,7 @@ impl Baseline {
         tick: &(dyn Fn() + Sync),
     ) -> Result<Self> {
         // Each measurement takes two workers.
-        let threads = executor.threads(executor.options.jobs.div_ceil(2))?;
+        let threads = threads(executor.options.jobs.div_ceil(2))?;
         let places: HashMap<_, _> = suite.tests.iter().map(|test| test.name.clone()).zip(0..).collect();
         let (mut measurements, left) = shared_setup::join(suite.tests, &|test| measure(test, executor))?;
         let Split { near, far, traced } = far_tests::split(left, catalog, mutated, &|test| run_once(&test, executor))?;
@@ -62,6 +63,7 @@ impl Baseline {
         measurements.iter().for_each(|_| tick());
         let others = near.into_par_iter().map(|test| measure(test, executor)).inspect(|_| tick());
         measurements.extend(threads.install(|| others.collect::<Result<Vec<_>>>())?);
+        let mut measurements = with_doctests_apart(measurements, executor)?;
         measurements.sort_by_key(|it| places.get(&it.as_ref().map_or_else(|it| &it.test, |it| &it.test).name));
         let (tests, failing): (Vec<_>, Vec<_>) = measurements.into_iter().partition_result();
         let mut baseline = Self { tests: tests.into(), left_out: suite.left_out, traced, ..Self::default() };
@@ -211,8 +213,27 @@ impl Baseline {
     }
 }
 
+/// A doctest that fails among others may see that it is merged with them, by `line!` or `type_name` for one.
+fn with_doctests_apart(measurements: Vec<Measurement>, executor: &Executor) -> Result<Vec<Measurement>> {
+    let is_a_doctest = |failing: &Failing| failing.test.kind() == Kind::Doctest;
+    let has_failed = measurements.iter().any(|it| it.as_ref().is_err_and(|it| is_a_doctest(it)));
+    let Some(apart) = has_failed.then(|| executor.doctests_apart()).transpose()?.flatten() else {
+        return Ok(measurements);
+    };
+    let again = |measurement: Measurement| match measurement {
+        Err(failing) if is_a_doctest(&failing) && apart.runnable.contains_key(&failing.test.name) => {
+            measure_job(&executor.job_among(&failing.test, &apart)?, failing.test, executor)
+        }
+        other => Ok(other),
+    };
+    measurements.into_iter().map(again).collect()
+}
+
 fn measure(test: Test, executor: &Executor) -> Result<Measurement> {
-    let job = &executor.switched_job(&test)?;
+    measure_job(&executor.switched_job(&test)?, test, executor)
+}
+
+fn measure_job(job: &Job, test: Test, executor: &Executor) -> Result<Measurement> {
     let (limits, instructions) = (limits(executor), &Instructions { records_reach: true, ..Instructions::default() });
     let alone = Request { test: None, job, limits, instructions };
     let paired = Request { limits: Limits { wall: limits.wall.min(LONGEST_BESIDE_ITSELF), ..limits }, ..alone };
@@ -222,7 +243,16 @@ fn measure(test: Test, executor: &Executor) -> Result<Measurement> {
         two_at_once: &mut || executor.switched_dir.run_beside_others(paired, Isolation::None),
         alone: &mut || executor.switched_dir.run_alone(alone),
     };
-    runs.measure(test, job)
+    let mut measurement = runs.measure(test, job)?;
+    if let Ok(measured) = &mut measurement
+        && measured.steps >= STEPS_OF_A_LONG_TEST
+        && executor.switched.units.iter().any(Unit::is_optimised)
+    {
+        let instructions = &Instructions { skips_idle: true, ..Instructions::default() };
+        let (run, _) = executor.switched_dir.run_alone(Request { instructions, ..paired })?;
+        measured.skips_idle = measured.test.passes(&run.outcome);
+    }
+    Ok(measurement)
 }
 
 /// `None` unless it passes.

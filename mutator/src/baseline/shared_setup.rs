@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::measure::{Measured, Measurement, Quirk};
 use crate::error::Result;
-use crate::harness::{Kind, Libtest, Test};
+use crate::harness::{Libtest, Test};
 
 const FEWEST_TESTS: usize = 6;
 const SAMPLED: usize = 3;
@@ -16,9 +16,8 @@ const SHORTEST_SETUP: Duration = Duration::from_millis(200);
 
 /// The measurements that were made on the way, and the tests that still need one.
 pub fn join(tests: Vec<Test>, measure: &dyn Fn(Test) -> Result<Measurement>) -> Result<(Vec<Measurement>, Vec<Test>)> {
-    let binary_of = |test: &Test| if let Kind::Libtest(target, _) = test.kind() { Some(target.clone()) } else { None };
     let (mut measured, mut left) = (Vec::new(), Vec::new());
-    for (target, tests) in &tests.into_iter().chunk_by(binary_of) {
+    for (target, tests) in &tests.into_iter().chunk_by(Libtest::binary_of) {
         let tests = tests.collect_vec();
         let Some(target) = target.filter(|_| tests.len() >= FEWEST_TESTS) else {
             left.extend(tests);
@@ -51,6 +50,7 @@ mod tests {
     use super::*;
     use crate::baseline::Reliability;
     use crate::build::Target;
+    use crate::harness::Kind;
 
     #[test]
     fn tests_are_joined_only_if_together_they_cost_little_more_than_one() {

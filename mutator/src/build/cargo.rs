@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
 
 use anyhow::Context;
 use camino::{Utf8Path, Utf8PathBuf};
@@ -44,6 +45,8 @@ pub struct Cargo<'a> {
     pub(super) builds_examples: bool,
     /// Built when it is first wanted.
     pub(super) random_library: OnceLock<Option<Utf8PathBuf>>,
+    /// Set once a doctest has failed in an executable that it shares with others.
+    pub(super) keeps_doctests_apart: AtomicBool,
     workspace: &'a Workspace,
     /// Its path has no space, at which Cargo would split the runner. It lasts for the whole run.
     temporary: TempDir,
@@ -57,8 +60,17 @@ impl<'a> Cargo<'a> {
         builds_examples: bool,
     ) -> Result<Self> {
         let temporary = short_temporary_folder().context("cannot make a temporary folder")?;
-        let cargo =
-            Self { options, toolchain, pool, builds_examples, random_library: OnceLock::new(), workspace, temporary };
+        let (random_library, keeps_doctests_apart) = Default::default();
+        let cargo = Self {
+            options,
+            toolchain,
+            pool,
+            builds_examples,
+            random_library,
+            keeps_doctests_apart,
+            workspace,
+            temporary,
+        };
         own_program().and_then(|own| symlink(own, cargo.runner_shim())).context("cannot link the runner")?;
         Ok(cargo)
     }
@@ -125,8 +137,11 @@ impl<'a> Cargo<'a> {
     pub fn build_variables(&self, directory: &BuildDir) -> BTreeMap<String, String> {
         let mut variables = self.place_variables(directory);
         variables.extend(self.debug_variables().chain(self.shim_variables(directory)));
+        // Incremental compilation slows the first build, and a whole run makes few further ones of the woven source.
+        let incremental =
+            if is_switched(&directory.folder) { (!self.options.is_incremental).then_some("0") } else { Some("1") };
+        variables.extend(incremental.map(|value| ("CARGO_INCREMENTAL".to_owned(), value.to_owned())));
         variables.extend(pairs([
-            ("CARGO_INCREMENTAL", if is_switched(&directory.folder) { "0" } else { "1" }.to_owned()),
             // A quiet Cargo makes rustdoc print no names.
             ("CARGO_TERM_QUIET", "false".to_owned()),
             ("TMPDIR", self.temporary().to_string()),

@@ -51,13 +51,16 @@ impl Cargo<'_> {
 
     /// The flags of each `cargo test` that the group needs. With none, Cargo builds the examples and finds the doctests.
     pub(super) fn test_selections(&self, group: &PackageGroup) -> Vec<Vec<String>> {
+        // `--doc` builds a library even if it has no doctests.
+        let wants_the_library = self.options.builds_libraries && group.has_library;
+        let is_enough = (self.builds_examples || !group.has_examples) && (group.has_doctests || !wants_the_library);
         let binaries = match &group.targets {
-            None if self.builds_examples || !group.has_examples => return vec![Vec::new()],
+            None if is_enough => return vec![Vec::new()],
             None => Some(vec!["--tests".to_owned()]),
             Some(flags) => Some(flags.clone()).filter(|flags| !flags.is_empty()),
         };
-        let doctests = ((self.options.doctests || self.options.builds_libraries) && group.has_doctests)
-            .then(|| vec!["--doc".to_owned()]);
+        let doctests =
+            (self.options.doctests && group.has_doctests || wants_the_library).then(|| vec!["--doc".to_owned()]);
         binaries.into_iter().chain(doctests).collect()
     }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 
 use crate::mutate::Catalog;
 use crate::weave::{CompileError, ENDLESS_CONSTANT, Place, Rejection};
@@ -26,6 +26,12 @@ pub fn rejection(diagnostic: &Diagnostic) -> Rejection {
         Some(lint) => Rejection::Lint { name: lint.code.clone(), message },
         None => Rejection::Error(message),
     }
+}
+
+/// Of all that rustc has printed with `--error-format=json`.
+pub fn errors_in(stderr: &str) -> impl Iterator<Item = Diagnostic> {
+    let messages = stderr.lines().filter_map(|line| serde_json::from_str::<Diagnostic>(line).ok());
+    messages.filter(|message| message.level == DiagnosticLevel::Error)
 }
 
 /// Cargo gives rustc relative paths for the workspace's members only.

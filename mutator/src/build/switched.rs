@@ -14,7 +14,7 @@ use super::built::{BuildFailure, Built};
 use super::cargo::Cargo;
 use super::diagnostics::{DENIED_LINTS, compile_errors, source_path};
 use super::directory::BuildDir;
-use super::doctests::Doctests;
+use super::doctest_report::Doctests;
 use super::layout::work_dir_of;
 use super::outside::OutsideFiles;
 use super::outside_uses::OtherCode;

@@ -63,6 +63,10 @@ impl Unit {
         self.args.iter().any(|arg| arg == "--test") || self.values("--cfg", "").any(|cfg| cfg == "test")
     }
 
+    pub fn is_optimised(&self) -> bool {
+        self.values("-C", "opt-level=").last().is_some_and(|level| level != "0")
+    }
+
     /// A procedural macro or a build script.
     pub fn runs_in_the_compiler(&self) -> bool {
         self.values("--crate-type", "").any(|kind| kind == "proc-macro") || self.is_build_script()
@@ -74,7 +78,7 @@ impl Unit {
     }
 
     pub fn is_build_script(&self) -> bool {
-        self.stem().starts_with("build_script_")
+        self.crate_name().starts_with("build_script_")
     }
 
     /// What its output files are named after.

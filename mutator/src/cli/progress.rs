@@ -31,8 +31,10 @@ pub fn progress() -> impl Fn(Event) + Sync {
                 }
             }
             Event::Searched { inputs, killed, survivors } => {
-                let (says, tens) =
-                    (format!("{killed} of {survivors} told apart by {inputs} inputs"), bar.elapsed().as_secs() / 10);
+                let (says, tens) = (
+                    format!("{killed} of {survivors} told apart by {inputs} inputs"),
+                    bar.elapsed().as_secs() / 10 + 1,
+                );
                 if !std::io::stderr().is_terminal() && tens > last_told.swap(tens, Ordering::Relaxed) {
                     anstream::eprintln!("{}: {says}", bar.prefix());
                 }

@@ -57,6 +57,7 @@ fn group(choices: &Choices, packages: &[&Package], features: String, targets: Op
         targets,
         has_doctests: packages.iter().any(|package| package.has_doctests),
         has_examples: packages.iter().any(|package| package.targets_of_kind("example").next().is_some()),
+        has_library: packages.iter().any(|package| package.targets_of_kind("lib").next().is_some()),
         only_supplies_tests: false,
     }
 }

@@ -206,6 +206,7 @@ fn build_options(
         groups: if runs_tests { groups::groups(choices, mutated, test_packages) } else { Vec::new() },
         doctests: runs_tests && runs_doctests && test_packages.iter().any(|package| package.has_doctests),
         builds_libraries: false,
+        is_incremental: flags.scope.change.is_some(),
         test_filter: arguments::test_filter(&test_args)?,
         test_args,
         nextest_args: choices.nextest_args.clone(),

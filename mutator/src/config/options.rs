@@ -73,6 +73,8 @@ pub struct BuildOptions {
     pub doctests: bool,
     /// Also a library that no test links, as its doctests would.
     pub builds_libraries: bool,
+    /// The run is about a change, so the next is likely to be about a small further one.
+    pub is_incremental: bool,
     /// As after `cargo test --`.
     pub test_args: Vec<String>,
     /// Those of them that say which tests run.
@@ -92,6 +94,7 @@ pub struct PackageGroup {
     pub targets: Option<Vec<String>>,
     pub has_doctests: bool,
     pub has_examples: bool,
+    pub has_library: bool,
     /// They depend on a mutated package, and may ask for other features of it than the user has.
     pub only_supplies_tests: bool,
 }

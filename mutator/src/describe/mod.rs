@@ -19,7 +19,7 @@ pub use mutants::unjudged;
 pub use remarks::selection_notes;
 pub use run::{Observations, Run, Stop, TestSummary};
 pub use settings::described;
-pub use suggestions::{Found, Offered, Searched, add_suggestions, case_of};
+pub use suggestions::{Found, Searched, add_suggestions, case_of};
 
 use crate::error::Exit;
 use crate::report::{self, Report, Shard, Step};

@@ -16,9 +16,7 @@ pub struct Found {
     pub rounds: usize,
     pub inputs: u64,
     pub searched: HashMap<MutantId, Searched>,
-    /// Those whose value could be read.
-    pub is_observed: HashSet<MutantId>,
-    pub offered: HashMap<MutantId, Offered>,
+    pub offered: HashMap<MutantId, Suggestion>,
     /// The calls, and the original's panic if it does not hang.
     pub bugs: Vec<(String, Option<String>)>,
     /// By function, the type of an argument that could not be built.
@@ -31,15 +29,9 @@ pub struct Found {
 
 pub struct Searched {
     pub reached: u64,
-    pub changed: u64,
+    /// `None` if its value cannot be read.
+    pub changed: Option<u64>,
     pub was_told_apart: bool,
-}
-
-#[derive(Clone)]
-pub struct Offered {
-    pub name: String,
-    pub file: String,
-    pub code: String,
 }
 
 /// It replaces all that an earlier search has left, as the patch does.
@@ -47,8 +39,7 @@ pub fn add_suggestions(report: &mut Report, catalog: &Catalog, found: Found) {
     let ids: HashMap<_, _> = catalog.mutants.iter_enumerated().map(|(id, mutant)| (&mutant.stored_id, id)).collect();
     for mutant in report.mutants.iter_mut().chain(&mut report.earlier) {
         let id = ids.get(&mutant.id).copied();
-        let offered = id.and_then(|id| found.offered.get(&id)).cloned();
-        mutant.suggestion = offered.map(|Offered { name, file, code }| Suggestion { test: name, file, code });
+        mutant.suggestion = id.and_then(|id| found.offered.get(&id)).cloned();
         mutant.search =
             (found.wanted.contains(&mutant.id) && mutant.suggestion.is_none()).then(|| search(catalog, id, &found));
         if let Some((proof, test)) = mutant.proof.as_ref().zip(mutant.suggestion.as_ref()) {
@@ -78,7 +69,7 @@ fn search(catalog: &Catalog, id: Option<MutantId>, found: &Found) -> Search {
         return unsearched("it needs a build of its own, so no input was tried on it");
     };
     let function = &catalog.bodies[catalog.body_of(&catalog.mutants[id])].name;
-    let (inputs, changed) = (counted(reached as usize, "input"), found.is_observed.contains(&id).then_some(changed));
+    let inputs = counted(reached as usize, "input");
     let says = match (reached, changed, found.unbuilt.get(function)) {
         _ if was_told_apart => "an input told it from the original, but no test of that was confirmed".to_owned(),
         (0, ..) if found.reaching_outside.contains(function) => {

@@ -12,8 +12,8 @@ use crate::build::{cargo_flag, channel_file};
 use crate::ids::{MutantId, ProbeId};
 use crate::os::fs::remove;
 use crate::os::shared_memory::{
-    self, IN_A_CYCLE, OUT_OF_STEPS, RECORD_EXPANSIONS, RECORD_LOG, RECORD_REACH, RECORD_VALUES, TEXT_LENGTH, Text,
-    Watch,
+    self, IN_A_CYCLE, OUT_OF_STEPS, RECORD_EXPANSIONS, RECORD_LOG, RECORD_REACH, RECORD_VALUES, SKIP_IDLE, TEXT_LENGTH,
+    Text, Watch,
 };
 use crate::os::{Ending, Limit, Outcome};
 use crate::weave::UNCHANGED;
@@ -28,6 +28,8 @@ pub struct Instructions {
     pub records_reach: bool,
     pub watched: Vec<ProbeId>,
     pub logs: bool,
+    /// Every function but that of the site may run as a plain copy, in which nothing is recorded.
+    pub skips_idle: bool,
     /// Mutants of procedural macros, each with its switch, whose output is to be compared with the original's.
     pub compared: Vec<(MutantId, ProbeId)>,
 }
@@ -122,10 +124,8 @@ impl Channel {
             Version::UnchangedCopy => UNCHANGED,
         };
         header.mutant.store(number, Relaxed);
-        header.record.store(
-            flag(instructions.records_reach, RECORD_REACH) | values | expansions | flag(instructions.logs, RECORD_LOG),
-            Relaxed,
-        );
+        let (reach, log) = (flag(instructions.records_reach, RECORD_REACH), flag(instructions.logs, RECORD_LOG));
+        header.record.store(reach | values | expansions | log | flag(instructions.skips_idle, SKIP_IDLE), Relaxed);
         header.step_limit.store(instructions.budget.map_or(u64::MAX, |budget| budget.steps), Relaxed);
         header.cpu_floor_micros.store(instructions.budget.map_or(0, |budget| budget.cpu.as_micros() as u64), Relaxed);
         // A build may have run woven code on this worker since the last test.

@@ -4,7 +4,7 @@ use anyhow::Context;
 
 use super::guarded::GuardedDir;
 use super::workers::Workers;
-use crate::build::{BuildDir, Cargo, OutsideFiles, Switched, WorkDir};
+use crate::build::{BuildDir, Cargo, Doctests, OutsideFiles, Switched, WorkDir};
 use crate::config::ExecOptions;
 use crate::error::{Error, Result};
 use crate::harness::{Executables, Test};
@@ -34,12 +34,21 @@ impl<'a> Executor<'a> {
     }
 
     pub fn switched_job(&self, test: &Test) -> Result<Job> {
-        let Switched { built, doctests, .. } = self.switched;
+        self.job_among(test, &self.switched.doctests)
+    }
+
+    pub fn job_among(&self, test: &Test, doctests: &Doctests) -> Result<Job> {
+        let built = &self.switched.built;
         let job = test.job(&Executables { cargo: self.cargo, directory: &self.switched_dir.lock(), built, doctests });
         job.ok_or_else(|| Error::own_fault(format!("{} was listed but not built", test.name)))
     }
 
-    pub fn threads(&self, count: usize) -> Result<rayon::ThreadPool> {
-        Ok(rayon::ThreadPoolBuilder::new().num_threads(count).build().context("cannot start threads")?)
+    /// The doctests of the switched build, each in an executable of its own. `None` unless that is another build.
+    pub fn doctests_apart(&self) -> Result<Option<Doctests>> {
+        self.cargo.doctests_apart(&self.switched_dir.lock(), &self.switched.built)
     }
+}
+
+pub fn threads(count: usize) -> Result<rayon::ThreadPool> {
+    Ok(rayon::ThreadPoolBuilder::new().num_threads(count).build().context("cannot start threads")?)
 }

@@ -4,12 +4,11 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use rayon::prelude::*;
 
 use super::channel::{Budget, Instructions, Version};
 use super::workers::{Run, Workers};
-use crate::build::{Emitter, Unit};
+use crate::build::{Emitter, Unit, errors_in};
 use crate::error::Result;
 use crate::ids::{MutantId, ProbeId};
 use crate::os::{Ending, Job};
@@ -65,9 +64,8 @@ impl Expander<'_> {
         let (site, version) = (Some(site), Version::Mutant(mutant));
         let orders = Instructions { site, version, budget: Some(STEPS), ..Instructions::default() };
         let outcome = self.compile(unit, "metadata", &orders)?.outcome;
-        let mut messages = outcome.stderr.lines().filter_map(|line| serde_json::from_str::<Diagnostic>(line).ok());
         // An error with no place may be the machine's.
-        let error = messages.find(|message| message.level == DiagnosticLevel::Error && !message.spans.is_empty());
+        let error = errors_in(&outcome.stderr).find(|error| !error.spans.is_empty());
         let error = error.filter(|_| outcome.ending == Ending::Exit(1));
         Ok(error.map(|error| Rejection::Error(error.message)))
     }

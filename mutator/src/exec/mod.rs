@@ -10,7 +10,7 @@ mod scheduler;
 mod workers;
 
 pub use channel::{Budget, Event, Instructions, Seen, Trace, Version};
-pub use executor::Executor;
+pub use executor::{Executor, threads};
 pub use expansions::{Expander, Expansion};
 pub use patience::Patience;
 pub use plain::{BuildOutcome, PlainBuild};

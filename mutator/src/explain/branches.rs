@@ -64,7 +64,7 @@ impl<'a> Branches<'a> {
                 self.catalog.probes.indices().skip(site.index()).find(|&next| self.arm(next).is_some())?
             }
             _ if self.plan.routes[mutant] == Route::Inline => site,
-            _ => self.traced_block(site),
+            _ => self.catalog.traced_block(site),
         };
         if self.is_entered[target] {
             return None;
@@ -84,7 +84,7 @@ impl<'a> Branches<'a> {
 
     /// A copy is run by each test that enters its function. Only those that come to the edit's block explain it.
     pub fn at_the_site(&self, Survivor { mutant, passes, counterexample }: Survivor) -> Survivor {
-        let block = self.traced_block(self.catalog.mutants[mutant].site);
+        let block = self.catalog.traced_block(self.catalog.mutants[mutant].site);
         let passes = match self.plan.routes[mutant] == Route::Copied && self.baseline.is_reached(block) {
             true => {
                 let reaching: HashSet<_> = self.baseline.reaching(block).collect();
@@ -130,12 +130,6 @@ impl<'a> Branches<'a> {
     pub fn divergence(&self, original: Option<ProbeId>, mutated: Option<ProbeId>) -> Option<(Version, Branch)> {
         let taken = |probe: Option<ProbeId>, version| Some((version, self.taken(probe?)?));
         taken(mutated, Version::Mutant).or_else(|| taken(original, Version::Original))
-    }
-
-    /// Without a switch of its own, a site is known to have run only as its block is.
-    fn traced_block(&self, site: ProbeId) -> ProbeId {
-        let is_traced = |&probe: &ProbeId| self.arm(probe).is_none_or(|arm| arm.form != ArmForm::Operand);
-        self.catalog.outwards(site).skip(1).find(is_traced).unwrap_or(site)
     }
 
     /// `None` if not even the function was entered. `end` is where the code in question ends.

@@ -9,7 +9,7 @@ use syn::visit::{self, Visit};
 use syn::{Expr, ExprWhile, Stmt, UnOp};
 
 use super::model::Mutant;
-use super::syntax::{looks_constant, precedence, range_of, spelling_of, statement_range};
+use super::syntax::{looks_constant, name_of, precedence, range_of, spelling_of, statement_range};
 use crate::source::{Edit, SourceFile};
 
 /// What leaves a variable as it is, after its name.
@@ -129,10 +129,6 @@ impl Visit<'_> for Writes {
         }
         visit::visit_expr(self, expr);
     }
-}
-
-fn name_of(expr: &Expr) -> Option<String> {
-    if let Expr::Path(path) = expr { path.path.get_ident().map(ToString::to_string) } else { None }
 }
 
 #[cfg(test)]

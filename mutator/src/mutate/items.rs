@@ -10,7 +10,7 @@ use super::exact::Context;
 use super::model::{Body, ProbeKind};
 use super::operators::{Role, replaced_body};
 use super::spelling::spelled;
-use super::syntax::{Exits, inside_of, is_opaque, last_name, range_of, span_of};
+use super::syntax::{Exits, inside_of, is_only_an_iterator, is_opaque, last_name, range_of, span_of};
 use super::walker::{Scope, Walker};
 use crate::source::attributes::Exemptions;
 use crate::source::{SkipReason, macros};
@@ -164,6 +164,7 @@ impl Walker<'_> {
             let outer_function = walker.function.replace(full_name.clone());
             walker.visit_signature(signature);
             let exits = Exits::of(block);
+            let returns_an_iterator = is_only_an_iterator(&signature.output) && exits.returned.is_empty();
             walker.start_body(Body {
                 file: walker.catalog.files.next_idx(),
                 name: signature.ident.to_string(),
@@ -177,7 +178,8 @@ impl Walker<'_> {
                 value_type: None,
                 has_opaque_type: signature.asyncness.is_some() || is_opaque(&signature.output),
                 conditions: walker.conditions_in(attributes),
-                can_be_copied: !is_opaque(&signature.output) && !exits.has_impl,
+                can_be_copied: (returns_an_iterator || !is_opaque(&signature.output)) && !exits.has_impl,
+                returns_an_iterator,
                 macro_inputs: macro_inputs(attributes, signature),
             });
             walker.scope().context = Context::of_function(signature, block);
@@ -217,6 +219,7 @@ impl Walker<'_> {
             has_opaque_type: false,
             conditions: String::new(),
             can_be_copied: ty.is_some(),
+            returns_an_iterator: false,
             macro_inputs: None,
         });
         self.statement(range, |walker| walker.at_compile_time(role, |walker| walker.expression(value)));

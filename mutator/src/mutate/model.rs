@@ -59,6 +59,12 @@ impl Catalog {
         kinds.map(|(what, sizes)| (what, sizes.len())).collect()
     }
 
+    /// Without a switch of its own, a site is known to have run only as this block is.
+    pub fn traced_block(&self, site: ProbeId) -> ProbeId {
+        let is_an_operand = |kind: &ProbeKind| matches!(kind, ProbeKind::Arm(arm) if arm.form == ArmForm::Operand);
+        self.outwards(site).skip(1).find(|&probe| !is_an_operand(&self.probes[probe].kind)).unwrap_or(site)
+    }
+
     /// The probe, then each block around it up to the entry of its function.
     pub fn outwards(&self, probe: ProbeId) -> impl Iterator<Item = ProbeId> {
         std::iter::successors(Some(probe), |&inner| self.probes[inner].parent)
@@ -191,8 +197,10 @@ pub struct Body {
     pub has_opaque_type: bool,
     /// Its own `cfg` attributes.
     pub conditions: String,
-    /// A second copy of its statements would neither clash with the first nor have another type.
+    /// A second copy of its statements would not clash with the first, and the two can be given one type.
     pub can_be_copied: bool,
+    /// Each copy then gives another type, and the runtime's `Either` makes one of them.
+    pub returns_an_iterator: bool,
     /// If it is a procedural macro, the name of each of its inputs that has one.
     pub macro_inputs: Option<Vec<Option<String>>>,
 }
@@ -319,9 +327,7 @@ pub enum Shape {
     Pattern,
     /// The statements of a function, which may return at once instead.
     Return,
-    /// The same for `impl Iterator`, where both versions must have one type.
-    Iterator,
-    /// The compiler evaluates it, so no switch can stand there.
+    /// The compiler evaluates it or takes a type from it, so no switch can stand there.
     Constant,
 }
 

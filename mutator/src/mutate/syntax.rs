@@ -235,15 +235,45 @@ impl<'ast> Visit<'ast> for Exits {
     }
 }
 
+/// Of an expression that is one name.
+pub fn name_of(expr: &Expr) -> Option<String> {
+    if let Expr::Path(path) = expr { path.path.get_ident().map(ToString::to_string) } else { None }
+}
+
 /// The type has an `impl Trait` in it, whose real type the function's body decides.
 pub fn is_opaque(output: &syn::ReturnType) -> bool {
-    struct Search(bool);
-    impl Visit<'_> for Search {
-        fn visit_type_impl_trait(&mut self, _: &syn::TypeImplTrait) {
-            self.0 = true;
-        }
+    ImplTraits::of(output) > 0
+}
+
+/// The type is `impl Iterator` with a named item, and has no bound that the runtime's `Either` cannot pass on.
+pub fn is_only_an_iterator(output: &syn::ReturnType) -> bool {
+    const ITERATORS: [&str; 4] = ["Iterator", "DoubleEndedIterator", "ExactSizeIterator", "FusedIterator"];
+    const OTHERS: [&str; 5] = ["Clone", "Debug", "Send", "Sync", "Unpin"];
+    let syn::ReturnType::Type(_, ty) = output else { return false };
+    let syn::Type::ImplTrait(opaque) = &**ty else { return false };
+    let traits = opaque.bounds.iter().filter_map(|bound| match bound {
+        syn::TypeParamBound::Trait(bound) => bound.path.segments.last(),
+        _ => None,
+    });
+    let is_among = |names: &[&str], name: &syn::Ident| names.iter().any(|known| name == known);
+    ImplTraits::of(output) == 1
+        && traits.clone().any(|it| is_among(&ITERATORS, &it.ident) && !it.arguments.is_none())
+        && traits.into_iter().all(|it| is_among(&ITERATORS, &it.ident) || is_among(&OTHERS, &it.ident))
+}
+
+struct ImplTraits(usize);
+
+impl ImplTraits {
+    fn of(output: &syn::ReturnType) -> usize {
+        let mut count = Self(0);
+        count.visit_return_type(output);
+        count.0
     }
-    let mut search = Search(false);
-    search.visit_return_type(output);
-    search.0
+}
+
+impl Visit<'_> for ImplTraits {
+    fn visit_type_impl_trait(&mut self, ty: &syn::TypeImplTrait) {
+        self.0 += 1;
+        visit::visit_type_impl_trait(self, ty);
+    }
 }

@@ -20,15 +20,25 @@ static CONNECTIONS: Mutex<Vec<Weak<UnixStream>>> = Mutex::new(Vec::new());
 /// From now on every running job is ended, and each further one fails with `Error::interrupted`.
 pub fn interrupt() {
     INTERRUPTED.store(true, SeqCst);
-    for connection in CONNECTIONS.lock().unwrap_or_else(PoisonError::into_inner).iter().filter_map(Weak::upgrade) {
+    for connection in CONNECTIONS.lock().unwrap_or_else(PoisonError::into_inner).drain(..).filter_map(|it| it.upgrade())
+    {
         // It fails only if the worker is gone already.
         let _ = connection.shutdown(Shutdown::Write);
     }
 }
 
-/// Lets new workers run again, for a command that has more to do after an interrupt.
-pub fn resume() {
-    INTERRUPTED.store(false, SeqCst);
+/// For a step that keeps what it has done so far. An interrupt ends only that step.
+pub fn until_an_interrupt(step: Result<()>) -> Result<()> {
+    match step {
+        Err(failure) if failure.is_interrupt() => INTERRUPTED.store(false, SeqCst),
+        other => other?,
+    }
+    Ok(())
+}
+
+/// For a short step without which all earlier work would be lost. Only a second interrupt ends it.
+pub fn again_after_an_interrupt<T>(step: impl Fn() -> Result<T>) -> Result<T> {
+    step().or_else(|failure| until_an_interrupt(Err(failure)).and_then(|()| step()))
 }
 
 pub fn interrupt_on_signals() -> Result<()> {
@@ -46,6 +56,11 @@ pub(super) fn close_on_interrupt(connection: &Arc<UnixStream>) {
     let mut connections = CONNECTIONS.lock().unwrap_or_else(PoisonError::into_inner);
     connections.retain(|connection| connection.strong_count() > 0);
     connections.push(Arc::downgrade(connection));
+}
+
+/// Whether an interrupt has closed it, which may be over by now.
+pub(super) fn was_closed(connection: &Arc<UnixStream>) -> bool {
+    Arc::weak_count(connection) == 0
 }
 
 /// If another command holds `path`, calls `on_wait` once and waits until it is free or an interrupt comes.

@@ -22,7 +22,7 @@ mod wakers;
 mod watch;
 pub mod worker;
 
-pub use interrupt::{interrupt, interrupt_on_signals, resume, wait_for_lock};
+pub use interrupt::{again_after_an_interrupt, interrupt, interrupt_on_signals, until_an_interrupt, wait_for_lock};
 pub use job::{Content, Ending, Job, Limit, Limits, Outcome, REACHED_OUTSIDE, WATCH_COMMAND};
 pub use pool::{Confinement, Pool, Worker};
 pub use scratch::{SCRATCH_PREFIX, Scratch, copy_fixture, short_temporary_folder};

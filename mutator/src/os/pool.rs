@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::Context;
 use camino::Utf8Path;
 
-use super::interrupt::{close_on_interrupt, is_interrupted};
+use super::interrupt::{close_on_interrupt, is_interrupted, was_closed};
 use super::job::{Ending, Job, Limits, Outcome, WATCH_COMMAND, WATCH_PATHS};
 use super::worker::{self, Reply};
 use super::{shared_memory, system};
@@ -109,7 +109,8 @@ impl Pool {
     }
 
     pub fn take(&self) -> Result<Worker> {
-        let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let next = || self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let idle = std::iter::from_fn(next).find(|worker| !was_closed(&worker.connection));
         let worker = idle.map_or_else(|| self.start(self.last_number.fetch_add(1, SeqCst) + 1), Ok);
         if is_interrupted() { Err(Error::interrupted()) } else { worker }
     }

@@ -1,9 +1,10 @@
 //! Takes the switches out of code that runs in the compiler, but for the mutants of a procedural macro that need no build.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::project::Project;
 use crate::build::{BuildDir, Cargo, Emitter, Switched};
+use crate::config::TomlFile;
 use crate::error::Result;
 use crate::exec::{Expander, Expansion, Workers};
 use crate::os::shared_memory::MOST_CANDIDATES;
@@ -19,14 +20,14 @@ pub fn settle_compile_time_code(
     cargo: &Cargo,
     workers: &Workers,
 ) -> Result<()> {
-    let (catalog, woven) = (&project.source.catalog, switched.plan.clone());
-    switched.withdraw_compile_time_code(catalog, &project.settings.workspace.used_by_the_compiler());
-    let is_built = switched.built_mutants(catalog);
+    let catalog = &project.source.catalog;
     let in_macros = catalog.mutants.iter_enumerated().filter(|(_, mutant)| catalog.files[mutant.file].is_proc_macro);
-    let switches =
-        in_macros.filter(|(id, _)| is_built(*id)).filter_map(|(id, _)| Some((id, woven.switch(catalog, id)?)));
+    let (in_macros, is_built) = (in_macros.map(|(id, _)| id), switched.built_mutants(catalog));
+    let switches = in_macros.filter(|&id| is_built(id)).filter_map(|id| Some((id, switched.plan.switch(catalog, id)?)));
     let switches: Vec<_> = switches.take(MOST_CANDIDATES).collect();
     drop(is_built);
+    let woven: HashMap<_, _> = switches.iter().map(|&(id, _)| (id, switched.plan.routes[id].clone())).collect();
+    switched.withdraw_compile_time_code(catalog, &project.settings.workspace.used_by_the_compiler());
     if switches.is_empty() {
         return Ok(());
     }
@@ -42,7 +43,7 @@ pub fn settle_compile_time_code(
     for (id, expansion) in expander.settle(switches)? {
         let is_pure = !with_effects.contains(&catalog.files[catalog.mutants[id].file].package);
         match expansion {
-            Expansion::Same if is_pure && sees_every_use => switched.plan.routes[id] = woven.routes[id].clone(),
+            Expansion::Same if is_pure && sees_every_use => switched.plan.routes[id] = woven[&id].clone(),
             Expansion::Rejected(rejection) => switched.plan.routes[id] = Route::Unviable(rejection),
             _ => {}
         }
@@ -57,8 +58,8 @@ fn has_effects(file: &SourceFile) -> bool {
 
 /// Then a crate from there may use the macro, and only the workspace's own crates are compiled again.
 fn patches_a_registry(directory: &BuildDir, cargo: &Cargo) -> bool {
-    let manifest = std::fs::read_to_string(directory.root().join("Cargo.toml")).unwrap_or_default();
-    let manifest: toml::Table = manifest.trim_start_matches('\u{feff}').parse().unwrap_or_default();
+    let manifest = TomlFile::read(&directory.root().join("Cargo.toml")).and_then(|file| file.parse());
+    let manifest: toml::Table = manifest.unwrap_or_default();
     ["patch", "replace"].iter().any(|key| manifest.contains_key(*key))
         || cargo.toolchain.paths.iter().any(|setting| setting.key.first().is_some_and(|key| key != "env"))
 }

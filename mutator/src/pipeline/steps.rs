@@ -17,7 +17,7 @@ use crate::build::{BuildDir, Built, Cargo, Emitter, Switched};
 use crate::config::{Runner, Tolerance};
 use crate::describe::{Observations, TestSummary};
 use crate::error::{Error, Result};
-use crate::exec::{Executor, Workers};
+use crate::exec::{Executor, Workers, threads};
 use crate::explain::{Survivor, explain, traffic};
 use crate::harness::control::Control;
 use crate::harness::{Executables, Suite};
@@ -187,7 +187,7 @@ impl Steps<'_, '_> {
             let unproven: Vec<_> = survivors().filter(|_| !self.purpose.only_checks).collect();
             let conclusions = self.timer.step(Step::Prove, unproven.len(), |_| {
                 let emitter = Emitter::new(work, pool, switched.longest_build);
-                let threads = runner.executor.threads(settings.exec.jobs)?;
+                let threads = threads(settings.exec.jobs)?;
                 proofs::of_survivors(&source.catalog, switched, emitter, threads, &unproven, settings.proof_depth)
             })?;
             for (survivor, conclusion) in unproven.into_iter().zip(conclusions) {

@@ -230,7 +230,13 @@ impl Confirmer<'_> {
             ..it.clone()
         });
         let programs = all.programs.clone().filter(|_| drafts.iter().any(|it| it.place.target.is_none()));
-        let options = BuildOptions { groups: Vec::from_iter(group), programs, doctests: false, ..all.clone() };
+        let options = BuildOptions {
+            groups: Vec::from_iter(group),
+            programs,
+            doctests: false,
+            builds_libraries: false,
+            ..all.clone()
+        };
         self.cargo.build_as(&options, directory, OF_A_BUILD)
     }
 

@@ -61,7 +61,7 @@ impl Drafter<'_> {
                 draft(names, head, statements(&kill.scenario, last, calls), place)
             }
             Origin::Test { test, file, target, edition } => {
-                let (name, head, body) = variation(test, &text_of(self.snapshot, file)?, &kill, functions.first()?);
+                let (names, head, body) = variation(test, &text_of(self.snapshot, file)?, &kill, functions.first()?);
                 let flag = if target.kind == "lib" {
                     "--lib".to_owned()
                 } else {
@@ -73,11 +73,11 @@ impl Drafter<'_> {
                     edition: *edition,
                     ..plain(file.clone())
                 };
-                draft([name.clone(), name], head, body, place)
+                draft(names, head, body, place)
             }
             Origin::Controls(variants) => {
-                let (claim, body) = pair(&variants[call.number], &kill, &seen)?;
-                let stem = variants[call.number].control.pair.split_once(": ")?.0;
+                let (claim, body) = pair(&variants[call.number], variants, &kill, &seen)?;
+                let stem = variants[call.number].control.file();
                 draft([claim.clone(), claim], String::new(), body, plain(self.controls?.join(format!("{stem}.toml"))))
             }
         }

@@ -23,6 +23,8 @@ pub struct Call {
     pub may_panic: bool,
     /// Its result may hold a reference to its arguments.
     pub borrows: bool,
+    /// Its signature shows that the result borrows only what its arguments do, as the item of an iterator does.
+    pub outlives_its_arguments: bool,
     pub value: Type,
     pub error: Type,
     /// The program that makes it, and the number by which that knows it.
@@ -36,12 +38,8 @@ impl Call {
     /// How hard it is to read, without its arguments.
     pub fn cost(&self) -> usize {
         let length: usize = self.template.split(['«', '»']).step_by(2).map(str::len).sum();
-        15 + length / 4 + if self.template.starts_with("format!") || self.template.contains("*‹") { 15 } else { 0 }
-    }
-
-    /// Whether it takes the same arguments as the other, and gives the same type.
-    pub fn is_like(&self, other: &Self) -> bool {
-        self.parameters == other.parameters && self.value.name == other.value.name && self.runner == other.runner
+        let is_roundabout = self.template.starts_with("format!") || self.template.contains("*‹");
+        15 + length / 4 + if is_roundabout { 15 } else { 0 }
     }
 
     /// A closure that makes the call, as the driver takes it.
@@ -62,6 +60,11 @@ impl Call {
         let imports: String = self.imports.iter().map(|path| format!("use ::{path} as _; ")).collect();
         format!("|{pattern}: {types}| {{ {imports}{body} }}").replace('«', "::").replace('»', "")
     }
+}
+
+/// Without the marks around its paths, for code that has no imports of its own.
+pub fn in_full(code: &str) -> String {
+    code.replace(['«', '»'], "")
 }
 
 impl Parameter {
@@ -170,6 +173,12 @@ pub struct Lifetimes {
 }
 
 impl Scenario {
+    /// A test or a control with no change. `None` for any other call.
+    pub fn as_it_stands(call: CallId, calls: &Calls) -> Option<Self> {
+        let arguments = calls[call].seed.clone()?.into_iter().map(Argument::Literal).collect();
+        Some(Self(vec![Step { call, arguments, wants_error: false }]))
+    }
+
     /// `None` if a step uses a result that is gone.
     pub fn lifetimes(&self, calls: &Calls) -> Option<Lifetimes> {
         let (mut is_alive, mut ended) = (Vec::<bool>::new(), Vec::new());
@@ -189,7 +198,8 @@ impl Scenario {
             if uses.iter().any(|used| is_alive.get(used.0) != Some(&true) || excludes(used) && is_used_twice(used)) {
                 return None;
             }
-            let borrowed = uses.iter().filter(|it| it.1 != Access::Moved).map(|it| (it.0, it.1 == Access::Mutable));
+            let borrowed = uses.iter().filter(|it| it.1 != Access::Moved && !calls[step.call].outlives_its_arguments);
+            let borrowed = borrowed.map(|it| (it.0, it.1 == Access::Mutable));
             let inherited = uses.iter().flat_map(|used| loans[used.0].iter().copied());
             let own = borrowed.chain(inherited).filter(|_| calls[step.call].borrows).collect();
             uses.iter().filter(|used| moves(used)).for_each(|used| is_alive[used.0] = false);

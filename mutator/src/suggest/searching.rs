@@ -6,14 +6,15 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::driver::Runners;
-use super::scenario::{Calls, Scenario};
+use super::scenario::{Calls, Scenario, in_full};
 use super::search::{Choice, Search, choose};
 use super::trial::{Batch, Mishap, OUT_OF_STEPS, PANIC, Target, Tried};
+use super::write::statements;
 use crate::error::Result;
 
 /// With every survivor's test found, the no-ops get this many rounds.
 const FEWEST_ROUNDS: usize = 10;
-const MOST_LAST_SHRINKS: usize = 30;
+const MOST_LAST_SHRINKS: usize = 60;
 
 /// When a search ends.
 #[derive(Clone, Copy)]
@@ -24,7 +25,7 @@ pub enum Extent {
 
 /// What the original does on an input, with no cause that its documentation gives.
 pub struct PossibleBug {
-    pub scenario: Scenario,
+    pub code: String,
     /// `None` if it does not end.
     pub panic: Option<String>,
 }
@@ -52,14 +53,19 @@ pub fn explore(
     Ok(())
 }
 
-/// Shrinks what is left to shrink, and picks the tests.
-pub fn finish(search: &mut Search, targets: &[Target], runners: &Runners, calls: &Calls) -> Result<Vec<Choice>> {
+/// Shrinks what is left to shrink.
+pub fn shrink(search: &mut Search, runners: &Runners, calls: &Calls) -> Result<()> {
     for _ in 0..MOST_LAST_SHRINKS {
         let batches = search.shrinking();
         if !round(search, &batches, runners, calls)? {
             break;
         }
     }
+    Ok(())
+}
+
+/// Picks the inputs that become tests.
+pub fn pick(search: &Search, targets: &[Target], runners: &Runners, calls: &Calls) -> Result<Vec<Choice>> {
     let kills = search.progress.iter().filter_map(|(&mutant, progress)| Some((mutant, progress.best.clone()?)));
     let kills = kills.sorted_by_key(|(_, kill)| kill.scenario.runner(calls)).collect_vec();
     // One that ends its process would hide those that are tried after it.
@@ -86,8 +92,8 @@ pub fn possible_bugs(search: &Search, runners: &Runners, calls: &Calls) -> Resul
         // The driver's own code may panic as it builds an argument.
         let panic = seen.last().and_then(|seen| seen.strip_prefix(PANIC)).filter(|it| !it.contains("calls_of_"));
         let has_hung = mishap == Some((None, Mishap::Hang)) && seen.last().is_none_or(|seen| seen != OUT_OF_STEPS);
-        (panic.is_some() || has_hung)
-            .then(|| PossibleBug { scenario: scenario.clone(), panic: panic.map(without_column) })
+        let code = in_full(&statements(scenario, "!", calls).join("\n"));
+        (panic.is_some() || has_hung).then(|| PossibleBug { code, panic: panic.map(without_column) })
     };
     Ok(search.suspects.values().zip(tried).filter_map(bug).collect())
 }

@@ -22,7 +22,7 @@ use crate::weave::weave;
 const MOST_CALLS: usize = 2000;
 const MOST_TESTS: usize = 24;
 const MOST_BINARIES: usize = 4;
-const MOST_CONTROLS: usize = 150;
+const MOST_CONTROLS: usize = 1000;
 
 /// What the calls of one runner stand for.
 pub enum Origin {
@@ -93,9 +93,9 @@ impl Sources<'_> {
     }
 
     /// `near` has the names of tests as reports give them, the nearest to the most survivors first.
-    pub fn tests(&self, near: &[&str]) -> Result<Subjects> {
+    pub fn tests<'n>(&self, near: &[&'n str]) -> Result<Subjects> {
         let (mut subjects, built, snapshot) = (Subjects::default(), &self.switched.built, self.directory.snapshot());
-        let find = |name: &&str| {
+        let find = |name: &&'n str| {
             let (path, target) = name.strip_suffix(')')?.rsplit_once(" (")?;
             let (program, target) = built.executables.iter().find(|it| it.1.to_string() == target)?;
             let unit = self.switched.units.iter().find(|unit| unit.outputs().any(|output| output == *program))?;
@@ -107,7 +107,7 @@ impl Sources<'_> {
             let found = files
                 .into_iter()
                 .find_map(|file| Some((file, VariedTest::find(&text_of(snapshot, file)?, function)?)))?;
-            Some(((target, program), (unit, found.0, found.1)))
+            Some(((target, program), (unit, found.0, found.1), *name))
         };
         let found =
             near.iter().filter_map(find).unique_by(|it| (it.1.1, it.1.2.name.clone())).take(MOST_TESTS).collect_vec();
@@ -145,8 +145,9 @@ impl Sources<'_> {
                     job: repeatable_in(job.env("RUST_BACKTRACE", 0), self.directory.root()),
                     is_async: test.is_async,
                 };
+                let name = found.iter().find(|it| it.0 == binary && it.1.2.name == test.name).map_or("", |it| it.2);
                 subjects.add(
-                    [test.call()],
+                    [Call { name: name.to_owned(), ..test.call() }],
                     runner,
                     Origin::Test { test: test.into(), file, target: target.clone(), edition: unit.edition() },
                 );

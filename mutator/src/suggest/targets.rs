@@ -2,57 +2,64 @@
 
 use std::collections::HashMap;
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
 
 use super::sources::Words;
 use super::subjects::text_of;
 use super::trial::Target;
-use crate::ids::{MutantId, ProbeId};
-use crate::mutate::{ArmForm, Catalog, ProbeKind};
+use crate::harness::control::Control;
+use crate::ids::MutantId;
+use crate::mutate::Catalog;
 use crate::prove::Counterexample;
 use crate::source::Snapshot;
 use crate::weave::{Plan, Route};
 
-const LARGEST_DATA_FILE: usize = 2000;
+const LARGEST_DATA_FILE: u64 = 2000;
+const WEIGHT_OF_ITS_LINES: usize = 4;
 
 /// `None` for a mutant that no switch turns on in a test.
 pub fn target(catalog: &Catalog, plan: &Plan, id: MutantId) -> Option<Target> {
     let (mutant, switch) = (&catalog.mutants[id], plan.switch(catalog, id)?);
-    let has_a_probe =
-        |probe: &ProbeId| !matches!(&catalog.probes[*probe].kind, ProbeKind::Arm(arm) if arm.form == ArmForm::Operand);
-    let around = catalog.outwards(mutant.site).skip(1).find(has_a_probe).filter(|_| plan.routes[id] == Route::Copied);
     Some(Target {
         mutant: id,
         body: catalog.body_of(mutant),
         switch,
-        block: around.unwrap_or(switch),
+        block: if plan.routes[id] == Route::Copied { catalog.traced_block(mutant.site) } else { switch },
         observer: plan.observer(catalog, id),
     })
 }
 
-/// Those of these packages' sources and of their tests' data, and those near each target, with the solver's values.
-pub fn words(
-    catalog: &Catalog,
-    snapshot: &Snapshot,
-    folders: &[&Utf8Path],
-    targets: &[Target],
-    solved: &HashMap<MutantId, Counterexample>,
-) -> (Words, Vec<Words>) {
+/// The literals of these packages' sources, of their tests' data, and of the controls.
+pub fn words(snapshot: &Snapshot, folders: &[&Utf8Path], controls: &[Control]) -> Words {
     let mut all = Words::default();
     let files = snapshot.entries.keys().filter_map(|path| Utf8Path::from_path(path));
     for file in files.filter(|file| folders.iter().any(|folder| file.starts_with(folder) || *folder == ".")) {
+        let is_small = |stored: Utf8PathBuf| stored.metadata().is_ok_and(|it| it.len() <= LARGEST_DATA_FILE);
         let is_data = file.iter().any(|part| part == "tests" || part == "controls");
-        match text_of(snapshot, file).filter(|_| is_data || file.extension() == Some("rs")) {
-            Some(text) if file.extension() == Some("rs") => all.add_source(&text),
-            Some(text) if text.len() <= LARGEST_DATA_FILE => all.add_data(&text),
-            _ => {}
+        if file.extension() == Some("rs") {
+            all.add_source(&text_of(snapshot, file).unwrap_or_default());
+        } else if is_data && snapshot.stored(file.as_std_path()).is_ok_and(is_small) {
+            all.add_data(&text_of(snapshot, file).unwrap_or_default());
         }
     }
+    controls.iter().flat_map(Control::inputs).for_each(|text| all.add_data(text));
+    all.without_repeats()
+}
+
+/// For each target, the solver's values and the literals of its function. Those of its own lines count many times.
+pub fn near_words(catalog: &Catalog, targets: &[Target], solved: &HashMap<MutantId, Counterexample>) -> Vec<Words> {
     let near = |target: &Target| {
         let (mut words, body) = (Words::default(), &catalog.bodies[target.body]);
-        words.add_source(&catalog.files[body.file].text[body.inside.clone()]);
+        let (file, node) = (&catalog.files[body.file], &catalog.mutants[target.mutant].node);
+        words.add_source(&file.text[body.inside.clone()]);
         solved.get(&target.mutant).into_iter().flatten().for_each(|(_, value)| words.add_number(value));
-        words.without_repeats()
+        let (mut words, lines) = (words.without_repeats(), file.line(node.start) - 1..=file.line(node.end));
+        let tokens = file.tokens_in(&body.inside).iter().filter(|token| lines.contains(&file.line(token.start)));
+        for token in tokens.cartesian_product(0..WEIGHT_OF_ITS_LINES) {
+            words.add_source(&file.text[token.0.clone()]);
+        }
+        words
     };
-    (all.without_repeats(), targets.iter().map(near).collect())
+    targets.iter().map(near).collect()
 }

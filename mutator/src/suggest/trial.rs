@@ -14,6 +14,15 @@ pub struct Target {
     pub observer: Option<ProbeId>,
 }
 
+/// How fast a runner is.
+#[derive(Clone, Copy)]
+pub struct Pace {
+    /// In one batch, so that each batch takes about as long.
+    pub inputs: usize,
+    /// Each mutant needs a process of its own for each input.
+    pub has_costly_runs: bool,
+}
+
 pub struct Batch {
     pub runner: usize,
     pub targets: Vec<Target>,

@@ -48,13 +48,14 @@ impl Shape {
         })
     }
 
-    fn least(&self) -> Value {
+    pub fn plainest(&self) -> Value {
         match self {
-            Self::Integer(..) | Self::Bool | Self::Char => Value::Number(0),
-            Self::Float(_) => Value::Float(0.0),
-            Self::Text | Self::Bytes => Value::Bytes(Vec::new()),
-            Self::List(_) => Value::List(Vec::new()),
-            Self::Pair(both) => Value::List(both.iter().map(Self::least).collect()),
+            Self::Integer(..) | Self::Bool => Value::Number(1),
+            Self::Char => Value::Number(b'a'.into()),
+            Self::Float(_) => Value::Float(1.0),
+            Self::Text | Self::Bytes => Value::Bytes(b"a".into()),
+            Self::List(item) => Value::List(vec![item.plainest()]),
+            Self::Pair(both) => Value::List(both.iter().map(Self::plainest).collect()),
         }
     }
 
@@ -90,7 +91,7 @@ impl Shape {
             (Self::Bytes, Value::Bytes(bytes)) if is_ambiguous => format!("b\"{}\".as_slice()", bytes.escape_ascii()),
             (Self::Bytes, Value::Bytes(bytes)) => format!("b\"{}\"", bytes.escape_ascii()),
             (Self::List(item), Value::List(items)) if items.is_empty() && is_ambiguous => {
-                format!("[{}; 0]", item.spell(&item.least(), true))
+                format!("[{}; 0]", item.spell(&item.plainest(), true))
             }
             (Self::List(item), Value::List(items)) => {
                 format!(
@@ -136,7 +137,7 @@ impl Value {
         };
     }
 
-    /// How hard it is to read.
+    /// How hard it is to read. Zero and the empty text cost more than 1 and "a", so a test has them only if they matter.
     pub fn cost(&self) -> usize {
         let of_a_byte = |byte: &u8| match byte {
             b'a' | b'b' | b'0'..=b'2' => 2,
@@ -144,6 +145,8 @@ impl Value {
             _ => 8,
         };
         match self {
+            Self::Number(0) => 4,
+            Self::Bytes(bytes) if bytes.is_empty() => 3,
             Self::Number(number) => {
                 let digits = number.to_string();
                 2 * digits.trim_end_matches('0').len() + digits.len() + usize::from(*number > 3)

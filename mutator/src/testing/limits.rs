@@ -11,6 +11,8 @@ use crate::os::Limits;
 /// for a mutant that only loses a cache: it takes a thousand times the steps, and passes.
 const STEP_FACTOR: u64 = 100;
 const CPU_FLOOR: Duration = Duration::from_secs(1);
+/// For a first run, which only raises the suspicion.
+const SHORT_CPU_FLOOR: Duration = Duration::from_millis(20);
 const CPU_FACTOR: u32 = 2;
 /// For what blocks or allocates without stepping.
 const WALL_FLOOR: Duration = Duration::from_secs(10);
@@ -33,7 +35,7 @@ pub fn budget(test: &Measured, timeout: Option<Duration>, patience: Patience) ->
     static CORES: LazyLock<u32> =
         LazyLock::new(|| std::thread::available_parallelism().map_or(1, |it| it.get() as u32));
     // The original may have kept every core busy.
-    let cpu = patience.share_of(CPU_FLOOR) + test.wall * *CORES * CPU_FACTOR;
+    let cpu = if patience == Patience::Short { SHORT_CPU_FLOOR } else { CPU_FLOOR } + test.wall * *CORES * CPU_FACTOR;
     timeout.is_none().then(|| Budget { steps: (test.steps + 1024).saturating_mul(STEP_FACTOR), cpu })
 }
 

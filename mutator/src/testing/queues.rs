@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::runner::{MutantRunner, Switch, Wait};
 use super::stop::StopCondition;
 use crate::error::Result;
-use crate::exec::PlainBuild;
+use crate::exec::{PlainBuild, threads};
 use crate::ids::MutantId;
 use crate::results::{Build, MutantResult};
 
@@ -44,12 +44,12 @@ pub fn test_awaiting(
 
 impl Queue<'_> {
     fn switch_each(&self, mutants: &[MutantId]) -> Result<()> {
-        let (executor, jobs) = (self.runner.executor, self.runner.executor.options.jobs);
-        let first = executor.threads(if jobs == 1 { 1 } else { jobs + MOST_BLOCKED })?;
+        let jobs = self.runner.executor.options.jobs;
+        let first = threads(if jobs == 1 { 1 } else { jobs + MOST_BLOCKED })?;
         // One at a time, since a few runaways in one thread's share would leave the others idle.
         let blocked = mutants.par_iter().with_max_len(1).filter_map(|&mutant| self.switch(mutant, None).transpose());
         let blocked = first.install(|| blocked.collect::<Result<Vec<_>>>())?;
-        let again = executor.threads(blocked.len().clamp(1, MOST_BLOCKED))?;
+        let again = threads(blocked.len().clamp(1, MOST_BLOCKED))?;
         let test = |(mutant, wait)| self.switch(mutant, Some(wait)).map(drop);
         again.install(|| blocked.into_par_iter().with_max_len(1).try_for_each(test))
     }

@@ -238,7 +238,10 @@ impl<'a> MutantRunner<'a> {
     ) -> Result<Option<Run>> {
         let (measured, timeout) = (&self.baseline.tests[test], self.executor.options.timeout);
         let Some(job) = &measured.job else { return Ok(None) };
-        let instructions = &Instructions { budget: budget(measured, timeout, patience), ..instructions.clone() };
+        let skips_idle =
+            measured.skips_idle && matches!(instructions.version, Version::Mutant(_)) && !instructions.logs;
+        let instructions =
+            &Instructions { budget: budget(measured, timeout, patience), skips_idle, ..instructions.clone() };
         let request = Request { test: Some(test), job, limits: limits(measured, timeout, patience), instructions };
         self.executor.switched_dir.run(request, isolation).map(Some)
     }

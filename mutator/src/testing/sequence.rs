@@ -10,8 +10,13 @@ use crate::error::{Error, Result};
 use crate::exec::{Isolation, Patience, Run, Seen};
 use crate::harness::TestOutcome;
 use crate::ids::TestId;
-use crate::os::{Ending, Outcome};
+use crate::os::{Ending, Limit, Outcome};
 use crate::results::{Doubt, Killer, MutantResult, Results};
+
+/// To confirm a runaway takes a second, and another test may fail at once. So many tests are put off for others, and by
+/// so many places.
+const MOST_PUT_OFF: usize = 2;
+const PUT_OFF_BY: usize = 30;
 
 /// Runs one test. Gives `None` if the build has no such test.
 pub type RunTest<'a> = dyn FnMut(TestId, Isolation, Patience) -> Result<Option<Run>> + 'a;
@@ -34,20 +39,37 @@ enum Answer {
     Passed(Option<Seen>),
     Caught(MutantResult),
     Unsure(Doubt),
+    /// The first run was stopped, and the second has yet to be made.
+    OutOfSteps(Attempt),
+}
+
+enum Turn {
+    First,
+    /// With the run that was stopped, if that is why the test was put off.
+    Again(Option<Attempt>),
 }
 
 impl Sequence<'_> {
     pub fn run(mut self, tests: &[TestId]) -> Result<MutantResult> {
         let (mut passes, mut caught, mut flaky) = (Vec::new(), None, None);
         let mut killers = Vec::new();
-        let mut queue: VecDeque<_> = tests.iter().map(|&test| (test, true)).collect();
-        while let Some((test, may_wait)) = queue.pop_front() {
+        let mut queue: VecDeque<_> = tests.iter().map(|&test| (test, Turn::First)).collect();
+        let mut may_put_off = MOST_PUT_OFF;
+        while let Some((test, turn)) = queue.pop_front() {
             // A test that was demoted runs alone, and if the mutant blocks in it, every core waits for the limit.
-            if may_wait && self.health.of(test).reliability < self.baseline.tests[test].reliability {
-                queue.push_back((test, false));
+            if matches!(turn, Turn::First) && self.health.of(test).reliability < self.baseline.tests[test].reliability {
+                queue.push_back((test, Turn::Again(None)));
                 continue;
             }
-            match self.ask(test)? {
+            let (earlier, is_patient) = match turn {
+                Turn::First => (None, may_put_off == 0 || queue.is_empty()),
+                Turn::Again(earlier) => (earlier, true),
+            };
+            match self.ask(test, earlier, is_patient)? {
+                Answer::OutOfSteps(attempt) => {
+                    may_put_off -= 1;
+                    queue.insert(queue.len().min(PUT_OFF_BY), (test, Turn::Again(Some(attempt))));
+                }
                 Answer::Passed(seen) => passes.push((test, seen)),
                 Answer::Unsure(doubt) => flaky = Some(MutantResult::Flaky(test, doubt)),
                 Answer::Caught(result) => {
@@ -67,7 +89,8 @@ impl Sequence<'_> {
         Ok(caught.or(flaky).unwrap_or_else(|| MutantResult::Survived(passes.into())))
     }
 
-    fn ask(&mut self, test: TestId) -> Result<Answer> {
+    /// `earlier` is the first run, if it has been made. Unless `is_patient`, a runaway is left unconfirmed.
+    fn ask(&mut self, test: TestId, earlier: Option<Attempt>, is_patient: bool) -> Result<Answer> {
         let (measured, health) = (&self.baseline.tests[test], self.health.of(test));
         let known = Known {
             reliability: health.reliability,
@@ -75,7 +98,7 @@ impl Sequence<'_> {
             writes_files: measured.wrote,
             has_killed: health.has_killed,
         };
-        let (mut of_mutant, mut of_original, mut last) = (Vec::new(), Vec::new(), None);
+        let (mut of_mutant, mut of_original, mut last) = (Vec::from_iter(earlier), Vec::new(), None);
         loop {
             let (next, reliability) = decide(known, &of_mutant, &of_original);
             self.demote(test, reliability)?;
@@ -84,7 +107,11 @@ impl Sequence<'_> {
                     let patience = if of_mutant.is_empty() { Patience::Short } else { Patience::Full };
                     let run = (self.mutant)(test, isolation, patience)?;
                     run.iter().for_each(|run| self.note(test, &run.outcome));
-                    of_mutant.push(self.attempt(test, run.as_ref())?);
+                    let attempt = self.attempt(test, run.as_ref())?;
+                    if !is_patient && of_mutant.is_empty() && attempt.ending == AttemptEnding::Stopped(Limit::Steps) {
+                        return Ok(Answer::OutOfSteps(attempt));
+                    }
+                    of_mutant.push(attempt);
                     last = run;
                 }
                 Next::RunOriginal(isolation) => {
@@ -92,8 +119,10 @@ impl Sequence<'_> {
                     of_original.push(self.attempt(test, run.as_ref())?);
                 }
                 // Another mutant may have shown the test less reliable meanwhile.
-                Next::Catch if self.health.of(test).reliability < known.reliability => return self.ask(test),
-                Next::StartOver => return self.ask(test),
+                Next::Catch if self.health.of(test).reliability < known.reliability => {
+                    return self.ask(test, None, true);
+                }
+                Next::StartOver => return self.ask(test, None, true),
                 Next::Doubt(doubt) => return Ok(Answer::Unsure(doubt)),
                 Next::Pass | Next::Catch => return Ok(self.answer(Killer { test, reliability }, last)),
             }

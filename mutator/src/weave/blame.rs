@@ -164,7 +164,7 @@ impl Plan {
             let is_sure = match catalog.shape_of(&catalog.mutants[id]) {
                 // A broken scaffold may break the mutants in it.
                 _ if !blamed.elsewhere.is_empty() => continue,
-                Shape::Return | Shape::Iterator => true,
+                Shape::Return => true,
                 _ => NO_SUCH_OPERATION.contains(&&*error.code) || error.code == MISMATCH && !is_whole,
             };
             match self.routes[id] {
@@ -207,7 +207,7 @@ impl Plan {
                     is_primary && (*leaves_or_assigns || overlaps && error.code == MISMATCH)
                 }
                 Shape::Pattern => error.code == NOT_EXHAUSTIVE,
-                Shape::Return | Shape::Iterator | Shape::Constant => false,
+                Shape::Return | Shape::Constant => false,
                 _ => overlaps,
             };
             if is_suspect && self.routes[id] == Route::Inline {

@@ -6,9 +6,9 @@ use itertools::Itertools;
 
 use super::plan::{Route, evaluated_edit};
 use super::splice::{Layer, Owner, Text};
-use super::switches::{BodyWeaver, UNCHANGED, runtime_in, scaffold};
+use super::switches::{BodyWeaver, OPTIMISED, UNCHANGED, runtime_in, scaffold};
 use crate::ids::{BodyId, MutantId};
-use crate::mutate::{ArmForm, Catalog, Operator, Probe, ProbeKind, Viability};
+use crate::mutate::{ArmForm, Body, Catalog, Operator, Probe, ProbeKind, Viability};
 use crate::source::{Edit, SourceFile};
 
 /// The most bytes of copies that one function gets merely to settle doubts.
@@ -82,26 +82,59 @@ impl BodyWeaver<'_> {
         }
     }
 
+    /// The switches keep the optimiser from most of its work, so a function with no mutant on runs without them.
+    pub fn plain_copy(&mut self) {
+        let Body { entry, inside, has_opaque_type, .. } = self.body;
+        if *has_opaque_type || self.file.is_proc_macro || !self.plan.can_copy(self.index) || self.parts.has_twins {
+            return;
+        }
+        let (runtime, last) = (self.runtime, self.parts.probes.last().unwrap_or(entry));
+        let steps =
+            loop_steps(self.catalog, self.index, None).map(|(at, _)| (at, format!("{runtime}::count_a_step();")));
+        let copy = self.edited(inside, steps.collect());
+        let text = format!("#[cfg({OPTIMISED})] if {runtime}::is_idle({entry}, {last}) {{ return {{ {copy} }}; }} ");
+        self.splices.insert(inside.start, Layer::Entry, vec![(Owner::Unchanged(self.index), text)]);
+    }
+
     /// A doubtful inline mutant gets a copy too. It is compiled, and never switched to.
     pub fn entry(&mut self) {
         let entry = self.body.entry;
         let mut budget =
             if self.plan.can_copy(self.index) { SPARE_COPY_BYTES / self.body.inside.len().max(1) } else { 0 };
-        let mut text = scaffold(entry, format!("match {} {{ ", self.step(entry)));
-        for &id in &self.parts.mutants {
-            let mutant = &self.catalog.mutants[id];
-            match self.plan.routes[id] {
-                Route::Copied => {}
-                Route::Inline if mutant.viability == Viability::Doubtful && budget > 0 => budget -= 1,
-                _ => continue,
+        let is_copied = |&id: &MutantId| match self.plan.routes[id] {
+            Route::Inline if self.catalog.mutants[id].viability == Viability::Doubtful && budget > 0 => {
+                budget -= 1;
+                true
             }
-            text.push((Owner::Copy(id), format!("{} => return {{ {} }}, ", id + 1, self.copy(Some(id)))));
-        }
-        if text.len() > 1 {
-            text.push((Owner::Unchanged(self.index), format!("{} => return {{ {} }}, ", UNCHANGED, self.copy(None))));
+            ref route => *route == Route::Copied,
+        };
+        let mut copies = self.parts.mutants.iter().copied().filter(is_copied).map(Some).collect_vec();
+        copies.extend((!copies.is_empty()).then_some(None));
+        let mut text = scaffold(entry, format!("match {} {{ ", self.step(entry)));
+        for (at, &mutant) in copies.iter().enumerate() {
+            let (owner, number) =
+                mutant.map_or((Owner::Unchanged(self.index), UNCHANGED), |id| (Owner::Copy(id), id.raw() + 1));
+            let (before, after) = self.as_one_type(at, copies.len() + 1);
+            text.push((owner, format!("{number} => return {before}{}{after}, ", self.copy(mutant))));
         }
         text.extend(scaffold(entry, "_ => {} } "));
         self.splices.insert(self.body.inside.start, Layer::Entry, text);
+        // The block also keeps the body's items and imports out of the scope of a mutant that replaces it.
+        let (before, after) = self.as_one_type(copies.len(), copies.len() + 1);
+        self.splices.wrap(&self.body.inside, Layer::Body, scaffold(entry, before), scaffold(entry, after));
+    }
+
+    /// What stands around the statements of one of so many versions. Their iterators are the leaves of a tree of types.
+    fn as_one_type(&self, version: usize, count: usize) -> (String, String) {
+        let half = count / 2;
+        if half == 0 || !self.body.returns_an_iterator {
+            return ("{ ".to_owned(), " }".to_owned());
+        }
+        let (side, (before, after)) = match version.checked_sub(half) {
+            None => ("Left", self.as_one_type(version, half)),
+            Some(version) => ("Right", self.as_one_type(version, count - half)),
+        };
+        (format!("{}::Either::{side}({before}", self.runtime), after + ")")
     }
 
     /// The body with a mutant's edit, and with a step in each loop so that it can be found to run away.

@@ -2,7 +2,7 @@
 
 use index_vec::IndexVec;
 
-use super::plan::Plan;
+use super::plan::{Plan, Treatment};
 use super::splice::{Splices, WovenFiles};
 use super::switches::{BodyWeaver, Parts, runtime_in};
 use super::twins::weave_twins;
@@ -16,6 +16,11 @@ pub fn weave(catalog: &Catalog, plan: &Plan) -> WovenFiles {
     catalog.probes.iter_enumerated().for_each(|(id, probe)| parts[probe.body].probes.push(id));
     catalog.conditions.iter_enumerated().for_each(|(id, condition)| parts[condition.body].conditions.push(id));
     catalog.mutants.iter_enumerated().for_each(|(id, mutant)| parts[catalog.body_of(mutant)].mutants.push(id));
+    for treatment in plan.twins.values().flat_map(|twins| twins.items.values()) {
+        if let Treatment::Copy(Some(body)) = treatment {
+            parts[*body].has_twins = true;
+        }
+    }
     for ((index, body), parts) in catalog.bodies.iter_enumerated().zip(&parts) {
         let file = &catalog.files[body.file];
         let runtime = runtime_in(file);

@@ -16,4 +16,4 @@ pub use blame::{CompileError, Place, Progress};
 pub use files::weave;
 pub use plan::{Depth, ENDLESS_CONSTANT, Plan, Rejection, Route, Treatment, Twins};
 pub use splice::WovenFiles;
-pub use switches::{BUILT_MARKER, UNCHANGED};
+pub use switches::{BUILT_MARKER, OPTIMISED, UNCHANGED};

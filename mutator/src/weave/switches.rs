@@ -19,6 +19,9 @@ pub const BUILT_MARKER: &str = "MUTATOR_BUILT_";
 /// In place of a mutant's number, it switches to a copy with no edit, which stands where the mutants' copies do.
 pub const UNCHANGED: u32 = u32::MAX;
 
+/// The `cfg` that is set for a crate which the compiler optimises.
+pub const OPTIMISED: &str = "mutator_optimised";
+
 pub fn runtime_in(file: &SourceFile) -> &'static str {
     if file.is_2015 { "__mutator" } else { "::__mutator" }
 }
@@ -28,6 +31,8 @@ pub struct Parts {
     pub probes: Vec<ProbeId>,
     pub conditions: Vec<ConditionId>,
     pub mutants: Vec<MutantId>,
+    /// It is switched for the mutants of a constant too.
+    pub has_twins: bool,
 }
 
 /// Weaves one body.
@@ -56,9 +61,8 @@ impl BodyWeaver<'_> {
             self.splices.replace(token, Vec::new());
         }
         self.compared_expansions();
+        self.plain_copy();
         self.entry();
-        // So that no item or import of the body is in scope in a mutant that replaces it.
-        self.wrap(self.body.entry, &self.body.inside, Layer::Body, "{ ", " }");
         self.parts.probes.iter().for_each(|&id| self.branch(id, &self.catalog.probes[id]));
         let mut sites: BTreeMap<ProbeId, Vec<MutantId>> = BTreeMap::new();
         let (mut observers, mut premises) = (BTreeSet::new(), BTreeSet::new());
@@ -185,12 +189,6 @@ impl BodyWeaver<'_> {
                 };
                 let text = arms(&format!("match {at} {{ 0 => {{}}"), &version, " } ");
                 self.splices.insert(range.start, Layer::Return, text);
-            }
-            Shape::Iterator => {
-                let version = |id| format!("{runtime}::Items::Fixed(Iterator::next(&mut {}))", replacement(id));
-                let before = scaffold(site, format!("match {at} {{ 0 => {runtime}::Items::Real({{ "));
-                let after = arms(" })", &version, " }");
-                self.splices.wrap(range, Layer::Return, before, after);
             }
             Shape::Constant => {}
         }

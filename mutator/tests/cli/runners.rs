@@ -224,3 +224,28 @@ fn engines_agree_on_doctests() {
 fn engines_agree_on_threads_and_children() {
     with_threads_and_a_child().run_both_engines(&[]).holds_marks();
 }
+
+#[test]
+fn doctests_share_one_executable_unless_that_changes_what_they_do() {
+    let doctest = |head: &str, code: &str| format!("/// ```{head}\n/// {code}\n/// ```\n");
+    let library = |more: &str| {
+        let panicking = |name| doctest("should_panic", &format!("assert!(subject::{name}());"));
+        let [a, b] = ["a", "b"].map(|name| format!("{}pub fn {name}() -> bool {{ false }}\n", panicking(name)));
+        Project::library(&format!("{a}{b}{}pub fn c() -> bool {{ false }}", doctest("", more)))
+    };
+    for (more, executables) in [
+        ("assert!(!subject::c());", 1),
+        ("assert!(!subject::c() && module_path!() == \"rust_out\");", 4),
+        ("struct A; use crate::A as B; fn main() { assert!(!subject::c()); }", 3),
+    ] {
+        let project = library(more);
+        let outcome = project.run(&[PEER]);
+        for (name, line) in [("a", 1), ("b", 5), ("c", 9)] {
+            let killer = &outcome.exits(0).mutant(&format!("replace {name} ->"))["killed_by"];
+            assert_eq!(*killer, format!("src/lib.rs - {name} (line {line})"));
+        }
+        let kept = walkdir::WalkDir::new(project.root.join("target/mutator/work/switched/doctests"));
+        assert_eq!(kept.into_iter().flatten().filter(|it| it.file_name() == "doctest").count(), executables);
+        assert_eq!(outcome.count("rebuild"), 0);
+    }
+}

@@ -1,8 +1,12 @@
 //! `mutator suggest`: the patch, what it claims, and what made-up arguments must not reach.
 
+use std::fs::File;
 use std::net::TcpListener;
+use std::process::Stdio;
 
-use crate::project::{Outcome, PEER, Project, text};
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::project::{Outcome, PEER, Project, manifest, text, wait_for};
 
 const LIBRARY: &str = r#"
 #[derive(Debug, PartialEq)]
@@ -49,7 +53,7 @@ fn calls_to_the_api_become_tests_and_each_survivor_that_is_left_says_why() {
     let outcome = suggest(&project, &[]);
     outcome.exits(0).says("may be a bug").says("BUG?").says("attempt to subtract with overflow");
     let test = text(&outcome.mutant("replace < with <=")["suggestion"], "test");
-    assert!(test.starts_with("range_holds_is_false"), "{test}");
+    assert!(test.starts_with("range_holds_returns_false"), "{test}");
     let says = |name: &str| text(&outcome.mutant(name)["search"], "says");
     assert!(says("replace | with ^").contains("and 0 changed its value"));
     assert!(says("of_a_path -> bool with true").contains("takes `&Path`"));
@@ -128,4 +132,50 @@ fn without_confinement_it_refuses_and_an_input_that_exposes_a_proof_is_exit_70()
     let project = project.env("MUTATOR_PORTABLE", "1");
     suggest(&project, &[]).exits(1).says("--allow-writes-and-network");
     suggest(&project, &["--allow-writes-and-network"]).exits(70).says("the rule `wrong` called");
+}
+
+#[test]
+fn an_async_test_is_varied_and_a_library_that_no_test_links_is_called() {
+    let source = "async fn fee(age: u32) -> u32 { if age < 18 { 5 } else { 9 } }
+pub fn double(number: u8) -> u16 { let _ = fee(1); u16::from(number) * 2 }
+#[cfg(test)]
+#[runner::test]
+async fn adults_pay() {
+    assert_eq!(fee(40).await, 9);
+}
+";
+    let runner = r##"#[proc_macro_attribute]
+        pub fn test(_: proc_macro::TokenStream, item: proc_macro::TokenStream) -> proc_macro::TokenStream {
+            let name = item.clone().into_iter().skip_while(|it| it.to_string() != "fn").nth(1).unwrap();
+            let context = "&mut std::task::Context::from_waker(std::task::Waker::noop())";
+            let poll = format!("std::future::Future::poll(std::pin::pin!({name}()), {context})");
+            let mut outer: proc_macro::TokenStream = format!("#[test] fn {name}()").parse().unwrap();
+            let body = item.into_iter().chain(format!("assert!({poll}.is_ready());").parse::<proc_macro::TokenStream>().unwrap());
+            outer.extend([proc_macro::TokenTree::from(proc_macro::Group::new(proc_macro::Delimiter::Brace, body.collect()))]);
+            outer
+        }"##;
+    let project = Project::library(source)
+        .manifest(2021, "[lib]\ndoctest = false\n[dev-dependencies]\nrunner.path = 'runner'")
+        .file("runner/Cargo.toml", manifest("runner", 2021, "[lib]\nproc-macro = true"))
+        .file("runner/src/lib.rs", runner);
+    project.run(&[PEER]);
+    let outcome = project.mutator(&["suggest", "--rounds=12"]);
+    outcome.exits(0).never_says("no input");
+    let code = |name: &str| text(&outcome.mutant(name)["suggestion"], "code");
+    assert!(code("replace < with <=").contains("async fn adults_pay_with_18() {\n    assert_eq!(fee(18).await, 9);"));
+    assert!(code("double -> u16 with 0").contains("assert_eq!(double("));
+    holds_its_claims(&project, &outcome, &[PEER]);
+}
+
+#[test]
+fn ctrl_c_ends_the_search_and_keeps_what_it_has_found() {
+    let project = Project::library(LIBRARY);
+    project.run(&[PEER]);
+    let log = project.beside("progress");
+    let mut command = project.command(&["suggest", "--budget=1h"]);
+    let mut search = command.stdout(Stdio::null()).stderr(File::create(&log).unwrap()).spawn().unwrap();
+    wait_for("the first round", || std::fs::read_to_string(&log).unwrap().contains("inputs"));
+    kill_process(Pid::from_child(&search), Signal::INT).unwrap();
+    assert!(search.wait().unwrap().success());
+    assert!(project.read("target/mutator/suggested.patch").contains("fn range_"));
 }

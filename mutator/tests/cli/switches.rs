@@ -90,3 +90,51 @@ fn an_operand_that_starts_with_a_match_costs_no_further_round() {
     #[test] fn first() { assert_eq!(day(1, 3), 3); }";
     assert_eq!(Project::library(source).run(&["--lib", "--re=replace [-+] with"]).count("build"), 1);
 }
+
+#[test]
+fn a_function_that_returns_an_iterator_needs_no_plain_build() {
+    let source = r#"
+pub fn words(text: &str) -> impl DoubleEndedIterator<Item = String> + Clone + '_ {
+    let mut seen = Vec::new();
+    seen.push(7); // survived: delete statement `seen.push(7);`
+    let _: Vec<u8> = seen;
+    text.split(' ').map(String::from)
+}
+pub fn counted(limit: u8) -> impl Iterator<Item = u8> {
+    let mut seen = Vec::new(); // killed: with ::std::iter::empty()
+    std::iter::from_fn(move || {
+        seen.push(limit); // unviable: delete statement `seen.push(limit);`
+        Some(seen.len() as u8).filter(|count| *count < 3) // killed: replace < with <=
+    })
+}
+#[test]
+fn t() {
+    assert_eq!(words("a b").clone().next_back().unwrap(), "b");
+    assert_eq!(counted(1).take(9).count(), 2);
+}"#;
+    assert_eq!(Project::library(source).run(&[]).holds_marks().count("rebuild"), 0);
+}
+
+#[test]
+fn in_an_optimised_build_a_long_test_runs_other_functions_plain_unless_it_sees_their_lines() {
+    let source = "pub fn spin(turns: u64) -> u32 {
+    for turn in 0..turns { std::hint::black_box(turn); }
+    std::panic::Location::caller().line()
+}
+pub fn small(number: u8) -> bool { number < 7 }
+#[test]
+fn long() {
+    use std::io::Write;
+    let line = spin(2_000_000);
+    if small(7) { let _ = std::fs::File::create_new(env!(\"SEEN\")).map(|mut it| write!(it, \"{line}\")); }
+    assert!(CHECK);
+}";
+    // In its plain copy, `spin` gives line 2.
+    for (check, line_with_the_mutant) in [("true", "2"), ("line == 3", "3")] {
+        let project = Project::library(&source.replace("CHECK", check)).manifest(2021, "[profile.dev]\nopt-level = 1");
+        let seen = project.beside("line");
+        let project = project.env("SEEN", &seen);
+        assert_eq!(project.run(&["--re=replace < with <="]).verdict("replace < with <="), "survived");
+        assert_eq!(std::fs::read_to_string(seen).unwrap(), line_with_the_mutant);
+    }
+}

@@ -87,3 +87,21 @@ fn a_no_op_does_not_make_a_run_without_tests_look_like_a_pass() {
     assert_eq!(passes(Project::library(source)), 0);
     assert_eq!(passes(Project::library(&format!("{source}\n#[test] fn t() {{ assert_eq!(same(SAME), 4); }}"))), 2);
 }
+
+#[test]
+fn a_mutant_that_runs_away_in_one_test_is_first_tried_on_the_others() {
+    let source = "pub fn steps(mut left: u64) -> u64 {
+                      let mut count = 0_u64;
+                      while left > 0 { count += 1; left = left.wrapping_sub(1); }
+                      count
+                  }
+                  #[test] fn a_loops() { assert_eq!(steps(2), 2); }";
+    let failing =
+        "#[test] fn b_fails() { std::thread::sleep(std::time::Duration::from_millis(50)); assert_eq!(one(), 1); }";
+    let shared = "pub fn one() -> u64 { std::hint::black_box(2) - 1 }";
+    let source = format!("{shared}{}", source.replace("wrapping_sub(1)", "wrapping_sub(one())"));
+    for (more, verdict) in [("", "runaway"), (failing, "killed")] {
+        let outcome = Project::library(&format!("{source}{more}")).run(&[PEER, "--re=one -> u64 with 0"]);
+        assert_eq!(outcome.verdict("one -> u64 with 0"), verdict);
+    }
+}

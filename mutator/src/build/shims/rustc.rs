@@ -14,7 +14,7 @@ use crate::build::layout::{
 use crate::build::runtime;
 use crate::build::unit::Unit;
 use crate::os::process::replace_with;
-use crate::weave::ENDLESS_CONSTANT;
+use crate::weave::{ENDLESS_CONSTANT, OPTIMISED};
 use crate::workspace::Wrappers;
 
 /// Where Cargo would call the user's wrapper of all crates.
@@ -40,6 +40,7 @@ pub fn run(directory: &Utf8Path, args: &[String]) -> io::Result<ExitCode> {
         let mut command = command(&compiler);
         command.args(args).args(["-Aunused", "-Anonstandard-style"]).stderr(Stdio::piped());
         command.args(runtime.iter().map(|library| format!("--extern={}={library}", runtime::CRATE)));
+        command.args((is_switched && unit.is_optimised()).then(|| format!("--cfg={OPTIMISED}")));
         command.envs(unit.is_test().then(|| ("CARGO", directory.join(CARGO_SHIM))));
         command
     };

@@ -34,6 +34,18 @@ impl Control {
         format!("{} ({})", self.pair, self.side)
     }
 
+    /// The stem of the file that holds it.
+    pub fn file(&self) -> &str {
+        self.pair.split_once(": ").map_or("", |it| it.0)
+    }
+
+    /// Its arguments, its standard input, and the files that it spells out.
+    pub fn inputs(&self) -> impl Iterator<Item = &str> {
+        let Job { args, stdin, files, .. } = &self.job;
+        let files = files.values().filter_map(|it| if let Content::Text(text) = it { Some(text) } else { None });
+        args.iter().chain([stdin]).chain(files).map(String::as_str)
+    }
+
     pub fn test(&self) -> Test {
         Test::new(self.name(), self.clone())
     }

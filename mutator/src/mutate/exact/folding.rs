@@ -7,7 +7,7 @@ use std::ops::Range;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Block, Expr, Pat, Stmt};
 
-use crate::mutate::syntax::{looks_constant, precedence, range_of, spelling_of};
+use crate::mutate::syntax::{looks_constant, name_of, precedence, range_of, spelling_of};
 
 /// The code that such arithmetic takes its values from, and the arithmetic itself.
 pub fn folded_code(block: &Block) -> Vec<Range<usize>> {
@@ -105,10 +105,6 @@ impl Visit<'_> for Search {
     }
 
     fn visit_item(&mut self, _: &syn::Item) {}
-}
-
-fn name_of(expr: &Expr) -> Option<String> {
-    if let Expr::Path(path) = expr { path.path.get_ident().map(ToString::to_string) } else { None }
 }
 
 fn is_arithmetic(operator: &BinOp) -> bool {

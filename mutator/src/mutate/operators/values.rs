@@ -30,11 +30,7 @@ pub fn replaced_body(
             (values_of(ty, errors), reading_of(ty), format!("{name} {}", spelled(&signature.output)))
         }
     };
-    let shape = match &signature.output {
-        output if !is_opaque(output) => Shape::Return,
-        ReturnType::Type(_, ty) if matches!(**ty, Type::ImplTrait(_)) && exits.returned.is_empty() => Shape::Iterator,
-        _ => Shape::Constant,
-    };
+    let shape = if is_opaque(&signature.output) { Shape::Constant } else { Shape::Return };
     let observed = reading.filter(|_| shape == Shape::Return);
     let observed = observed.map(|reading| (reading, [std::slice::from_ref(&inside), &exits.returned].concat()));
     let sole_statement = block.stmts.iter().exactly_one().ok().map(spelled);

@@ -10,7 +10,7 @@ use super::generics::{choices, for_a_type};
 use super::index::{Index, either, identifier, key_of, list, text};
 use super::traits;
 use super::types::{Bindings, Ty};
-use crate::suggest::scenario::{Access, Call, Role};
+use crate::suggest::scenario::{Access, Call, Role, in_full};
 
 /// Ways to spell the arguments of one function with one choice of generics.
 const MOST_FORMS: usize = 4;
@@ -77,7 +77,9 @@ impl Maker<'_> {
             let given = list(&path["args"]["angle_bracketed"]["args"]).iter().filter(|it| it.get("lifetime").is_none());
             for (argument, parameter) in given.zip(index.parameters_of(&path["id"])) {
                 let name = argument["type"]["generic"].as_str().or(argument["const"]["expr"].as_str());
-                name.map(|name| bindings.entry(name.to_owned()).or_insert_with(|| for_a_type(index, parameter)));
+                name.map(|name| {
+                    bindings.entry(name.to_owned()).or_insert_with(|| for_a_type(index, &path["id"], parameter))
+                });
             }
         }
         for mut bindings in choices(index, &[&block["generics"]], bindings) {
@@ -155,6 +157,8 @@ impl Maker<'_> {
         for (bindings, expression) in
             choices(index, &[&function["generics"]], given).iter().cartesian_product(expressions)
         {
+            let outlives_its_arguments = base.borrows && outlives_its_arguments(index, signature, bindings);
+            let base = Call { outlives_its_arguments, ..base.clone() };
             let taken =
                 if expression.contains("(ALL)") { usize::MAX } else { expression.matches(['§', '¤']).count() };
             let inputs = list(&signature["inputs"]).iter().take(taken).map(|input| {
@@ -163,11 +167,7 @@ impl Maker<'_> {
                     written.contains("\"generic\"") && !written.contains("\"Self\"") || written.contains("impl_trait");
                 let forms = forms(&ty, is_generic || !index.arguments(of_trait, bindings).is_empty());
                 if forms.is_empty() {
-                    let name = if ty.is_known() {
-                        ty.to_string().replace(['«', '»'], "")
-                    } else {
-                        text(&input[0]).to_owned()
-                    };
+                    let name = if ty.is_known() { in_full(&ty.to_string()) } else { text(&input[0]).to_owned() };
                     self.api.unbuilt.insert(text(&item["name"]).to_owned(), name);
                 }
                 self.results.extend(if let Ty::Ref(true, inner) = ty {
@@ -193,9 +193,9 @@ impl Maker<'_> {
         let index = self.index;
         let parameters = index.parameters_of(&item["id"]);
         let bindings: Bindings =
-            parameters.iter().map(|it| (text(&it["name"]).to_owned(), for_a_type(index, it))).collect();
+            parameters.iter().map(|it| (text(&it["name"]).to_owned(), for_a_type(index, &item["id"], it))).collect();
         let required = parameters.iter().filter(|it| it["kind"]["type"]["default"].is_null());
-        let own = Ty::Own(path.to_owned(), required.map(|it| for_a_type(index, it)).collect());
+        let own = Ty::Own(path.to_owned(), required.map(|it| for_a_type(index, &item["id"], it)).collect());
         let variants = list(&inner["variants"]).iter().map(|id| index.item(id));
         let variants =
             variants.map(|it| (format!("«{path}»::{}", text(&it["name"])), it, &it["inner"]["variant"]["kind"]));
@@ -266,6 +266,17 @@ impl Maker<'_> {
             _ => {}
         }
     }
+}
+
+/// By the rules of elision: no reference among the inputs has a name, and the output leaves no lifetime out.
+fn outlives_its_arguments(index: &Index, signature: &Value, bindings: &Bindings) -> bool {
+    let output = signature["output"].to_string();
+    let is_lent_for_the_call = |ty: &Value| match index.ty(ty, bindings) {
+        Ty::Ref(..) => ty.get("borrowed_ref").is_some_and(|it| it["lifetime"].is_null()),
+        _ => true,
+    };
+    !["\"lifetime\":null", "'_", "impl_trait"].iter().any(|mark| output.contains(mark))
+        && list(&signature["inputs"]).iter().all(|input| is_lent_for_the_call(&input[1]))
 }
 
 /// Puts the arguments into an expression of the kind that `traits::expressions` gives.

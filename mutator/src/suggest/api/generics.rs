@@ -10,11 +10,10 @@ use super::types::{Bindings, Ty};
 const MOST_CHOICES: usize = 8;
 const CAPACITY: &str = "4";
 
-/// For a parameter of a type. One choice for all its impls lets their calls be chained.
-pub fn for_a_type(index: &Index, parameter: &Value) -> Ty {
-    // A collection may have a default that its iterators lack.
+/// For a parameter of the type with this id. One choice for all its impls lets their calls be chained.
+pub fn for_a_type(index: &Index, id: &Value, parameter: &Value) -> Ty {
     let own = Some(&parameter["kind"]["type"]["default"]).filter(|default| !default.is_null());
-    let default = own.or_else(|| index.defaults.get(text(&parameter["name"])).copied());
+    let default = own.or_else(|| index.default_beside(id, &parameter["name"]));
     match default.map_or(Ty::Unknown, |default| index.ty(default, &Bindings::new())) {
         _ if parameter["kind"].get("const").is_some() => Ty::std(CAPACITY),
         Ty::Unknown => Ty::std("i32"),

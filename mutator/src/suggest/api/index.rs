@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
 
+use camino::Utf8Path;
 use serde_json::Value;
 
 pub struct Index<'a> {
     json: &'a Value,
     /// By its id, the shortest public path of each item.
     pub paths: BTreeMap<String, String>,
-    /// By its name, the default that some public type gives a generic parameter.
-    pub defaults: BTreeMap<&'a str, &'a Value>,
 }
 
 /// The first of these keys that is there.
@@ -31,7 +30,7 @@ pub fn key_of(id: &Value) -> String {
 
 impl<'a> Index<'a> {
     pub fn new(json: &'a Value) -> Self {
-        let mut index = Self { json, paths: BTreeMap::new(), defaults: BTreeMap::new() };
+        let mut index = Self { json, paths: BTreeMap::new() };
         let root = index.item(&json["root"]);
         let (mut modules, mut seen) = (VecDeque::from([(root, text(&root["name"]).to_owned())]), HashSet::new());
         while let Some((module, path)) = modules.pop_front() {
@@ -54,10 +53,6 @@ impl<'a> Index<'a> {
                 }
             }
         }
-        let types = index.public_items().into_iter().map(|(item, _)| either(&item["inner"], ["struct", "enum"]));
-        let parameters = types.flat_map(|inner| list(&inner["generics"]["params"]));
-        let defaults = parameters.map(|parameter| (text(&parameter["name"]), &parameter["kind"]["type"]["default"]));
-        index.defaults = defaults.filter(|(_, default)| !default.is_null()).collect();
         index
     }
 
@@ -70,6 +65,18 @@ impl<'a> Index<'a> {
         let mut items: Vec<_> = self.paths.iter().map(|(id, path)| (&self.json["index"][id], &**path)).collect();
         items.sort_by_key(|item| item.1);
         items
+    }
+
+    /// The default that a public type gives a parameter of this name, if the type with this id lies in its module. A
+    /// collection may have a default that its iterators lack.
+    pub fn default_beside(&self, id: &Value, name: &Value) -> Option<&'a Value> {
+        let module = |item: &'a Value| Utf8Path::new(text(&item["span"]["filename"]).trim_end_matches("/mod.rs"));
+        let own = module(self.item(id)).with_extension("");
+        let types = self.paths.keys().map(|id| &self.json["index"][id]);
+        let types = types.filter(|item| own.starts_with(module(item).with_extension("")));
+        let parameters = types.flat_map(|it| list(&either(&it["inner"], ["struct", "enum"])["generics"]["params"]));
+        let defaults = parameters.filter(|it| it["name"] == *name).map(|it| &it["kind"]["type"]["default"]);
+        defaults.into_iter().find(|default| !default.is_null())
     }
 
     /// The crate that defines what a path names, and the last part of the path.

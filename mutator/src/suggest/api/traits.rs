@@ -30,7 +30,7 @@ pub fn expressions(name: &str, method: &str) -> Vec<String> {
         ("Debug", _) => &["format!(\"{:?}\", ¤)"],
         ("LowerHex", _) => &["format!(\"{:x}\", ¤)"],
         ("PartialEq", "eq") => &["¤ == ¤"],
-        ("PartialOrd", "partial_cmp") => &["¤.partial_cmp(§)", "¤ < ¤"],
+        ("PartialOrd", "partial_cmp") => &["¤.partial_cmp(§)"],
         ("PartialOrd", "lt") => &["¤ < ¤"],
         ("PartialOrd", "le") => &["¤ <= ¤"],
         ("PartialOrd", "gt") => &["¤ > ¤"],

@@ -5,11 +5,10 @@ use std::ops::Range;
 
 use anyhow::Context;
 use camino::{Utf8Path, Utf8PathBuf};
-use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use itertools::Itertools;
 
 use super::protocol::read_signatures;
-use crate::build::{Cargo, Emitter, Overlay, Unit, outermost_call};
+use crate::build::{Cargo, Emitter, Overlay, Unit, errors_in, outermost_call};
 use crate::error::{Error, Result};
 use crate::os::{Job, Outcome};
 use crate::suggest::scenario::Call;
@@ -152,8 +151,7 @@ impl<'a> Compiler<'a> {
         let outcome = self.run(unit.without_wrappers().job(flags).args(&self.libraries).args(own), texts)?;
         // It is only for someone who wonders why a function was not called.
         let _ = fs::write(program.with_extension("log"), &outcome.stderr);
-        let messages = outcome.stderr.lines().filter_map(|line| serde_json::from_str::<Diagnostic>(line).ok());
-        let errors = messages.filter(|message| message.level == DiagnosticLevel::Error).collect_vec();
+        let errors = errors_in(&outcome.stderr).collect_vec();
         let spans = errors.iter().flat_map(|error| error.spans.iter().filter(|span| span.is_primary));
         let place = |span| (Utf8PathBuf::from(&outermost_call(span).file_name), outermost_call(span));
         let refusals = spans.map(place).map(|(file, span)| (file, span.byte_start as usize..span.byte_end as usize));

@@ -59,7 +59,7 @@ fn read_line<'a>(
 ) -> Option<()> {
     let mut number = || fields.next()?.parse::<u32>().ok().map(|number| number as usize);
     match kind {
-        "features" => tried.features = std::iter::from_fn(number).map(|it| it as u64).collect(),
+        "features" => tried.features = fields.filter_map(|it| it.parse().ok()).collect(),
         "visits" => {
             let visits = std::iter::from_fn(number).filter(|&probe| probe < probes).map(ProbeId::new);
             tried.partings.last_mut().map_or(&mut tried.visits, |parting| &mut parting.visits).extend(visits);

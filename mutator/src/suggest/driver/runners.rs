@@ -9,7 +9,7 @@ use crate::exec::{Instructions, Run, Workers};
 use crate::os::{Confinement, Ending, Job, Limit, Limits, REACHED_OUTSIDE};
 use crate::suggest::scenario::Calls;
 use crate::suggest::sources::Variant;
-use crate::suggest::trial::{Batch, Mishap, Tried};
+use crate::suggest::trial::{Batch, Mishap, Pace, Tried};
 
 /// The driver ends a run that blocks long before this.
 const LIMITS: Limits = Limits { wall: Duration::from_secs(60), memory: 2 << 30, output: 1 << 30, ..Limits::NONE };
@@ -25,14 +25,14 @@ pub enum Runner {
 }
 
 impl Runner {
-    /// So that each batch takes about as long.
-    pub fn inputs_in_a_batch(&self) -> usize {
-        match self {
+    pub fn pace(&self) -> Pace {
+        let inputs = match self {
             Self::Calls(_) => 96,
             Self::Test { is_async: false, .. } => 16,
             Self::Test { is_async: true, .. } => 3,
             Self::Controls(_) => 12,
-        }
+        };
+        Pace { inputs, has_costly_runs: matches!(self, Self::Controls(_)) }
     }
 }
 

@@ -9,6 +9,7 @@ const ONLY_DEBUG_SHOWS_IT: usize = 3 * POOR;
 const ASSERTS_NOTHING: usize = 2 * POOR;
 const MUTANT_NEVER_ENDS: usize = POOR;
 const EXPECTS_A_PANIC: usize = 40;
+const SAYS_WHAT_IT_IS_NOT: usize = 40;
 const LONGEST_EXPECTED: usize = 300;
 
 #[derive(Clone)]
@@ -42,6 +43,7 @@ impl Kill {
             _ if last.len() > LONGEST_EXPECTED && (is_debug || !is_a_variation) => return None,
             _ if is_debug => ONLY_DEBUG_SHOWS_IT,
             _ if !is_a_variation && shows_nothing(last) => ASSERTS_NOTHING,
+            _ if last == "=false" && call.template.starts_with("matches!") => SAYS_WHAT_IT_IS_NOT,
             _ => 0,
         };
         let flaw = flaw + if mutated == OUT_OF_STEPS { MUTANT_NEVER_ENDS } else { 0 };

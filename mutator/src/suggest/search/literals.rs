@@ -82,7 +82,7 @@ impl Literals<'_> {
         let span = start..bytes.len().min(start + length);
         let word =
             word_at(bytes, start, if self.dice.bool() { u8::is_ascii_alphanumeric } else { u8::is_ascii_alphabetic });
-        let (range, text) = match self.dice.u8(..15) {
+        let (range, text) = match self.dice.u8(..19) {
             0 | 1 => (span, Vec::new()),
             2..=4 => (start..start, self.piece()),
             5 => (span, self.piece()),
@@ -101,6 +101,23 @@ impl Literals<'_> {
                 (start..start, letters.collect::<String>().into())
             }
             11 => (0..bytes.len(), self.text()),
+            15 | 16 => {
+                let Words { texts, numbers, .. } = self.words[1];
+                let near = texts.iter().cloned().chain(numbers.iter().map(|it| it.to_string().into())).collect_vec();
+                (word_at(bytes, start, is_in_a_name), self.dice.choice(near).unwrap_or_default())
+            }
+            17 | 18 => {
+                // A whole element, field or line, of this text or of another, goes where one like it starts.
+                let other = if self.dice.bool() { bytes.clone() } else { self.text() };
+                let part = self.dice.choice(parts_of(&other)).map_or(&other[..], |part| &other[part]);
+                let alike = parts_of(bytes).into_iter().filter(|it| bytes.get(it.start) == part.first()).collect_vec();
+                match (self.dice.choice(alike), self.dice.u8(..3)) {
+                    (Some(old), 0) => (old, part.into()),
+                    (Some(old), _) if part.starts_with(b"{") => (old.start..old.start, [part, b","].concat()),
+                    (Some(old), _) => (old.start..old.start, part.into()),
+                    (None, _) => (start..start, part.into()),
+                }
+            }
             12 => (
                 span.clone(),
                 bytes[span].iter().map(|byte| byte.wrapping_add([1, 255, 32, 224][self.dice.usize(..4)])).collect(),
@@ -169,6 +186,24 @@ impl Literals<'_> {
         let list = if near.is_empty() || self.dice.u8(..3) != 0 { all } else { near };
         self.dice.choice(list).cloned()
     }
+}
+
+fn is_in_a_name(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"_-".contains(byte)
+}
+
+/// Each line, and each part between two brackets that match.
+fn parts_of(bytes: &[u8]) -> Vec<Range<usize>> {
+    let (mut parts, mut open, mut line) = (Vec::new(), Vec::new(), 0);
+    for (at, byte) in bytes.iter().enumerate() {
+        match byte {
+            b'(' | b'[' | b'{' | b'<' => open.push(at),
+            b')' | b']' | b'}' | b'>' => parts.extend(open.pop().map(|start| start..at + 1)),
+            b'\n' => parts.push(std::mem::replace(&mut line, at + 1)..at + 1),
+            _ => {}
+        }
+    }
+    parts
 }
 
 fn word_at(bytes: &[u8], at: usize, is_alike: fn(&u8) -> bool) -> Range<usize> {

@@ -10,4 +10,4 @@ mod shrink;
 
 pub use choice::{Choice, choose};
 pub use kill::Kill;
-pub use rounds::{Progress, Search};
+pub use rounds::{Hints, Search};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use fastrand::Rng;
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 
 use super::kill::{Kill, POOR};
 use super::literals::Literals;
@@ -13,7 +13,7 @@ use crate::ids::{BodyId, MutantId, ProbeId};
 use crate::mutate::Catalog;
 use crate::suggest::scenario::{CallId, Calls, Scenario};
 use crate::suggest::sources::Words;
-use crate::suggest::trial::{Batch, FEATURE_BITS, Mishap, OUT_OF_STEPS, PANIC, Target, Tried};
+use crate::suggest::trial::{Batch, FEATURE_BITS, Mishap, OUT_OF_STEPS, PANIC, Pace, Target, Tried};
 
 /// Of new inputs in one round, for libraries and for variations. They do not depend on the number of cores.
 const BATCHES_OF_CALLS: usize = 8;
@@ -22,6 +22,8 @@ const BATCHES_OF_VARIATIONS: usize = 4;
 const PATIENCE: usize = 25;
 const TRIES_OF_A_LEAD: usize = 12;
 const SIMPLER_IN_A_ROUND: usize = 48;
+/// Where runs are costly, a mutant that more inputs have reached meets only those that are aimed at its function.
+const SELDOM_REACHED: u64 = 20;
 const KEPT_NEAR: usize = 24;
 /// After this many a mutant or a call is left alone.
 const MOST_MISHAPS: usize = 6;
@@ -42,8 +44,23 @@ pub struct Progress {
     simplified: usize,
 }
 
-/// The inputs that did something new, and by body the places of those that did so there.
-type Corpus = (Vec<Scenario>, HashMap<BodyId, Vec<usize>>);
+/// What a search starts from. Each list has an entry for each target.
+pub struct Hints {
+    /// The literals of the whole project.
+    pub words: Words,
+    pub near_words: Vec<Words>,
+    /// The names of the tests that came nearest.
+    pub near_tests: Vec<Vec<String>>,
+}
+
+/// The inputs of one runner that did something new.
+#[derive(Default)]
+struct Corpus {
+    inputs: Vec<Scenario>,
+    /// The places of those that did so in a body, and of those that did so at a probe.
+    by_body: HashMap<BodyId, Vec<usize>>,
+    by_probe: HashMap<ProbeId, Vec<usize>>,
+}
 
 pub struct Search<'a> {
     pub rounds: usize,
@@ -55,8 +72,8 @@ pub struct Search<'a> {
     catalog: &'a Catalog,
     calls: &'a Calls,
     targets: &'a [Target],
-    /// For each runner, how many inputs make a batch, and its calls.
-    runners: Vec<(usize, Vec<CallId>)>,
+    /// Each with its calls.
+    runners: Vec<(Pace, Vec<CallId>)>,
     words: Words,
     dice: Rng,
     uses: Uses,
@@ -67,18 +84,21 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    /// `words` are those of the project, and then those near each target.
     pub fn new(
         catalog: &'a Catalog,
         calls: &'a Calls,
         targets: &'a [Target],
-        sizes: Vec<usize>,
-        words: (Words, Vec<Words>),
+        paces: Vec<Pace>,
+        hints: Hints,
         seed: u64,
     ) -> Self {
         let of = |runner: usize| calls.indices().filter(|&call| calls[call].runner == runner).collect();
-        let progress =
-            targets.iter().zip(words.1).map(|(it, words)| (it.mutant, Progress { words, ..Progress::default() }));
+        let near = |tests: Vec<String>| {
+            let named = calls.iter_enumerated().filter(|(_, call)| tests.contains(&call.name));
+            named.filter_map(|(id, _)| Scenario::as_it_stands(id, calls)).collect()
+        };
+        let progress = izip!(targets, hints.near_words, hints.near_tests)
+            .map(|(it, words, tests)| (it.mutant, Progress { words, near: near(tests), ..Progress::default() }));
         Self {
             rounds: 0,
             inputs: 0,
@@ -88,9 +108,9 @@ impl<'a> Search<'a> {
             catalog,
             calls,
             targets,
-            corpus: sizes.iter().map(|_| Default::default()).collect(),
-            runners: sizes.into_iter().enumerate().map(|(runner, size)| (size, of(runner))).collect(),
-            words: words.0,
+            corpus: paces.iter().map(|_| Corpus::default()).collect(),
+            runners: paces.into_iter().enumerate().map(|(runner, pace)| (pace, of(runner))).collect(),
+            words: hints.words,
             dice: Rng::with_seed(seed),
             uses: Uses::of(calls),
             features: HashSet::new(),
@@ -114,15 +134,14 @@ impl<'a> Search<'a> {
         let mut batches = Vec::new();
         if self.rounds == 0 {
             let seeds = variations.iter().flat_map(|&it| self.runners[it].1.clone()).collect_vec();
-            let seeds = seeds
-                .into_iter()
-                .filter_map(|call| self.built(Scenario::default(), None, |it| it.add(call, None, 0).map(drop)));
-            let seeds = seeds.map(|seed| (seed, None)).collect_vec();
+            let seeds = seeds.into_iter().filter_map(|call| Some((Scenario::as_it_stands(call, self.calls)?, None)));
+            // The tests as they stand kill no survivor, so only what they reach is wanted.
+            let (seeds, open) = (seeds.collect_vec(), []);
             batches = self.in_batches(seeds, &open, false);
         }
         // A variation gets a lot for each open target whose function it comes to.
         let lots = variations.iter().flat_map(|&runner| {
-            let bodies = &self.corpus[runner].1;
+            let bodies = &self.corpus[runner].by_body;
             open.iter()
                 .filter(|target| bodies.contains_key(&target.body))
                 .map(move |_| runner)
@@ -134,10 +153,15 @@ impl<'a> Search<'a> {
         let of_libraries =
             libraries.iter().copied().cycle().skip(self.rounds * BATCHES_OF_CALLS).take(BATCHES_OF_CALLS);
         for runner in drawn.into_iter().chain(of_libraries).filter(|_| !open.is_empty()) {
-            let size = self.runners[runner].0;
+            let Pace { inputs: size, has_costly_runs } = self.runners[runner].0;
+            let aims = if has_costly_runs { Vec::from_iter(self.dice.choice(&open).copied()) } else { open.clone() };
             let inputs =
-                (0..4 * size).filter_map(|_| Some((self.next_input(runner, &open)?, None))).take(size).collect();
-            batches.push(Batch { runner, targets: open.clone(), inputs, is_detailed: false });
+                (0..4 * size).filter_map(|_| Some((self.next_input(runner, &aims)?, None))).take(size).collect();
+            let is_wanted = |it: &&Target| {
+                aims.iter().any(|aim| aim.body == it.body) || self.progress[&it.mutant].reached < SELDOM_REACHED
+            };
+            let targets = open.iter().filter(is_wanted).copied().collect();
+            batches.push(Batch { runner, targets, inputs, is_detailed: false });
         }
         let leads = open.iter().flat_map(|target| (0..TRIES_OF_A_LEAD).map(|_| target.mutant));
         let leads = leads.filter_map(|mutant| Some((self.follow_a_lead(mutant)?, Some(mutant)))).collect_vec();
@@ -152,7 +176,7 @@ impl<'a> Search<'a> {
             self.progress.iter_mut().filter(|it| it.1.mishaps < MOST_MISHAPS && it.1.simplified != usize::MAX)
         {
             let Some(best) = &progress.best else { continue };
-            let count = SIMPLER_IN_A_ROUND.min(4 * self.runners[best.scenario.runner(self.calls)].0);
+            let count = SIMPLER_IN_A_ROUND.min(4 * self.runners[best.scenario.runner(self.calls)].0.inputs);
             let next =
                 simpler(&best.scenario, self.calls).into_iter().skip(progress.simplified).take(count).collect_vec();
             progress.simplified = if next.len() < count { usize::MAX } else { progress.simplified + count };
@@ -172,7 +196,7 @@ impl<'a> Search<'a> {
         let batches = by_runner.into_iter().sorted_by_key(|group| group.0).flat_map(|(runner, inputs)| {
             let batch =
                 |inputs: &[_]| Batch { runner, targets: targets.to_vec(), inputs: inputs.to_vec(), is_detailed };
-            inputs.chunks(2 * self.runners[runner].0).map(batch).collect_vec()
+            inputs.chunks(2 * self.runners[runner].0.inputs).map(batch).collect_vec()
         });
         batches.collect()
     }
@@ -243,14 +267,14 @@ impl<'a> Search<'a> {
 
     fn note_features(&mut self, runner: usize, ran: &Scenario, tried: &Tried) {
         let new = tried.features.iter().filter(|&&feature| self.features.insert((runner, feature)));
-        let bodies =
-            new.filter_map(|feature| self.catalog.probes.get(ProbeId::new((feature >> FEATURE_BITS) as usize)));
-        let (bodies, (inputs, by_body)) =
-            (bodies.map(|probe| probe.body).unique().collect_vec(), &mut self.corpus[runner]);
+        let probes = new.map(|feature| (feature >> FEATURE_BITS) as usize).filter(|&it| it < self.catalog.probes.len());
+        let (probes, corpus) = (probes.map(ProbeId::new).unique().collect_vec(), &mut self.corpus[runner]);
         let has_failed = tried.seen.last().is_none_or(|seen| seen.starts_with([PANIC, 'N']));
-        if !bodies.is_empty() {
-            bodies.into_iter().for_each(|body| by_body.entry(body).or_default().push(inputs.len()));
-            inputs.push(ran.clone());
+        if !probes.is_empty() {
+            let bodies = probes.iter().map(|&probe| self.catalog.probes[probe].body).unique();
+            bodies.for_each(|body| corpus.by_body.entry(body).or_default().push(corpus.inputs.len()));
+            probes.into_iter().for_each(|probe| corpus.by_probe.entry(probe).or_default().push(corpus.inputs.len()));
+            corpus.inputs.push(ran.clone());
         } else if self.dice.u8(..100) != 0 {
             return;
         }
@@ -282,12 +306,17 @@ impl<'a> Search<'a> {
 
     fn next_input(&mut self, runner: usize, open: &[Target]) -> Option<Scenario> {
         let (target, calls) = (*self.dice.choice(open)?, self.calls);
-        let ((inputs, by_body), (_, own)) = (&self.corpus[runner], &self.runners[runner]);
+        let (Corpus { inputs, by_body, by_probe }, (_, own)) = (&self.corpus[runner], &self.runners[runner]);
         let near = self.progress[&target.mutant].near.iter().filter(|it| it.runner(calls) == runner).collect_vec();
         let in_its_body = by_body.get(&target.body).and_then(|it| self.dice.choice(it)).map(|&at| &inputs[at]);
-        let start = match self.dice.u8(..10) {
-            0..=2 => self.dice.choice(near).or(in_its_body),
-            3..=5 => in_its_body,
+        // The innermost block on the way to it that any input has entered.
+        let on_its_path = self.catalog.outwards(target.block).find_map(|probe| by_probe.get(&probe));
+        let on_its_path = on_its_path.and_then(|it| self.dice.choice(it)).map(|&at| &inputs[at]);
+        // A variation cannot call the function, and few of the others come near it.
+        let start = match self.dice.u8(..if calls[own[0]].seed.is_some() { 7 } else { 10 }) {
+            0..=2 => self.dice.choice(near).or(on_its_path),
+            3 => on_its_path,
+            4 | 5 => in_its_body,
             6 | 7 => self.dice.choice(inputs),
             _ => None,
         };
@@ -300,6 +329,7 @@ impl<'a> Search<'a> {
         let direct = self.dice.choice(own.iter().filter(is_its_own).collect_vec()).filter(|_| self.dice.u8(..3) != 0);
         let start = start.filter(|_| direct.is_none() || self.progress[&target.mutant].reached > 0);
         let call = *direct.or_else(|| self.dice.choice(own))?;
+        let start = start.or_else(|| Scenario::as_it_stands(call, calls));
         let changes = 1 + self.dice.usize(..3).saturating_sub(self.dice.usize(..3));
         let built = match start {
             Some(start) => self.built(start, Some(target.mutant), |it| (0..changes).try_for_each(|_| it.change())),

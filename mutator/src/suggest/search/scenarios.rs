@@ -116,11 +116,10 @@ impl Builder<'_> {
     pub fn add(&mut self, call: CallId, mut first: Option<usize>, depth: usize) -> Option<usize> {
         let (calls, mut arguments) = (self.calls, Vec::new());
         self.literals.others = self.scenario.0.iter().flat_map(Step::literals).cloned().collect();
-        for (at, parameter) in calls[call].parameters.iter().enumerate() {
+        for parameter in &calls[call].parameters {
             arguments.push(match parameter {
                 Parameter::Literal { shape, .. } => {
-                    let value =
-                        calls[call].seed.as_ref().map_or_else(|| self.literals.draw(shape), |seed| seed[at].clone());
+                    let value = self.literals.draw(shape);
                     self.literals.others.push(value.clone());
                     Argument::Literal(value)
                 }

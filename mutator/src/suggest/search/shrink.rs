@@ -1,9 +1,11 @@
 //! The simpler neighbours of an input.
 
+use std::ops::Range;
+
 use itertools::Itertools;
 
 use super::literals::fitted;
-use crate::suggest::scenario::{Argument, Calls, Parameter, Scenario};
+use crate::suggest::scenario::{Argument, CallId, Calls, Parameter, Scenario, Step};
 use crate::suggest::value::{Shape, Value};
 
 /// Each costs less than the input, and the cheapest comes first.
@@ -12,53 +14,90 @@ pub fn simpler(scenario: &Scenario, calls: &Calls) -> Vec<Scenario> {
     all.push(scenario.recipe(last, calls).0);
     all.extend((0..last).map(|gone| scenario.filtered(|at| at != gone)));
     for (at, step) in scenario.0.iter().enumerate() {
-        for alike in
-            calls.indices().filter(|&other| calls[other].seed.is_none() && calls[other].is_like(&calls[step.call]))
-        {
-            let mut changed = scenario.clone();
-            changed.0[at].call = alike;
-            all.push(changed);
-        }
-        for (place, both) in step.arguments.iter().zip(&calls[step.call].parameters).enumerate() {
-            let with = |argument: Argument| {
-                let mut changed = scenario.clone();
-                changed.0[at].arguments[place] = argument;
-                changed
-            };
-            match both {
-                (Argument::Literal(value), Parameter::Literal { shape, .. }) => {
-                    let seed = calls[step.call].seed.as_ref().map(|seed| &seed[place]);
-                    let values =
-                        smaller(shape, value).into_iter().filter(|_| seed != Some(value) || *shape == Shape::Bool);
-                    for other in values.chain(seed.cloned()) {
-                        all.extend(
-                            [
-                                everywhere(scenario, value, &other).filter(|_| seed.is_none()),
-                                Some(with(Argument::Literal(other))),
-                            ]
-                            .into_iter()
-                            .flatten(),
-                        );
-                    }
-                }
-                (Argument::Result(used), Parameter::Value { access, name, .. }) => {
-                    let earlier = (0..*used).filter(|&other| scenario.0[other].result(calls).fits(*access, name));
-                    all.extend(earlier.map(|other| with(Argument::Result(other)).filtered(|step| step != *used)));
-                }
-                _ => {}
-            }
-        }
+        all.extend(calls.indices().filter_map(|other| by_another_call(scenario, at, other, calls)));
+        (0..step.arguments.len()).for_each(|place| all.extend(with_a_simpler_argument(scenario, at, place, calls)));
     }
     let most = scenario.cost(calls);
     all.retain(|other| !other.0.is_empty() && other.cost(calls) < most && other.lifetimes(calls).is_some());
     all.into_iter().sorted_by_cached_key(|other| other.cost(calls)).dedup().collect()
 }
 
-/// Literals that are equal may have to stay so. `None` if there is only the one.
-fn everywhere(scenario: &Scenario, old: &Value, new: &Value) -> Option<Scenario> {
-    let (mut changed, old) = (scenario.clone(), Argument::Literal(old.clone()));
-    let equal = changed.0.iter_mut().flat_map(|step| &mut step.arguments).filter(|argument| **argument == old);
-    (equal.map(|argument| *argument = Argument::Literal(new.clone())).count() > 1).then_some(changed)
+/// In place of one step, a call that gives the same type. In place of the last, also one that looks at the same value.
+fn by_another_call(scenario: &Scenario, at: usize, other: CallId, calls: &Calls) -> Option<Scenario> {
+    let (step, last) = (&scenario.0[at], scenario.0.len() - 1);
+    let (old, new) = (&calls[step.call], &calls[other]);
+    let gives_the_same =
+        Step { call: other, arguments: Vec::new(), ..*step }.result(calls).name == step.result(calls).name;
+    let takes_the_same =
+        matches!(&new.parameters[..], [only @ Parameter::Value { .. }] if old.parameters.first() == Some(only));
+    if new.seed.is_some() || new.runner != old.runner || !(gives_the_same || at == last && takes_the_same) {
+        return None;
+    }
+    let mut own = old.parameters.iter().zip(&step.arguments).collect_vec();
+    let argument = |parameter: &Parameter| match (own.iter().position(|it| it.0 == parameter), parameter) {
+        (Some(place), _) => Some(own.remove(place).1.clone()),
+        (None, Parameter::Literal { shape, .. }) => Some(Argument::Literal(shape.plainest())),
+        (None, Parameter::Value { access, name, .. }) => {
+            scenario.0[..at].iter().rposition(|it| it.result(calls).fits(*access, name)).map(Argument::Result)
+        }
+    };
+    let arguments = new.parameters.iter().map(argument).collect::<Option<_>>()?;
+    let mut changed = scenario.clone();
+    changed.0[at] = Step { call: other, arguments, ..*step };
+    Some(changed.recipe(last, calls).0)
+}
+
+fn with_a_simpler_argument(scenario: &Scenario, at: usize, place: usize, calls: &Calls) -> Vec<Scenario> {
+    let (step, call) = (&scenario.0[at], &calls[scenario.0[at].call]);
+    let with = |argument: Argument| {
+        let mut changed = scenario.clone();
+        changed.0[at].arguments[place] = argument;
+        changed
+    };
+    match (&step.arguments[place], &call.parameters[place], call.seed.as_ref().map(|seed| &seed[place])) {
+        (Argument::Literal(value), Parameter::Literal { shape, .. }, Some(seed)) => {
+            let values = smaller(shape, value).into_iter().filter(|_| seed != value || *shape == Shape::Bool);
+            values.chain([seed.clone()]).map(|other| with(Argument::Literal(other))).collect()
+        }
+        (Argument::Literal(value), Parameter::Literal { shape, .. }, None) => {
+            let values = smaller(shape, value);
+            let replaced =
+                values.iter().filter_map(|other| everywhere(scenario, |it| (it == value).then(|| other.clone())));
+            let parts = if let Value::Bytes(bytes) = value {
+                runs(bytes.len()).map(|run| &bytes[run]).collect()
+            } else {
+                Vec::new()
+            };
+            let cut = parts.into_iter().filter_map(|part| everywhere(scenario, |it| without(part, it)));
+            replaced.chain(cut).chain(values.iter().map(|other| with(Argument::Literal(other.clone())))).collect()
+        }
+        (Argument::Result(used), Parameter::Value { access, name, .. }, _) => {
+            let earlier = (0..*used).filter(|&other| scenario.0[other].result(calls).fits(*access, name));
+            earlier.map(|other| with(Argument::Result(other)).filtered(|step| step != *used)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// Literals that are alike may have to stay so. `None` unless more than one changes.
+fn everywhere(scenario: &Scenario, change: impl Fn(&Value) -> Option<Value>) -> Option<Scenario> {
+    scenario.0.iter().flat_map(Step::literals).filter_map(&change).nth(1)?;
+    let mut changed = scenario.clone();
+    for argument in changed.0.iter_mut().flat_map(|step| &mut step.arguments) {
+        if let Argument::Literal(value) = argument
+            && let Some(other) = change(value)
+        {
+            *value = other;
+        }
+    }
+    Some(changed)
+}
+
+/// A part that is no ASCII may be half of a character.
+fn without(part: &[u8], value: &Value) -> Option<Value> {
+    let Value::Bytes(bytes) = value else { return None };
+    let start = memchr::memmem::find(bytes, part).filter(|_| part.is_ascii())?;
+    Some(Value::Bytes([&bytes[..start], &bytes[start + part.len()..]].concat()))
 }
 
 fn smaller(shape: &Shape, value: &Value) -> Vec<Value> {
@@ -72,10 +111,12 @@ fn smaller(shape: &Shape, value: &Value) -> Vec<Value> {
         (Shape::Char, _) => vec![Value::Number(b'a'.into())],
         (_, Value::Float(float)) => [0.0, 1.0, float.round(), (float / 10.0).round()].map(Value::Float).into(),
         (_, Value::Bytes(bytes)) => {
-            let plainer = bytes.iter().enumerate().filter(|_| bytes.len() <= 60).map(|(at, byte)| {
-                [&bytes[..at], if byte.is_ascii_digit() { b"1" } else { b"a" }, &bytes[at + 1..]].concat()
-            });
-            shorter(bytes).chain(plainer).map(|bytes| fitted(shape, Value::Bytes(bytes))).collect()
+            let as_letters =
+                |run: Range<usize>| [&bytes[..run.start], &b"a".repeat(run.len()), &bytes[run.end..]].concat();
+            let digits = bytes.iter().positions(u8::is_ascii_digit).cartesian_product([b"0", b"1"]);
+            let digits = digits.map(|(at, digit)| [&bytes[..at], digit, &bytes[at + 1..]].concat());
+            let all = shorter(bytes).chain(runs(bytes.len()).map(as_letters)).chain(digits).chain([b"a".into()]);
+            all.map(|bytes| fitted(shape, Value::Bytes(bytes))).collect()
         }
         (_, Value::List(items)) => {
             let shape_at = |at: usize| match shape {
@@ -95,10 +136,13 @@ fn smaller(shape: &Shape, value: &Value) -> Vec<Value> {
     }
 }
 
-/// Without one run of items, for runs of each length that is a power of two.
 fn shorter<T: Clone>(items: &[T]) -> impl Iterator<Item = Vec<T>> {
-    let lengths = (0..12).map(|power| 1usize << power).filter(|length| *length < 2 * items.len());
-    let runs =
-        lengths.flat_map(|length| (0..items.len()).step_by(length.div_ceil(4)).map(move |start| start..start + length));
-    runs.map(|run| [&items[..run.start], items.get(run.end..).unwrap_or_default()].concat())
+    runs(items.len()).map(|run| [&items[..run.start], &items[run.end..]].concat())
+}
+
+/// Within so many items, of each length that is a power of two, and of the shortest lengths between those.
+fn runs(items: usize) -> impl Iterator<Item = Range<usize>> {
+    let lengths = (0..12).map(|power| 1usize << power).chain([3, 5, 6]).filter(move |length| *length < 2 * items);
+    let starts = move |length: usize| (0..items).step_by(if items <= 40 { 1 } else { length.div_ceil(4) });
+    lengths.flat_map(move |length| starts(length).map(move |start| start..items.min(start + length)))
 }

@@ -38,7 +38,7 @@ impl Variant {
         let texts = [&job.stdin].into_iter().chain(files).chain(first).chain([&spare]).chain(rest);
         let seed: Vec<_> = texts.map(|text| Value::Bytes(text.clone().into())).collect();
         let parameters = vec![Parameter::Literal { shape: Shape::Text, is_ambiguous: false }; seed.len()];
-        Call { parameters, seed: Some(seed), ..Call::default() }
+        Call { name: self.control.name(), parameters, seed: Some(seed), ..Call::default() }
     }
 
     /// The job with the literals of that step.

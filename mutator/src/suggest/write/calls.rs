@@ -37,6 +37,8 @@ pub fn statements(scenario: &Scenario, seen: &str, calls: &Calls) -> Vec<String>
             (Argument::Result(from), _) => results[*from].0.clone(),
             _ => String::new(),
         });
+        let template = as_a_method(&call.template).filter(|_| at == last && seen == "=false");
+        let call = &Call { template: template.unwrap_or_else(|| call.template.clone()), ..call.clone() };
         let expression = filled(&call.template, &arguments.collect_vec());
         if at == last {
             lines.push(assertion(&expression, seen, call, scenario, calls));
@@ -46,13 +48,14 @@ pub fn statements(scenario: &Scenario, seen: &str, calls: &Calls) -> Vec<String>
         let is_inlined = match users(at).collect_vec()[..] {
             // A temporary does not outlive its statement, so nothing may borrow from it for longer.
             [(user, access)] => {
-                let ends_with_it = access == Access::Moved || user == last || !calls[steps[user].call].borrows;
+                let taker = &calls[steps[user].call];
+                let ends_with_it =
+                    access == Access::Moved || user == last || !taker.borrows || taker.outlives_its_arguments;
                 (user == at + 1 || step.uses(calls).next().is_none())
                     && ends_with_it
                     && value.len() <= LONGEST_INLINED
                     && !has_an_operator(&call.template)
-                    && (access != Access::Mutable
-                        || user == last && !has_an_operator(&calls[steps[user].call].template))
+                    && (access != Access::Mutable || !has_an_operator(&taker.template))
                     && ended.get(user).is_none_or(Vec::is_empty)
             }
             _ => false,
@@ -74,6 +77,16 @@ pub fn statements(scenario: &Scenario, seen: &str, calls: &Calls) -> Vec<String>
         });
     }
     lines
+}
+
+/// Clippy objects to `!(a < b)`, and `a >= b` would call another function.
+fn as_a_method(comparison: &str) -> Option<String> {
+    let methods = [(" < ", "lt"), (" <= ", "le"), (" > ", "gt"), (" >= ", "ge")];
+    methods.into_iter().find_map(|(operator, method)| {
+        let (left, right) = comparison.split_once(operator).filter(|_| comparison.starts_with(['‹', '*']))?;
+        let right = right.strip_prefix('*').map_or(format!("&{right}"), str::to_owned);
+        Some(format!("{}.{method}({right})", left.trim_start_matches('*')))
+    })
 }
 
 /// An argument that starts with `*` loses it where Rust needs none.
@@ -172,6 +185,7 @@ fn variable(call: &Call, is_an_error: bool, earlier: &[(String, bool)]) -> Strin
     let words = snake_case(path.rsplit("::").next().unwrap_or_default());
     let word = match words.rsplit('_').next().unwrap_or_default() {
         _ if is_an_error => "error",
+        word if word.starts_with("mut") => words.split('_').next().unwrap_or_default(),
         "" => "value",
         word if syn::parse_str::<syn::Ident>(word).is_err() || word.len() < 2 => "value",
         word => word,
@@ -189,5 +203,6 @@ fn a_reference_is_passed_as_it_is_and_a_value_is_borrowed() {
         [with("f(&‹0›)", "*x"), with("f(&‹0›)", "x"), with("‹0›.g()", "*x"), with("‹0› == 1", "*x")],
         ["f(x)", "f(&x)", "x.g()", "*x == 1"]
     );
+    assert_eq!(["‹0› >= *‹1›", "‹0›.f()"].map(as_a_method), [Some("‹0›.ge(‹1›)".to_owned()), None]);
     assert!(has_an_operator("‹0› < ‹1›") && !has_an_operator("«A»::<u8, 4>::new(‹0›, ‹1›)"));
 }

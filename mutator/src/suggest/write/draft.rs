@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use camino::Utf8PathBuf;
+use itertools::Itertools;
 
 use crate::ids::{MutantId, ProbeId};
 
@@ -46,7 +47,7 @@ pub fn merged(drafts: Vec<Draft>, is_taken: impl Fn(&str) -> bool) -> Vec<Draft>
         let fits = |it: &&mut Draft| it.name == draft.name && it.place == draft.place && it.body.len() < MOST_MERGED;
         match all.iter_mut().find(fits).filter(|it| is_a_row(it) && is_a_row(&draft)) {
             Some(same) => {
-                same.body.extend(draft.body);
+                same.body = std::mem::take(&mut same.body).into_iter().chain(draft.body).unique().collect();
                 same.imports.extend(draft.imports);
                 // An earlier assertion runs with a later one's mutant too.
                 let visits = same.claims.iter().flat_map(|claim| claim.1.iter().flatten().copied()).collect::<Vec<_>>();

@@ -2,13 +2,15 @@
 
 use itertools::Itertools;
 
-use crate::suggest::scenario::{Access, Calls, Role, Scenario, Step};
+use crate::suggest::scenario::{Access, Call, Calls, Role, Scenario, Step};
 use crate::suggest::trial::PANIC;
 use crate::suggest::value::Value;
 
 /// These only show a result.
 const OBSERVERS: [&str; 9] = ["display", "fmt", "len", "as_str", "as_slice", "iter", "into_iter", "as_ref", "deref"];
 const MOST_WORDS: usize = 6;
+/// Of a literal that stands in a name.
+const LONGEST_LITERAL: usize = 10;
 
 pub fn snake_case(text: &str) -> String {
     heck::ToSnakeCase::to_snake_case(&*text.replace(|mark: char| !mark.is_ascii_alphanumeric(), " "))
@@ -17,6 +19,56 @@ pub fn snake_case(text: &str) -> String {
 /// A name, and a longer one. `functions` are those of the mutants, and `case` is one in which the first differs.
 pub fn name_of(scenario: &Scenario, seen: &str, calls: &Calls, functions: &[&str], case: &str) -> [String; 2] {
     let (steps, last) = (&scenario.0, scenario.0.len() - 1);
+    let at = subject_of(scenario, calls, functions);
+    let (subject, shown) = (&calls[steps[at].call], &calls[steps[last].call]);
+    let changed = |step: &Step| step.uses(calls).find(|it| it.1 == Access::Mutable).map(|it| it.0);
+    let is_rejected = steps[at].wants_error && at < last || seen.starts_with('E') && at == last;
+    // What a later step looks at is then the changed value, and not the result.
+    let is_a_change = changed(&steps[at]).is_some() && !steps.iter().flat_map(|it| it.uses(calls)).any(|it| it.0 == at);
+    let behaviour = match verb(subject) {
+        verb if is_rejected && seen.starts_with("=\"") => format!("{verb} reports {}", first_words(seen)),
+        verb if is_rejected => format!("{verb} rejects"),
+        _ if at == last => outcome(shown, seen),
+        verb if is_a_change => format!("{} after {verb}", outcome(shown, seen)),
+        verb => format!("{verb} {}", outcome(shown, seen)),
+    };
+
+    let receiver = steps[at].uses(calls).next().map(|it| it.0);
+    let earlier = steps[..at].iter().rfind(|step| receiver.is_some() && changed(step) == receiver);
+    let maker = receiver.map(|step| &steps[step]).filter(|_| earlier.is_none());
+    let state = match (earlier, maker.filter(|step| step.arguments.is_empty()).map(|step| &*calls[step.call].name)) {
+        (Some(step), _) if !is_a_change => Some(format!("after {}", verb(&calls[step.call]))),
+        (_, Some("new")) if !is_a_change => Some("when new".to_owned()),
+        (_, Some("default")) if !is_a_change => Some("by default".to_owned()),
+        _ => None,
+    };
+    let source = maker.filter(|_| steps[at].literals().next().is_none()).unwrap_or(&steps[at]);
+    let takes_an_object = behaviour.ends_with("rejects") || behaviour.ends_with("accepts");
+    let input = in_words(&source.literals().collect_vec()).filter(|_| !behaviour.contains(" reports "));
+    let input = input.map(|input| if takes_an_object { input } else { format!("for {input}") });
+    let case =
+        in_few_words(case).map(|case| format!("{} {case}", if takes_an_object { "input where" } else { "when" }));
+    // The case has the names of the code's own variables, so it comes in only where nothing else will do.
+    let mut circumstances = [state, input].into_iter().flatten().collect_vec();
+    circumstances.extend(case.clone().filter(|_| takes_an_object && circumstances.is_empty()));
+    let first = circumstances.first().map_or_else(
+        || match behaviour.rsplit(' ').next() {
+            Some("rejects") => "invalid input",
+            Some("accepts") => "valid input",
+            // A test must not have the name of the function that it imports.
+            _ if subject.owner.is_empty() && behaviour == subject.name => "of known input",
+            _ => "",
+        },
+        String::as_str,
+    );
+    let name = format!("{} {behaviour} {first}", subject.owner);
+    let more = circumstances.get(1).cloned().or(case.filter(|case| case != first));
+    [snake_case(&name), snake_case(&format!("{name} {}", more.unwrap_or_default()))]
+}
+
+/// The step that the test is about.
+fn subject_of(Scenario(steps): &Scenario, calls: &Calls, functions: &[&str]) -> usize {
+    let last = steps.len() - 1;
     let is_mutated = |step: &Step| functions.contains(&&*calls[step.call].name);
     let does_work =
         |step: &Step| calls[step.call].role == Role::Function && !OBSERVERS.contains(&&*calls[step.call].name);
@@ -24,74 +76,89 @@ pub fn name_of(scenario: &Scenario, seen: &str, calls: &Calls, functions: &[&str
     let is_about_text = calls[steps[last].call].template.starts_with("format!") || functions.contains(&"fmt");
     let shows_a_value = is_about_text && !steps.iter().any(|step| step.wants_error);
     let at = steps.iter().rposition(is_mutated).or(steps.iter().rposition(does_work).filter(|_| !shows_a_value));
-    let at = at.unwrap_or(last);
-    let (subject, shown) = (&calls[steps[at].call], &calls[steps[last].call]);
-    let verb = match subject.name.as_str() {
-        "from_str" => "parse",
-        "eq" => "equality",
-        "fmt" => "debug",
-        "display" if subject.template.contains('{') && subject.template.contains(['>', '^', '4']) => "padded_display",
-        other => other,
-    };
-    let outcome = match seen {
-        _ if steps[at].wants_error && at < last && seen.starts_with("=\"") => format!("reports {}", first_words(seen)),
-        _ if steps[at].wants_error && at < last || seen.starts_with('E') && at == last => "rejects".to_owned(),
-        _ if seen.starts_with(PANIC) => "panics".to_owned(),
-        "N" if at == last => "is none".to_owned(),
-        "=true" | "=false" if at == last && verb == "hash" => {
-            if seen == "=true" { "is the same for equal values" } else { "tells values apart" }.to_owned()
-        }
-        "=true" | "=false" if at == last => format!("is {}", &seen[1..]),
-        "O" | "O()" if at == last => "accepts".to_owned(),
-        _ if at == last => String::new(),
-        _ if steps[at].uses(calls).any(|it| it.1 == Access::Mutable) => format!("changes {}", noun(&shown.name)),
-        _ => format!("gives {}", noun(&shown.name)),
-    };
-    let earlier = steps[..at].iter().rfind(|step| step.uses(calls).any(|it| it.1 == Access::Mutable));
-    let literals = steps[..=at].iter().rev().flat_map(Step::literals).collect_vec();
-    let input = literals.iter().find_map(|it| described(it)).filter(|_| !outcome.starts_with("reports"));
-    let link = if ["rejects", "accepts"].contains(&&*outcome) { "" } else { "for" };
-    let case = Some(in_few_words(case)).filter(|it| !it.is_empty() && !link.is_empty()).map(|it| format!("when {it}"));
-    let after = earlier.map(|step| format!("after {}", calls[step.call].name));
-    let mut circumstances = [after, input.map(|it| format!("{link} {it}")), case].into_iter().flatten();
-    let first = circumstances.next().unwrap_or_else(|| match outcome.as_str() {
-        "rejects" => "invalid input".to_owned(),
-        "accepts" => "valid input".to_owned(),
-        // A test must not have the name of the function that it imports.
-        "" if subject.owner.is_empty() => "of known input".to_owned(),
-        _ => String::new(),
-    });
-    let name = format!("{} {verb} {outcome} {first}", subject.owner);
-    [snake_case(&name), snake_case(&format!("{name} {}", circumstances.next().unwrap_or_default()))]
+    at.unwrap_or(last)
 }
 
-/// Empty unless the case reads as part of a name.
-fn in_few_words(case: &str) -> String {
-    let is_plain = !case.contains(['&', '|', '=', '<', '>', '[', '\'', '"']) && !case.contains("returns");
+fn verb(call: &Call) -> &str {
+    match call.name.as_str() {
+        "from_str" => "parse",
+        "fmt" => "debug output",
+        "display" if call.template.contains(":.") => "display with a precision",
+        "display" if call.template.contains(":#") => "alternate display",
+        "display" if call.template.starts_with("format!") => "padded display",
+        field if field.parse::<u8>().is_ok() => "value",
+        other => other,
+    }
+}
+
+/// The last call, with what it gives.
+fn outcome(call: &Call, seen: &str) -> String {
+    let (verb, literal) = (verb(call), seen.get(1..).unwrap_or_default());
+    let value = match literal.trim_matches(['"', '&']) {
+        "" | "[]" if !literal.is_empty() => Some("empty".to_owned()),
+        text => plain(text),
+    };
+    match (seen.chars().next().unwrap_or(PANIC), value) {
+        (PANIC, _) => format!("{verb} panics"),
+        ('=', _) if seen == "=true" || seen == "=false" => answer(call, seen == "=true"),
+        ('N', _) => format!("{verb} is none"),
+        ('E', _) => format!("{verb} fails"),
+        (_, Some(value)) => format!("{verb} is {value}"),
+        ('S', _) => format!("{verb} is some"),
+        ('O', _) if call.parameters.is_empty() => format!("{verb} succeeds"),
+        ('O', _) => format!("{verb} accepts"),
+        _ => verb.to_owned(),
+    }
+}
+
+/// What a call that gives a `bool` says.
+fn answer(call: &Call, holds: bool) -> String {
+    let (name, not) = (call.name.as_str(), if holds { "" } else { "not" });
+    let orders = [("lt", "less"), ("le", "less or equal"), ("gt", "greater"), ("ge", "greater or equal")];
+    match (name, name.split_once('_'), orders.iter().find(|it| it.0 == name)) {
+        _ if call.template.starts_with("matches!") => format!("is {not} {name}"),
+        ("hash", ..) if holds => "hash is the same for equal values".to_owned(),
+        ("eq", ..) if holds => "equality holds for equal values".to_owned(),
+        ("hash" | "eq", ..) => format!("{} tells values apart", name.replace("eq", "equality")),
+        (.., Some((_, order))) if holds => format!("compares {order}"),
+        (.., Some((_, order))) => format!("does not compare {order}"),
+        (_, Some(("is", rest)), _) => format!("is {not} {rest}"),
+        (_, Some(("has", rest)), _) => format!("has {} {rest}", if holds { "" } else { "no" }),
+        _ => format!("{name} returns {holds}"),
+    }
+}
+
+/// `None` unless the case reads as part of a name.
+fn in_few_words(case: &str) -> Option<String> {
     let words = snake_case(case).replace("is_empty_is_false", "is_not_empty");
     let words = words.trim_end_matches("_is_true");
-    if is_plain && !words.ends_with("is_false") && words.split('_').count() <= MOST_WORDS {
-        words.to_owned()
-    } else {
-        String::new()
-    }
+    let is_plain = !case.contains(['&', '|', '=', '<', '>', '[', '\'', '"'])
+        && !words.split('_').any(|word| ["returns", "self", "matches", "false"].contains(&word));
+    (is_plain && !words.is_empty() && words.split('_').count() <= MOST_WORDS).then(|| words.to_owned())
 }
 
 fn first_words(text: &str) -> String {
     let words = text.split(|mark: char| !mark.is_ascii_alphabetic()).filter(|word| word.len() > 1);
-    words.take(MOST_WORDS).join(" ")
+    words.take(MOST_WORDS).join(" ").trim_end_matches(" at").to_owned()
 }
 
-fn noun(call: &str) -> &str {
-    match call {
-        "display" | "as_str" => "its text",
-        "fmt" | "collect" | "deref" | "as_slice" => "its contents",
-        "eq" => "an equal value",
-        other => other,
-    }
+/// What is special about one of these literals, or else the only one itself.
+pub fn in_words(literals: &[&Value]) -> Option<String> {
+    let special = literals.iter().find_map(|it| described(it)).map(str::to_owned);
+    special.or_else(|| match literals {
+        [Value::Number(number)] => plain(&number.to_string()),
+        [text @ Value::Bytes(_)] => plain(&text.text()).filter(|text| text.contains(|it| it != 'a')),
+        _ => None,
+    })
 }
 
-/// What is special about a literal, if anything is.
+/// A short word or number, which loses nothing as part of a name.
+fn plain(text: &str) -> Option<String> {
+    let text = text.strip_suffix(".0").unwrap_or(text);
+    let is_plain = text.chars().all(|it| it.is_ascii_alphanumeric()) && (1..=LONGEST_LITERAL).contains(&text.len());
+    is_plain.then(|| text.to_lowercase())
+}
+
 fn described(value: &Value) -> Option<&'static str> {
     Some(match value {
         Value::Number(..0) => "a negative number",
@@ -106,4 +173,22 @@ fn described(value: &Value) -> Option<&'static str> {
         Value::List(items) if items.is_empty() => "no items",
         _ => return None,
     })
+}
+
+#[test]
+fn a_name_says_what_the_call_gives_and_holds_no_literal_that_it_would_garble() {
+    use crate::suggest::scenario::Argument;
+    for (function, input, seen, name) in [
+        ("is_root", "a", "=false", "node_is_not_root"),
+        ("lt", "a", "=false", "node_does_not_compare_less"),
+        ("width", "abc", "=3", "node_width_is_3_for_abc"),
+        ("width", "a+", "=-3", "node_width"),
+        ("from_str", "", "E", "node_parse_rejects_empty_input"),
+        ("from_str", "1.+", "E", "node_parse_rejects_input_where_build_is_empty"),
+    ] {
+        let calls = [Call { name: function.into(), owner: "Node".into(), ..Call::default() }].into_iter().collect();
+        let arguments = vec![Argument::Literal(Value::Bytes(input.into()))];
+        let scenario = Scenario(vec![Step { call: 0.into(), arguments, wants_error: false }]);
+        assert_eq!(name_of(&scenario, seen, &calls, &[], "`build.is_empty()` is true")[0], name);
+    }
 }

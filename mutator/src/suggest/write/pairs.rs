@@ -1,5 +1,7 @@
 //! Spells a varied control as one side of a new pair, whose other side is a control that the project has.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 
 use crate::harness::control::{Control, Expectation, Texts};
@@ -8,48 +10,61 @@ use crate::suggest::search::Kill;
 use crate::suggest::sources::Variant;
 
 const LONGEST_EXPECTED: usize = 100;
+const LONGEST_IN_A_CLAIM: usize = 50;
 
-/// Its claim, and its lines after that. `exit` and the streams are what the original gives.
-pub fn pair(variant: &Variant, kill: &Kill, seen: &[String]) -> Option<(String, Vec<String>)> {
+/// Its claim, and its lines after that. `seen` has the exit code and the streams that the original gives.
+pub fn pair(variant: &Variant, all: &[Variant], kill: &Kill, seen: &[String]) -> Option<(String, Vec<String>)> {
     let [exit, stdout, stderr] = seen else { return None };
     let (streams, mutated) = ([&stdout[1..], &stderr[1..]], kill.mutated.get(1..).unwrap_or_default());
     let mut texts = [Texts::default(), Texts::default()];
-    let only_in = |one: &str, other: &str| {
-        one.lines().map(str::trim).find(|line| !other.contains(line)).map(|line| shortened(line, other))
-    };
     if let Some(at) = kill.seen.len().checked_sub(2) {
         texts[at].holds.extend(only_in(streams[at], mutated));
         texts[at].lacks.extend(only_in(mutated, streams[at]).filter(|_| texts[at].holds.is_empty()));
     }
-    let says = texts.iter().find_map(|it| {
-        it.holds.first().map(|it| format!("says {it:?}")).or(it.lacks.first().map(|it| format!("does not say {it:?}")))
-    });
-    let [stdout, stderr] = texts;
-    let (job, expectation) = (
-        variant.applied(variant.control.job.clone(), &kill.scenario.0[0]),
-        Expectation { exit: exit[1..].parse().ok()?, stdout, stderr },
-    );
-    let mut varied = Control { job, expectation, ..variant.control.clone() };
-    let others = [&variant.partner, &variant.control].into_iter().filter(|other| other.job != varied.job);
-    let other = others.clone().find(|other| other.expectation.excludes(&varied.expectation)).cloned().or_else(|| {
-        // The two then differ in a text that only the other prints.
-        others.into_iter().find_map(|other| {
-            let lacked = |texts: &Texts, stream: &str| texts.holds.iter().find(|text| !stream.contains(*text)).cloned();
-            varied.expectation.stdout.lacks.extend(lacked(&other.expectation.stdout, streams[0]));
-            varied.expectation.stderr.lacks.extend(lacked(&other.expectation.stderr, streams[1]));
-            other.expectation.excludes(&varied.expectation).then(|| other.clone())
-        })
-    });
-    let other = other.or_else(|| {
-        let mut own = Some(variant.control.clone()).filter(|own| own.job != varied.job)?;
-        own.expectation.stdout.lacks.extend(varied.expectation.stdout.holds.clone());
-        own.expectation.stderr.lacks.extend(varied.expectation.stderr.holds.clone());
-        own.expectation.excludes(&varied.expectation).then_some(own)
-    })?;
-    let near = variant.control.pair.split_once(": ").map_or("", |it| it.1);
-    let claim = format!("A neighbour of \"{near}\" {}", says.unwrap_or(format!("exits {}", varied.expectation.exit)));
-    let sides = if varied.expectation.exit <= other.expectation.exit { [varied, other] } else { [other, varied] };
-    Some((claim, ["positive", "negative"].iter().zip(&sides).flat_map(|(name, side)| lines(name, side)).collect()))
+    let ([stdout, stderr], own) = (texts, &variant.control);
+    let expectation = Expectation { exit: exit[1..].parse().ok()?, stdout, stderr };
+    let varied = Control { job: variant.applied(own.job.clone(), &kill.scenario.0[0]), expectation, ..own.clone() };
+    let claim = claim(&varied, own);
+    let of_its_file = all.iter().map(|it| &it.control).filter(|it| it.file() == own.file());
+    let others = [own, &variant.partner].into_iter().chain(of_its_file).filter(|other| other.job != varied.job);
+    let sides = others.into_iter().find_map(|other| Some([excluding(&varied, streams, other)?, other.clone()]))?;
+    let sides = sides.iter().sorted_by_key(|side| side.expectation.exit);
+    Some((claim, ["positive", "negative"].iter().zip(sides).flat_map(|(name, side)| lines(name, side)).collect()))
+}
+
+/// The control with an expectation that the other cannot meet too. `streams` are what it prints.
+fn excluding(control: &Control, streams: [&str; 2], other: &Control) -> Option<Control> {
+    let mut control = control.clone();
+    if !control.expectation.excludes(&other.expectation) {
+        let lacked = |texts: &Texts, stream: &str| texts.holds.iter().find(|text| !stream.contains(*text)).cloned();
+        control.expectation.stdout.lacks.extend(lacked(&other.expectation.stdout, streams[0]));
+        control.expectation.stderr.lacks.extend(lacked(&other.expectation.stderr, streams[1]));
+    }
+    control.expectation.excludes(&other.expectation).then_some(control)
+}
+
+/// What the program does, and on what that the control which was varied does not have.
+fn claim(varied: &Control, old: &Control) -> String {
+    let Expectation { exit, stdout, stderr } = &varied.expectation;
+    let does = match (stdout.holds.iter().chain(&stderr.holds).next(), stdout.lacks.iter().chain(&stderr.lacks).next())
+    {
+        (Some(text), _) => format!("says `{}`", start_of(text)),
+        (_, Some(text)) => format!("does not say `{}`", start_of(text)),
+        _ => format!("exits {exit}"),
+    };
+    let known: HashSet<_> = old.inputs().flat_map(str::split_whitespace).collect();
+    let new = varied.inputs().flat_map(str::split_whitespace).filter(|word| !known.contains(word)).join(" ");
+    let program = varied.job.program.rsplit('/').next().unwrap_or_default();
+    if new.is_empty() { format!("{program} {does}") } else { format!("Given `{}`, {program} {does}", start_of(&new)) }
+}
+
+fn start_of(text: &str) -> String {
+    text.chars().filter(|mark| !mark.is_control()).take(LONGEST_IN_A_CLAIM).collect()
+}
+
+/// The first line that the other text lacks.
+fn only_in(one: &str, other: &str) -> Option<String> {
+    one.lines().map(str::trim).find(|line| !other.contains(line)).map(|line| shortened(line, other))
 }
 
 /// The start of the line, for as long as the other text still lacks it.

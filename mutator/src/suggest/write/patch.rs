@@ -9,6 +9,7 @@ use itertools::Itertools;
 use super::draft::{Draft, Place};
 use super::paths::Paths;
 use crate::source::Edit;
+use crate::suggest::scenario::in_full;
 
 const HASH_OF: &str = "fn hash_of(value: &impl «std::hash::Hash») -> u64 {
     let mut hasher = «std::collections::hash_map::DefaultHasher»::new();
@@ -115,7 +116,7 @@ fn code(draft: &Draft, source: &str, paths: &mut Paths, format: Format) -> Strin
     let code =
         format!("{} {{\n{}}}\n", head.replace("NAME", name), body.iter().map(|line| format!("    {line}\n")).join(""));
     match &place.beside {
-        Some(test) => format(&Paths::in_full(&code), place, !source[..test.start].ends_with('\n') && test.start > 0),
+        Some(test) => format(&in_full(&code), place, !source[..test.start].ends_with('\n') && test.start > 0),
         None => {
             draft.imports.iter().for_each(|path| paths.import_trait(path));
             format(&paths.spell(&code), place, false)

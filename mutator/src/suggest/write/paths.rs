@@ -28,11 +28,6 @@ impl Paths {
         paths
     }
 
-    /// For code that can have no import of its own.
-    pub fn in_full(code: &str) -> String {
-        code.replace(['«', '»'], "")
-    }
-
     pub fn spell(&mut self, code: &str) -> String {
         code.split(['«', '»'])
             .enumerate()

@@ -4,16 +4,16 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::names::snake_case;
+use super::names::{in_words, snake_case};
 use crate::suggest::search::Kill;
 use crate::suggest::sources::{StatementKind, VariedTest};
 use crate::suggest::value::Value;
 
-/// Its name, its head with `NAME` in it, and its statements. `source` is the file of the test.
-pub fn variation(test: &VariedTest, source: &str, kill: &Kill, function: &str) -> (String, String, Vec<String>) {
+/// A name and a longer one, its head with `NAME` in it, and its statements. `source` is the file of the test.
+pub fn variation(test: &VariedTest, source: &str, kill: &Kill, function: &str) -> ([String; 2], String, Vec<String>) {
     let values = kill.scenario.0[0].literals().collect_vec();
     let changed = test.holes.iter().zip(&values).filter(|(hole, value)| hole.value != ***value);
-    let edits = changed.flat_map(|(hole, value)| {
+    let edits = changed.clone().flat_map(|(hole, value)| {
         // As in the test, a number takes its type from its surroundings unless it has a suffix.
         let has_suffix = source[hole.places[0].clone()].contains(['u', 'i']) && matches!(value, Value::Number(_));
         hole.places
@@ -65,8 +65,12 @@ pub fn variation(test: &VariedTest, source: &str, kill: &Kill, function: &str) -
         &source[test.range.start..test.name_range.start],
         source[test.name_range.end..end_of_head].trim_end()
     );
-    let how = if edits.is_empty() { "checks" } else { "with other input checks" };
-    (snake_case(&format!("{} {how} {function}", test.name)), head, without_unused(lines))
+    let how = match in_words(&changed.map(|it| *it.1).collect_vec()) {
+        _ if edits.is_empty() => format!("checks {function}"),
+        input => format!("with {}", input.unwrap_or("other input".to_owned())),
+    };
+    let name = format!("{} {how}", test.name);
+    ([snake_case(&name), snake_case(&format!("{name} to {function}"))], head, without_unused(lines))
 }
 
 fn assertion(value: &str, seen: &str) -> String {

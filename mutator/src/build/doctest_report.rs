@@ -1,0 +1,135 @@
+//! Finds the name of each doctest that the shim has kept, from what rustdoc printed.
+//!
+//! Rustdoc tells its runner neither a doctest's name nor whether it should panic. So the shim keeps the executable,
+//! names its record and fails. Rustdoc then reports that line under the doctest's name, unless failing was the point.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs;
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::layout::{DOCTEST_NUMBER_VARIABLE, DOCTEST_RECORD};
+use crate::os::{Job, Outcome};
+
+/// What rustdoc says if it was told to merge doctests that do not compile together.
+const NOT_MERGED: &str = "failed to merge doctests";
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Doctests {
+    /// By name.
+    pub runnable: BTreeMap<String, Doctest>,
+    pub compile_only: BTreeMap<String, CompileOnly>,
+    pub broken: Vec<BrokenDoctest>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum CompileOnly {
+    NoRun,
+    CompileFail,
+}
+
+/// One that does not compile, or a `compile_fail` one that does.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct BrokenDoctest {
+    pub name: String,
+    /// The compiler's messages.
+    pub output: String,
+}
+
+impl Doctests {
+    /// What the compiler said, if this doctest does not compile.
+    pub fn errors_of(&self, name: &str) -> Option<&str> {
+        self.broken.iter().find(|broken| broken.name == name).map(|broken| &*broken.output)
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Doctest {
+    pub should_panic: bool,
+    pub job: Job,
+}
+
+/// What comes of one run of rustdoc.
+#[derive(Default)]
+pub struct Report {
+    pub compile_only: BTreeMap<String, CompileOnly>,
+    pub broken: Vec<BrokenDoctest>,
+    /// By the path of its record, the name of each doctest that failed.
+    names: HashMap<String, String>,
+    /// Those that ran and passed, though the shim failed.
+    panicking: Vec<String>,
+    named: Vec<(String, Job)>,
+    unnamed: Vec<Job>,
+}
+
+impl Report {
+    pub fn of(outcome: &Outcome) -> Self {
+        let (mut report, stdout) = (Self::default(), &outcome.stdout);
+        for section in stdout.split("\n---- ").skip(1) {
+            let Some((name, output)) = section.split_once(" stdout ----\n") else { continue };
+            let output = output.split("\nfailures:\n").next().unwrap_or(output);
+            match output.lines().find_map(|line| line.strip_prefix(DOCTEST_RECORD)) {
+                Some(record) => drop(report.names.insert(record.to_owned(), name.to_owned())),
+                None => report.broken.push(BrokenDoctest { name: name.to_owned(), output: output.to_owned() }),
+            }
+        }
+        for (mode, kind) in
+            [(" - compile ... ok", CompileOnly::NoRun), (" - compile fail ... ok", CompileOnly::CompileFail)]
+        {
+            let names = stdout.lines().filter_map(|line| line.strip_prefix("test ")?.strip_suffix(mode));
+            report.compile_only.extend(names.map(|name| (name.to_owned(), kind)));
+        }
+        let passed = stdout.lines().filter_map(|line| line.strip_prefix("test ")?.strip_suffix(" ... ok"));
+        let passed = passed.map(|name| name.trim_end_matches(" - should panic"));
+        report.panicking.extend(passed.filter(|name| name.ends_with(')')).map(str::to_owned));
+        if !outcome.succeeded() && (!stdout.contains("test result: ") || outcome.stderr.contains(NOT_MERGED)) {
+            let output = format!("rustdoc {}\n{}", outcome.ending, outcome.stderr);
+            report.broken.push(BrokenDoctest { name: "the doctests".to_owned(), output });
+        }
+        report
+    }
+
+    pub fn add(&mut self, record: &str, job: Job) {
+        match self.names.remove(record) {
+            Some(name) => self.named.push((name, job)),
+            None => self.unnamed.push(job),
+        }
+    }
+
+    pub fn runnable(&self) -> Vec<(String, Doctest)> {
+        let (merged, apart): (Vec<_>, Vec<_>) = self.unnamed.iter().partition(|job| number_of(job).is_some());
+        let mut panicking = apart.into_iter().map(|job| (self.name_inside(job), job)).collect_vec();
+        // Rustdoc numbers the doctests of one executable in the order of their names.
+        let left = self.panicking.iter().filter(|name| !panicking.iter().any(|it| it.0 == Some(name)));
+        let left = left.sorted().collect_vec();
+        let is_certain = left.len() == merged.len() && merged.iter().map(|job| &job.program).all_equal();
+        let merged = merged.into_iter().sorted_by_key(|job| number_of(job)).enumerate();
+        panicking.extend(merged.map(|(at, job)| (left.get(at).copied().filter(|_| is_certain), job)));
+        let panicking = panicking.into_iter().map(|(name, job)| {
+            let [package, number] =
+                ["CARGO_PKG_NAME", DOCTEST_NUMBER_VARIABLE].map(|name| job.env.get(name).map_or("", String::as_str));
+            let name = name.cloned().unwrap_or_else(|| format!("{package} - should_panic doctest {number}"));
+            (name, Doctest { should_panic: true, job: job.clone() })
+        });
+        let named = self.named.iter().cloned().map(|(name, job)| (name, Doctest { should_panic: false, job }));
+        named.chain(panicking).collect()
+    }
+
+    /// Rustdoc names the function of an unmerged doctest after its file and line.
+    fn name_inside(&self, job: &Job) -> Option<&String> {
+        let executable = fs::read(&job.program).unwrap_or_default();
+        let is_inside = |name: &&String| {
+            let file =
+                name.split(" - ").next().unwrap_or_default().replace(|mark: char| !mark.is_ascii_alphanumeric(), "_");
+            let line = name.rsplit("(line ").next().unwrap_or_default().trim_end_matches(')');
+            memchr::memmem::find(&executable, format!("_doctest_main_{file}_{line}_").as_bytes()).is_some()
+        };
+        self.panicking.iter().exactly_one().ok().or_else(|| self.panicking.iter().find(is_inside))
+    }
+}
+
+/// Its place in an executable of merged doctests.
+fn number_of(job: &Job) -> Option<usize> {
+    job.env.get(DOCTEST_NUMBER_VARIABLE)?.parse().ok()
+}

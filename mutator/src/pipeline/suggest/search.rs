@@ -1,0 +1,58 @@
+//! Runs the search in confinement, within its budget.
+
+use std::time::Instant;
+
+use super::Context;
+use crate::describe::{Found, Searched};
+use crate::error::Result;
+use crate::exec::{Workers, threads};
+use crate::os::{again_after_an_interrupt, until_an_interrupt};
+use crate::pipeline::events::{Event, Events};
+use crate::suggest::{self, Choice, Extent, Hints, Runner, Runners, Search, Subjects};
+
+/// Of the budget. The rest is for shrinking what was found last.
+const EXPLORING_SHARE: f64 = 0.92;
+
+/// Gives the inputs that are to become tests, and notes in `found` how far each target was searched.
+pub fn search(
+    context: &Context,
+    subjects: &Subjects,
+    hints: Hints,
+    events: Events,
+    found: &mut Found,
+) -> Result<Vec<Choice>> {
+    let Context { project, options, targets, confined, .. } = *context;
+    let (catalog, calls, jobs) = (&project.source.catalog, &subjects.calls, project.settings.exec.jobs);
+    let (probes, survivors) = (catalog.probes.len(), context.survivors());
+    let workers = &Workers::new(confined, project.work.folder(), probes, jobs);
+    let runners = &Runners { all: &subjects.runners, workers, confinement: options.confinement, probes };
+    let paces = subjects.runners.iter().map(Runner::pace).collect();
+    let mut search = Search::new(catalog, calls, targets, paces, hints, options.seed);
+    let deadline = Instant::now() + options.budget.mul_f64(EXPLORING_SHARE);
+    let extent = options.rounds.map_or(Extent::Until(deadline), Extent::Rounds);
+    let mut goes_on = |search: &Search| {
+        let killed = survivors.iter().filter(|id| search.progress[id].best.is_some()).count();
+        events(Event::Searched { inputs: search.inputs, killed, survivors: survivors.len() });
+        search.open_targets().iter().any(|target| survivors.contains(&target.mutant))
+    };
+    // An input that blocks holds no core.
+    let (bugs, chosen) = threads(jobs + 1)?.install(|| {
+        until_an_interrupt(suggest::explore(&mut search, runners, calls, extent, &mut goes_on))?;
+        until_an_interrupt(suggest::shrink(&mut search, runners, calls))?;
+        again_after_an_interrupt(|| {
+            Ok((suggest::possible_bugs(&search, runners, calls)?, suggest::pick(&search, targets, runners, calls)?))
+        })
+    })?;
+
+    let searched = |target: &suggest::Target| {
+        let progress = &search.progress[&target.mutant];
+        let (changed, was_told_apart) = (target.observer.map(|_| progress.changed), progress.best.is_some());
+        (target.mutant, Searched { reached: progress.reached, changed, was_told_apart })
+    };
+    found.searched = targets.iter().map(searched).collect();
+    found.bugs = bugs.into_iter().map(|bug| (bug.code, bug.panic)).collect();
+    found.reaching_outside = search.reached_outside.iter().map(|&call| calls[call].name.clone()).collect();
+    (found.rounds, found.inputs) = (search.rounds, search.inputs);
+    (found.unbuilt, found.failed) = (subjects.unbuilt.clone(), subjects.failed.clone());
+    Ok(chosen)
+}
