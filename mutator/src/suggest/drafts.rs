@@ -53,12 +53,12 @@ impl Drafter<'_> {
         match &self.subjects.origins[call.runner] {
             Origin::Library(library) => {
                 let names = name_of(&kill.scenario, last, calls, &functions, &(self.case_of)(claims.first()?.0));
-                let head = format!(
-                    "#[test]\n{}fn NAME()",
-                    if last.starts_with(PANIC) { expecting(last) } else { String::new() }
-                );
+                let body = statements(&kill.scenario, last, calls);
+                let panics = if last.starts_with(PANIC) { expecting(last) } else { String::new() };
+                let is_about_nth = body.iter().any(|line| line.contains(".nth(0)"));
+                let allowed = if is_about_nth { "#[allow(clippy::iter_nth_zero)]\n" } else { "" };
                 let place = self.place_for(library, &names[0])?;
-                draft(names, head, statements(&kill.scenario, last, calls), place)
+                draft(names, format!("#[test]\n{panics}{allowed}fn NAME()"), body, place)
             }
             Origin::Test { test, file, target, edition } => {
                 let (names, head, body) = variation(test, &text_of(self.snapshot, file)?, &kill, functions.first()?);

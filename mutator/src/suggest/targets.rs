@@ -47,8 +47,10 @@ pub fn words(snapshot: &Snapshot, folders: &[&Utf8Path], controls: &[Control]) -
     all.without_repeats()
 }
 
-/// For each target, the solver's values and the literals of its function. Those of its own lines count many times.
+/// For each target, the solver's values and the literals of its function. Those of its own lines count many times, and
+/// those of the functions and constants that these name count too.
 pub fn near_words(catalog: &Catalog, targets: &[Target], solved: &HashMap<MutantId, Counterexample>) -> Vec<Words> {
+    let by_name = catalog.bodies.iter().into_group_map_by(|body| body.name.as_str());
     let near = |target: &Target| {
         let (mut words, body) = (Words::default(), &catalog.bodies[target.body]);
         let (file, node) = (&catalog.files[body.file], &catalog.mutants[target.mutant].node);
@@ -56,8 +58,11 @@ pub fn near_words(catalog: &Catalog, targets: &[Target], solved: &HashMap<Mutant
         solved.get(&target.mutant).into_iter().flatten().for_each(|(_, value)| words.add_number(value));
         let (mut words, lines) = (words.without_repeats(), file.line(node.start) - 1..=file.line(node.end));
         let tokens = file.tokens_in(&body.inside).iter().filter(|token| lines.contains(&file.line(token.start)));
-        for token in tokens.cartesian_product(0..WEIGHT_OF_ITS_LINES) {
-            words.add_source(&file.text[token.0.clone()]);
+        for token in tokens.map(|token| &file.text[token.clone()]) {
+            (0..WEIGHT_OF_ITS_LINES).for_each(|_| words.add_source(token));
+            if let Some([named]) = by_name.get(token).map(Vec::as_slice) {
+                words.add_source(&catalog.files[named.file].text[named.inside.clone()]);
+            }
         }
         words
     };

@@ -84,14 +84,18 @@ fn a_private_function_is_reached_by_a_variation_beside_its_test_in_a_file_as_win
 #[test]
 fn a_program_that_controls_judge_gets_a_new_pair() {
     let source = "fn main() { let size: u32 = std::env::args().nth(1).unwrap().parse().unwrap_or(0);\n\
-                  if size > 10 { println!(\"too large\"); std::process::exit(3) } }";
+                  let took = std::time::UNIX_EPOCH.elapsed().unwrap().subsec_micros() % 2;\n\
+                  let says = if size > 10 { \"too large\" } else { \"fits\" };\n\
+                  println!(\"{says} in {took} ms\"); }";
     let pair = "[[pair]]\nclaim = 'Large is refused'\nrun = 'subject {size}'\n\
-                positive = { size = '2', exit = 0 }\nnegative = { size = '50', exit = 3 }\n";
+                positive = { size = '2', exit = 0, stdout = 'fits' }\n\
+                negative = { size = '50', exit = 0, stdout = 'large', stdout_lacks = 'fits' }\n";
     let project = Project::empty().manifest(2021, "").file("src/main.rs", source).file("controls/sizes.toml", pair);
-    let flags = [PEER, "--controls=controls", "--no-tests"];
-    project.run(&flags);
+    let flags = [PEER, "--controls=controls", "--no-tests", "--re=replace >"];
+    project.run(&flags).exits(2);
     let outcome = suggest(&project, &[]);
-    assert!(text(&outcome.exits(0).mutant("replace > with >=")["suggestion"], "code").contains("subject 10"));
+    let code = text(&outcome.exits(0).mutant("replace > with >=")["suggestion"], "code");
+    assert!(code.contains("claim = \"Given `10`, subject says `fits in`\"") && !code.contains(" ms"), "{code}");
     holds_its_claims(&project, &outcome, &flags);
 }
 

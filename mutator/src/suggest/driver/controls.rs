@@ -1,8 +1,10 @@
 //! Tries a varied control: one process for the original, and one for each mutant that it reaches.
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use itertools::Itertools;
+use regex::Regex;
 
 use crate::error::Result;
 use crate::exec::{Budget, Instructions, Run, Version};
@@ -14,6 +16,8 @@ use crate::suggest::trial::{Batch, FEATURE_BITS, Mishap, OUT_OF_STEPS, Parting, 
 
 const LIMITS: Limits = Limits { wall: Duration::from_millis(500), memory: 1 << 30, output: 1 << 20, ..Limits::NONE };
 const BUDGET: Budget = Budget { steps: 5_000_000, cpu: Duration::ZERO };
+/// Two runs often take the same time, so running one again does not show that this varies.
+static DURATION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[0-9][0-9.]* ?([mnuµ]?s|secs?|seconds?)\b").unwrap());
 
 pub fn try_control(
     (scenario, only): &(Scenario, Option<MutantId>),
@@ -64,9 +68,10 @@ pub fn try_control(
     Ok(Tried { seen: original, ..tried })
 }
 
-/// Its exit code and its two streams. `None` unless it came to an end by itself.
+/// Its exit code and its two streams, with a line break for each duration. `None` unless it came to an end by itself.
 fn seen(outcome: &Outcome) -> Option<Vec<String>> {
     let Ending::Exit(code @ 0..128) = outcome.ending else { return None };
-    let seen = [&code.to_string(), &outcome.stdout, &outcome.stderr].map(|text| format!("={text}"));
+    let seen = [&code.to_string(), &outcome.stdout, &outcome.stderr]
+        .map(|text| format!("={}", DURATION.replace_all(text, "\n")));
     (code != REACHED_OUTSIDE).then(|| seen.into())
 }

@@ -82,7 +82,7 @@ impl Literals<'_> {
         let span = start..bytes.len().min(start + length);
         let word =
             word_at(bytes, start, if self.dice.bool() { u8::is_ascii_alphanumeric } else { u8::is_ascii_alphabetic });
-        let (range, text) = match self.dice.u8(..19) {
+        let (range, text) = match self.dice.u8(..23) {
             0 | 1 => (span, Vec::new()),
             2..=4 => (start..start, self.piece()),
             5 => (span, self.piece()),
@@ -101,18 +101,19 @@ impl Literals<'_> {
                 (start..start, letters.collect::<String>().into())
             }
             11 => (0..bytes.len(), self.text()),
-            15 | 16 => {
+            15..=19 => {
                 let Words { texts, numbers, .. } = self.words[1];
                 let near = texts.iter().cloned().chain(numbers.iter().map(|it| it.to_string().into())).collect_vec();
                 (word_at(bytes, start, is_in_a_name), self.dice.choice(near).unwrap_or_default())
             }
-            17 | 18 => {
+            20..=22 => {
                 // A whole element, field or line, of this text or of another, goes where one like it starts.
                 let other = if self.dice.bool() { bytes.clone() } else { self.text() };
                 let part = self.dice.choice(parts_of(&other)).map_or(&other[..], |part| &other[part]);
                 let alike = parts_of(bytes).into_iter().filter(|it| bytes.get(it.start) == part.first()).collect_vec();
-                match (self.dice.choice(alike), self.dice.u8(..3)) {
-                    (Some(old), 0) => (old, part.into()),
+                match (self.dice.choice(alike), self.dice.u8(..6)) {
+                    (Some(old), 0 | 1) => (old, part.into()),
+                    (Some(old), 2) => (old.start..old.start, part.repeat(self.number().clamp(2, 150) as usize)),
                     (Some(old), _) if part.starts_with(b"{") => (old.start..old.start, [part, b","].concat()),
                     (Some(old), _) => (old.start..old.start, part.into()),
                     (None, _) => (start..start, part.into()),

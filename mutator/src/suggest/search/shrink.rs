@@ -22,14 +22,14 @@ pub fn simpler(scenario: &Scenario, calls: &Calls) -> Vec<Scenario> {
     all.into_iter().sorted_by_cached_key(|other| other.cost(calls)).dedup().collect()
 }
 
-/// In place of one step, a call that gives the same type. In place of the last, also one that looks at the same value.
+/// In place of one step, a call that gives the same type. In place of the last, also one that looks at the same values.
 fn by_another_call(scenario: &Scenario, at: usize, other: CallId, calls: &Calls) -> Option<Scenario> {
     let (step, last) = (&scenario.0[at], scenario.0.len() - 1);
     let (old, new) = (&calls[step.call], &calls[other]);
     let gives_the_same =
         Step { call: other, arguments: Vec::new(), ..*step }.result(calls).name == step.result(calls).name;
-    let takes_the_same =
-        matches!(&new.parameters[..], [only @ Parameter::Value { .. }] if old.parameters.first() == Some(only));
+    let takes_the_same = new.parameters == old.parameters
+        || matches!(&new.parameters[..], [only @ Parameter::Value { .. }] if old.parameters.first() == Some(only));
     if new.seed.is_some() || new.runner != old.runner || !(gives_the_same || at == last && takes_the_same) {
         return None;
     }

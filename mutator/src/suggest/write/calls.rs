@@ -149,7 +149,9 @@ fn assertion(expression: &str, seen: &str, call: &Call, scenario: &Scenario, cal
         .filter(|_| call.template.contains(" == ") && expression.matches(" == ").count() == 1);
     let has_nothing = literal.is_empty() || literal == "()";
     match (mark, &*literal, sides.filter(|_| can_be_shown)) {
-        (PANIC, ..) | ('=', "" | "()", _) if call.value.name == "()" => format!("{expression};"),
+        (PANIC, ..) | ('=', "" | "()", _) if call.value.name == "()" && call.value.wrapper.is_none() => {
+            format!("{expression};")
+        }
         (PANIC, ..) | ('=', "", _) => format!("let _ = {expression};"),
         ('=', "true", Some((left, right))) => format!("assert_eq!({left}, {right});"),
         ('=', "false", Some((left, right))) => format!("assert_ne!({left}, {right});"),

@@ -44,7 +44,9 @@ pub fn merged(drafts: Vec<Draft>, is_taken: impl Fn(&str) -> bool) -> Vec<Draft>
     let mut all = Vec::<Draft>::new();
     for draft in drafts {
         let is_a_row = |it: &Draft| it.place.beside.is_none() && it.body.iter().all(|line| line.starts_with("assert"));
-        let fits = |it: &&mut Draft| it.name == draft.name && it.place == draft.place && it.body.len() < MOST_MERGED;
+        let fits = |it: &&mut Draft| {
+            it.name == draft.name && it.head == draft.head && it.place == draft.place && it.body.len() < MOST_MERGED
+        };
         match all.iter_mut().find(fits).filter(|it| is_a_row(it) && is_a_row(&draft)) {
             Some(same) => {
                 same.body = std::mem::take(&mut same.body).into_iter().chain(draft.body).unique().collect();

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use crate::suggest::scenario::{Access, Call, Calls, Role, Scenario, Step};
+use crate::suggest::scenario::{Access, Argument, Call, Calls, Parameter, Role, Scenario, Step};
 use crate::suggest::trial::PANIC;
-use crate::suggest::value::Value;
+use crate::suggest::value::{Shape, Value};
 
 /// These only show a result.
 const OBSERVERS: [&str; 9] = ["display", "fmt", "len", "as_str", "as_slice", "iter", "into_iter", "as_ref", "deref"];
@@ -27,13 +27,18 @@ pub fn name_of(scenario: &Scenario, seen: &str, calls: &Calls, functions: &[&str
     let is_a_change = changed(&steps[at]).is_some() && !steps.iter().flat_map(|it| it.uses(calls)).any(|it| it.0 == at);
     let behaviour = match verb(subject) {
         verb if is_rejected && seen.starts_with("=\"") => format!("{verb} reports {}", first_words(seen)),
+        verb if is_rejected && shown.template.starts_with("matches!") && seen == "=true" => {
+            format!("{verb} reports {}", shown.name)
+        }
         verb if is_rejected => format!("{verb} rejects"),
         _ if at == last => outcome(shown, seen),
+        // The comparison only shows the result.
+        verb if shown.name == "eq" => verb.to_owned(),
         verb if is_a_change => format!("{} after {verb}", outcome(shown, seen)),
         verb => format!("{verb} {}", outcome(shown, seen)),
     };
 
-    let receiver = steps[at].uses(calls).next().map(|it| it.0);
+    let receiver = if let Some(Argument::Result(step)) = steps[at].arguments.first() { Some(*step) } else { None };
     let earlier = steps[..at].iter().rfind(|step| receiver.is_some() && changed(step) == receiver);
     let maker = receiver.map(|step| &steps[step]).filter(|_| earlier.is_none());
     let state = match (earlier, maker.filter(|step| step.arguments.is_empty()).map(|step| &*calls[step.call].name)) {
@@ -42,9 +47,10 @@ pub fn name_of(scenario: &Scenario, seen: &str, calls: &Calls, functions: &[&str
         (_, Some("default")) if !is_a_change => Some("by default".to_owned()),
         _ => None,
     };
-    let source = maker.filter(|_| steps[at].literals().next().is_none()).unwrap_or(&steps[at]);
+    let source =
+        maker.filter(|it| it.arguments.len() == 1 && steps[at].literals().next().is_none()).unwrap_or(&steps[at]);
     let takes_an_object = behaviour.ends_with("rejects") || behaviour.ends_with("accepts");
-    let input = in_words(&source.literals().collect_vec()).filter(|_| !behaviour.contains(" reports "));
+    let input = in_words(&numbers_and_texts(source, calls)).filter(|_| !behaviour.contains(" reports "));
     let input = input.map(|input| if takes_an_object { input } else { format!("for {input}") });
     let case =
         in_few_words(case).map(|case| format!("{} {case}", if takes_an_object { "input where" } else { "when" }));
@@ -63,6 +69,7 @@ pub fn name_of(scenario: &Scenario, seen: &str, calls: &Calls, functions: &[&str
     );
     let name = format!("{} {behaviour} {first}", subject.owner);
     let more = circumstances.get(1).cloned().or(case.filter(|case| case != first));
+    let more = more.or_else(|| functions.iter().find(|it| **it != subject.name).map(|it| format!("in {it}")));
     [snake_case(&name), snake_case(&format!("{name} {}", more.unwrap_or_default()))]
 }
 
@@ -77,6 +84,15 @@ fn subject_of(Scenario(steps): &Scenario, calls: &Calls, functions: &[&str]) -> 
     let shows_a_value = is_about_text && !steps.iter().any(|step| step.wants_error);
     let at = steps.iter().rposition(is_mutated).or(steps.iter().rposition(does_work).filter(|_| !shows_a_value));
     at.unwrap_or(last)
+}
+
+/// A `char` or a `bool` is kept as a number too.
+fn numbers_and_texts<'a>(step: &'a Step, calls: &Calls) -> Vec<&'a Value> {
+    let shapes = calls[step.call].parameters.iter().filter_map(|parameter| match parameter {
+        Parameter::Literal { shape, .. } => Some(shape),
+        Parameter::Value { .. } => None,
+    });
+    step.literals().zip(shapes).filter(|it| !matches!(it.1, Shape::Char | Shape::Bool)).map(|it| it.0).collect()
 }
 
 fn verb(call: &Call) -> &str {
@@ -96,7 +112,7 @@ fn outcome(call: &Call, seen: &str) -> String {
     let (verb, literal) = (verb(call), seen.get(1..).unwrap_or_default());
     let value = match literal.trim_matches(['"', '&']) {
         "" | "[]" if !literal.is_empty() => Some("empty".to_owned()),
-        text => plain(text),
+        text => plain(text.rsplit_once("Ordering»::").map_or(text, |it| it.1)),
     };
     match (seen.chars().next().unwrap_or(PANIC), value) {
         (PANIC, _) => format!("{verb} panics"),
@@ -132,7 +148,7 @@ fn answer(call: &Call, holds: bool) -> String {
 fn in_few_words(case: &str) -> Option<String> {
     let words = snake_case(case).replace("is_empty_is_false", "is_not_empty");
     let words = words.trim_end_matches("_is_true");
-    let is_plain = !case.contains(['&', '|', '=', '<', '>', '[', '\'', '"'])
+    let is_plain = !case.contains(['!', '&', '|', '=', '<', '>', '[', '\'', '"'])
         && !words.split('_').any(|word| ["returns", "self", "matches", "false"].contains(&word));
     (is_plain && !words.is_empty() && words.split('_').count() <= MOST_WORDS).then(|| words.to_owned())
 }
@@ -147,7 +163,7 @@ pub fn in_words(literals: &[&Value]) -> Option<String> {
     let special = literals.iter().find_map(|it| described(it)).map(str::to_owned);
     special.or_else(|| match literals {
         [Value::Number(number)] => plain(&number.to_string()),
-        [text @ Value::Bytes(_)] => plain(&text.text()).filter(|text| text.contains(|it| it != 'a')),
+        [text @ Value::Bytes(_)] => plain(&text.text()).filter(|text| text != "a" && !text.contains("aa")),
         _ => None,
     })
 }
@@ -177,7 +193,6 @@ fn described(value: &Value) -> Option<&'static str> {
 
 #[test]
 fn a_name_says_what_the_call_gives_and_holds_no_literal_that_it_would_garble() {
-    use crate::suggest::scenario::Argument;
     for (function, input, seen, name) in [
         ("is_root", "a", "=false", "node_is_not_root"),
         ("lt", "a", "=false", "node_does_not_compare_less"),
@@ -186,7 +201,8 @@ fn a_name_says_what_the_call_gives_and_holds_no_literal_that_it_would_garble() {
         ("from_str", "", "E", "node_parse_rejects_empty_input"),
         ("from_str", "1.+", "E", "node_parse_rejects_input_where_build_is_empty"),
     ] {
-        let calls = [Call { name: function.into(), owner: "Node".into(), ..Call::default() }].into_iter().collect();
+        let parameters = vec![Parameter::Literal { shape: Shape::Text, is_ambiguous: false }];
+        let calls = vec![Call { name: function.into(), owner: "Node".into(), parameters, ..Call::default() }].into();
         let arguments = vec![Argument::Literal(Value::Bytes(input.into()))];
         let scenario = Scenario(vec![Step { call: 0.into(), arguments, wants_error: false }]);
         assert_eq!(name_of(&scenario, seen, &calls, &[], "`build.is_empty()` is true")[0], name);
