@@ -6,6 +6,7 @@ EARLIER is a release build of commit 8d84a2c. The parts are field, earlier, wove
 all, which takes over an hour on two cores. A folder in place of a part is timed against EARLIER as a slow crate.
 """
 
+import os
 import statistics
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from shutil import copyfile, copytree
+from typing import Any
 
 from mutator import ROOT, fresh_copy, report_in, timed
 
@@ -49,12 +51,13 @@ class Bench:
     earlier: str
     scratch: Path
 
-    def library(self, files: dict[str, str], manifest: str = "") -> Path:
+    def library(self, files: dict[str, str], manifest: str = "", name: str = "it") -> Path:
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
         (folder / "src").mkdir()
-        (folder / "Cargo.toml").write_text(f'[package]\nname = "it"\nversion = "0.1.0"\nedition = "2021"\n{manifest}')
-        for name, text in files.items():
-            (folder / "src" / name).write_text(text)
+        package = f'[package]\nname = "{name}"\nversion = "0.1.0"\nedition = "2021"\n'
+        (folder / "Cargo.toml").write_text(package + manifest)
+        for file, text in files.items():
+            (folder / "src" / file).write_text(text)
         return folder
 
     def gain(self, make: Callable[[], Path], *flags: str) -> float:
@@ -71,7 +74,7 @@ class Bench:
             with (folder / "src/lib.rs").open("a") as root:
                 root.write("// edited\n")
             plain, ours = timed(["cargo", "test"], folder, {0}).seconds, timed([self.mutator], folder, ENDS).seconds
-            steps = ", ".join(f"{step['name']} {step['seconds']:.1f}" for step in report_in(folder)["steps"])
+            steps = steps_of(report_in(folder))
             ratios.append(ours / plain)
             yield Figure(f"{crate}, in test runs of {plain:.1f} s ({steps})", ratios[-1], most=12)
         yield Figure("the median, in test runs", statistics.median(ratios), most=5)
@@ -118,18 +121,35 @@ class Bench:
 
         yield Figure("the main job of 8d84a2c", self.gain(clone), least=2)
 
+    def workspace(self, members: int) -> Path:
+        folder = Path(tempfile.mkdtemp(dir=self.scratch))
+        (folder / "Cargo.toml").write_text('[workspace]\nmembers = ["it*"]\nresolver = "2"\n')
+        for number in range(members):
+            self.library(generated(functions=300, tests_each=1), name=f"it{number}").rename(folder / f"it{number}")
+        return folder
+
     def large(self) -> Iterator[Figure]:
         each = []
-        for functions in (1_800, 7_200):
-            folder = self.library(generated(functions, tests_each=1))
-            run, count = timed([self.mutator, "--lib"], folder, ENDS), len(report_in(folder)["mutants"])
+        for members in (7, 28):
+            folder = self.workspace(members)
+            run, report = timed([self.mutator, "--lib"], folder, ENDS), report_in(folder)
+            count, steps = len(report["mutants"]), steps_of(report)
             each.append(run.seconds / count)
-            yield Figure(f"MB for {count} mutants, in {run.seconds:.0f} s", run.megabytes, most=500)
+            yield Figure(f"MB for {count} mutants, in {run.seconds:.0f} s ({steps})", run.megabytes, most=500)
         yield Figure("the time for each mutant, at four times as many", each[1] / each[0], most=1.25)
+        browser = ["chromium", "--headless", "--screenshot", "--disable-gpu", "--disable-background-networking"]
+        browser += ["--no-sandbox"] if os.geteuid() == 0 else []
+        pages = ("about:blank", (folder / "target/mutator/mutants.html").as_uri())
+        empty, full = (min(timed([*browser, page], folder, {0}).seconds for _ in range(3)) for page in pages)
+        yield Figure("seconds for Chromium to open its page", full - empty, most=3)
+
+
+def steps_of(report: Any) -> str:
+    return ", ".join(f"{step['name']} {step['seconds']:.1f}" for step in report["steps"])
 
 
 def generated(functions: int, tests_each: int) -> dict[str, str]:
-    """A library with a hundred functions in each file, of 14 mutants each."""
+    """A library with a hundred functions in each file, of 12 mutants each."""
 
     def function(number: int) -> str:
         check = f"assert_eq!([f{number}(5, 3), f{number}(0, 3), f{number}(1, 9)], [15, 3, 9]);"

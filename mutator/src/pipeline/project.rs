@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 use crate::harness::control::{self, Control};
 use crate::mutate::{Catalog, mutate};
 use crate::os::Pool;
+use crate::os::process::release_free_memory;
 use crate::report::{Mutant, Provenance, Report, by_id, own_files};
 use crate::select::{ChangedTests, Narrowing, Selection, mark_skipped, touched_by};
 use crate::source::{
@@ -104,6 +105,8 @@ impl<'a> Project<'a> {
         let find_tests =
             || with_a_deep_stack(|| conditional_tests(&settings.workspace.root, &settings.test_packages()));
         let (source, conditional_tests) = rayon::join(|| Source::read(settings), find_tests);
+        // The syntax trees were larger than all that a run keeps.
+        release_free_memory();
         let reports = own_files().map(|name| settings.output.join(name)).collect();
         let work = WorkDir::open(lock, &settings.workspace, &source.texts, reports)?;
         let controls = read_controls(settings, &work);

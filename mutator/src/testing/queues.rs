@@ -4,7 +4,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use rayon::prelude::*;
 
-use super::runner::{MutantRunner, Switch, Wait};
+use super::runner::{MutantRunner, Switch};
+use super::sequence::Wait;
 use super::stop::StopCondition;
 use crate::error::Result;
 use crate::exec::{PlainBuild, threads};
@@ -62,7 +63,7 @@ impl Queue<'_> {
         match self.runner.test_switched(mutant, wait)? {
             Switch::Gave(result) => self.record(mutant, result, Build::Switched)?,
             Switch::IsNotTheDiff => self.runner.results.queue_for_plain_build(mutant),
-            Switch::Blocked(wait) => return Ok(Some((mutant, *wait))),
+            Switch::Blocked(wait) => return Ok(Some((mutant, wait))),
         }
         Ok(None)
     }

@@ -11,10 +11,10 @@ use super::health::TestHealth;
 use super::limits::{budget, limits};
 use super::plain_tests::PlainTests;
 use super::ranking::{Neighbourhood, Ranking};
-use super::sequence::{RunTest, Sequence};
+use super::sequence::{Progress, RunTest, Sequence, Wait, Waiting};
 use crate::baseline::{Baseline, Measured, Reliability};
 use crate::build::BuildFailure;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::exec::{BuildOutcome, Executor, Instructions, Isolation, Patience, PlainBuild, Request, Run, Version};
 use crate::harness::{Kind, Test};
 use crate::ids::{BodyId, MutantId, ProbeId, TestId};
@@ -48,15 +48,12 @@ pub struct RunOptions<'a> {
     pub on_plain_event: Option<&'a (dyn Fn(PlainEvent) + Sync)>,
 }
 
-/// A test, and the run in which it passed its time limit for the first time.
-pub(super) type Wait = (TestId, Run);
-
 /// What comes of a mutant in the switched build.
 pub(super) enum Switch {
     Gave(MutantResult),
     /// Only a plain build can tell.
     IsNotTheDiff,
-    Blocked(Box<Wait>),
+    Blocked(Wait),
 }
 
 /// What happens to a mutant in its plain build.
@@ -93,41 +90,34 @@ impl<'a> MutantRunner<'a> {
     }
 
     /// With one job, a mutant that blocks is set aside, and comes back with its `wait`. It then waits beside others.
-    pub(super) fn test_switched(&self, mutant: MutantId, mut wait: Option<Wait>) -> Result<Switch> {
+    pub(super) fn test_switched(&self, mutant: MutantId, wait: Option<Wait>) -> Result<Switch> {
         let plan = &self.executor.switched.plan;
         let site = plan.switch(self.catalog, mutant);
         let reaching = site.into_iter().flat_map(|site| self.baseline.reaching(site));
         let tests = self.ranked(mutant, reaching.filter(|&test| self.baseline.tests[test].job.is_some()).collect());
         let watched = plan.observer(self.catalog, mutant).into_iter().collect();
         let instructions = Instructions { site, version: Version::Mutant(mutant), watched, ..Instructions::default() };
-        let (has_one_job, is_back) = (self.executor.options.jobs == 1, wait.is_some());
-        let (mut has_waited, mut new_wait) = (false, None);
-        let result = self.run_sequence(mutant, &tests, &mut |test, isolation, patience| {
-            if has_one_job && has_waited && !is_back {
-                return Ok(None);
+        let first_time = if self.executor.options.jobs == 1 { Waiting::Later } else { Waiting::AtOnce };
+        let mut blocked_in = wait.map(|wait| wait.0);
+        let waiting = wait.map_or(first_time, Waiting::Resumed);
+        let progress = self.run_sequence(mutant, &tests, waiting, &mut |test, isolation, patience| {
+            // Beside others, only a run that blocks again counts.
+            if blocked_in.take_if(|blocked| *blocked == test).is_some()
+                && let Some(run) = self.run_isolated(test, &instructions, isolation, patience)?
+                && run.outcome.ending == Ending::Stopped(Limit::Time)
+            {
+                return Ok(Some(run));
             }
-            let beside_others =
-                (has_one_job && has_waited).then(|| self.run_isolated(test, &instructions, isolation, patience));
-            let known = wait.take_if(|wait| wait.0 == test).map(|wait| wait.1);
-            let run = match known.or(beside_others.transpose()?.flatten().filter(has_run_out_of_time)) {
-                Some(run) => Some(run),
-                None => self.run_switched(test, &instructions, isolation, patience)?,
-            };
-            has_waited = run.as_ref().is_some_and(has_run_out_of_time);
-            if has_one_job && has_waited && !is_back {
-                new_wait = run.map(|run| (test, run));
-                return Ok(None);
-            }
-            Ok(run)
+            self.run_switched(test, &instructions, isolation, patience)
         })?;
-        Ok(match (new_wait, &result, site) {
-            (Some(wait), ..) => Switch::Blocked(Box::new(wait)),
-            (_, MutantResult::Killed(killer, _), Some(site))
+        Ok(match (progress, site) {
+            (Progress::SetAside(wait), _) => Switch::Blocked(wait),
+            (Progress::Ended(MutantResult::Killed(killer, _)), Some(site))
                 if plan.moves_lines(self.catalog, mutant) && self.sees_lines(site, killer.test)? =>
             {
                 Switch::IsNotTheDiff
             }
-            _ => Switch::Gave(result),
+            (Progress::Ended(result), _) => Switch::Gave(result),
         })
     }
 
@@ -159,9 +149,11 @@ impl<'a> MutantRunner<'a> {
                 }
                 BuildOutcome::Stopped(limit) => return Ok(MutantResult::BuildRunaway(limit)),
             }
-            match self.run_sequence(id, &tests, &mut |test, isolation, patience| {
-                self.run_plain(plain, test, isolation, patience)
-            })? {
+            let run = &mut |test, isolation, patience| self.run_plain(plain, test, isolation, patience);
+            let Progress::Ended(result) = self.run_sequence(id, &tests, Waiting::AtOnce, run)? else {
+                return Err(Error::own_fault("a mutant was set aside in its plain build"));
+            };
+            match result {
                 MutantResult::Killed(killer, _) if self.fails_on_any_edit(plain, killer.test, id)? => {
                     tests.retain(|&test| test != killer.test)
                 }
@@ -202,7 +194,13 @@ impl<'a> MutantRunner<'a> {
                 .is_some_and(|run| !measured.test.passes(&run.outcome)))
     }
 
-    fn run_sequence(&self, mutant: MutantId, tests: &[TestId], run_mutant: &mut RunTest) -> Result<MutantResult> {
+    fn run_sequence(
+        &self,
+        mutant: MutantId,
+        tests: &[TestId],
+        waiting: Waiting,
+        run_mutant: &mut RunTest,
+    ) -> Result<Progress> {
         let near = self.neighbourhood(mutant);
         let sequence = Sequence {
             baseline: self.baseline,
@@ -214,6 +212,7 @@ impl<'a> MutantRunner<'a> {
             },
             on_catch: &mut |test, passed| self.ranking().note_kill(near, test, passed.into_iter()),
             is_exhaustive: self.options.is_exhaustive,
+            waiting,
         };
         sequence.run(tests)
     }
@@ -311,8 +310,4 @@ impl<'a> MutantRunner<'a> {
     fn ranking(&self) -> std::sync::MutexGuard<'_, Ranking> {
         self.ranking.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-fn has_run_out_of_time(run: &Run) -> bool {
-    run.outcome.ending == Ending::Stopped(Limit::Time)
 }

@@ -32,6 +32,25 @@ pub struct Sequence<'a> {
     pub on_catch: &'a mut dyn FnMut(TestId, Vec<TestId>),
     /// Runs every test, not only those up to the first that catches the mutant.
     pub is_exhaustive: bool,
+    pub waiting: Waiting,
+}
+
+/// When a test that has passed its time limit once is run again.
+#[derive(Clone, Copy)]
+pub enum Waiting {
+    AtOnce,
+    /// The mutant is set aside, so that many can wait together.
+    Later,
+    /// It was set aside, and is back.
+    Resumed(Wait),
+}
+
+/// A test, and the run in which it passed its time limit.
+pub type Wait = (TestId, Attempt);
+
+pub enum Progress {
+    Ended(MutantResult),
+    SetAside(Wait),
 }
 
 /// What one test makes of the mutant.
@@ -39,8 +58,9 @@ enum Answer {
     Passed(Option<Seen>),
     Caught(MutantResult),
     Unsure(Doubt),
-    /// The first run was stopped, and the second has yet to be made.
+    /// The first run was stopped at one of these limits, and the second has yet to be made.
     OutOfSteps(Attempt),
+    OutOfTime(Attempt),
 }
 
 enum Turn {
@@ -50,10 +70,14 @@ enum Turn {
 }
 
 impl Sequence<'_> {
-    pub fn run(mut self, tests: &[TestId]) -> Result<MutantResult> {
+    pub fn run(mut self, tests: &[TestId]) -> Result<Progress> {
         let (mut passes, mut caught, mut flaky) = (Vec::new(), None, None);
         let mut killers = Vec::new();
-        let mut queue: VecDeque<_> = tests.iter().map(|&test| (test, Turn::First)).collect();
+        let turn = |&test: &TestId| match self.waiting {
+            Waiting::Resumed((blocked, attempt)) if blocked == test => (test, Turn::Again(Some(attempt))),
+            _ => (test, Turn::First),
+        };
+        let mut queue: VecDeque<_> = tests.iter().map(turn).collect();
         let mut may_put_off = MOST_PUT_OFF;
         while let Some((test, turn)) = queue.pop_front() {
             // A test that was demoted runs alone, and if the mutant blocks in it, every core waits for the limit.
@@ -70,6 +94,7 @@ impl Sequence<'_> {
                     may_put_off -= 1;
                     queue.insert(queue.len().min(PUT_OFF_BY), (test, Turn::Again(Some(attempt))));
                 }
+                Answer::OutOfTime(attempt) => return Ok(Progress::SetAside((test, attempt))),
                 Answer::Passed(seen) => passes.push((test, seen)),
                 Answer::Unsure(doubt) => flaky = Some(MutantResult::Flaky(test, doubt)),
                 Answer::Caught(result) => {
@@ -86,7 +111,7 @@ impl Sequence<'_> {
         if let [only] = killers[..] {
             self.health.lock(only).has_killed_alone = true;
         }
-        Ok(caught.or(flaky).unwrap_or_else(|| MutantResult::Survived(passes.into())))
+        Ok(Progress::Ended(caught.or(flaky).unwrap_or_else(|| MutantResult::Survived(passes.into()))))
     }
 
     /// `earlier` is the first run, if it has been made. Unless `is_patient`, a runaway is left unconfirmed.
@@ -108,8 +133,13 @@ impl Sequence<'_> {
                     let run = (self.mutant)(test, isolation, patience)?;
                     run.iter().for_each(|run| self.note(test, &run.outcome));
                     let attempt = self.attempt(test, run.as_ref())?;
-                    if !is_patient && of_mutant.is_empty() && attempt.ending == AttemptEnding::Stopped(Limit::Steps) {
-                        return Ok(Answer::OutOfSteps(attempt));
+                    match (attempt.ending, self.waiting) {
+                        _ if patience == Patience::Full => {}
+                        (AttemptEnding::Stopped(Limit::Steps), _) if !is_patient => {
+                            return Ok(Answer::OutOfSteps(attempt));
+                        }
+                        (AttemptEnding::Stopped(Limit::Time), Waiting::Later) => return Ok(Answer::OutOfTime(attempt)),
+                        _ => {}
                     }
                     of_mutant.push(attempt);
                     last = run;

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
 use super::health::TestHealth;
-use super::sequence::Sequence;
+use super::sequence::{Progress, Sequence, Waiting};
 use super::*;
 use crate::baseline::Reliability::{Exclusive, Flaky, Steady};
 use crate::baseline::tests::{baseline_of, measured_test, scripted};
@@ -60,8 +60,10 @@ impl Tests {
             original: &mut run_test(1),
             on_catch: &mut |test, passed| catches.push((test.index(), passed.into_iter().map(TestId::index).collect())),
             is_exhaustive,
+            waiting: Waiting::AtOnce,
         };
-        let result = match sequence.run(&Vec::from_iter(self.baseline.tests.indices())) {
+        let ended = |progress| if let Progress::Ended(result) = progress { result } else { panic!("it was set aside") };
+        let result = match sequence.run(&Vec::from_iter(self.baseline.tests.indices())).map(ended) {
             Ok(MutantResult::Killed(killer, failure)) => format!("killed by {}: {failure}", killer.test),
             Ok(MutantResult::Runaway(killer, limit)) => format!("runaway in {}: {limit:?}", killer.test),
             Ok(MutantResult::Survived(passes)) => {
