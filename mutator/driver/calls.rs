@@ -66,7 +66,8 @@ impl<T: 'static> Kind<T> {
 
     fn keep(&self, mark: char, value: T) -> (String, Option<Slot>) {
         let [comparable, exact] = self.literal.map(|literal| literal(&value)).unwrap_or_default();
-        let debug = self.debug.filter(|_| self.literal.is_none());
+        // A later call may write into a buffer.
+        let debug = self.debug.filter(|_| self.literal.is_none() || !self.is_copy);
         let debug = Box::new(move |value: &dyn Any| Some(debug?(value.downcast_ref()?)));
         let seen = format!("{mark}{}", if mark == 'S' { exact } else { comparable });
         (seen, Some(Slot { value: Box::new(value), debug, is_copy: self.is_copy }))

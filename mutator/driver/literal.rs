@@ -102,7 +102,10 @@ impl<T: Literal + ?Sized> Literal for &T {
     }
 
     fn comparable(&self) -> String {
-        self.exact().replace("&*b\"", "b\"").trim_end_matches("[..]").to_owned()
+        // A literal of bytes is a reference already.
+        let exact = self.exact().replace("&*b\"", "b\"");
+        let bytes = exact.strip_prefix('&').filter(|rest| rest.starts_with("b\""));
+        bytes.unwrap_or(&exact).trim_end_matches("[..]").to_owned()
     }
 }
 

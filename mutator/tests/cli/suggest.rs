@@ -20,6 +20,7 @@ impl Range {
     pub fn width(&self) -> u8 { self.high - self.low }
 }
 pub fn same(number: u8) -> u8 { std::hint::black_box(number & 1) | std::hint::black_box(2) }
+pub fn fill(buffer: &mut [u8]) { buffer.fill(7) }
 pub fn of_a_path(path: &std::path::Path) -> bool { path.is_absolute() }
 pub fn year() -> u64 { std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() / 31_557_600 }
 #[test]
@@ -54,6 +55,7 @@ fn calls_to_the_api_become_tests_and_each_survivor_that_is_left_says_why() {
     outcome.exits(0).says("may be a bug").says("BUG?").says("attempt to subtract with overflow");
     let test = text(&outcome.mutant("replace < with <=")["suggestion"], "test");
     assert!(test.starts_with("range_holds_returns_false"), "{test}");
+    assert!(text(&outcome.mutant("replace fill with ()")["suggestion"], "code").contains("fill(&mut vec);"));
     let says = |name: &str| text(&outcome.mutant(name)["search"], "says");
     assert!(says("replace | with ^").contains("and 0 changed its value"));
     assert!(says("of_a_path -> bool with true").contains("takes `&Path`"));

@@ -7,6 +7,7 @@ use crate::suggest::scenario::{Access, Parameter};
 use crate::suggest::value::Shape;
 
 const LONGEST_ARRAY: usize = 8;
+const LONGEST_BUFFER: i128 = 64;
 /// A little past the year 9999.
 const LATEST_SECOND: i128 = 260_000_000_000;
 
@@ -70,7 +71,9 @@ pub fn forms(ty: &Ty, is_ambiguous: bool) -> Vec<Form> {
         Ty::Ref(is_mutable, inner) => match (&**inner, is_mutable) {
             (Ty::Own(..), false) if inner.is_known() => vec![Form::value(Access::Shared, inner).inside("&§")],
             (Ty::Own(..), true) if inner.is_known() => vec![Form::value(Access::Mutable, inner).inside("&mut §")],
-            (_, true) if is_a_buffer(inner) => vec![Form::value(Access::Mutable, inner).inside("&mut §")],
+            (_, true) if let Some(buffer) = buffer_for(inner) => {
+                vec![Form::value(Access::Mutable, &buffer).inside("&mut §")]
+            }
             (Ty::Slice(item), false) => list(item, "&", if is_ambiguous { "[..]" } else { "" }),
             (Ty::Slice(item), true) => list(item, "&mut ", ""),
             (_, false) => around("&§", inner),
@@ -113,9 +116,18 @@ pub fn forms(ty: &Ty, is_ambiguous: bool) -> Vec<Form> {
     }
 }
 
-/// A function writes into it, so a test makes it first and looks at it after.
-pub fn is_a_buffer(ty: &Ty) -> bool {
-    *ty == Ty::std("String") || *ty == Ty::Std("Vec".into(), vec![Ty::std("u8")])
+/// A function writes into such a type, so a test makes a buffer first and looks at it after.
+pub fn buffer_for(ty: &Ty) -> Option<Ty> {
+    let bytes = Ty::Std("Vec".into(), vec![Ty::std("u8")]);
+    if *ty == bytes || *ty == Ty::Slice(Ty::std("u8").into()) {
+        return Some(bytes);
+    }
+    (*ty == Ty::std("String")).then(|| ty.clone())
+}
+
+/// A buffer of bytes with room in it.
+pub fn zeros() -> Form {
+    Form::literal(Shape::Integer("usize", 0, LONGEST_BUFFER), false).inside("vec![0_u8; §]")
 }
 
 fn shape_of(ty: &Ty) -> Option<Shape> {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::arguments::{Form, forms, is_a_buffer};
+use super::arguments::{Form, buffer_for, forms, zeros};
 use super::generics::{choices, for_a_type};
 use super::index::{Index, either, identifier, key_of, list, text};
 use super::traits;
@@ -170,11 +170,7 @@ impl Maker<'_> {
                     let name = if ty.is_known() { in_full(&ty.to_string()) } else { text(&input[0]).to_owned() };
                     self.api.unbuilt.insert(text(&item["name"]).to_owned(), name);
                 }
-                self.results.extend(if let Ty::Ref(true, inner) = ty {
-                    Some(*inner).filter(is_a_buffer)
-                } else {
-                    None
-                });
+                self.results.extend(if let Ty::Ref(true, inner) = ty { buffer_for(&inner) } else { None });
                 forms
             });
             let inputs = inputs.collect_vec();
@@ -247,7 +243,8 @@ impl Maker<'_> {
     fn parts(&mut self, ty: &Ty) {
         let is_own = ty.is_known() && ty.to_string().contains('«');
         match ty {
-            _ if is_a_buffer(ty) => {
+            _ if buffer_for(ty).as_ref() == Some(ty) => {
+                self.add(zeros(), &Call { name: "zeros".to_owned(), role: Role::Helper, ..Call::default() });
                 self.helper(ty, "new", Access::Moved, &format!("{}::new()", ty.in_a_path()));
                 self.helper(ty, "contents", Access::Shared, "&§[..]");
             }
