@@ -1,4 +1,4 @@
-//! Lets a function that holds no active mutant run a plain copy of its body. Only an optimised build has such copies.
+//! Lets a function that holds no active mutant run a plain copy of its body.
 
 use core::sync::atomic::Ordering::Relaxed;
 
@@ -25,11 +25,12 @@ pub fn is_idle(entry: u32, last: u32) -> bool {
 #[cold]
 #[inline(never)]
 fn choose(entry: u32, last: u32) -> bool {
-    let is_idle = !trial::is_on()
-        && process::channel().map_or(true, |channel| {
-            let header = channel.header;
-            header.record.load(Relaxed) & SKIP_IDLE != 0 && !(entry..=last).contains(&header.site.load(Relaxed))
-        });
+    let is_idle = match process::channel().map(|channel| channel.header) {
+        _ if trial::is_on() => false,
+        Some(header) => header.record.load(Relaxed) & SKIP_IDLE != 0 && !(entry..=last).contains(&header.site.load(Relaxed)),
+        // A build script has no channel either, and nothing has shown that the copies would do for it.
+        None => process::slot_in_the_environment().is_none(),
+    };
     // SAFETY: as above.
     unsafe { VERSIONS[entry as usize] = if is_idle { PLAIN } else { WOVEN } };
     is_idle

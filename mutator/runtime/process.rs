@@ -52,13 +52,10 @@ fn attach() -> *mut u8 {
     let mut limit = [0; 2];
     let mut path = [0; FOLDER.len() + "/0000\0".len()];
     path[..FOLDER.len()].copy_from_slice(FOLDER.as_bytes());
-    let mut name = [0; SLOT_VARIABLE.len() + 1];
-    name[..SLOT_VARIABLE.len()].copy_from_slice(SLOT_VARIABLE.as_bytes());
-    // SAFETY: each call gets valid pointers, and `path` and `name` keep their final zeros.
+    // SAFETY: each call gets valid pointers, and `path` keeps its final zero.
     unsafe {
         getrlimit(RLIMIT_FSIZE, &mut limit);
-        let variable = getenv(name.as_ptr().cast());
-        let slot = if variable.is_null() { (limit[0] % SLOTS as c_ulong) as u32 } else { atoi(variable) as u32 };
+        let slot = slot_in_the_environment().unwrap_or((limit[0] % SLOTS as c_ulong) as u32);
         let digit = |power: u32| b'0' + (slot / power % 10) as u8;
         path[FOLDER.len()..][..5].copy_from_slice(&[b'/', digit(1000), digit(100), digit(10), digit(1)]);
         let file = open(path.as_ptr(), O_RDWR);
@@ -69,6 +66,14 @@ fn attach() -> *mut u8 {
         close(file);
         if base as isize == -1 { NO_CHANNEL } else { base }
     }
+}
+
+/// Every job of the mutator starts with it.
+pub fn slot_in_the_environment() -> Option<u32> {
+    let mut name = [0; SLOT_VARIABLE.len() + 1];
+    name[..SLOT_VARIABLE.len()].copy_from_slice(SLOT_VARIABLE.as_bytes());
+    // SAFETY: `name` keeps its final zero, and so does what `getenv` gives.
+    unsafe { Some(getenv(name.as_ptr().cast())).filter(|digits| !digits.is_null()).map(|digits| atoi(digits) as u32) }
 }
 
 /// Asking costs a system call, so most times the answer is "not yet".

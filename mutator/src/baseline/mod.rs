@@ -16,7 +16,7 @@ use rayon::prelude::*;
 
 pub use measure::{Measured, Quirk, Reliability};
 
-use crate::build::{CompileOnly, Target, Unit};
+use crate::build::{CompileOnly, Target};
 use crate::error::Result;
 use crate::exec::{Executor, Instructions, Isolation, PlainBuild, Request, Run, threads};
 use crate::harness::{Failure, Kind, LeftOut, LeftOutReason, Libtest, Suite, Test, TestOutcome, compile_only, doctest};
@@ -246,10 +246,10 @@ fn measure_job(job: &Job, test: Test, executor: &Executor) -> Result<Measurement
     let mut measurement = runs.measure(test, job)?;
     if let Ok(measured) = &mut measurement
         && measured.steps >= STEPS_OF_A_LONG_TEST
-        && executor.switched.units.iter().any(Unit::is_optimised)
+        && measured.reliability == Reliability::Steady
     {
         let instructions = &Instructions { skips_idle: true, ..Instructions::default() };
-        let (run, _) = executor.switched_dir.run_alone(Request { instructions, ..paired })?;
+        let run = executor.switched_dir.run(Request { instructions, ..paired }, Isolation::None)?;
         measured.skips_idle = measured.test.passes(&run.outcome);
     }
     Ok(measurement)

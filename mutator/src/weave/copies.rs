@@ -82,7 +82,8 @@ impl BodyWeaver<'_> {
         }
     }
 
-    /// The switches keep the optimiser from most of its work, so a function with no mutant on runs without them.
+    /// A function with no mutant on runs without its switches. In a debug build they cost less, so there the copy is
+    /// worth compiling only for code that is likely to repeat.
     pub fn plain_copy(&mut self) {
         let Body { entry, inside, has_opaque_type, .. } = self.body;
         if *has_opaque_type || self.file.is_proc_macro || !self.plan.can_copy(self.index) || self.parts.has_twins {
@@ -92,7 +93,8 @@ impl BodyWeaver<'_> {
         let steps =
             loop_steps(self.catalog, self.index, None).map(|(at, _)| (at, format!("{runtime}::count_a_step();")));
         let copy = self.edited(inside, steps.collect());
-        let text = format!("#[cfg({OPTIMISED})] if {runtime}::is_idle({entry}, {last}) {{ return {{ {copy} }}; }} ");
+        let condition = if self.parts.repeats { String::new() } else { format!("#[cfg({OPTIMISED})] ") };
+        let text = format!("{condition}if {runtime}::is_idle({entry}, {last}) {{ return {{ {copy} }}; }} ");
         self.splices.insert(inside.start, Layer::Entry, vec![(Owner::Unchanged(self.index), text)]);
     }
 

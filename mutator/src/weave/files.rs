@@ -1,5 +1,7 @@
 //! Puts the switches of every body, and then the twins, into the text of their files.
 
+use std::collections::HashSet;
+
 use index_vec::IndexVec;
 
 use super::plan::{Plan, Treatment};
@@ -16,6 +18,11 @@ pub fn weave(catalog: &Catalog, plan: &Plan) -> WovenFiles {
     catalog.probes.iter_enumerated().for_each(|(id, probe)| parts[probe.body].probes.push(id));
     catalog.conditions.iter_enumerated().for_each(|(id, condition)| parts[condition.body].conditions.push(id));
     catalog.mutants.iter_enumerated().for_each(|(id, mutant)| parts[catalog.body_of(mutant)].mutants.push(id));
+    let in_loops = catalog.calls.iter().filter(|call| catalog.probes[call.block].loops > 0);
+    let in_loops: HashSet<_> = in_loops.map(|call| &call.name).collect();
+    for (body, parts) in catalog.bodies.iter().zip(&mut parts) {
+        parts.repeats = in_loops.contains(&body.name) || parts.probes.iter().any(|&id| catalog.probes[id].loops > 0);
+    }
     for treatment in plan.twins.values().flat_map(|twins| twins.items.values()) {
         if let Treatment::Copy(Some(body)) = treatment {
             parts[*body].has_twins = true;

@@ -33,6 +33,8 @@ pub struct Parts {
     pub mutants: Vec<MutantId>,
     /// It is switched for the mutants of a constant too.
     pub has_twins: bool,
+    /// It holds a loop, or some loop calls a function of its name.
+    pub repeats: bool,
 }
 
 /// Weaves one body.

@@ -116,7 +116,7 @@ fn t() {
 }
 
 #[test]
-fn in_an_optimised_build_a_long_test_runs_other_functions_plain_unless_it_sees_their_lines() {
+fn a_long_test_runs_other_functions_plain_unless_it_sees_their_lines() {
     let source = "pub fn spin(turns: u64) -> u32 {
     for turn in 0..turns { std::hint::black_box(turn); }
     std::panic::Location::caller().line()
@@ -130,8 +130,9 @@ fn long() {
     assert!(CHECK);
 }";
     // In its plain copy, `spin` gives line 2.
-    for (check, line_with_the_mutant) in [("true", "2"), ("line == 3", "3")] {
-        let project = Project::library(&source.replace("CHECK", check)).manifest(2021, "[profile.dev]\nopt-level = 1");
+    for (check, level, line_with_the_mutant) in [("true", 0, "2"), ("true", 1, "2"), ("line == 3", 0, "3")] {
+        let profile = format!("[profile.dev]\nopt-level = {level}");
+        let project = Project::library(&source.replace("CHECK", check)).manifest(2021, &profile);
         let seen = project.beside("line");
         let project = project.env("SEEN", &seen);
         assert_eq!(project.run(&["--re=replace < with <="]).verdict("replace < with <="), "survived");
