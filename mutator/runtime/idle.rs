@@ -11,7 +11,7 @@ const WOVEN: u8 = 2;
 /// By the entry of each function. It is chosen once, since each copy of a body has statics of its own.
 static mut VERSIONS: [u8; QUIET_PROBES] = [0; QUIET_PROBES];
 
-/// `entry` and `last` are the first and the last probe of the function.
+/// `entry` and `last` are the first and the last probe of the function and of those inside it.
 #[inline(always)]
 pub fn is_idle(entry: u32, last: u32) -> bool {
     // SAFETY: two threads that race write the same value.

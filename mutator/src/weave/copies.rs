@@ -89,7 +89,10 @@ impl BodyWeaver<'_> {
         if *has_opaque_type || self.file.is_proc_macro || !self.plan.can_copy(self.index) || self.parts.has_twins {
             return;
         }
-        let (runtime, last) = (self.runtime, self.parts.probes.last().unwrap_or(entry));
+        // The copy also holds the functions inside this one, without their switches.
+        let mut later = self.catalog.bodies.iter().skip(self.index.index() + 1);
+        let next = later.find(|it| it.file != self.body.file || !self.body.range.contains(&it.range.start));
+        let (runtime, last) = (self.runtime, next.map_or(self.catalog.probes.next_idx(), |it| it.entry) - 1);
         let steps =
             loop_steps(self.catalog, self.index, None).map(|(at, _)| (at, format!("{runtime}::count_a_step();")));
         let copy = self.edited(inside, steps.collect());

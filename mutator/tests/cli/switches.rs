@@ -1,6 +1,6 @@
 //! Sites at which a switch in place would not behave as the diff. `tests/generated` looks for more.
 
-use crate::project::{Project, text};
+use crate::project::{PEER, Project, text};
 
 #[test]
 fn removed_code_no_longer_decides_a_type() {
@@ -138,4 +138,17 @@ fn long() {
         assert_eq!(project.run(&["--re=replace < with <="]).verdict("replace < with <="), "survived");
         assert_eq!(std::fs::read_to_string(seen).unwrap(), line_with_the_mutant);
     }
+}
+
+#[test]
+fn a_plain_copy_hides_no_mutant_of_a_function_inside_it() {
+    let source = "pub fn sum(turns: u64) -> u64 {
+    let mut sum = 0;
+    for turn in 0..turns { sum = inner(sum, turn); }
+    return sum;
+    fn inner(sum: u64, turn: u64) -> u64 { sum + turn % 2 } // killed: replace + with *
+}
+#[test]
+fn long() { assert_eq!(sum(2_000_000), 1_000_000); }";
+    Project::library(source).run(&[PEER, "--re=in sum::inner"]).holds_marks();
 }
