@@ -27,7 +27,9 @@ pub fn is_idle(entry: u32, last: u32) -> bool {
 fn choose(entry: u32, last: u32) -> bool {
     let is_idle = match process::channel().map(|channel| channel.header) {
         _ if trial::is_on() => false,
-        Some(header) => header.record.load(Relaxed) & SKIP_IDLE != 0 && !(entry..=last).contains(&header.site.load(Relaxed)),
+        Some(header) => {
+            header.record.load(Relaxed) & SKIP_IDLE != 0 && !(entry..=last).contains(&header.site.load(Relaxed))
+        }
         // A build script has no channel either, and nothing has shown that the copies would do for it.
         None => process::slot_in_the_environment().is_none(),
     };

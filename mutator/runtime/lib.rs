@@ -157,7 +157,8 @@ fn read_orders(header: &Header) {
     SITE.store(header.site.load(Relaxed), Relaxed);
     MUTANT.store(mutant, Relaxed);
     RECORD.store(record, Relaxed);
-    TRACING.store((record & (RECORD_REACH | RECORD_LOG) != 0 || record & !SKIP_IDLE != 0 && mutant == 0).into(), Relaxed);
+    let traces_the_original = record & !SKIP_IDLE != 0 && mutant == 0;
+    TRACING.store((record & (RECORD_REACH | RECORD_LOG) != 0 || traces_the_original).into(), Relaxed);
 }
 
 #[inline(never)]

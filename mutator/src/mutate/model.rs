@@ -41,14 +41,17 @@ impl Catalog {
         }
     }
 
-    /// They follow its entry, mixed with those of the functions inside it.
     pub fn probes_of(&self, body: BodyId) -> impl Iterator<Item = ProbeId> {
+        self.probes_within(body).filter(move |&probe| self.probes[probe].body == body)
+    }
+
+    /// Its own, mixed with those of the functions inside it. They follow its entry.
+    pub fn probes_within(&self, body: BodyId) -> impl Iterator<Item = ProbeId> {
         let following = (self.bodies[body].entry.index()..self.probes.len()).map(ProbeId::new);
-        let inside = following.take_while(move |&probe| {
+        following.take_while(move |&probe| {
             let (outer, inner) = (&self.bodies[body], &self.bodies[self.probes[probe].body]);
             inner.file == outer.file && outer.range.start <= inner.range.start && inner.range.end <= outer.range.end
-        });
-        inside.filter(move |&probe| self.probes[probe].body == body)
+        })
     }
 
     /// Each kind of it in these files, with its number of places. That with the most text comes first.

@@ -90,9 +90,7 @@ impl BodyWeaver<'_> {
             return;
         }
         // The copy also holds the functions inside this one, without their switches.
-        let mut later = self.catalog.bodies.iter().skip(self.index.index() + 1);
-        let next = later.find(|it| it.file != self.body.file || !self.body.range.contains(&it.range.start));
-        let (runtime, last) = (self.runtime, next.map_or(self.catalog.probes.next_idx(), |it| it.entry) - 1);
+        let (runtime, last) = (self.runtime, self.catalog.probes_within(self.index).last().unwrap_or(*entry));
         let steps =
             loop_steps(self.catalog, self.index, None).map(|(at, _)| (at, format!("{runtime}::count_a_step();")));
         let copy = self.edited(inside, steps.collect());
