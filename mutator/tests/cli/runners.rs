@@ -179,7 +179,7 @@ fn a_test_that_reads_the_source_kills_nothing() {
 #[test]
 fn at_run_time() { assert!(std::fs::read_to_string("src/lib.rs").unwrap().contains("{ a * 2 }")); }
 #[test]
-fn at_compile_time() { assert!(include_str!("../src/lib.rs").contains("{ a * 2 }")); }
+fn at_compile_time() { assert!(include_str!("../src/lib.rs").contains("-> u8 { a * 2 }")); }
 #[test]
 fn beside_real_work() { assert!(subject::f(3) > 1 && include_str!("../src/lib.rs").contains("3 * 2;")); }"#;
     let project = Project::library(source).file("tests/text.rs", tests);
