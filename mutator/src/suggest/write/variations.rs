@@ -1,5 +1,6 @@
 //! Spells a variation of a test: its statements up to the one that matters, with other literals.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use itertools::Itertools;
@@ -38,7 +39,7 @@ pub fn variation(test: &VariedTest, source: &str, kill: &Kill, function: &str) -
     for (at, statement) in test.statements.iter().enumerate() {
         let (is_on, seen) =
             (*values[test.holes.len() + at] != Value::Number(0), seen.iter().find(|it| it.0 == at).map(|it| it.1));
-        let asserted = |value: &str| seen.filter(|_| at == last).map(|seen| assertion(value, seen));
+        let asserted = |value: &str| seen.filter(|_| at == last).and_then(|seen| assertion(value, seen));
         match &statement.kind {
             StatementKind::Needed => lines.push((None, text(&statement.range))),
             _ if at > last => {}
@@ -73,13 +74,15 @@ pub fn variation(test: &VariedTest, source: &str, kill: &Kill, function: &str) -
     ([snake_case(&name), snake_case(&format!("{name} to {function}"))], head, without_unused(lines))
 }
 
-fn assertion(value: &str, seen: &str) -> String {
-    match seen.split_at(1) {
+/// `None` for a call that gives nothing, such as a helper that asserts by itself.
+fn assertion(value: &str, seen: &str) -> Option<String> {
+    Some(match seen.split_at(1) {
+        ("=", "()") => return None,
         ("=", "true") => format!("assert!({value});"),
         ("=", "false") => format!("assert!(!{value});"),
         ("=", literal) => format!("assert_eq!({value}, {literal});"),
         (_, debug) => format!("assert_eq!(format!(\"{{:?}}\", {value}), {debug});"),
-    }
+    })
 }
 
 /// A value's `Debug` text, as bytes if the test had bytes there.
@@ -90,19 +93,36 @@ fn like(expected: &str, debug: &str) -> String {
 
 /// Each line comes with the variable that it declares. One whose name starts with `_` is kept for its effect.
 fn without_unused(lines: Vec<(Option<String>, String)>) -> Vec<String> {
-    let mut kept = Vec::<String>::new();
+    let (mut kept, mut used_later) = (Vec::new(), HashSet::<String>::new());
     for (name, line) in lines.into_iter().rev() {
-        let words = |line: &String| {
-            line.split(|mark: char| !mark.is_alphanumeric() && mark != '_').map(str::to_owned).collect_vec()
-        };
-        match name.filter(|name| !name.starts_with('_') && !kept.iter().any(|later| words(later).contains(name))) {
+        // Later lines see this variable, and not an earlier one of its name.
+        let line = match name.as_ref().filter(|&name| !used_later.remove(name) && !name.starts_with('_')) {
             // What it waits for may matter.
             Some(name) if line.contains(".await") => {
-                kept.push(line.replacen("mut ", "", 1).replacen(&name, &format!("_{name}"), 1))
+                line.replacen("mut ", "", 1).replacen(name, &format!("_{name}"), 1)
             }
-            Some(_) => {}
-            None => kept.push(line),
-        }
+            Some(_) => continue,
+            None => line,
+        };
+        let code = line.split_once('=').filter(|_| name.is_some()).map_or(&*line, |(_, value)| value);
+        used_later.extend(code.split(|mark: char| !mark.is_alphanumeric() && mark != '_').map(str::to_owned));
+        kept.push(line);
     }
     kept.into_iter().rev().collect()
+}
+
+#[test]
+fn a_variable_stays_only_if_a_later_line_sees_it() {
+    let kept = |lines: &[&str]| {
+        let declared = |line: &str| line.strip_prefix("let ").map(|rest| rest[..1].to_owned());
+        without_unused(lines.iter().map(|&line| (declared(line), line.to_owned())).collect()).join(" ")
+    };
+    assert_eq!(kept(&["let r = f(1);", "let s = 0;", "let r = f(2);", "check(r);"]), "let r = f(2); check(r);");
+    assert_eq!(kept(&["let r = 1;", "let r = f(r);", "check(r);"]), "let r = 1; let r = f(r); check(r);");
+    assert_eq!(kept(&["let r = f().await;", "let r = 2;", "check(r);"]), "let _r = f().await; let r = 2; check(r);");
+}
+
+#[test]
+fn a_call_that_gives_nothing_is_not_compared() {
+    assert_eq!(["=()", "=3"].map(|seen| assertion("f()", seen)), [None, Some("assert_eq!(f(), 3);".to_owned())]);
 }
