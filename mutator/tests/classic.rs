@@ -7,18 +7,20 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
+use tempfile::TempDir;
 
 fn workspace() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
 }
 
 /// The exit code and the mutants, when those that match `names` meet the pairs of `controls` that make these claims.
-fn run(names: &str, controls: &str, claims: &[&str]) -> (Option<i32>, Vec<Value>) {
+/// Runs that share an `output` folder share the gate's build.
+fn run(output: &TempDir, names: &str, controls: &str, claims: &[&str]) -> (Option<i32>, Vec<Value>) {
     let mut pairs: toml::Table = fs::read_to_string(workspace().join(controls)).unwrap().parse().unwrap();
     let kept = pairs["pair"].as_array_mut().unwrap();
     kept.retain(|pair| claims.contains(&pair["claim"].as_str().unwrap()));
     assert_eq!(kept.len(), claims.len(), "{controls} lacks one of {claims:?}");
-    let (folder, output) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let folder = TempDir::new().unwrap();
     fs::write(folder.path().join("pairs.toml"), pairs.to_string()).unwrap();
 
     let mut mutator = Command::new(env!("CARGO_BIN_EXE_mutator"));
@@ -48,15 +50,16 @@ fn the_refusal_of_an_empty_glob_needs_its_own_pair() {
         "--allow-stale counts an old report",
         "A glob that matches nothing is refused under --allow-stale too",
     ];
+    let output = TempDir::new().unwrap();
 
-    let (exit, mutants) = run(&refusal, "controls/freshness.toml", &claims[..2]);
+    let (exit, mutants) = run(&output, &refusal, "controls/freshness.toml", &claims[..2]);
     assert_eq!((exit, verdicts(&mutants)), (Some(2), vec!["survived"; 2]));
     let [condition, early_exit] = [0, 1].map(|index| &mutants[index]["survival"]);
     assert_eq!(condition["kind"], "never-differed");
     assert_eq!(early_exit["kind"], "never-reached");
     assert_eq!(early_exit["branch"]["line"], check);
 
-    let (exit, mutants) = run(&refusal, "controls/freshness.toml", &claims);
+    let (exit, mutants) = run(&output, &refusal, "controls/freshness.toml", &claims);
     assert_eq!((exit, verdicts(&mutants)), (Some(0), vec!["killed"; 2]));
 }
 
@@ -68,11 +71,12 @@ fn counting_a_skipped_case_as_failed_needs_a_case_that_is_both() {
         "An error is a failure, and an ignored case is a skip",
         "A case with both a skip and a failure did not run, so it did not fail",
     ];
+    let output = TempDir::new().unwrap();
 
-    let (exit, mutants) = run(failure_undoes_skip, "controls/junit.toml", &claims[..1]);
+    let (exit, mutants) = run(&output, failure_undoes_skip, "controls/junit.toml", &claims[..1]);
     assert_eq!((exit, verdicts(&mutants)), (Some(2), vec!["survived"]));
     assert_eq!(mutants[0]["survival"]["branch"]["line"], line_of(case, "match child"));
 
-    let (exit, mutants) = run(failure_undoes_skip, "controls/junit.toml", &claims);
+    let (exit, mutants) = run(&output, failure_undoes_skip, "controls/junit.toml", &claims);
     assert_eq!((exit, verdicts(&mutants)), (Some(0), vec!["killed"]));
 }
