@@ -42,8 +42,12 @@ pub fn again_after_an_interrupt<T>(step: impl Fn() -> Result<T>) -> Result<T> {
 }
 
 pub fn interrupt_on_signals() -> Result<()> {
+    // SAFETY: to ignore a signal runs no code.
+    let is_under_nohup = unsafe { libc::signal(SIGHUP, libc::SIG_IGN) } == libc::SIG_IGN;
+    // A hangup is caught even under `nohup`, so that jobs do not inherit that it is ignored.
     let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP]).context("cannot listen for Ctrl-C")?;
-    std::thread::spawn(move || signals.forever().for_each(|_| interrupt()));
+    let interrupts = move |signal: &i32| !(is_under_nohup && *signal == SIGHUP);
+    std::thread::spawn(move || signals.forever().filter(interrupts).for_each(|_| interrupt()));
     Ok(())
 }
 

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
 use crate::project::{PEER, Project, wait_for};
 
@@ -170,4 +170,37 @@ fn a_run_that_is_cut_off_leaves_nothing_behind_and_says_what_is_pending() {
         assert_nothing_lingers(&project);
     }
     project.run(&[PEER, "--lib", "--re=with \\(\\)"]).exits(2);
+}
+
+#[test]
+fn a_hangup_ends_a_run_unless_it_is_under_nohup() {
+    let source = r#"
+pub fn wait(calm: bool) {
+    if !calm {
+        std::fs::write(std::env::var("STARTED").unwrap(), "").unwrap();
+        std::thread::sleep(std::time::Duration::from_secs(1));
+    }
+}
+#[test]
+fn a_job_can_still_be_hung_up() {
+    wait(true);
+    assert!(!std::process::Command::new("sh").args(["-c", "kill -HUP $$"]).status().unwrap().success());
+}"#;
+    let project = Project::library(source);
+    let started = project.beside("started");
+    let project = project.env("STARTED", &started);
+    for (on_hangup, exit) in [(libc::SIG_DFL, 5), (libc::SIG_IGN, 2)] {
+        let mut command = project.command(&[PEER, "--lib", "--re=delete"]);
+        let set_as_nohup_does = move || {
+            // SAFETY: neither choice is a handler.
+            unsafe { libc::signal(libc::SIGHUP, on_hangup) };
+            Ok(())
+        };
+        command.stdout(Stdio::null()).stderr(Stdio::null());
+        // SAFETY: `signal` may be called between fork and exec.
+        let mut run = unsafe { command.pre_exec(set_as_nohup_does) }.spawn().unwrap();
+        wait_for("the mutant", || std::fs::remove_file(&started).is_ok());
+        kill_process(Pid::from_child(&run), Signal::HUP).unwrap();
+        assert_eq!(run.wait().unwrap().code(), Some(exit));
+    }
 }
