@@ -118,7 +118,15 @@ impl Server<'_> {
                 (repeats.len() as isize..REPEATS).map(|leaps| self.repeat(input, leaps + 1)).collect::<Vec<_>>(),
             );
             let found = parting(&original, &mutated, &repeats);
-            if found == parting(&original, &self.run(input, version, 10 * steps + 50_000).0, &repeats) {
+            let parts_again = |round: isize| {
+                if round > 0 {
+                    shuffle_the_heap(self.turn + (REPEATS + round) as usize);
+                }
+                found == parting(&original, &self.run(input, version, 10 * steps + 50_000).0, &repeats)
+            };
+            // The order of two addresses often repeats by chance, so the mutant's must hold on other heaps too.
+            let may_be_chance = matches!(found, Some(Ok(at)) if is_one_of_two(&original.seen[at]));
+            if (0..if may_be_chance { 2 * REPEATS } else { 1 }).all(parts_again) {
                 match found {
                     Some(Ok(at)) => {
                         self.line(format_args!("parts\t{mutant}\t{at}\t{}", mutated.seen.get(at).map_or("", |it| it)))
@@ -196,6 +204,10 @@ impl Server<'_> {
 fn shuffle_the_heap(seed: usize) {
     let mut blocks = Vec::from_iter((0..1024).map(|at| Vec::<u8>::with_capacity(8 + 16 * (at % 64))));
     blocks.sort_by_cached_key(|block| crate::hash_of(&(seed, block.as_ptr())));
+}
+
+fn is_one_of_two(seen: &str) -> bool {
+    ["true", "false", "::Less", "::Greater"].iter().any(|answer| seen.ends_with(answer))
 }
 
 /// The first thing seen that differs, or else the last value whose state does.

@@ -71,6 +71,25 @@ fn calls_to_the_api_become_tests_and_each_survivor_that_is_left_says_why() {
 }
 
 #[test]
+fn the_order_of_two_addresses_tells_no_mutant_apart() {
+    let source = r#"
+pub struct Node(Box<u8>);
+impl Node {
+    pub fn new(spare: u8) -> Node { allocate(spare % 16); Node(Box::new(0)) }
+    pub fn is_before(&self, other: &Node) -> bool { (&raw const *self.0).lt(&(&raw const *other.0)) }
+    pub fn is_zero(&self) -> bool { *self.0 == 0 }
+}
+fn allocate(spare: u8) { std::hint::black_box(Vec::from_iter((0..spare + 2).map(Box::new))); }
+#[test]
+fn builds() { Node::new(1).is_zero(); }"#;
+    let project = Project::library(source);
+    project.run(&["--re=allocate|== with !="]).exits(2);
+    let outcome = suggest(&project, &[]);
+    outcome.exits(0).says("1 test kills 1 of 8 survivors").says("7 survivors withstood the search");
+    assert!(text(&outcome.mutant("== with !=")["suggestion"], "code").contains("is_zero()"));
+}
+
+#[test]
 fn a_private_function_is_reached_by_a_variation_beside_its_test_in_a_file_as_windows_saves_it() {
     let source = "\u{feff}fn fee(age: u32) -> u32 { if age < 18 { 5 } else { 9 } }\r\nfn main() { fee(1); }\r\n\r\n\
                   #[cfg(test)]\r\nmod tests {\r\n    #[test]\r\n    fn adults_pay() {\r\n        \
