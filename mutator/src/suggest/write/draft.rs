@@ -39,10 +39,17 @@ pub struct Place {
     pub manifest: Option<Utf8PathBuf>,
 }
 
-/// Gives each a name of its own. `is_taken` says whether the project has one already.
+/// Joins those that are alike, and gives each a name of its own.
+/// `is_taken` says whether the project has one already.
 pub fn merged(drafts: Vec<Draft>, is_taken: impl Fn(&str) -> bool) -> Vec<Draft> {
     let mut all = Vec::<Draft>::new();
     for draft in drafts {
+        if let Some(same) =
+            all.iter_mut().find(|it| (&it.head, &it.body, &it.place) == (&draft.head, &draft.body, &draft.place))
+        {
+            same.claims.extend(draft.claims);
+            continue;
+        }
         let is_a_row = |it: &Draft| it.place.beside.is_none() && it.body.iter().all(|line| line.starts_with("assert"));
         let fits = |it: &&mut Draft| {
             it.name == draft.name && it.head == draft.head && it.place == draft.place && it.body.len() < MOST_MERGED
@@ -70,4 +77,21 @@ pub fn merged(drafts: Vec<Draft>, is_taken: impl Fn(&str) -> bool) -> Vec<Draft>
     }
     all.sort_by(|a, b| a.name.cmp(&b.name));
     all
+}
+
+#[test]
+fn two_drafts_of_the_same_code_become_one_test_with_the_claims_of_both() {
+    let (file, library) = ("src/lib.rs".into(), String::new());
+    let place = Place { file, beside: Some(0..9), target: None, edition: 2021, library, manifest: None };
+    let draft = |(mutant, line): (usize, &str)| Draft {
+        name: format!("t{mutant}"),
+        longer_name: String::new(),
+        head: String::new(),
+        body: vec![line.to_owned()],
+        imports: Vec::new(),
+        place: place.clone(),
+        claims: vec![(MutantId::new(mutant), None)],
+    };
+    let all = merged(["f(1);", "f(2);", "f(1);"].into_iter().enumerate().map(draft).collect(), |_| false);
+    assert_eq!(all.iter().map(|it| (&*it.name, it.claims.len())).collect_vec(), [("t0", 2), ("t1", 1)]);
 }
