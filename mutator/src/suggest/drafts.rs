@@ -38,9 +38,10 @@ impl Drafter<'_> {
             .map(|it| &*self.catalog.bodies[self.catalog.body_of(&self.catalog.mutants[it.0])].name)
             .collect_vec();
         let call = &calls[kill.scenario.0.last()?.call];
-        let draft = |[name, longer_name]: [String; 2], head: String, body, place| {
+        let draft = |names: Vec<String>, head: String, body, place| {
             let imports = kill.scenario.0.iter().flat_map(|step| calls[step.call].imports.clone()).collect();
-            Some(Draft { name, longer_name, head, body, imports, place, claims: claims.clone() })
+            let (name, longer_names) = (names.first()?.clone(), names[1..].to_vec());
+            Some(Draft { name, longer_names, head, body, imports, place, claims: claims.clone() })
         };
         let plain = |file: Utf8PathBuf| Place {
             file,
@@ -73,12 +74,12 @@ impl Drafter<'_> {
                     edition: *edition,
                     ..plain(file.clone())
                 };
-                draft(names, head, body, place)
+                draft(names.into(), head, body, place)
             }
             Origin::Controls(variants) => {
                 let (claim, body) = pair(&variants[call.number], variants, &kill, &seen)?;
                 let stem = variants[call.number].control.file();
-                draft([claim.clone(), claim], String::new(), body, plain(self.controls?.join(format!("{stem}.toml"))))
+                draft(vec![claim], String::new(), body, plain(self.controls?.join(format!("{stem}.toml"))))
             }
         }
     }

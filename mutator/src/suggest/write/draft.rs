@@ -14,8 +14,8 @@ const MOST_MERGED: usize = 5;
 pub struct Draft {
     /// Of the test, or the claim of the pair.
     pub name: String,
-    /// A name to take if another test has that one.
-    pub longer_name: String,
+    /// Names to take if another test has that one, the best first.
+    pub longer_names: Vec<String>,
     /// With `NAME` for the name, and with each path that may need an import in `«»`.
     pub head: String,
     pub body: Vec<String>,
@@ -54,10 +54,11 @@ pub fn merged(drafts: Vec<Draft>, is_taken: impl Fn(&str) -> bool) -> Vec<Draft>
         let fits = |it: &&mut Draft| {
             it.name == draft.name && it.head == draft.head && it.place == draft.place && it.body.len() < MOST_MERGED
         };
-        match all.iter_mut().find(fits).filter(|it| is_a_row(it) && is_a_row(&draft)) {
+        match all.iter_mut().filter(|it| is_a_row(it) && is_a_row(&draft)).find(fits) {
             Some(same) => {
                 same.body = std::mem::take(&mut same.body).into_iter().chain(draft.body).unique().collect();
                 same.imports.extend(draft.imports);
+                same.longer_names.retain(|name| draft.longer_names.contains(name));
                 // An earlier assertion runs with a later one's mutant too.
                 let visits = same.claims.iter().flat_map(|claim| claim.1.iter().flatten().copied()).collect::<Vec<_>>();
                 same.claims.extend(
@@ -67,31 +68,55 @@ pub fn merged(drafts: Vec<Draft>, is_taken: impl Fn(&str) -> bool) -> Vec<Draft>
             None => all.push(draft),
         }
     }
+    let wanted = all.iter().flat_map(|it| it.longer_names.iter().chain([&it.name]).cloned()).counts();
     let mut given = HashSet::new();
     for draft in &mut all {
         let separator = if draft.place.target.is_some() { '_' } else { ' ' };
         let numbered = (2..).map(|number| format!("{}{separator}{number}", draft.name));
-        let mut names = [draft.name.clone(), draft.longer_name.clone()].into_iter().chain(numbered);
-        let name = names.find(|name| !is_taken(name) && given.insert(name.clone()));
+        // A name that fits two tests does not say how they differ.
+        let names = [&draft.name].into_iter().chain(&draft.longer_names);
+        let telling = names.clone().take(2).filter(|name| wanted[*name] == 1);
+        let name =
+            telling.chain(names).cloned().chain(numbered).find(|name| !is_taken(name) && given.insert(name.clone()));
         draft.name = name.unwrap_or_default();
     }
     all.sort_by(|a, b| a.name.cmp(&b.name));
     all
 }
 
-#[test]
-fn two_drafts_of_the_same_code_become_one_test_with_the_claims_of_both() {
-    let (file, library) = ("src/lib.rs".into(), String::new());
-    let place = Place { file, beside: Some(0..9), target: None, edition: 2021, library, manifest: None };
-    let draft = |(mutant, line): (usize, &str)| Draft {
-        name: format!("t{mutant}"),
-        longer_name: String::new(),
-        head: String::new(),
-        body: vec![line.to_owned()],
-        imports: Vec::new(),
-        place: place.clone(),
-        claims: vec![(MutantId::new(mutant), None)],
-    };
-    let all = merged(["f(1);", "f(2);", "f(1);"].into_iter().enumerate().map(draft).collect(), |_| false);
-    assert_eq!(all.iter().map(|it| (&*it.name, it.claims.len())).collect_vec(), [("t0", 2), ("t1", 1)]);
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The name and the number of claims of each test, from the names and the one line of each draft.
+    fn tests_of(drafts: &[(&[&str], &str)]) -> Vec<String> {
+        let (file, library) = ("tests/it.rs".into(), String::new());
+        let place = Place { file, beside: None, target: Some(String::new()), edition: 2021, library, manifest: None };
+        let draft = |(mutant, (names, line)): (usize, &(&[&str], &str))| Draft {
+            name: names[0].to_owned(),
+            longer_names: names[1..].iter().map(ToString::to_string).collect(),
+            head: String::new(),
+            body: vec![line.to_string()],
+            imports: Vec::new(),
+            place: place.clone(),
+            claims: vec![(MutantId::new(mutant), None)],
+        };
+        let all = merged(drafts.iter().enumerate().map(draft).collect(), |name| name == "taken");
+        all.iter().map(|it| format!("{} {}", it.name, it.claims.len())).collect()
+    }
+
+    #[test]
+    fn drafts_of_the_same_code_and_assertions_of_one_name_become_one_test() {
+        assert_eq!(tests_of(&[(&["a"], "f(1);"), (&["b"], "f(2);"), (&["c"], "f(1);")]), ["a 2", "b 1"]);
+        assert_eq!(tests_of(&[(&["a"], "f();"), (&["a"], "assert!(g);"), (&["a"], "assert!(h);")]), ["a 1", "a_2 2"]);
+    }
+
+    #[test]
+    fn a_name_that_two_tests_would_share_or_that_is_taken_gives_way() {
+        assert_eq!(
+            tests_of(&[(&["len", "map_len"], "f();"), (&["len", "set_len"], "g();")]),
+            ["map_len 1", "set_len 1"]
+        );
+        assert_eq!(tests_of(&[(&["taken", "free"], "f();"), (&["len", "set_len"], "g();")]), ["free 1", "len 1"]);
+    }
 }

@@ -16,8 +16,8 @@ pub fn snake_case(text: &str) -> String {
     heck::ToSnakeCase::to_snake_case(&*text.replace(|mark: char| !mark.is_ascii_alphanumeric(), " "))
 }
 
-/// A name, and a longer one. `functions` are those of the mutants, and `case` is one in which the first differs.
-pub fn name_of(scenario: &Scenario, seen: &str, calls: &Calls, functions: &[&str], case: &str) -> [String; 2] {
+/// Names, the best first. `functions` are those of the mutants, and `case` is one in which the first differs.
+pub fn name_of(scenario: &Scenario, seen: &str, calls: &Calls, functions: &[&str], case: &str) -> Vec<String> {
     let (steps, last) = (&scenario.0, scenario.0.len() - 1);
     let at = subject_of(scenario, calls, functions);
     let (subject, shown) = (&calls[steps[at].call], &calls[steps[last].call]);
@@ -69,8 +69,15 @@ pub fn name_of(scenario: &Scenario, seen: &str, calls: &Calls, functions: &[&str
     );
     let name = format!("{} {behaviour} {first}", subject.owner);
     let more = circumstances.get(1).cloned().or(case.filter(|case| case != first));
-    let more = more.or_else(|| functions.iter().find(|it| **it != subject.name).map(|it| format!("in {it}")));
-    [snake_case(&name), snake_case(&format!("{name} {}", more.unwrap_or_default()))]
+    // The iterators of a map and of a set often have one name.
+    let origin = Some(&calls[steps[0].call].owner).filter(|it| !it.is_empty() && **it != subject.owner);
+    let function = functions.iter().find(|it| **it != subject.name);
+    let longer = [
+        origin.map(|origin| format!("{origin} {name}")),
+        more.map(|more| format!("{name} {more}")),
+        function.map(|function| format!("{name} in {function}")),
+    ];
+    [Some(name)].into_iter().chain(longer).flatten().map(|it| snake_case(&it)).collect()
 }
 
 /// The step that the test is about.
