@@ -1,7 +1,10 @@
 //! Makes a draft of each chosen input, and finds its place in the project.
 
+use std::sync::LazyLock;
+
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
+use regex::Regex;
 
 use super::search::Choice;
 use super::subjects::{Origin, Subjects, text_of};
@@ -16,6 +19,8 @@ use crate::workspace::Workspace;
 /// A file of such a name is meant for tests of any kind.
 const GENERAL_FILES: [&str; 4] = ["tests", "test", "lib", NEW_FILE];
 const NEW_FILE: &str = "public_api";
+
+static RANGE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(\d+)(?:_usize)?\.\.=?(\d+)").unwrap());
 
 pub struct Drafter<'a> {
     pub catalog: &'a Catalog,
@@ -56,8 +61,7 @@ impl Drafter<'_> {
                 let names = name_of(&kill.scenario, last, calls, &functions, &(self.case_of)(claims.first()?.0));
                 let body = statements(&kill.scenario, last, calls);
                 let panics = if last.starts_with(PANIC) { expecting(last) } else { String::new() };
-                let is_about_nth = body.iter().any(|line| line.contains(".nth(0)"));
-                let allowed = if is_about_nth { "#[allow(clippy::iter_nth_zero)]\n" } else { "" };
+                let allowed = allowing(&body.concat());
                 let place = self.place_for(library, &names[0])?;
                 draft(names, format!("#[test]\n{panics}{allowed}fn NAME()"), body, place)
             }
@@ -132,4 +136,17 @@ fn expecting(seen: &str) -> String {
         }
         start => format!("#[should_panic(expected = {:?})]\n", &start[..start.len().min(60)]),
     }
+}
+
+/// The attributes for an odd input that is the point of the test, and that Clippy takes for a slip.
+fn allowing(code: &str) -> String {
+    let is_reversed = RANGE.captures_iter(code).any(|it| it[1].parse::<u64>().ok() > it[2].parse().ok());
+    let lints = [(code.contains(".nth(0)"), "iter_nth_zero"), (is_reversed, "reversed_empty_ranges")];
+    lints.iter().filter(|it| it.0).map(|it| format!("#[allow(clippy::{})]\n", it.1)).join("")
+}
+
+#[test]
+fn only_a_reversed_range_is_allowed_for() {
+    assert_eq!(allowing("f(4_usize..=3_usize)"), "#[allow(clippy::reversed_empty_ranges)]\n");
+    assert_eq!(allowing("f(9_usize..10_usize, 3..=3, 2..)"), "");
 }
