@@ -207,6 +207,10 @@ fn trace(probe: u32) -> bool {
     if is_logging {
         log(channel, probe, 0, &[0; channel::TEXT_LENGTH]);
     }
+    // Such a run is made only for its log.
+    if is_logging && logged >= channel.log.len() && record & RECORD_VALUES == 0 {
+        process::end();
+    }
     if is_logging && logged == 0 {
         (0..channel.watches.len() as u32).for_each(|probe| set_quiet(probe, false));
     }

@@ -12,6 +12,7 @@ use crate::ids::ProbeId;
 use crate::os::{Job, Outcome};
 
 const RUNS_ALONE: usize = 3;
+const STEPS_OF_A_LONG_TEST: u64 = 1_000_000;
 
 /// A test with its baseline.
 pub struct Measured {
@@ -116,6 +117,11 @@ impl Runs<'_> {
 }
 
 impl Measured {
+    /// By steps, which unlike time are the same in every run.
+    pub fn is_long(&self) -> bool {
+        self.steps >= STEPS_OF_A_LONG_TEST
+    }
+
     pub fn of(test: Test, job: Option<Job>, runs: &[Run], reliability: Reliability) -> Self {
         let reached: Vec<_> =
             runs.iter().flat_map(|run| &run.trace.reached).copied().sorted_unstable().dedup().collect();

@@ -29,7 +29,6 @@ use measure::{Failing, Measurement, Runs};
 
 /// Two copies of a test may wait for each other for ever.
 const LONGEST_BESIDE_ITSELF: Duration = Duration::from_secs(120);
-const STEPS_OF_A_LONG_TEST: u64 = 1_000_000;
 
 #[derive(Default)]
 pub struct Baseline {
@@ -245,7 +244,7 @@ fn measure_job(job: &Job, test: Test, executor: &Executor) -> Result<Measurement
     };
     let mut measurement = runs.measure(test, job)?;
     if let Ok(measured) = &mut measurement
-        && measured.steps >= STEPS_OF_A_LONG_TEST
+        && measured.is_long()
         && measured.reliability == Reliability::Steady
     {
         let instructions = &Instructions { skips_idle: true, ..Instructions::default() };

@@ -100,9 +100,11 @@ impl<'a> Originals<'a> {
         }
         let mutant = &self.catalog.mutants[survivor.mutant];
         let tests = || survivor.passes.iter().map(|pass| pass.0);
+        // The first that shows a difference is run several times more.
+        let short_first = |&test: &TestId| (self.runner.baseline.tests[test].is_long(), test);
         let is_inline = self.plan.routes[survivor.mutant] == Route::Inline;
         let Some(observer) = self.plan.observer(self.catalog, survivor.mutant) else {
-            return Ok(match (&mutant.difference, tests().min()) {
+            return Ok(match (&mutant.difference, tests().min_by_key(short_first)) {
                 (Difference::Literal(_), Some(test)) if is_inline => {
                     let runs = self.replay(survivor.mutant, test)?;
                     let divergence =
@@ -115,7 +117,7 @@ impl<'a> Originals<'a> {
             });
         };
         let (mut differing, mut is_unreadable, mut times, mut operands) = (Vec::new(), false, 0, Vec::new());
-        for (test, mutated) in survivor.passes.iter().sorted_by_key(|pass| pass.0) {
+        for (test, mutated) in survivor.passes.iter().sorted_by_key(|pass| short_first(&pass.0)) {
             let original = self.seen.get(&(*test, mutant.site)).zip(self.seen.get(&(*test, observer)));
             let Some(((site, original), mutated)) = original.zip(mutated.as_ref()) else { continue };
             match self.likeness(survivor.mutant, site, original, mutated) {

@@ -27,8 +27,8 @@ pub struct MutantRunner<'a> {
     pub health: TestHealth,
     pub executor: &'a Executor<'a>,
     pub(super) results: &'a Results,
+    pub baseline: &'a Baseline,
     catalog: &'a Catalog,
-    baseline: &'a Baseline,
     options: RunOptions<'a>,
     ranking: Mutex<Ranking>,
     /// Whether a test fails on the unchanged copy at a site.

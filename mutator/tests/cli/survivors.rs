@@ -180,6 +180,34 @@ fn t() {
 }
 
 #[test]
+fn explaining_prefers_a_short_test_and_ends_a_long_one_once_its_log_is_full() {
+    let source = r#"
+pub fn shared(n: u32) -> u32 { n + 2 }
+pub fn only_long(n: u32) -> u32 { n ^ 70 }
+#[test]
+fn a_long() {
+    use std::io::Write;
+    for n in 0..2_000_000 { shared(n % 2); only_long(n); }
+    let file = std::fs::File::options().create(true).append(true).open(std::env::var("ENDS").unwrap());
+    file.unwrap().write_all(b".").unwrap();
+}
+#[test]
+fn b_short() { shared(1); }"#;
+    let project = Project::library(source);
+    let ends = project.beside("ends");
+    let project = project.env("ENDS", &ends);
+    let outcome = project.run(&["--lib", "--re", r"\+ with \*"]);
+    let advice = text(&outcome.mutant("+ with *")["survival"], "to_kill");
+    assert!(advice.contains("b_short"), "{advice}");
+
+    std::fs::remove_file(&ends).unwrap();
+    let outcome = project.run(&["--lib", "--re", "70 with 71"]);
+    assert_eq!(text(&outcome.exits(2).mutant("70 with 71")["survival"], "kind"), "unnoticed");
+    // Three for the baseline, and one for the verdict.
+    assert_eq!(std::fs::read_to_string(ends).unwrap(), "....");
+}
+
+#[test]
 #[ignore = "slow; `.ci/nightly` runs it"]
 fn engines_agree_on_each_kind_of_survivor() {
     Project::library(SOURCE).run_both_engines(&["--lib"]).holds_marks();
