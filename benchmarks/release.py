@@ -4,6 +4,7 @@ Usage: python3 benchmarks/release.py MUTATOR EARLIER [PART...]
 
 EARLIER is a release build of commit 8d84a2c. The parts are field, earlier, woven, since, main and large; the default is
 all, which takes over an hour on two cores. A folder in place of a part is timed against EARLIER as a slow crate.
+The part large needs Chromium.
 """
 
 import os
