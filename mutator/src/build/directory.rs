@@ -17,6 +17,7 @@ use crate::os::fs::{remove, symlink};
 use crate::source::Snapshot;
 
 const CANNOT_WRITE: &str = "cannot write into the working copy";
+const CANNOT_CLEAN: &str = "cannot clean the target directory";
 
 pub struct BuildDir {
     pub folder: Utf8PathBuf,
@@ -35,10 +36,10 @@ impl BuildDir {
             if fs::symlink_metadata(copy.root.join("target")).is_err() {
                 symlink(folder.join("target"), copy.root.join("target"))?;
             }
-            io::Result::Ok(copy)
+            io::Result::Ok((copy, Leftovers::open(&folder)?))
         };
-        let copy = open().with_context(|| format!("cannot copy {} to {folder}", snapshot.root))?;
-        Ok(Self { leftovers: Leftovers::new(folder.join("target").into()), folder, copy, watcher: None })
+        let (copy, leftovers) = open().with_context(|| format!("cannot copy {} to {folder}", snapshot.root))?;
+        Ok(Self { folder, copy, leftovers, watcher: None })
     }
 
     /// The copy of the workspace root.
@@ -59,14 +60,22 @@ impl BuildDir {
         self.copy.counterpart(path)
     }
 
-    /// Says whether what lies in the target directory now, beside Cargo's own files, is to stay there for all jobs.
-    pub fn keep_leftovers(&mut self, keeps: bool) -> Result<()> {
-        self.leftovers.keep(keeps);
-        Ok(self.leftovers.remove().context("cannot clean the target directory")?)
+    /// Runs `setup`. What that adds to the target directory stays until the next call, or until `undo_setup`.
+    pub fn with_setup<T>(&mut self, setup: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.undo_setup()?;
+        self.leftovers.take_as_built().context(CANNOT_CLEAN)?;
+        let result = setup(self)?;
+        self.leftovers.keep_for_now();
+        Ok(result)
     }
 
-    /// Puts these texts into the copy, and the original of every other file.
+    pub fn undo_setup(&mut self) -> Result<()> {
+        Ok(self.leftovers.expect_a_build().context(CANNOT_CLEAN)?)
+    }
+
+    /// Readies the copy for a build: it gets these texts, and the original of every other file.
     pub fn show(&mut self, overlay: Overlay) -> Result<()> {
+        self.leftovers.expect_a_build().context(CANNOT_CLEAN)?;
         Ok(self.copy.show(overlay).context(CANNOT_WRITE)?)
     }
 
@@ -87,6 +96,7 @@ impl BuildDir {
     /// From now on any change to the copy is damage.
     pub fn start_guarding(&mut self) -> Result<()> {
         self.copy.take_as_intact();
+        self.leftovers.take_as_built().context(CANNOT_CLEAN)?;
         self.watcher = self.watcher.take().or_else(|| Watcher::new().ok());
         self.watch()
     }
@@ -110,7 +120,7 @@ impl BuildDir {
     fn watch(&mut self) -> Result<()> {
         let tmp = self.shared_tmp();
         empty_folder(&tmp)?;
-        self.leftovers.remove().context("cannot clean the target directory")?;
+        self.leftovers.remove().context(CANNOT_CLEAN)?;
         let mut folders = self.copy.folders().chain([tmp.into()]);
         // The system may limit how many folders can be watched.
         self.watcher = self.watcher.take().filter(|watcher| folders.all(|folder| watcher.watch(&folder).is_ok()));

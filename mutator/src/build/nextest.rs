@@ -40,10 +40,18 @@ impl Cargo<'_> {
         built: &Built,
         run: &mut dyn FnMut(&Job) -> Result<Outcome>,
     ) -> Result<std::result::Result<NextestTests, NotRecorded>> {
+        directory.with_setup(|directory| self.record_each_group(directory, built, run))
+    }
+
+    fn record_each_group(
+        &self,
+        directory: &mut BuildDir,
+        built: &Built,
+        run: &mut dyn FnMut(&Job) -> Result<Outcome>,
+    ) -> Result<std::result::Result<NextestTests, NotRecorded>> {
         let records = directory.folder.join("launches");
         let temporary = self.temporary().join(directory.folder.file_name().unwrap_or_default());
         empty_folder(&records).and_then(|()| empty_folder(&temporary))?;
-        directory.keep_leftovers(false)?;
         directory.show_built_text()?;
         let (mut tests, mut count) = (NextestTests::default(), Some(0));
         for group in self.nextest_groups() {
@@ -57,7 +65,6 @@ impl Cargo<'_> {
             count = count.zip(tests_run(&outcome.stderr)).map(|(a, b)| a + b).filter(|_| !outcome.left_strays);
         }
         directory.show_original()?;
-        directory.keep_leftovers(true)?;
 
         let is_temporary_shared = fs::read_dir(&temporary).is_ok_and(|mut entries| entries.next().is_some());
         for record in fs::read_dir(&records).context("cannot read what nextest starts")?.flatten() {

@@ -1,35 +1,49 @@
 //! Starts a target directory from another, so that dependencies are built once for all build directories.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use camino::Utf8Path;
 use walkdir::WalkDir;
 
-use crate::os::fs::symlink;
+use super::leftovers::leftovers_in;
+use super::unit::{Unit, size_and_time};
+use crate::os::fs::{Mode, symlink};
 
-/// Adds what `target` lacks. The workspace's own crates come along unused: each builds them under other hashes.
-pub fn seed(built: &Path, target: &Path) -> io::Result<()> {
-    for entry in WalkDir::new(built).min_depth(1) {
+/// Gives the build directory `new` what its target directory lacks. What rustc made of the workspace's own crates is
+/// left out, since each build directory compiles those itself.
+pub fn seed(built: &Utf8Path, new: &Utf8Path) -> io::Result<()> {
+    let (units, target) = (Unit::recorded(built), new.join("target").into_std_path_buf());
+    let caches = units.iter().flat_map(|unit| unit.values("-C", "incremental=")).map(PathBuf::from);
+    let unwanted: HashSet<_> = caches.chain(leftovers_in(built)).collect();
+    let own: HashSet<_> = units.iter().flat_map(Unit::outputs).filter_map(size_and_time).collect();
+    let entries = WalkDir::new(built.join("target")).min_depth(1).into_iter();
+    for entry in entries.filter_entry(|entry| !unwanted.contains(entry.path())) {
         let entry = entry?;
         let (source, copy) = (entry.path(), target.join(entry.relative_path()));
-        let is_in = |name: &str| entry.relative_path().iter().any(|part| part == name);
-        let is_wanted = is_in("deps") || is_in("build") || is_in(".fingerprint");
-        if !is_wanted || fs::symlink_metadata(&copy).is_ok() {
+        if fs::symlink_metadata(&copy).is_ok() {
             continue;
         }
         if entry.file_type().is_dir() {
             fs::create_dir_all(&copy)?;
         } else if entry.path_is_symlink() {
             symlink(fs::read_link(source)?, &copy)?;
-        // The compiler replaces its outputs and never writes into them, so only those can be shared.
-        } else if !is_in("deps")
-            || source.extension().is_some_and(|ending| ending == "d")
-            || fs::hard_link(source, &copy).is_err()
-        {
-            fs::copy(source, &copy)?;
-            File::open(&copy)?.set_modified(fs::metadata(source)?.modified()?)?;
+        } else if entry.file_type().is_file() && size_and_time(source).is_none_or(|file| !own.contains(&file)) {
+            link_or_copy(source, &copy)?;
         }
     }
     Ok(())
+}
+
+/// The compiler and the linker replace their outputs and never write into them, so only those can be shared.
+fn link_or_copy(source: &Path, copy: &Path) -> io::Result<()> {
+    let found = fs::metadata(source)?;
+    let is_a_library = source.extension().is_some_and(|ending| ending == "rlib" || ending == "rmeta");
+    if (is_a_library || Mode::of(&found).is_executable()) && fs::hard_link(source, copy).is_ok() {
+        return Ok(());
+    }
+    fs::copy(source, copy)?;
+    File::open(copy)?.set_modified(found.modified()?)
 }

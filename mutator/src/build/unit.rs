@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
+use std::io;
+use std::path::Path;
 use std::time::SystemTime;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -81,7 +83,12 @@ impl Unit {
         self.crate_name().starts_with("build_script_")
     }
 
-    /// What its output files are named after.
+    /// Differs between any two units of one build directory.
+    pub fn key(&self) -> String {
+        format!("{}-{:.8}", self.stem(), blake3::hash(self.output_folder().as_str().as_bytes()).to_hex().as_str())
+    }
+
+    /// What rustc names its output files after. Units in different folders may share it.
     pub fn stem(&self) -> String {
         self.values("--crate-name", "").chain(self.values("-C", "extra-filename=")).collect()
     }
@@ -100,16 +107,23 @@ impl Unit {
         self.files = inputs.map(|path| path.replace("\\ ", " ").into()).collect();
     }
 
+    pub fn record(&self, directory: &Utf8Path) -> io::Result<()> {
+        fs::write(units_folder(directory).join(self.key()), serde_json::to_vec(self)?)
+    }
+
+    /// Every unit that was ever compiled in this build directory.
+    pub fn recorded(directory: &Utf8Path) -> Vec<Self> {
+        let records = units_folder(directory).read_dir_utf8().into_iter().flatten().flatten();
+        records.filter_map(|record| serde_json::from_slice(&fs::read(record.path()).ok()?).ok()).collect()
+    }
+
     /// The recorded units that made any of these files. Cargo links or clones a program to its final name, which keeps
     /// its size and time.
     pub fn that_made(directory: &Utf8Path, artifacts: &[Utf8PathBuf]) -> Vec<Self> {
-        let wanted: HashSet<_> = artifacts.iter().filter_map(|path| size_and_time(path)).collect();
-        let records = units_folder(directory).read_dir_utf8().into_iter().flatten().flatten();
-        let units = records.filter_map(|record| serde_json::from_slice::<Self>(&fs::read(record.path()).ok()?).ok());
-        let mut units: Vec<_> = units
-            .filter(|unit| unit.outputs().filter_map(|path| size_and_time(&path)).any(|made| wanted.contains(&made)))
-            .collect();
-        units.sort_by_key(Self::stem);
+        let wanted: HashSet<_> = artifacts.iter().filter_map(size_and_time).collect();
+        let mut units = Self::recorded(directory);
+        units.retain(|unit| unit.outputs().filter_map(size_and_time).any(|made| wanted.contains(&made)));
+        units.sort_by_cached_key(Self::key);
         units
     }
 
@@ -120,7 +134,7 @@ impl Unit {
     }
 }
 
-fn size_and_time(path: &Utf8Path) -> Option<(u64, SystemTime)> {
-    let file = path.metadata().ok()?;
+pub fn size_and_time(path: impl AsRef<Path>) -> Option<(u64, SystemTime)> {
+    let file = fs::metadata(path).ok()?;
     Some((file.len(), file.modified().ok()?))
 }

@@ -8,6 +8,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::directory::{BuildDir, empty_folder};
 use super::layout::{SWITCHED, channels_folder};
+use super::leftovers::Leftovers;
 use super::runtime;
 use super::seed::seed;
 use super::unit::Unit;
@@ -95,11 +96,12 @@ impl WorkDir {
 
     /// For plain builds. It starts with the dependencies of the switched build.
     pub fn plain_dir(&self, name: &str) -> Result<BuildDir> {
-        let (built, target) = (self.folder().join(SWITCHED).join("target"), self.folder().join(name).join("target"));
-        if built.exists() {
-            let seeded = seed(built.as_std_path(), target.as_std_path());
-            seeded.with_context(|| format!("cannot copy built dependencies to {target}"))?;
+        let (built, new) = (self.folder().join(SWITCHED), self.folder().join(name));
+        if built.join("target").exists() {
+            // Leftovers of an earlier run go first, or the seed would be taken for them.
+            let seeded = Leftovers::open(&new).and_then(|_| seed(&built, &new));
+            seeded.with_context(|| format!("cannot copy built dependencies to {new}"))?;
         }
-        BuildDir::open(self.folder().join(name), self.snapshot.clone())
+        BuildDir::open(new, self.snapshot.clone())
     }
 }

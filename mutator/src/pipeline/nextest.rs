@@ -27,6 +27,6 @@ pub fn tests_of_nextest(
         Err(NotRecorded::Failed(outcome)) if !matches!(outcome.ending, Ending::Exit(code) if FAILURES_OF_THE_WORKSPACE.contains(&code)) => {
             Err(Error::new(Exit::BadInput, format!("`cargo nextest run` {}\n{}", outcome.ending, outcome.stderr)))
         }
-        _ => directory.keep_leftovers(false).map(|()| None),
+        _ => directory.undo_setup().map(|()| None),
     }
 }

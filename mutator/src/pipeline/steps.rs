@@ -160,10 +160,7 @@ impl Steps<'_, '_> {
         };
         let Some(suite) = fallback.filter(|_| is_unsteady) else { return baseline };
         let mut directory = executor.switched_dir.lock();
-        directory
-            .keep_leftovers(false)
-            .and_then(|()| directory.show_built_text())
-            .and_then(|()| directory.start_guarding())?;
+        directory.undo_setup().and_then(|()| directory.show_built_text()).and_then(|()| directory.start_guarding())?;
         drop(directory);
         measure(suite)
     }

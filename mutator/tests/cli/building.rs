@@ -120,3 +120,40 @@ fn two_runs_on_one_workspace_take_turns() {
     });
     assert_eq!(first.exits(2).verdicts(), second.exits(2).verdicts());
 }
+
+const BIG: &str = "pub fn big(n: u32) -> bool { n > 9 } // killed: with false\n";
+
+#[test]
+fn the_new_layout_of_the_build_folder_gives_the_same_verdicts() {
+    let source = "/// ```\n/// assert!(subject::big(10) && !subject::big(9));\n/// ```\n".to_owned()
+        + BIG
+        + "pub const WIDTH: usize = 2 + 3; // killed: + with *\npub struct Row(pub [u8; WIDTH]);\n\
+           #[test] fn t() { assert_eq!(size_of::<Row>(), 5); inner::f(); }";
+    Project::library(&source)
+        .manifest(2021, "[workspace]\n[dependencies]\ninner = { path = 'inner' }")
+        .file("inner/Cargo.toml", crate::project::manifest("inner", 2021, ""))
+        .file("inner/src/lib.rs", "pub fn f() -> u8 { 7 } // survived: with 0")
+        .env("RUSTC_BOOTSTRAP", "1")
+        .env("CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT", "true")
+        .run(&[PEER, "--workspace"])
+        .holds_marks();
+}
+
+#[test]
+fn what_a_build_script_puts_beside_the_program_is_there_for_the_tests() {
+    let script = r#"fn main() {
+    let out = std::path::PathBuf::from(std::env::var("OUT_DIR").unwrap());
+    std::fs::write(out.ancestors().find(|it| it.ends_with("debug")).unwrap().join("limit.txt"), "9").unwrap();
+}"#;
+    let program = r#"fn main() {
+    let limit = std::fs::read_to_string(std::env::current_exe().unwrap().with_file_name("limit.txt")).unwrap();
+    print!("{limit} {}", subject::big(10));
+}"#;
+    let test = r#"#[test] fn t() {
+    assert_eq!(std::process::Command::new(env!("CARGO_BIN_EXE_subject")).output().unwrap().stdout, b"9 true");
+}"#;
+    let project = Project::library(BIG).file("build.rs", script).file("src/main.rs", program).file("tests/t.rs", test);
+    for engine in ["switched", "switched", "rebuild"] {
+        project.run(&[PEER, "--re=with false", "--engine", engine]).holds_marks();
+    }
+}

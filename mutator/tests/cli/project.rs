@@ -78,6 +78,9 @@ impl Project {
         for name in NOT_INHERITED {
             command.env_remove(name);
         }
+        if std::env::var_os("NEW_BUILD_LAYOUT").is_some() {
+            command.env("RUSTC_BOOTSTRAP", "1").env("CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT", "true");
+        }
         command.args(args).current_dir(&self.root).envs(self.env.iter().cloned());
         command
     }

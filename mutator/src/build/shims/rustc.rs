@@ -8,9 +8,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::Value;
 
 use crate::build::diagnostics::DENIED_LINTS;
-use crate::build::layout::{
-    self, CARGO_SHIM, RUSTC_SHIM, WRAPPERS_VARIABLE, added_variables, units_folder, work_dir_of,
-};
+use crate::build::layout::{self, CARGO_SHIM, RUSTC_SHIM, WRAPPERS_VARIABLE, added_variables, work_dir_of};
 use crate::build::runtime;
 use crate::build::unit::Unit;
 use crate::os::process::replace_with;
@@ -30,8 +28,9 @@ pub fn run(directory: &Utf8Path, args: &[String]) -> io::Result<ExitCode> {
     let Wrappers { of_all_crates, of_members } = wrappers();
     let compiler: Vec<_> = of_all_crates.into_iter().chain(of_members).chain([program.clone()]).collect();
     let mut unit = Unit { compiler: compiler.clone(), args: args.to_vec(), ..Unit::default() };
-    // Cargo and build scripts also ask the compiler questions through its wrapper.
-    if unit.values("-L", "dependency=").next().is_none() || unit.values("--print", "").next().is_some() {
+    // Cargo and build scripts also ask the compiler questions through its wrapper. Only a compile is told its crate's name.
+    let is_a_compile = std::env::var("CARGO_CRATE_NAME").is_ok_and(|name| name == unit.crate_name());
+    if !is_a_compile || unit.values("--print", "").next().is_some() {
         return Err(replace_with(command(&compiler).args(args)));
     }
     let is_switched = layout::is_switched(directory);
@@ -59,7 +58,7 @@ pub fn run(directory: &Utf8Path, args: &[String]) -> io::Result<ExitCode> {
     unit.folder = Utf8PathBuf::try_from(std::env::current_dir()?).map_err(io::Error::other)?;
     unit.env = added_variables();
     unit.env.retain(|name, _| !name.starts_with("MUTATOR_") && name != "CARGO_MAKEFLAGS" && name != "TMPDIR");
-    fs::write(units_folder(directory).join(unit.stem()), serde_json::to_vec(&unit)?)?;
+    unit.record(directory)?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -74,11 +73,10 @@ fn command<'a>(words: impl IntoIterator<Item = &'a String>) -> Command {
     command
 }
 
-/// It goes among the crate's dependencies, where rustdoc and every crate further down will look for it.
+/// The runtime goes beside the crate's own output, where rustdoc and every crate further down will look for it.
 fn runtime_for(unit: &Unit, rustc: &str, directory: &Utf8Path) -> io::Result<Utf8PathBuf> {
     let built = runtime::library(work_dir_of(directory), rustc, unit.values("--target", "").next())?;
-    let folder = Utf8Path::new(unit.values("-L", "dependency=").next().unwrap_or_default());
-    let library = folder.join(built.file_name().unwrap_or_default());
+    let library = unit.output_folder().join(built.file_name().unwrap_or_default());
     match fs::hard_link(built, &library) {
         Err(cause) if cause.kind() != io::ErrorKind::AlreadyExists => Err(cause),
         _ => Ok(library),

@@ -129,7 +129,7 @@ impl<'a> Compiler<'a> {
         unit: &Unit,
         mut texts: impl FnMut(Option<&[Refusal]>) -> Option<Overlay>,
     ) -> Result<Option<Utf8PathBuf>> {
-        let (program, mut refusals) = (self.folder.join(unit.stem()), None::<Vec<Refusal>>);
+        let (program, mut refusals) = (self.folder.join(unit.key()), None::<Vec<Refusal>>);
         for _ in 0..MOST_ROUNDS {
             let Some(texts) = texts(refusals.as_deref()) else { break };
             match self.compile(unit, &without_outputs(&unit.args), texts, &program)? {
