@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -105,9 +106,20 @@ impl Pin {
             *count = value(new);
         }
         let updated = Self::parse(&self.path, document.to_string())?;
-        fs::write(&self.path, &updated.text).with_context(|| format!("cannot write {}", self.path.display()))?;
+        replace(&self.path, &updated.text).with_context(|| format!("cannot write {}", self.path.display()))?;
         Ok(updated)
     }
+}
+
+/// A full disk leaves the old pin as it was. A pin that is a link stays one, and the file keeps its permissions.
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let path = path.canonicalize().unwrap_or_else(|_| path.into());
+    let mut new = tempfile::Builder::new().make_in(path.with_file_name(""), |new| fs::File::create_new(new))?;
+    new.write_all(text.as_bytes()).and_then(|()| new.as_file().sync_all())?;
+    if let Ok(old) = fs::metadata(&path) {
+        new.as_file().set_permissions(old.permissions())?;
+    }
+    Ok(new.persist(path).map(drop)?)
 }
 
 fn hidden_by_path(files: &[File]) -> BTreeMap<&str, usize> {
