@@ -9,6 +9,7 @@ use syn::visit::{self, Visit};
 
 use super::diff::Touched;
 use crate::mutate::Catalog;
+use crate::source::SourceFile;
 
 /// A file that is no Rust may be a test's data if it lies in one of these, and settings decide which tests run.
 const BEARS_ON_TESTS: [&str; 10] = [
@@ -63,8 +64,8 @@ impl ChangedTests {
     fn add_source(&mut self, touched: &Touched, catalog: &Catalog, root: &Utf8Path, path: &Utf8Path) {
         let text = std::fs::read_to_string(root.join(path)).unwrap_or_default();
         let mut tests = Tests::default();
-        match syn::parse_file(&text) {
-            Ok(tree) if !text.is_empty() => tests.visit_file(&tree),
+        match SourceFile::parse(path.to_owned(), &text) {
+            Ok((_, tree)) if !text.is_empty() => tests.visit_file(&tree),
             _ => return self.are_all = true,
         }
         let is_product = catalog.files.iter().any(|file| file.path == path);

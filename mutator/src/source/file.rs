@@ -5,8 +5,7 @@ use std::ops::Range;
 use camino::Utf8PathBuf;
 use proc_macro2::{Literal, TokenStream, TokenTree};
 
-/// Brackets nested deeper than this are refused before any recursion meets them.
-const DEEPEST: usize = 256;
+use super::nesting;
 
 #[derive(Default)]
 pub struct SourceFile {
@@ -34,8 +33,9 @@ impl SourceFile {
             format!("line {}, column {}: {error}", start.line, start.column + 1)
         };
         let stream: TokenStream = text.parse().map_err(syn::Error::from).map_err(located)?;
+        nesting::check(stream.clone()).map_err(located)?;
         let mut tokens = Vec::new();
-        list_tokens(stream.clone(), &text, 0, &mut tokens).map_err(located)?;
+        list_tokens(stream.clone(), &text, &mut tokens);
         let tree = syn::parse2(stream).map_err(located)?;
         let line_starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1));
         Ok((Self { path, line_starts: line_starts.collect(), text, tokens, ..Self::default() }, tree))
@@ -84,7 +84,7 @@ impl SourceFile {
     }
 }
 
-fn list_tokens(stream: TokenStream, text: &str, depth: usize, tokens: &mut Vec<Range<usize>>) -> syn::Result<()> {
+fn list_tokens(stream: TokenStream, text: &str, tokens: &mut Vec<Range<usize>>) {
     for token in stream {
         let range = token.span().byte_range();
         // The lexer turns a doc comment into tokens that all span the comment.
@@ -92,18 +92,14 @@ fn list_tokens(stream: TokenStream, text: &str, depth: usize, tokens: &mut Vec<R
             continue;
         }
         match token {
-            TokenTree::Group(group) if depth == DEEPEST => {
-                return Err(syn::Error::new(group.span(), format!("brackets are nested more than {DEEPEST} deep")));
-            }
             TokenTree::Group(group) => {
                 tokens.push(range.start..range.start + 1);
-                list_tokens(group.stream(), text, depth + 1, tokens)?;
+                list_tokens(group.stream(), text, tokens);
                 tokens.push(range.end - 1..range.end);
             }
             _ => tokens.push(range),
         }
     }
-    Ok(())
 }
 
 fn escaped(literal: &str) -> String {
@@ -140,8 +136,8 @@ mod tests {
     #[test]
     fn nesting_past_the_limit_is_refused() {
         let nested = |depth| format!("m!{}{};", "(".repeat(depth), ")".repeat(depth));
-        assert!(SourceFile::parse("a.rs".into(), &nested(DEEPEST)).is_ok());
-        let error = SourceFile::parse("a.rs".into(), &nested(DEEPEST + 1)).err().unwrap();
-        assert_eq!(error, "line 1, column 259: brackets are nested more than 256 deep");
+        assert!(SourceFile::parse("a.rs".into(), &nested(256)).is_ok());
+        let error = SourceFile::parse("a.rs".into(), &nested(257)).err().unwrap();
+        assert_eq!(error, "line 1, column 259: the code is nested more than 256 deep");
     }
 }

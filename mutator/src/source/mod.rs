@@ -10,6 +10,7 @@ mod file;
 pub mod macro_code;
 pub mod macros;
 mod modules;
+mod nesting;
 mod snapshot;
 
 pub use attributes::SkipReason;

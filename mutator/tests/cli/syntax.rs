@@ -147,3 +147,16 @@ fn marked() { assert_eq!(real(helpers::helper(3) * 1), 3); }"#;
 fn engines_agree_on_no_ops_and_their_look_alikes() {
     Project::library(include_str!("../fixtures/proofs.rs")).run_both_engines(&["--lib"]).exits(2);
 }
+
+#[test]
+fn nesting_without_brackets_is_refused_before_it_overflows_a_stack() {
+    let (deep, long) = ("nested more than 256 deep", "chains more than 16384 operators");
+    for (open, close, count, refusal) in
+        [("Vec<", ">", 300, deep), ("Vec<", "", 200_000, long), ("&", "", 200_000, deep)]
+    {
+        let source = format!("pub type T = {}u8{};", open.repeat(count), close.repeat(count));
+        Project::library(&source).mutator(&["list"]).exits(1).says("line 1").says(refusal);
+    }
+    let source = format!("pub fn f(a: bool) -> bool {{ {}a }}", "!".repeat(200_000));
+    Project::library(&source).mutator(&["list"]).exits(1).says(deep);
+}
