@@ -96,7 +96,7 @@ class Bench:
             timed(["cargo", "test", "--lib"], folder, {0})
             timed([self.mutator, "--lib"], folder, ENDS)
             seconds = []
-            for target in ("target", "target/mutator/work/switched/target"):
+            for target in ("target", "target/mutator-work/switched/target"):
                 [test] = (it for it in (folder / target).glob("debug/deps/it-*") if not it.suffix)
                 seconds.append(min(timed(["env", "TURNS=1", str(test)], folder, {0}).seconds for _ in range(3)))
             yield Figure(f"woven against plain code at opt-level {level}", seconds[1] / seconds[0], most=most)

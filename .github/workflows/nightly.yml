@@ -69,16 +69,6 @@ jobs:
           path: target/shards
       - name: Merge the shards
         run: mutator merge target/shards/* --fail-on new --baseline-if-present target/last-night.json -o target/mutants
-      # The patch goes into the artifact. A night does not fail for want of one.
-      - name: Suggest tests
-        if: ${{ !cancelled() }}
-        continue-on-error: true
-        run: mutator suggest -o target/mutants
-      - name: Show the report
-        if: ${{ !cancelled() }}
-        run: |
-          cat target/mutants/summary.md >> "$GITHUB_STEP_SUMMARY"
-          mutator report target/mutants --format github
       # Only a good night becomes the baseline, so a new survivor fails every night until it is dealt with.
       - name: Keep the report for tomorrow
         run: cp target/mutants/mutants.json target/last-night.json
@@ -86,6 +76,15 @@ jobs:
         with:
           path: target/last-night.json
           key: mutants-${{ github.run_id }}-${{ github.run_attempt }}
+      # The patch goes into the artifact.
+      - name: Suggest tests
+        if: ${{ !cancelled() }}
+        run: mutator suggest -o target/mutants
+      - name: Show the report
+        if: ${{ !cancelled() }}
+        run: |
+          cat target/mutants/summary.md >> "$GITHUB_STEP_SUMMARY"
+          mutator report target/mutants --format github
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

@@ -5,6 +5,8 @@ mod calls;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod clock;
 mod data;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod environment;
 mod kinds;
 mod literal;
 mod serve;

@@ -64,6 +64,8 @@ pub fn serve(most_steps: u64, run: &dyn Fn(&Data, &mut Trace)) {
         output: MARK.to_owned(),
     };
     server.flush();
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    crate::environment::watch();
     lines.for_each(|line| server.try_input(&line.items()[1], line.items()[0].number(), &header[2..]));
     server.line(format_args!("done"));
     server.flush();

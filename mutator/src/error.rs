@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display};
 
+use crate::secrets;
+
 /// How a command ended. The numbers are the documented exit codes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Exit {
@@ -34,7 +36,7 @@ pub(crate) type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
     pub(crate) fn new(exit: Exit, message: impl Display) -> Self {
-        Self { exit, message: message.to_string(), stage: None }
+        Self { exit, message: secrets::mask(&message.to_string()), stage: None }
     }
 
     pub(crate) fn baseline(stage: Stage, message: impl Display) -> Self {

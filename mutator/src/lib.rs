@@ -5,6 +5,8 @@
 
 // Each module imports only those in earlier paragraphs. `tests/layers.rs` reads the order from here.
 
+mod secrets;
+
 mod error;
 mod ids;
 

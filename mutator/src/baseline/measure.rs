@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::exec::Run;
+use crate::exec::{Needs, Run};
 use crate::harness::{Kind, Test};
 use crate::ids::ProbeId;
 use crate::os::{Job, Outcome};
@@ -28,6 +28,7 @@ pub struct Measured {
     pub skips_idle: bool,
     pub reliability: Reliability,
     pub quirk: Option<Quirk>,
+    pub needs: Needs,
     pub(super) reached: Vec<ProbeId>,
 }
 
@@ -144,6 +145,7 @@ impl Measured {
             skips_idle: false,
             reliability,
             quirk,
+            needs: Needs::default(),
             reached,
         }
     }

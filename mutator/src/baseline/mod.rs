@@ -4,9 +4,11 @@ mod far_tests;
 mod measure;
 mod refusals;
 mod shared_setup;
+mod subject;
 #[cfg(test)]
 pub mod tests;
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
 
@@ -18,14 +20,17 @@ pub use measure::{Measured, Quirk, Reliability};
 
 use crate::build::{CompileOnly, Target};
 use crate::error::Result;
-use crate::exec::{Executor, Instructions, Isolation, PlainBuild, Request, Run, threads};
+use crate::exec::{
+    Executor, Instructions, Isolation, Needs, PlainBuild, Request, Run, Subject, kept_from_passing, threads,
+};
 use crate::harness::{Failure, Kind, LeftOut, LeftOutReason, Libtest, Suite, Test, TestOutcome, compile_only, doctest};
 use crate::ids::{BodyId, ProbeId, TestId};
 use crate::mutate::Catalog;
-use crate::os::{Job, Limit, Limits};
+use crate::os::{Access, Job, Limit, Limits};
 use crate::weave::Depth;
 use far_tests::Split;
 use measure::{Failing, Measurement, Runs};
+use subject::{Place, TestSubject};
 
 /// Two copies of a test may wait for each other for ever.
 const LONGEST_BESIDE_ITSELF: Duration = Duration::from_secs(120);
@@ -140,7 +145,7 @@ impl Baseline {
         }
         let mut plain = PlainBuild::open(executor, 0)?;
         plain.build_original()?;
-        let (mut accounts, mut is_for_cargo) = (Vec::new(), true);
+        let (mut accounts, mut refused, mut is_for_cargo) = (Vec::new(), Vec::new(), true);
         for name in broken_doctests.iter().map(|broken| &broken.name) {
             let doctests = plain.doctests()?;
             if let Some(&kind) = doctests.compile_only.get(name) {
@@ -157,16 +162,18 @@ impl Baseline {
             }
         }
         for failure in failing {
-            let run = plain.run(None, &failure.test, limits(executor), Isolation::Full)?;
-            match run.filter(|run| failure.test.passes(&run.outcome)) {
-                Some(run) if failure.reached_code => {
+            let mut subject =
+                TestSubject { test: &failure.test, limits: limits(executor), place: Place::Plain(&mut plain) };
+            match Needs::find(&mut subject, executor.workers.pool)? {
+                Ok(needs) if failure.reached_code => {
+                    let run = subject.run(&needs.access, Duration::MAX)?;
                     let measured = Measured::of(failure.test, None, &[run], Reliability::Exclusive);
-                    self.tests.push(Measured { quirk: Some(Quirk::FailsInWovenCode), reached: Vec::new(), ..measured });
+                    let quirk = Some(Quirk::FailsInWovenCode);
+                    self.tests.push(Measured { quirk, needs, reached: Vec::new(), ..measured });
                 }
-                Some(_) => {
-                    self.left_out.push(LeftOut { name: failure.test.name, reason: LeftOutReason::ReadsTheSource })
-                }
-                None => {
+                Ok(_) => self.left_out.push(LeftOut { name: failure.test.name, reason: LeftOutReason::ReadsTheSource }),
+                Err(run) if run.outcome.was_refused() => refused.push((failure.test.name, run.outcome)),
+                Err(_) => {
                     // Cargo has no time limit, and passes a test that exits before its end.
                     let is_cut_short = matches!(
                         failure.outcome.as_ref().map(|outcome| failure.test.read(outcome)),
@@ -178,7 +185,10 @@ impl Baseline {
                 }
             }
         }
-        if accounts.is_empty() { Ok(()) } else { Err(refusals::tests_fail(&accounts, is_for_cargo)) }
+        if !accounts.is_empty() {
+            return Err(refusals::tests_fail(&accounts, is_for_cargo));
+        }
+        if refused.is_empty() { Ok(()) } else { Err(kept_from_passing(&refused)) }
     }
 
     fn add_compile_only(&mut self, name: &str, kind: CompileOnly, quirk: Option<Quirk>) {
@@ -232,15 +242,41 @@ fn measure(test: Test, executor: &Executor) -> Result<Measurement> {
     measure_job(&executor.switched_job(&test)?, test, executor)
 }
 
+/// Nearly every test needs nothing outside its job. One that is refused something, or fails, is measured again in the
+/// sandbox that it needs.
 fn measure_job(job: &Job, test: Test, executor: &Executor) -> Result<Measurement> {
+    let (measurement, was_refused) = measure_with(&tightest(), job, test.clone(), executor)?;
+    if !was_refused && measurement.is_ok() {
+        return Ok(measurement);
+    }
+    let mut subject = TestSubject { test: &test, limits: limits(executor), place: Place::Switched(executor, job) };
+    let needs = match Needs::find(&mut subject, executor.workers.pool)? {
+        Ok(needs) => needs,
+        Err(_) if was_refused => Needs::default(),
+        Err(_) => return Ok(measurement),
+    };
+    Ok(measure_with(&needs.access, job, test, executor)?.0.map(|measured| Measured { needs, ..measured }))
+}
+
+/// A test could wait for ever for what it is refused, so it is ended at once.
+fn tightest() -> Access {
+    Access { ends_at_a_refusal: true, ..Access::default() }
+}
+
+/// Also says whether any run was refused something.
+fn measure_with(access: &Access, job: &Job, test: Test, executor: &Executor) -> Result<(Measurement, bool)> {
     let (limits, instructions) = (limits(executor), &Instructions { records_reach: true, ..Instructions::default() });
-    let alone = Request { test: None, job, limits, instructions };
+    let alone = Request { test: None, job, limits, instructions, access };
     let paired = Request { limits: Limits { wall: limits.wall.min(LONGEST_BESIDE_ITSELF), ..limits }, ..alone };
+    let (directory, was_refused) = (&executor.switched_dir, Cell::new(false));
+    let note = |run: &Run| was_refused.set(was_refused.get() || run.outcome.was_refused());
     let runs = Runs {
         // With one job the user may mean that nothing can run side by side.
         may_overlap: executor.options.jobs > 1,
-        two_at_once: &mut || executor.switched_dir.run_beside_others(paired, Isolation::None),
-        alone: &mut || executor.switched_dir.run_alone(alone),
+        two_at_once: &mut || {
+            directory.run_beside_others(paired, Isolation::None).inspect(|runs| runs.iter().flatten().for_each(note))
+        },
+        alone: &mut || directory.run_alone(alone).inspect(|(run, _)| note(run)),
     };
     let mut measurement = runs.measure(test, job)?;
     if let Ok(measured) = &mut measurement
@@ -251,7 +287,7 @@ fn measure_job(job: &Job, test: Test, executor: &Executor) -> Result<Measurement
         let run = executor.switched_dir.run(Request { instructions, ..paired }, Isolation::None)?;
         measured.skips_idle = measured.test.passes(&run.outcome);
     }
-    Ok(measurement)
+    Ok((measurement, was_refused.get()))
 }
 
 /// `None` unless it passes.
@@ -259,8 +295,9 @@ fn run_once(test: &Test, executor: &Executor) -> Result<Option<Run>> {
     let (job, instructions) =
         (&executor.switched_job(test)?, &Instructions { records_reach: true, ..Default::default() });
     let limits = Limits { wall: limits(executor).wall.min(LONGEST_BESIDE_ITSELF), ..limits(executor) };
-    let run = executor.switched_dir.run(Request { test: None, job, limits, instructions }, Isolation::None)?;
-    Ok(test.passes(&run.outcome).then_some(run))
+    let request = Request { test: None, job, limits, instructions, access: &tightest() };
+    let run = executor.switched_dir.run(request, Isolation::None)?;
+    Ok((test.passes(&run.outcome) && !run.outcome.was_refused()).then_some(run))
 }
 
 fn limits(executor: &Executor) -> Limits {

@@ -26,9 +26,7 @@ pub fn account_of(Failing { test, outcome, .. }: &Failing) -> String {
         TestOutcome::Failed(failure) => failure.to_string(),
         _ => outcome.ending.to_string(),
     };
-    let output: Vec<_> = outcome.stdout.lines().chain(outcome.stderr.lines()).filter(|line| !line.is_empty()).collect();
-    let end = output[output.len().saturating_sub(LINES_SHOWN)..].iter().map(|line| format!("    {line}"));
-    format!("{} {how}\n{}", test.name, end.format("\n"))
+    format!("{} {how}\n{}", test.name, outcome.last_lines(LINES_SHOWN))
 }
 
 pub fn doctest_does_not_build(name: &str, errors: &str) -> String {

@@ -9,7 +9,8 @@ use itertools::Itertools;
 
 use super::diagnostics::{is_in_the_workspace, rejection};
 use crate::error::{Error, Stage};
-use crate::os::{Job, Limit};
+use crate::os::{Encounters, Job, Limit};
+use crate::secrets::mask;
 use crate::weave::Rejection;
 
 /// A test binary, known by the same words in every build directory.
@@ -50,6 +51,7 @@ pub struct Built {
     pub lints: Vec<Diagnostic>,
     /// The folder of each path dependency that lies outside the workspace.
     pub outside_packages: BTreeSet<Utf8PathBuf>,
+    pub encounters: Encounters,
 }
 
 #[derive(Default)]
@@ -64,6 +66,7 @@ pub struct BuildFailure {
     /// What Cargo itself said.
     pub log: String,
     pub limit: Option<Limit>,
+    pub encounters: Box<Encounters>,
 }
 
 impl BuildFailure {
@@ -74,7 +77,7 @@ impl BuildFailure {
 
     pub fn rejection(&self) -> Rejection {
         let from_cargo = || self.log.lines().find(|line| line.starts_with("error")).unwrap_or("the build failed");
-        self.errors.first().map_or_else(|| Rejection::Error(from_cargo().to_owned()), rejection)
+        self.errors.first().map_or_else(|| Rejection::Error(mask(from_cargo())), rejection)
     }
 
     /// If not, the machine or a dependency may be the cause.

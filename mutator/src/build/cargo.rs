@@ -9,14 +9,13 @@ use anyhow::Context;
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
-use tempfile::TempDir;
 
 use super::directory::BuildDir;
 use super::layout::*;
 use crate::config::{BuildOptions, PackageGroup};
 use crate::error::Result;
 use crate::os::fs::symlink;
-use crate::os::{Job, Pool, short_temporary_folder};
+use crate::os::{Access, Confinement, Job, Limits, Outcome, Pool};
 use crate::workspace::{Package, Toolchain, Workspace, Wrappers, variable};
 
 /// With any of these set, a snapshot test rewrites its snapshot and passes.
@@ -48,8 +47,6 @@ pub struct Cargo<'a> {
     /// Set once a doctest has failed in an executable that it shares with others.
     pub(super) keeps_doctests_apart: AtomicBool,
     workspace: &'a Workspace,
-    /// Its path has no space, at which Cargo would split the runner. It lasts for the whole run.
-    temporary: TempDir,
 }
 
 impl<'a> Cargo<'a> {
@@ -59,20 +56,33 @@ impl<'a> Cargo<'a> {
         pool: &'a Pool,
         builds_examples: bool,
     ) -> Result<Self> {
-        let temporary = short_temporary_folder().context("cannot make a temporary folder")?;
         let (random_library, keeps_doctests_apart) = Default::default();
-        let cargo = Self {
-            options,
-            toolchain,
-            pool,
-            builds_examples,
-            random_library,
-            keeps_doctests_apart,
-            workspace,
-            temporary,
-        };
+        let cargo = Self { options, toolchain, pool, builds_examples, random_library, keeps_doctests_apart, workspace };
         own_program().and_then(|own| symlink(own, cargo.runner_shim())).context("cannot link the runner")?;
         Ok(cargo)
+    }
+
+    /// Runs a job of a build. It is in the sandbox if the directory says that a mutant may run in it.
+    pub fn run(&self, directory: &BuildDir, job: &Job, limits: Limits) -> Result<Outcome> {
+        let Some(access) = &directory.access_of_builds else {
+            return self.pool.run(job, limits, &directory.protection());
+        };
+        let run =
+            |access: &_| self.pool.run(job, limits, &Confinement::Sandbox(Access::within(access, &directory.folder)));
+        let first = run(access)?;
+        // Cargo does not run a build script again that has passed, whatever that was refused.
+        let discarded = if first.succeeded() { None } else { self.pool.discarding_writes(access, &first, run)? };
+        Ok(discarded.map_or(first, |(_, outcome)| outcome))
+    }
+
+    /// The same, for a job with no mutant in it that may write to a file that is seen in place. That is then copied.
+    pub fn run_copying_in(&self, directory: &mut BuildDir, job: &Job, limits: Limits) -> Result<Outcome> {
+        loop {
+            let outcome = self.run(directory, job, limits)?;
+            if directory.access_of_builds.is_some() || !directory.copy_in(&outcome.encounters)? {
+                return Ok(outcome);
+            }
+        }
     }
 
     /// With the shim for rustc, and without debug information.
@@ -207,8 +217,9 @@ impl<'a> Cargo<'a> {
         self.temporary().join(Utf8Path::new(RUNNER_SHIM).file_name().unwrap_or_default())
     }
 
+    /// Its path has no space, at which Cargo would split the runner.
     pub(super) fn temporary(&self) -> &Utf8Path {
-        Utf8Path::from_path(self.temporary.path()).unwrap_or("/tmp".into())
+        &self.pool.temporary
     }
 }
 

@@ -17,7 +17,7 @@ use crate::os::{Ending, Job, Limits, Outcome};
 use crate::workspace::kind_of;
 
 impl Cargo<'_> {
-    pub fn build(&self, directory: &BuildDir, limits: Limits) -> Result<std::result::Result<Built, BuildFailure>> {
+    pub fn build(&self, directory: &mut BuildDir, limits: Limits) -> Result<std::result::Result<Built, BuildFailure>> {
         self.build_as(self.options, directory, limits)
     }
 
@@ -25,20 +25,15 @@ impl Cargo<'_> {
     pub fn build_as(
         &self,
         options: &BuildOptions,
-        directory: &BuildDir,
+        directory: &mut BuildDir,
         limits: Limits,
     ) -> Result<std::result::Result<Built, BuildFailure>> {
         self.write_config(directory)?;
-        let tests = options.groups.iter().flat_map(|group| {
-            self.test_selections(group).into_iter().map(move |selection| {
-                let job = self.recording(self.command(directory, &["test"], group)).args(selection);
-                (group, job.env("RUSTDOC", directory.folder.join(RUSTDOC_SHIM)))
-            })
-        });
-        let programs = options.programs.iter().map(|group| (group, self.command(directory, &["build"], group)));
         let mut built = Built::default();
-        for (group, job) in tests.chain(programs) {
-            let outcome = self.pool.run(&job.args(["--message-format=json-diagnostic-short"]), limits)?;
+        for (group, job) in self.build_commands(options, directory) {
+            let outcome =
+                self.run_copying_in(directory, &job.args(["--message-format=json-diagnostic-short"]), limits)?;
+            built.encounters.add(&outcome.encounters);
             if let Ending::NotStarted(cause) = &outcome.ending {
                 return Err(Error::bad_input(format!("cannot start {cause}")));
             }
@@ -47,6 +42,16 @@ impl Cargo<'_> {
             }
         }
         Ok(Ok(built))
+    }
+
+    fn build_commands<'b>(&self, options: &'b BuildOptions, directory: &BuildDir) -> Vec<(&'b PackageGroup, Job)> {
+        let tests = options.groups.iter().flat_map(|group| {
+            self.test_selections(group).into_iter().map(move |selection| {
+                let job = self.recording(self.command(directory, &["test"], group)).args(selection);
+                (group, job.env("RUSTDOC", directory.folder.join(RUSTDOC_SHIM)))
+            })
+        });
+        tests.chain(options.programs.iter().map(|group| (group, self.command(directory, &["build"], group)))).collect()
     }
 
     /// The flags of each `cargo test` that the group needs. With none, Cargo builds the examples and finds the doctests.
@@ -112,10 +117,11 @@ impl Cargo<'_> {
         }
         let is_progress = |line: &&str| line.starts_with("   Compiling") || line.starts_with("warning: build failed");
         let log = outcome.stderr.lines().filter(|line| !is_progress(line)).join("\n");
+        let encounters = Box::new(built.encounters.clone());
         match outcome.ending {
             Ending::Exit(0) => Ok(()),
-            Ending::Stopped(limit) => Err(BuildFailure { errors, log, limit: Some(limit) }),
-            _ => Err(BuildFailure { errors, log, limit: None }),
+            Ending::Stopped(limit) => Err(BuildFailure { errors, log, limit: Some(limit), encounters }),
+            _ => Err(BuildFailure { errors, log, limit: None, encounters }),
         }
     }
 }

@@ -3,7 +3,7 @@
 //! The compiler is shown changed files, and the tests are shown the originals, so that a test that reads the source
 //! sees no mutant. Cargo goes by a file's time of modification, so that moves only when the compiler's view does.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
@@ -15,7 +15,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
-use crate::os::fs::{Stamp, remove, symlink};
+use crate::os::fs::{Mode, Stamp, remove, symlink};
 use crate::source::{Content, Entry, Snapshot};
 
 /// The text that the compiler is to see in place of some files.
@@ -30,6 +30,8 @@ pub struct WorkCopy {
     index: BTreeMap<PathBuf, Copied>,
     overlay: Overlay,
     is_overlay_shown: bool,
+    /// The folders that their owner may not change, with their modes. They are opened while the mutator writes.
+    closed: BTreeMap<PathBuf, Mode>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -52,8 +54,8 @@ impl WorkCopy {
         let root = mirror.join(snapshot.root.strip_prefix("/").unwrap_or(&snapshot.root));
         fs::create_dir_all(&root)?;
         let index = index.into_iter().map(|(path, copied)| (path.into(), copied)).collect();
-        let mut copy =
-            Self { root, snapshot, mirror, index_file, index, overlay: Overlay::new(), is_overlay_shown: false };
+        let (overlay, closed) = Default::default();
+        let mut copy = Self { root, snapshot, mirror, index_file, index, overlay, is_overlay_shown: false, closed };
         copy.link_surroundings()?;
         copy.update()?;
         Ok(copy)
@@ -82,25 +84,54 @@ impl WorkCopy {
         Ok(())
     }
 
-    /// Brings in each file whose content is not what the last run copied.
+    /// The user's own paths that the copy only links to.
+    pub fn in_place(&self) -> Vec<Utf8PathBuf> {
+        let is_in_place = |copied: &Copied| copied.source.as_ref().is_some_and(|it| it.content == Content::InPlace);
+        let paths = self.index.iter().filter(|(_, copied)| is_in_place(copied));
+        paths.filter_map(|(path, _)| Some(self.snapshot.root.join(Utf8Path::from_path(path)?))).collect()
+    }
+
+    /// Brings in each file whose content is not what was copied before.
     fn update(&mut self) -> io::Result<()> {
-        let snapshot = self.snapshot.clone();
-        for (path, entry) in &snapshot.entries {
-            let is_current = |copied: &Copied| copied.source.as_ref() == Some(entry) && self.is_untouched(path, copied);
+        let entries = self.snapshot.current_entries();
+        self.index.retain(|path, copied| copied.source.is_none() || entries.contains_key(path));
+        self.bring_in(&entries, Self::is_untouched)?;
+        self.remove_unknown("".as_ref())?;
+        self.close_folders()
+    }
+
+    /// Brings in what the snapshot has copied meanwhile, and leaves all that a build has changed or added.
+    pub fn bring_in_new_entries(&mut self) -> io::Result<()> {
+        self.bring_in(&self.snapshot.current_entries(), |_, _, _| true)?;
+        self.close_folders()
+    }
+
+    /// It leaves the folders open. `is_good` says whether a copy of the right entry can stay.
+    fn bring_in(
+        &mut self,
+        entries: &BTreeMap<PathBuf, Entry>,
+        is_good: fn(&Self, &Path, &Copied) -> bool,
+    ) -> io::Result<()> {
+        let is_closed =
+            |entry: &Entry| entry.content == Content::Folder && entry.mode != entry.mode.open_to_its_owner();
+        self.open_folders();
+        self.closed = entries.iter().filter(|it| is_closed(it.1)).map(|(path, it)| (path.clone(), it.mode)).collect();
+        for (path, entry) in entries {
+            let is_current = |copied: &Copied| copied.source.as_ref() == Some(entry) && is_good(self, path, copied);
             if !self.index.get(path).is_some_and(is_current) {
                 self.restore(path, entry, SystemTime::now())?;
                 let stamp = Stamp::of(&self.path(path))?;
                 self.index.insert(path.clone(), Copied { source: Some(entry.clone()), stamp, view: None });
             }
         }
-        self.index.retain(|path, copied| copied.source.is_none() || snapshot.entries.contains_key(path));
-        self.remove_unknown()
+        Ok(())
     }
 
     /// Takes the copy as it is now, with whatever a build has added to it, to be the state that `repair` returns to.
     pub fn take_as_intact(&mut self) {
-        self.index.retain(|path, copied| copied.source.is_some() || self.root.as_std_path().join(path).exists());
-        for path in self.contents() {
+        let contents = BTreeSet::from_iter(self.contents("".as_ref()));
+        self.index.retain(|path, copied| copied.source.is_some() || contents.contains(path));
+        for path in contents {
             if let Ok(stamp) = Stamp::of(&self.path(&path)) {
                 self.index.entry(path).or_insert(Copied { source: None, stamp, view: None }).stamp = stamp;
             }
@@ -108,13 +139,14 @@ impl WorkCopy {
     }
 
     pub fn is_intact(&self) -> bool {
-        self.damaged().is_empty() && self.unknown().is_empty()
+        self.damaged("".as_ref()).is_empty() && self.unknown("".as_ref()).is_empty()
     }
 
-    /// Undoes what a test or a mutant has done to the copy.
-    pub fn repair(&mut self) -> io::Result<()> {
+    /// Undoes what a test or a mutant has done at these relative paths and below them. None may lie below another.
+    pub fn repair(&mut self, starts: &[PathBuf]) -> io::Result<()> {
         fs::create_dir_all(&self.root)?;
-        for path in self.damaged() {
+        self.open_folders();
+        for path in starts.iter().flat_map(|start| self.damaged(start)).collect::<Vec<_>>() {
             if let Copied { source: Some(entry), stamp, .. } = &self.index[&path] {
                 let modified = stamp.modified.unwrap_or_else(SystemTime::now);
                 self.restore(&path, entry, modified)?;
@@ -130,7 +162,19 @@ impl WorkCopy {
                 (found, _) => drop(found?),
             }
         }
-        self.remove_unknown()
+        starts.iter().try_for_each(|start| self.remove_unknown(start))?;
+        self.close_folders()
+    }
+
+    /// Writes a file that the snapshot does not have, unless it is there already with this text.
+    pub fn add_file(&mut self, path: &Utf8Path, text: &str) -> io::Result<()> {
+        let file = self.root.join(path);
+        if fs::read_to_string(&file).is_ok_and(|there| there == text) {
+            return Ok(());
+        }
+        self.open_folders();
+        fs::create_dir_all(file.with_file_name("")).and_then(|()| fs::write(&file, text))?;
+        self.close_folders()
     }
 
     /// Shows these texts, and the original of every other file.
@@ -163,9 +207,29 @@ impl WorkCopy {
         Ok(())
     }
 
-    pub fn folders(&self) -> impl Iterator<Item = PathBuf> {
-        let inner = self.index.iter().filter(|(_, copied)| copied.stamp.is_of_a_folder());
+    /// The folders at this relative path and below it.
+    pub fn folders(&self, start: &Path) -> impl Iterator<Item = PathBuf> {
+        let inner = self.indexed(start).filter(|(_, copied)| copied.stamp.is_of_a_folder());
         inner.map(|(path, _)| self.path(path)).chain([self.root.clone().into()])
+    }
+
+    fn open_folders(&self) {
+        for (path, mode) in &self.closed {
+            // A test may have removed the folder, or put a link to another in its place.
+            if self.path(path).canonicalize().is_ok_and(|real| real == self.path(path)) {
+                let _ = mode.open_to_its_owner().apply_to(&self.path(path));
+            }
+        }
+    }
+
+    fn close_folders(&mut self) -> io::Result<()> {
+        for (path, mode) in self.closed.iter().rev() {
+            let folder = self.root.as_std_path().join(path);
+            mode.apply_to(&folder)?;
+            let stamp = Stamp::of(&folder)?;
+            self.index.entry(path.clone()).and_modify(|copied| copied.stamp = stamp);
+        }
+        Ok(())
     }
 
     fn original(&self, path: &Utf8Path) -> io::Result<Vec<u8>> {
@@ -193,10 +257,14 @@ impl WorkCopy {
                 let inside = Path::new(target).strip_prefix(&self.snapshot.root);
                 return symlink(inside.map_or(target.into(), |inside| self.path(inside)), copy);
             }
-            Content::Folder => fs::create_dir_all(&copy)?,
-            Content::Unreadable => return fs::write(&copy, ""),
-            Content::File { .. } => {
-                fs::copy(self.snapshot.stored(path)?, &copy)?;
+            Content::InPlace => return symlink(self.snapshot.root.as_std_path().join(path), copy),
+            Content::Folder => {
+                return fs::create_dir_all(&copy).and_then(|()| entry.mode.open_to_its_owner().apply_to(&copy));
+            }
+            // The copy belongs to the user, whoever the file belongs to.
+            Content::Unreadable => return fs::write(&copy, "").and_then(|()| entry.mode.unreadable().apply_to(&copy)),
+            Content::File { sha256 } => {
+                fs::copy(self.snapshot.content(sha256), &copy)?;
                 if path.ends_with("Cargo.toml") {
                     self.redirect_absolute_paths(&copy)?;
                 }
@@ -220,22 +288,28 @@ impl WorkCopy {
         Stamp::of(&self.path(path)).ok() == Some(copied.stamp)
     }
 
-    fn damaged(&self) -> Vec<PathBuf> {
-        let damaged = self.index.iter().filter(|(path, copied)| !self.is_untouched(path, copied));
+    fn indexed(&self, start: &Path) -> impl Iterator<Item = (&PathBuf, &Copied)> {
+        self.index.range(start.to_owned()..).take_while(move |(path, _)| path.starts_with(start))
+    }
+
+    fn damaged(&self, start: &Path) -> Vec<PathBuf> {
+        let damaged = self.indexed(start).filter(|(path, copied)| !self.is_untouched(path, copied));
         damaged.map(|(path, _)| path.clone()).collect()
     }
 
-    fn unknown(&self) -> Vec<PathBuf> {
-        self.contents().into_iter().filter(|path| !self.index.contains_key(path)).collect()
+    fn unknown(&self, start: &Path) -> Vec<PathBuf> {
+        self.contents(start).into_iter().filter(|path| !self.index.contains_key(path)).collect()
     }
 
-    fn remove_unknown(&self) -> io::Result<()> {
-        self.unknown().iter().try_for_each(|path| remove(self.path(path)))
+    fn remove_unknown(&self, start: &Path) -> io::Result<()> {
+        self.unknown(start).iter().try_for_each(|path| remove(self.path(path)))
     }
 
-    fn contents(&self) -> Vec<PathBuf> {
-        let entries = WalkDir::new(&self.root).min_depth(1).into_iter().flatten();
-        entries.map(|entry| entry.relative_path().to_owned()).collect()
+    /// The relative paths of all that is at `start` and below it. No link is followed.
+    fn contents(&self, start: &Path) -> Vec<PathBuf> {
+        let entries = WalkDir::new(self.path(start)).follow_root_links(false).into_iter().flatten();
+        let paths = entries.filter_map(|entry| entry.path().strip_prefix(&self.root).map(Path::to_owned).ok());
+        paths.filter(|path| !path.as_os_str().is_empty()).collect()
     }
 
     fn path(&self, relative: &Path) -> PathBuf {
@@ -250,6 +324,8 @@ impl Drop for WorkCopy {
             let links = fs::read_dir(folder).into_iter().flatten().flatten().filter(|entry| entry.path().is_symlink());
             links.for_each(|link| drop(fs::remove_file(link.path())));
         }
+        // `cargo clean` could not remove a folder that stays closed.
+        self.open_folders();
         if self.hide().is_ok() {
             let index: Vec<_> = self.index.iter().map(|(path, copied)| (path.as_os_str(), copied)).collect();
             // Without it the next run merely copies everything again.
@@ -258,7 +334,11 @@ impl Drop for WorkCopy {
     }
 }
 
+/// The file keeps its mode, even one that forbids writing.
 fn write_dated(file: &Path, bytes: &[u8], modified: SystemTime) -> io::Result<()> {
+    let mode = Mode::of(&fs::metadata(file)?);
+    mode.writable().apply_to(file)?;
     fs::write(file, bytes)?;
-    File::open(file)?.set_modified(modified)
+    File::open(file)?.set_modified(modified)?;
+    mode.apply_to(file)
 }

@@ -6,6 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 
 use crate::mutate::Catalog;
+use crate::secrets::mask;
 use crate::weave::{CompileError, ENDLESS_CONSTANT, Place, Rejection};
 use crate::workspace::relative_to;
 
@@ -21,7 +22,7 @@ pub const DENIED_LINTS: [&str; 7] = [
 ];
 
 pub fn rejection(diagnostic: &Diagnostic) -> Rejection {
-    let message = diagnostic.message.clone();
+    let message = mask(&diagnostic.message);
     match diagnostic.code.as_ref().filter(|code| DENIED_LINTS.contains(&&*code.code)) {
         Some(lint) => Rejection::Lint { name: lint.code.clone(), message },
         None => Rejection::Error(message),

@@ -1,5 +1,6 @@
 //! A build directory: one copy of the workspace, with a target directory and shims of its own.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
@@ -12,8 +13,8 @@ use super::layout::{
 };
 use super::leftovers::Leftovers;
 use crate::error::Result;
-use crate::os::Watcher;
 use crate::os::fs::{remove, symlink};
+use crate::os::{Access, Confinement, Encounters, Watcher};
 use crate::source::Snapshot;
 
 const CANNOT_WRITE: &str = "cannot write into the working copy";
@@ -21,6 +22,8 @@ const CANNOT_CLEAN: &str = "cannot clean the target directory";
 
 pub struct BuildDir {
     pub folder: Utf8PathBuf,
+    /// Set while a mutant may run in the compiler, in a build script or in a listing of tests. Those then get this access.
+    pub access_of_builds: Option<Access>,
     copy: WorkCopy,
     watcher: Option<Watcher>,
     leftovers: Leftovers,
@@ -39,7 +42,7 @@ impl BuildDir {
             io::Result::Ok((copy, Leftovers::open(&folder)?))
         };
         let (copy, leftovers) = open().with_context(|| format!("cannot copy {} to {folder}", snapshot.root))?;
-        Ok(Self { folder, copy, leftovers, watcher: None })
+        Ok(Self { folder, access_of_builds: None, copy, leftovers, watcher: None })
     }
 
     /// The copy of the workspace root.
@@ -58,6 +61,29 @@ impl BuildDir {
     /// `None` for a path that neither leads into the workspace nor names a folder above it.
     pub fn in_the_copy(&self, path: &Utf8Path) -> Option<Utf8PathBuf> {
         self.copy.counterpart(path)
+    }
+
+    /// What keeps a job with no mutant in it from writing through a link into the user's tree.
+    pub fn protection(&self) -> Confinement {
+        Some(self.copy.in_place()).filter(|paths| !paths.is_empty()).map_or(Confinement::None, Confinement::Protecting)
+    }
+
+    /// Replaces each link through which a job has tried to write by a copy. Says whether there was any.
+    pub fn copy_in(&mut self, encounters: &Encounters) -> Result<bool> {
+        let (mut written, snapshot) = (self.copy.in_place(), self.snapshot());
+        written.retain(|place| encounters.refused_writes().any(|path| path.starts_with(place)));
+        for place in &written {
+            let copied = snapshot.copy_in(place.strip_prefix(&snapshot.root).unwrap_or(place).as_ref());
+            copied.with_context(|| format!("cannot copy {place} to {}", self.folder))?;
+        }
+        if !written.is_empty() {
+            self.copy.bring_in_new_entries().context(CANNOT_WRITE)?;
+        }
+        Ok(!written.is_empty())
+    }
+
+    pub fn add_file(&mut self, path: &Utf8Path, text: &str) -> Result<()> {
+        Ok(self.copy.add_file(path, text).context(CANNOT_WRITE)?)
     }
 
     /// Runs `setup`. What that adds to the target directory stays until the next call, or until `undo_setup`.
@@ -82,14 +108,14 @@ impl BuildDir {
     /// For a test that calls Cargo, which must find the text that was built.
     pub fn show_built_text(&mut self) -> Result<()> {
         self.copy.show_again().context(CANNOT_WRITE)?;
-        self.watcher.iter().for_each(Watcher::reset);
+        self.watcher.as_mut().map(Watcher::take_changes);
         Ok(())
     }
 
     /// For all other tests, so that one that reads the source sees no mutant.
     pub fn show_original(&mut self) -> Result<()> {
         self.copy.hide().context(CANNOT_WRITE)?;
-        self.watcher.iter().for_each(Watcher::reset);
+        self.watcher.as_mut().map(Watcher::take_changes);
         Ok(())
     }
 
@@ -98,7 +124,7 @@ impl BuildDir {
         self.copy.take_as_intact();
         self.leftovers.take_as_built().context(CANNOT_CLEAN)?;
         self.watcher = self.watcher.take().or_else(|| Watcher::new().ok());
-        self.watch()
+        self.watch(&[PathBuf::new()])
     }
 
     pub fn is_damaged(&mut self) -> bool {
@@ -112,19 +138,26 @@ impl BuildDir {
             }
     }
 
+    /// It looks only at what the watcher has seen change, so its cost follows the damage.
     pub fn repair(&mut self) -> Result<()> {
-        self.copy.repair().context("cannot repair the working copy")?;
-        self.watch()
+        let changed = self.watcher.as_mut().and_then(Watcher::take_changes);
+        let changed = changed.unwrap_or_else(|| [self.root().into()].into());
+        let in_the_copy = changed.iter().filter_map(|path| path.strip_prefix(self.root()).ok());
+        let mut starts: Vec<_> = in_the_copy.map(Path::to_owned).collect();
+        starts.dedup_by(|inner, outer| inner.starts_with(outer));
+        self.copy.repair(&starts).context("cannot repair the working copy")?;
+        self.watch(&starts)
     }
 
-    fn watch(&mut self) -> Result<()> {
+    /// Takes the relative paths below which the copy may have new folders.
+    fn watch(&mut self, starts: &[PathBuf]) -> Result<()> {
         let tmp = self.shared_tmp();
         empty_folder(&tmp)?;
         self.leftovers.remove().context(CANNOT_CLEAN)?;
-        let mut folders = self.copy.folders().chain([tmp.into()]);
+        let mut folders = starts.iter().flat_map(|start| self.copy.folders(start)).chain([tmp.into()]);
         // The system may limit how many folders can be watched.
-        self.watcher = self.watcher.take().filter(|watcher| folders.all(|folder| watcher.watch(&folder).is_ok()));
-        self.watcher.iter().for_each(Watcher::reset);
+        self.watcher.take_if(|watcher| folders.any(|folder| watcher.watch(&folder).is_err()));
+        self.watcher.as_mut().map(Watcher::take_changes);
         Ok(())
     }
 

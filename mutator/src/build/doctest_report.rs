@@ -10,13 +10,15 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::layout::{DOCTEST_NUMBER_VARIABLE, DOCTEST_RECORD};
-use crate::os::{Job, Outcome};
+use crate::os::{Encounters, Job, Outcome};
 
 /// What rustdoc says if it was told to merge doctests that do not compile together.
 const NOT_MERGED: &str = "failed to merge doctests";
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Doctests {
+    /// What the sandbox saw while rustdoc built them.
+    pub encounters: Encounters,
     /// By name.
     pub runnable: BTreeMap<String, Doctest>,
     pub compile_only: BTreeMap<String, CompileOnly>,

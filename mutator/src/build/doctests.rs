@@ -11,7 +11,7 @@ use super::directory::{BuildDir, empty_folder};
 use super::doctest_report::{Doctest, Doctests, Report};
 use super::layout::DOCTESTS_VARIABLE;
 use crate::error::Result;
-use crate::os::{Job, Limits};
+use crate::os::{Encounters, Job, Limits};
 
 const FOLDER: &str = "doctests";
 /// Minor versions of Rust.
@@ -39,10 +39,11 @@ impl Cargo<'_> {
         for rustdoc in &built.rustdoc {
             let apart = self.doctest_build(rustdoc);
             let merged = apart.clone().args(["-Zunstable-options", "--merge-doctests=yes"]).env("RUSTC_BOOTSTRAP", 1);
-            let merged = self.merges(rustdoc).then(|| self.run_rustdoc(merged, directory)).transpose()?;
+            let merged =
+                self.merges(rustdoc).then(|| self.run_rustdoc(merged, directory, &mut all.encounters)).transpose()?;
             let report = match merged.filter(|report| report.broken.is_empty()) {
                 Some(report) => report,
-                None => self.run_rustdoc(apart, directory)?,
+                None => self.run_rustdoc(apart, directory, &mut all.encounters)?,
             };
             for (mut name, Doctest { should_panic, mut job }) in report.runnable() {
                 // A macro can put several doctests on one line.
@@ -68,9 +69,10 @@ impl Cargo<'_> {
             && !rustdoc.args.iter().any(|arg| arg == "--edition=2024")
     }
 
-    fn run_rustdoc(&self, job: Job, directory: &BuildDir) -> Result<Report> {
+    fn run_rustdoc(&self, job: Job, directory: &BuildDir, encounters: &mut Encounters) -> Result<Report> {
         let folder = directory.folder.join(FOLDER);
-        let outcome = self.pool.run(&job.env(DOCTESTS_VARIABLE, &folder), Limits::NONE)?;
+        let outcome = self.run(directory, &job.env(DOCTESTS_VARIABLE, &folder), Limits::NONE)?;
+        encounters.add(&outcome.encounters);
         let mut report = Report::of(&outcome);
         for entry in folder.read_dir_utf8().with_context(|| format!("cannot read {folder}"))?.flatten() {
             if entry.path().extension() == Some("json") {

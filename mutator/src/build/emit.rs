@@ -44,22 +44,23 @@ impl<'a> Emitter<'a> {
         (variable, value): (&str, &str),
         arguments: impl Fn(&Path) -> Vec<String>,
     ) -> Result<Option<String>> {
-        self.with_copy(texts, |root, file| {
-            let job = Job { folder: Some(root.to_owned()), ..unit.job(&arguments(file.as_std_path())) };
+        self.with_copy(texts, |directory, file| {
+            let job = Job { folder: Some(directory.root().to_owned()), ..unit.job(&arguments(file.as_std_path())) };
             // A compiler that writes nothing must not be taken to have repeated its last output.
             fs::write(file, "").with_context(|| format!("cannot write {file}"))?;
-            let has_compiled = self.pool.run(&job.env(variable, value), self.limits)?.succeeded();
+            let has_compiled =
+                self.pool.run(&job.env(variable, value), self.limits, &directory.protection())?.succeeded();
             Ok(has_compiled.then(|| fs::read_to_string(file).ok()).flatten())
         })
     }
 
-    /// `work` is given the root of a copy that holds these texts, and a file that it may write.
-    pub fn with_copy<T>(&self, texts: Overlay, work: impl FnOnce(&Utf8Path, &Utf8Path) -> Result<T>) -> Result<T> {
+    /// `work` is given a build directory whose copy holds these texts, and a file that it may write.
+    pub fn with_copy<T>(&self, texts: Overlay, work: impl FnOnce(&BuildDir, &Utf8Path) -> Result<T>) -> Result<T> {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let taken = idle().pop();
         let mut directory = taken.map_or_else(|| self.work.source_dir(self.made.fetch_add(1, SeqCst)), Ok)?;
         directory.show(texts)?;
-        let result = work(directory.root(), &directory.folder.join("target/tmp/emitted"))?;
+        let result = work(&directory, &directory.folder.join("target/tmp/emitted"))?;
         idle().push(directory);
         Ok(result)
     }

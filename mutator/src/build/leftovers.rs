@@ -95,7 +95,7 @@ impl Leftovers {
 
     pub fn exist(&mut self) -> bool {
         if !self.has_found_some && self.watcher.as_ref().is_none_or(Watcher::has_seen_a_change) {
-            self.watcher.iter().for_each(Watcher::reset);
+            self.watcher.as_mut().map(Watcher::take_changes);
             self.has_found_some = !self.list().is_empty();
         }
         self.has_found_some
@@ -118,9 +118,8 @@ impl Leftovers {
     }
 
     fn watch(&mut self) {
-        let watches_all = |watcher: &Watcher| self.intact.folders.iter().all(|it| watcher.watch(it.as_ref()).is_ok());
-        self.watcher = self.watcher.take().filter(watches_all);
-        self.watcher.iter().for_each(Watcher::reset);
+        self.watcher.take_if(|watcher| self.intact.folders.iter().any(|it| watcher.watch(it.as_ref()).is_err()));
+        self.watcher.as_mut().map(Watcher::take_changes);
         self.has_found_some = false;
     }
 

@@ -38,7 +38,7 @@ impl Cargo<'_> {
         &self,
         directory: &mut BuildDir,
         built: &Built,
-        run: &mut dyn FnMut(&Job) -> Result<Outcome>,
+        run: &mut dyn FnMut(&mut BuildDir, &Job) -> Result<Outcome>,
     ) -> Result<std::result::Result<NextestTests, NotRecorded>> {
         directory.with_setup(|directory| self.record_each_group(directory, built, run))
     }
@@ -47,7 +47,7 @@ impl Cargo<'_> {
         &self,
         directory: &mut BuildDir,
         built: &Built,
-        run: &mut dyn FnMut(&Job) -> Result<Outcome>,
+        run: &mut dyn FnMut(&mut BuildDir, &Job) -> Result<Outcome>,
     ) -> Result<std::result::Result<NextestTests, NotRecorded>> {
         let records = directory.folder.join("launches");
         let temporary = self.temporary().join(directory.folder.file_name().unwrap_or_default());
@@ -57,7 +57,7 @@ impl Cargo<'_> {
         for group in self.nextest_groups() {
             let job = self.nextest_command(group, |verb| self.recording(self.command(directory, verb, group)));
             let job = job.env(LAUNCHES_VARIABLE, &records).env("TMPDIR", &temporary).env("NEXTEST_STATUS_LEVEL", "all");
-            let outcome = run(&job)?;
+            let outcome = run(directory, &job)?;
             if !outcome.succeeded() {
                 return directory.show_original().map(|()| Err(NotRecorded::Failed(outcome.into())));
             }

@@ -32,13 +32,17 @@ pub fn version(work_dir: &Utf8Path) -> String {
     hasher.finalize().to_hex()[..16].to_owned()
 }
 
+pub fn folder(work_dir: &Utf8Path) -> Utf8PathBuf {
+    work_dir.join("runtime")
+}
+
 /// The library for this compiler and target, built unless it is there.
 pub fn library(work_dir: &Utf8Path, rustc: &str, target: Option<&str>) -> io::Result<Utf8PathBuf> {
     let compiler = VersionMeta::for_command(Command::new(rustc)).map_err(io::Error::other)?;
     let target = target.filter(|target| *target != compiler.host);
     let key = format!("{compiler:?} {target:?} {}", version(work_dir));
     let key = blake3::hash(key.as_bytes()).to_hex()[..16].to_owned();
-    let folder = work_dir.join("runtime").join(&key);
+    let folder = folder(work_dir).join(&key);
     let library = folder.join(format!("lib{CRATE}-{key}.rlib"));
     fs::create_dir_all(&folder)?;
     let lock = File::create(folder.join("lock"))?;

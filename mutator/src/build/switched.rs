@@ -20,10 +20,11 @@ use super::outside::OutsideFiles;
 use super::outside_uses::OtherCode;
 use super::runtime;
 use super::unit::Unit;
+use crate::config::TomlFile;
 use crate::error::{Error, Result};
 use crate::ids::{BodyId, MutantId};
 use crate::mutate::Catalog;
-use crate::os::{Limits, Pool};
+use crate::os::{Confinement, Limits, Pool};
 use crate::weave::{Depth, Plan, Progress, WovenFiles, weave};
 use crate::workspace::parse_cfgs;
 
@@ -41,6 +42,10 @@ pub struct Switched {
     /// How often Cargo had something to compile.
     pub rounds: usize,
     pub longest_build: Duration,
+    /// The bodies that a build script or a procedural macro of the workspace may run.
+    compile_time_bodies: BTreeSet<BodyId>,
+    /// A crate from outside may depend on the workspace's own, and do anything with them in the compiler.
+    pub may_be_used_from_outside: bool,
 }
 
 /// What an earlier run arrived at. It holds for as long as Cargo finds nothing to compile.
@@ -140,7 +145,7 @@ impl Switched {
         let units = units.filter(|unit| packages.contains(unit.package()) && !unit.is_build_script());
         let units = units.unique_by(|unit| (unit.package(), unit.is_test(), unit.values("--cfg", "").collect_vec()));
         let ask = |unit: &Unit| {
-            let outcome = pool.run(&unit.job(&unit.args).args(["--print=cfg"]), Limits::NONE)?;
+            let outcome = pool.run(&unit.job(&unit.args).args(["--print=cfg"]), Limits::NONE, &Confinement::None)?;
             Ok(outcome.succeeded().then(|| (unit.package().to_owned(), parse_cfgs(&outcome.stdout))))
         };
         let answers = units.collect_vec().into_par_iter().map(ask).collect::<Result<Vec<_>>>()?;
@@ -167,8 +172,13 @@ impl Switched {
             let file = &catalog.files[catalog.bodies[body].file];
             file.is_proc_macro || packages.contains(&file.package.as_str())
         };
-        let bodies = catalog.bodies.indices().filter(is_run_there).chain(included).collect();
-        self.plan.withdraw(catalog, &bodies, Depth::Marked);
+        self.compile_time_bodies = catalog.bodies.indices().filter(is_run_there).chain(included).collect();
+        self.plan.withdraw(catalog, &self.compile_time_bodies, Depth::Marked);
+    }
+
+    /// Then a build of the mutant belongs in the sandbox.
+    pub fn may_run_in_a_build(&self, catalog: &Catalog, mutant: MutantId) -> bool {
+        self.may_be_used_from_outside || self.compile_time_bodies.contains(&catalog.body_of(&catalog.mutants[mutant]))
     }
 }
 
@@ -269,6 +279,14 @@ impl Builder<'_> {
         self.cargo.doctests(self.directory, built)
     }
 
+    /// Then a crate from there may use one of the workspace.
+    fn patches_a_registry(&self) -> bool {
+        let manifest = TomlFile::read(&self.directory.root().join("Cargo.toml")).and_then(|file| file.parse());
+        let manifest: toml::Table = manifest.unwrap_or_default();
+        ["patch", "replace"].iter().any(|key| manifest.contains_key(*key))
+            || self.cargo.toolchain.paths.iter().any(|setting| setting.key.first().is_some_and(|key| key != "env"))
+    }
+
     fn finish(&self, plan: Plan, built: Built, doctests: Doctests) -> Switched {
         let units = Unit::that_made(&self.directory.folder, &built.artifacts);
         let asked_for = Unit::that_made(&self.directory.folder, &built.asked_for);
@@ -285,6 +303,8 @@ impl Builder<'_> {
         let product_files =
             BTreeSet::from_iter(files_of(&asked_for, |it| it.is_product() && !it.conditions.is_empty()));
         Switched {
+            may_be_used_from_outside: !built.outside_packages.is_empty() || self.patches_a_registry(),
+            compile_time_bodies: BTreeSet::new(),
             plan,
             built,
             doctests,

@@ -14,9 +14,9 @@ use super::seed::seed;
 use super::unit::Unit;
 use crate::error::{Error, Result};
 use crate::os::fs::remove;
-use crate::os::wait_for_lock;
+use crate::os::{Boundary, wait_for_lock};
 use crate::source::{Snapshot, Texts};
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, cargo_home, git};
 
 const LOCK: &str = "lock";
 
@@ -28,7 +28,12 @@ pub struct WorkLock {
 
 impl WorkLock {
     pub fn take(workspace: &Workspace, on_wait: &dyn Fn(&Utf8Path)) -> Result<Self> {
-        let folder = workspace.target_folder.join("mutator/work");
+        let folder = workspace.target_folder.join("mutator-work");
+        // Version 0.1.0 kept its copies among the reports, where a job would upload them with any secret in them.
+        let among_the_reports = workspace.target_folder.join("mutator/work");
+        if among_the_reports.join("snapshot").is_dir() {
+            remove(&among_the_reports).with_context(|| format!("cannot remove {among_the_reports}"))?;
+        }
         let file = fs::create_dir_all(&folder).and_then(|()| File::create(folder.join(LOCK)));
         let file = file.map_err(|cause| Error::bad_input(format!("cannot write in {folder}: {cause}")))?;
         wait_for_lock(&file, &folder, on_wait)?;
@@ -56,7 +61,8 @@ impl WorkDir {
         let Workspace { root, target_folder, .. } = workspace;
         left_out.extend([target_folder.clone(), lock.folder.clone()]);
         left_out.extend(target_folder.canonicalize_utf8());
-        let snapshot = Snapshot::take(root, texts, &left_out, &lock.folder.join("snapshot"));
+        let snapshot =
+            Snapshot::take(root, texts, (&left_out, git::ignored_paths(root)), &lock.folder.join("snapshot"));
         let snapshot = snapshot.with_context(|| format!("cannot copy {root} to {}", lock.folder))?;
         Ok(Self { snapshot: Arc::new(snapshot), lock })
     }
@@ -76,8 +82,29 @@ impl WorkDir {
         empty_folder(&self.channels())
     }
 
-    pub fn channels(&self) -> Utf8PathBuf {
+    fn channels(&self) -> Utf8PathBuf {
         channels_folder(self.folder())
+    }
+
+    /// `writable` are the folders that the user lets tests change. One that is missing is made.
+    pub fn boundary(&self, writable: &[Utf8PathBuf]) -> Result<Boundary> {
+        let existing = |path: &Utf8PathBuf| {
+            let made = if path.exists() { Ok(()) } else { fs::create_dir_all(path) };
+            let refusal = |cause| Error::bad_input(format!("cannot make {path}, which `writable` names: {cause}"));
+            made.and_then(|()| path.canonicalize_utf8()).map_err(refusal)
+        };
+        // A test that has Cargo build something takes the runtime's lock.
+        let shared = [self.channels(), runtime::folder(self.folder())].to_vec();
+        shared.iter().try_for_each(fs::create_dir_all).with_context(|| format!("cannot write in {}", self.folder()))?;
+        let (work, workspace) = (self.folder().to_owned(), self.snapshot.root.clone());
+        let cargo_home = cargo_home(&workspace).and_then(|home| home.canonicalize_utf8().ok());
+        Ok(Boundary {
+            work,
+            shared,
+            cargo_home,
+            writable: writable.iter().map(existing).collect::<Result<_>>()?,
+            workspace,
+        })
     }
 
     /// The runtime that this crate of the switched build was linked with.

@@ -107,6 +107,9 @@ pub struct RunArguments {
     /// Run each proven no-op on a plain build of its diff, and exit 70 if one is killed
     #[arg(long)]
     pub verify_proofs: bool,
+    /// Let mutants change your files and use the network. Only for a machine that is thrown away afterwards
+    #[arg(long)]
+    pub no_sandbox: bool,
     #[command(flatten, next_help_heading = "Which mutants")]
     pub mutants: MutantArguments,
     #[command(flatten, next_help_heading = "Which tests")]
@@ -321,9 +324,9 @@ pub struct SuggestArguments {
     /// How many inputs to try at once [default: the number of cores]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
-    /// Do not confine your functions: with made-up arguments they may change your files and use the network
-    #[arg(long)]
-    pub allow_writes_and_network: bool,
+    /// Let your functions change your files and use the network. Only for a machine that is thrown away afterwards
+    #[arg(long, alias = "allow-writes-and-network")]
+    pub no_sandbox: bool,
     #[command(flatten)]
     pub place: PlaceArguments,
 }

@@ -44,6 +44,7 @@ impl RunArguments {
             proof_depth: self.prove,
             verifies_proofs: self.verify_proofs,
             fail_on: self.baseline.fail_on,
+            has_no_sandbox: self.no_sandbox,
         })
     }
 
@@ -111,7 +112,7 @@ impl SuggestArguments {
             runs_doctests: Some(false),
             ..Choices::default()
         };
-        Flags { choices, jobs: self.jobs.map(Into::into), ..Flags::default() }
+        Flags { choices, jobs: self.jobs.map(Into::into), has_no_sandbox: self.no_sandbox, ..Flags::default() }
     }
 }
 

@@ -23,7 +23,7 @@ use clap::{CommandFactory, Parser};
 
 use crate::build::shims;
 use crate::error::{Error, Exit, Result};
-use crate::os::{WATCH_COMMAND, watch, worker};
+use crate::os::{probe, worker};
 use crate::report::text::plain_lines;
 use arguments::{Cli, Command};
 use output::print;
@@ -33,8 +33,8 @@ use output::print;
 pub fn main() -> ExitCode {
     let mut args: Vec<_> = std::env::args_os().map(|arg| arg.to_string_lossy().into_owned()).collect();
     let helper = match &args[..] {
-        [_, command, rest @ ..] if command == worker::COMMAND => Some(worker::main(rest).map(|()| ExitCode::SUCCESS)),
-        [_, command, rest @ ..] if command == WATCH_COMMAND => Some(watch(rest)),
+        [_, command] if command == worker::COMMAND => Some(worker::main().map(|()| ExitCode::SUCCESS)),
+        [_, command, rest @ ..] if command == probe::COMMAND => Some(probe::main(rest).map(|()| ExitCode::SUCCESS)),
         [called_as, rest @ ..] => shims::run(called_as, rest),
         [] => None,
     };

@@ -13,6 +13,7 @@ use crate::harness::TestOutcome;
 use crate::pipeline::{self, Finished};
 use crate::report::text::{plain, plain_lines};
 use crate::report::{Mutant, Report, Verdict};
+use crate::secrets::mask;
 use crate::testing::PlainEvent;
 
 pub fn replay(arguments: &RunArguments, id: &str) -> Result<Exit> {
@@ -32,7 +33,7 @@ pub fn replay(arguments: &RunArguments, id: &str) -> Result<Exit> {
 fn show_runs() -> impl Fn(PlainEvent) + Sync {
     let have_failed = Mutex::new(HashSet::new());
     move |event| match event {
-        PlainEvent::DoesNotBuild(failure) => print(&plain_lines(&failure.to_string())),
+        PlainEvent::DoesNotBuild(failure) => print(&plain_lines(&mask(&failure.to_string()))),
         PlainEvent::Ran(test, outcome) => {
             let how = match test.read(outcome) {
                 TestOutcome::Passed => return print(&format!("{} ... ok\n", plain(&test.name))),
@@ -41,7 +42,8 @@ fn show_runs() -> impl Fn(PlainEvent) + Sync {
             };
             print(&format!("{} ... {}\n", plain(&test.name), plain(&how)));
             if have_failed.lock().unwrap_or_else(PoisonError::into_inner).insert(test.name.clone()) {
-                print(&format!("\n{}{}\nOnce more:\n", plain_lines(&outcome.stdout), plain_lines(&outcome.stderr)));
+                let [stdout, stderr] = [&outcome.stdout, &outcome.stderr].map(|stream| plain_lines(&mask(stream)));
+                print(&format!("\n{stdout}{stderr}\nOnce more:\n"));
             }
         }
     }

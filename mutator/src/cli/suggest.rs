@@ -5,7 +5,6 @@ use super::flags::prepare_for_jobs;
 use super::output::{print, shown};
 use super::progress::{lock_output, progress};
 use crate::error::{Exit, Result};
-use crate::os::Confinement;
 use crate::pipeline::{self, SuggestOptions};
 use crate::report::views::suggested;
 use crate::report::{PATCH_FILE, Report};
@@ -15,9 +14,8 @@ pub fn suggest(arguments: &SuggestArguments) -> Result<Exit> {
     let mut report = Report::read(&folder.path)?;
     let mut settings = prepare_for_jobs(arguments.place.settings_with(arguments.flags(&report))?)?;
     settings.build.builds_libraries = true;
-    let SuggestArguments { ids, budget, rounds, seed, allow_writes_and_network, .. } = arguments;
-    let confinement = if *allow_writes_and_network { Confinement::Waived } else { Confinement::Enforced };
-    let options = SuggestOptions { ids: ids.clone(), budget: *budget, rounds: *rounds, seed: *seed, confinement };
+    let SuggestArguments { ids, budget, rounds, seed, .. } = arguments;
+    let options = SuggestOptions { ids: ids.clone(), budget: *budget, rounds: *rounds, seed: *seed };
     pipeline::suggest(&settings, &folder, &mut report, &options, &progress())?;
     print(&suggested::render(&report, shown(&folder.path.join(PATCH_FILE)).as_str()));
     Ok(if report.false_proofs.is_empty() { Exit::Clean } else { Exit::OwnFault })

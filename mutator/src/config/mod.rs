@@ -43,6 +43,7 @@ pub struct Flags {
     pub proof_depth: ProofDepth,
     pub verifies_proofs: bool,
     pub fail_on: FailOn,
+    pub has_no_sandbox: bool,
 }
 
 pub struct Settings {
@@ -56,6 +57,7 @@ pub struct Settings {
     pub build: BuildOptions,
     pub tests: TestOptions,
     pub exec: ExecOptions,
+    pub sandbox: SandboxOptions,
     pub pace: Pace,
     pub engine: Engine,
     pub proof_depth: ProofDepth,
@@ -121,6 +123,7 @@ impl Settings {
             },
             build,
             exec: ExecOptions { jobs: flags.jobs.unwrap_or_else(cores), timeout: choices.timeout },
+            sandbox: SandboxOptions { is_off: flags.has_no_sandbox, writable: own.writable },
             pace: flags.pace,
             engine: flags.engine,
             proof_depth: flags.proof_depth,

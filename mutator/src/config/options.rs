@@ -123,6 +123,13 @@ pub struct ExecOptions {
     pub timeout: Option<Duration>,
 }
 
+#[derive(Default)]
+pub struct SandboxOptions {
+    pub is_off: bool,
+    /// The folders that tests may really change, as absolute paths.
+    pub writable: Vec<Utf8PathBuf>,
+}
+
 /// The survivors that may live, and what the others do to the exit code.
 #[derive(Default)]
 pub struct Tolerance {

@@ -21,6 +21,7 @@ pub struct OwnFile {
     pub skipped_calls: Vec<String>,
     pub accepted: Vec<Acceptance>,
     pub accepted_rules: Vec<Rule>,
+    pub writable: Vec<Utf8PathBuf>,
 }
 
 #[derive(Default, Deserialize)]
@@ -48,6 +49,7 @@ struct Document {
     macros: Words,
     skip_calls: Words,
     accept_rules: Vec<Rule>,
+    writable: Vec<Spanned<Utf8PathBuf>>,
     skip: Vec<Spanned<SkipEntry>>,
     accepted: Vec<Spanned<Acceptance>>,
 }
@@ -88,7 +90,21 @@ impl OwnFile {
             positive_seconds(*seconds.get_ref())
                 .ok_or_else(|| file.error(seconds.span(), "expected a number of seconds above 0"))
         };
+        let writable = |path: &Spanned<Utf8PathBuf>| {
+            let folder = match path.get_ref().strip_prefix("~") {
+                Ok(rest) => std::env::home_dir().and_then(|home| Utf8PathBuf::try_from(home.join(rest)).ok()),
+                Err(_) => Utf8PathBuf::try_from(path_clean::clean(root.join(path.get_ref()))).ok(),
+            };
+            match folder.ok_or_else(|| file.error(path.span(), "there is no home folder; give the whole path"))? {
+                inside if inside.starts_with(root) => Err(file.error(
+                    path.span(),
+                    "this folder lies in the workspace, which is never changed. Tests may write to its copy anyway",
+                )),
+                folder => Ok(folder),
+            }
+        };
         Ok(Self {
+            writable: document.writable.iter().map(writable).collect::<Result<_>>()?,
             choices: Choices {
                 packages: Packages::given(false, document.package.all()),
                 operators: document.operators,
@@ -148,6 +164,13 @@ mod tests {
     }
 
     #[test]
+    fn a_writable_folder_starts_at_the_root_or_at_home() {
+        let writable = parsed("writable = ['/srv/é b', '../beside', '~/.cache/app']").unwrap().writable;
+        let cache = std::env::home_dir().unwrap().join(".cache/app");
+        assert_eq!(writable, ["/srv/é b", "/beside", cache.to_str().unwrap()]);
+    }
+
+    #[test]
     fn a_faulty_file_is_refused_with_its_line() {
         for (text, expected) in [
             ("\npakage = 'a'", "mutants.toml:2: unknown field `pakage`"),
@@ -159,6 +182,7 @@ mod tests {
                 "accepted = [{ id = 'a', reason = 'r' },\n{ id = 'a', reason = 'r' }]",
                 "mutants.toml:2: `a` is accepted twice",
             ),
+            ("\nwritable = ['/tmp', '../w/out']", "mutants.toml:2: this folder lies in the workspace"),
             ("[[skip]]\nreason = 'r'", "mutants.toml:1: a skip needs a `file` or a `name`"),
             ("[[skip]]\nname = 'a'\nreason = ''", "mutants.toml:1: give a reason for this skip"),
             ("[[skip]]\nname = '('\nreason = 'r'", "mutants.toml:1: the skipped name `(` is no regular expression"),

@@ -15,7 +15,7 @@ pub fn main_cause(steps: &[Step], tests: &[(&str, TimeSpent)]) -> Option<String>
     let of_all_tests: Duration = tests.iter().map(|test| test.1.in_all).sum();
     let is_over_half = |part: Duration| step.seconds * part.div_duration_f64(of_all_tests) > whole / 2.0;
     let cause = match step.name.as_str() {
-        "build" => "the shared build. Keep `target/mutator/work` between runs, and leave out what is slow to compile \
+        "build" => "the shared build. Keep `target/mutator-work` between runs, and leave out what is slow to compile \
                     with `--no-doctests` or `--lib`"
             .to_owned(),
         "baseline" => "the tests with no mutant on. Leave slow ones out with `-- --skip NAME`".to_owned(),

@@ -7,9 +7,10 @@ use super::survivors::survival;
 use super::unseen::{UnbuiltTests, advice_on, why_not_built};
 use crate::ids::MutantId;
 use crate::mutate::{BadSyntax, Catalog};
-use crate::os::Limit;
+use crate::os::{Limit, Refusal};
 use crate::report::{self, Mutant, Proof, Span, Verdict};
 use crate::results::{Build, Claim, Doubt, MutantResult, State};
+use crate::secrets::mask;
 use crate::source::SkipReason;
 use crate::weave::Rejection;
 
@@ -101,14 +102,20 @@ fn with_result(run: &Run, id: MutantId, result: &MutantResult, mut mutant: Mutan
         MutantResult::Killed(_, failure) => (Verdict::Killed, Some(failure.to_string())),
         MutantResult::Runaway(_, limit) => (Verdict::Runaway, Some(limit.to_string())),
         MutantResult::BuildRunaway(limit) => (Verdict::Runaway, Some(format!("its build {limit}"))),
+        MutantResult::Refused(killer, refusal) => {
+            let whose = if killer.is_some() { "" } else { "its build " };
+            (Verdict::Runaway, Some(format!("{whose}failed after the sandbox refused {refusal}")))
+        }
         MutantResult::Survived(_) => (Verdict::Survived, None),
         MutantResult::Flaky(test, doubt) => {
             (Verdict::Flaky, Some(format!("{} {}", run.test_name(*test), doubted(*doubt))))
         }
         MutantResult::Unviable(rejection) => (Verdict::Unviable, Some(rejected(rejection))),
     };
+    mutant.reason = mutant.reason.as_deref().map(mask);
     match result {
         MutantResult::Runaway(_, limit) | MutantResult::BuildRunaway(limit) => mutant.cause = Some(cause(*limit)),
+        MutantResult::Refused(_, refusal) => mutant.cause = Some(refused(refusal)),
         MutantResult::Unviable(Rejection::Lint { name, .. }) => mutant.lint = Some(name.clone()),
         _ => {}
     }
@@ -162,5 +169,13 @@ fn cause(limit: Limit) -> report::Limit {
         Limit::Deadlock => report::Limit::Deadlock,
         Limit::Memory => report::Limit::Memory,
         Limit::Output => report::Limit::Output,
+    }
+}
+
+fn refused(refusal: &Refusal) -> report::Limit {
+    match refusal {
+        Refusal::Write(_) | Refusal::Look => report::Limit::RefusedWrite,
+        Refusal::Connection(_) => report::Limit::RefusedConnection,
+        Refusal::Signal => report::Limit::RefusedSignal,
     }
 }

@@ -1,14 +1,19 @@
 //! Words about the run as a whole: its tests, what it left out, and why it stopped.
 
+use itertools::Itertools;
+
 use super::run::{Run, Stop, TestSummary};
 use super::unseen::UnbuiltTests;
 use crate::baseline::Quirk;
 use crate::config::{LeftOutGroup, PEER_FILE, Settings};
+use crate::exec::Needs;
 use crate::harness::Kind;
 use crate::mutate::Catalog;
+use crate::os::Network;
 use crate::report::text::counted;
 use crate::report::{Remark, Suite};
 use crate::results::Resumed;
+use crate::secrets::mask;
 use crate::select::{Selection, idle_patterns};
 use crate::source::OtherFiles;
 
@@ -29,9 +34,9 @@ pub fn selection_notes(
 }
 
 pub fn notes(run: &Run) -> Vec<String> {
-    let no_namespaces = "this system gives no PID namespace, so only its process group holds a mutant";
+    let no_sandbox = "the sandbox was off, so mutants could change files and use the network";
     let mut notes = selection_notes(run.settings, run.catalog, run.other_files, run.selection);
-    notes.extend(run.observed.lacks_namespaces.then(|| no_namespaces.to_owned()));
+    notes.extend(run.settings.sandbox.is_off.then(|| no_sandbox.to_owned()));
     notes.extend(run.observed.resumed.map(|resumed| {
         match resumed {
             Resumed::Results(count) => format!("resumed with {} of the stopped run", counted(count, "verdict")),
@@ -66,8 +71,9 @@ pub fn suite(Run { settings, observed, .. }: &Run, unbuilt: &[UnbuiltTests]) -> 
             .collect(),
         ..Suite::default()
     };
-    for TestSummary { test, quirk, .. } in &observed.tests {
+    for TestSummary { test, quirk, needs, .. } in &observed.tests {
         suite.remarks.extend(quirk.map(|found| Remark::new(&test.name, quirk_of_a_test(found))));
+        suite.remarks.extend(needs_of_a_test(needs).map(|says| Remark::new(&test.name, mask(&says))));
         match test.kind() {
             Kind::Control { .. } => suite.controls += 1,
             Kind::Doctest => suite.doctests += 1,
@@ -108,6 +114,18 @@ fn left_out(group: &LeftOutGroup) -> Remark {
         LeftOutGroup::Doctests => "doctests".to_owned(),
     };
     Remark::new(name, "they were not asked for")
+}
+
+fn needs_of_a_test(Needs { access, refusals, discarded_write }: &Needs) -> impl Iterator<Item = String> {
+    let network = match &access.network {
+        Network::Only(services) if services.is_empty() => None,
+        Network::Only(services) => Some(format!("needs {}, which its mutants reach too", services.iter().format(", "))),
+        Network::Any => Some("needs the network, all of which its mutants reach too".to_owned()),
+    };
+    let writes =
+        discarded_write.as_ref().map(|path| format!("writes outside its job, as to {path}, which is thrown away"));
+    let refused = refusals.first().map(|refusal| format!("passes although the sandbox refuses {refusal}"));
+    network.into_iter().chain(writes).chain(refused)
 }
 
 fn quirk_of_a_test(quirk: Quirk) -> &'static str {

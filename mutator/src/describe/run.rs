@@ -11,6 +11,7 @@ use crate::baseline::Quirk;
 use crate::build::Target;
 use crate::config::Settings;
 use crate::error::Error;
+use crate::exec::Needs;
 use crate::explain::{Explanation, Traffic};
 use crate::harness::{LeftOut, Test};
 use crate::ids::{MutantId, TestId};
@@ -44,7 +45,6 @@ pub struct Observations {
     /// By package, what `cfg` could ask about in each of its crates.
     pub configurations: HashMap<String, Vec<Vec<Cfg>>>,
     pub test_targets: HashSet<Target>,
-    pub lacks_namespaces: bool,
     pub resumed: Option<Resumed>,
     pub tests: IndexVec<TestId, TestSummary>,
     pub left_out: Vec<LeftOut>,
@@ -55,6 +55,7 @@ pub struct Observations {
 pub struct TestSummary {
     pub test: Test,
     pub quirk: Option<Quirk>,
+    pub needs: Needs,
     pub has_killed: bool,
     /// It alone has caught some mutant.
     pub has_killed_alone: bool,

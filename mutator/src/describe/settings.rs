@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use crate::config::{Runner, Settings};
 use crate::report::{CARGO_SETTING, CHANGE_SETTING, FILTERS_SETTING, word};
+use crate::secrets::mask;
 use crate::workspace::relative_to;
 
 /// `rustflags` is the value of that variable.
@@ -13,6 +14,9 @@ pub fn described(settings: &Settings, rustflags: Option<String>) -> BTreeMap<Str
     let Settings { build, select, tests, .. } = settings;
     let given = |text: Option<String>| text.unwrap_or_default();
     let flag = |is_set: bool| given(is_set.then(|| "yes".to_owned()));
+    // `suggest` reads these two back, and a CI job may well hold them in a variable.
+    let is_public = |flag: &String| flag.starts_with("--features=") || flag.starts_with("--target=");
+    let masked_flag = |flag: &String| if is_public(flag) { flag.clone() } else { mask(flag) };
     let runner = match &tests.runner {
         Runner::Cargo => "",
         Runner::Nextest => "nextest",
@@ -27,15 +31,15 @@ pub fn described(settings: &Settings, rustflags: Option<String>) -> BTreeMap<Str
         ("engine", word(&settings.engine)),
         ("prove", word(&settings.proof_depth)),
         ("verify proofs", flag(settings.verifies_proofs)),
-        (CARGO_SETTING, build.flags.join(" ")),
+        (CARGO_SETTING, build.flags.iter().map(masked_flag).join(" ")),
         ("profile", given(build.profile.clone())),
-        ("RUSTFLAGS", given(rustflags)),
+        ("RUSTFLAGS", mask(&given(rustflags))),
         ("test packages", build.test_packages.join(" ")),
         ("test targets", build.test_targets.join(" ")),
         ("doctests", flag(build.doctests)),
-        ("test arguments", build.test_args.join(" ")),
-        ("nextest arguments", build.nextest_args.join(" ")),
-        ("test command", runner.to_owned()),
+        ("test arguments", mask(&build.test_args.join(" "))),
+        ("nextest arguments", mask(&build.nextest_args.join(" "))),
+        ("test command", mask(runner)),
         ("timeout", given(settings.exec.timeout.map(|timeout| humantime::format_duration(timeout).to_string()))),
         ("controls", given(tests.controls.as_ref().map(|folder| relative_to(&settings.workspace.root, folder).into()))),
         (FILTERS_SETTING, select.filters().map(|pattern| &pattern.label).join("; ")),

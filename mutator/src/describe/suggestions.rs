@@ -7,6 +7,7 @@ use crate::ids::{MutantId, ProbeId};
 use crate::mutate::{Catalog, Difference, ProbeKind};
 use crate::report::text::counted;
 use crate::report::{self, PossibleBug, Report, Search, Suggestion, Suggestions};
+use crate::secrets::mask;
 
 #[derive(Default)]
 pub struct Found {
@@ -51,8 +52,8 @@ pub fn add_suggestions(report: &mut Report, catalog: &Catalog, found: Found) {
         }
     }
     let bug = |(code, panic): &(String, Option<String>)| PossibleBug {
-        code: code.clone(),
-        says: panic.clone().unwrap_or("does not end".to_owned()),
+        code: mask(code),
+        says: panic.as_deref().map_or("does not end".to_owned(), mask),
     };
     let notes = found.failed.iter().map(|name| format!("the public functions of {name} could not be listed or called"));
     let (possible_bugs, notes) = (found.bugs.iter().map(bug).collect(), notes.collect());
@@ -73,7 +74,7 @@ fn search(catalog: &Catalog, id: Option<MutantId>, found: &Found) -> Search {
     let says = match (reached, changed, found.unbuilt.get(function)) {
         _ if was_told_apart => "an input told it from the original, but no test of that was confirmed".to_owned(),
         (0, ..) if found.reaching_outside.contains(function) => {
-            format!("`{function}` tries to use files or the network")
+            format!("`{function}` tries to use the environment, the machine, files, the network or another process")
         }
         (0, _, Some(argument)) => {
             format!("no input reached it: `{function}` takes `{argument}`, which cannot be built")

@@ -25,6 +25,7 @@ impl Case {
         let test = TestSummary {
             test: doctest("t", false),
             quirk: None,
+            needs: Default::default(),
             has_killed: false,
             has_killed_alone: false,
             time: Default::default(),
@@ -122,6 +123,7 @@ fn the_report_counts_its_tests_and_names_those_with_a_quirk() {
     case.observed.tests.push(TestSummary {
         test: libtest(),
         quirk: Some(Quirk::Flaky),
+        needs: Default::default(),
         has_killed: false,
         has_killed_alone: false,
         time: Default::default(),
@@ -138,8 +140,8 @@ fn a_file_that_only_the_compiler_found_is_reported() {
     case.other_files.test_files = vec!["unit.rs".into(), "checks/mod.rs".into()];
     let files = ["a.rs", "hidden.rs", "data.txt", "../out.rs", "unit.rs", "unit/more.rs", "checks/more.rs"];
     case.observed.product_files.extend(files.map(Into::into));
-    for (lacks_namespaces, notes) in [(false, 0), (true, 1)] {
-        case.observed.lacks_namespaces = lacks_namespaces;
+    for (is_off, notes) in [(false, 0), (true, 1)] {
+        case.settings.sandbox.is_off = is_off;
         let report = case.report(["-, killed"; 2], None);
         let names = Vec::from_iter(report.not_examined.iter().map(|remark| &*remark.name));
         assert_eq!((names, report.notes.len()), (vec!["hidden.rs"], notes));

@@ -1,7 +1,7 @@
 //! The mutator's side of the channel to the runtime: which mutant is on, and what the run came across.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Read};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
@@ -16,6 +16,7 @@ use crate::os::shared_memory::{
     Text, Watch,
 };
 use crate::os::{Ending, Limit, Outcome};
+use crate::secrets::mask;
 use crate::weave::UNCHANGED;
 
 /// What the runtime is to do in one run.
@@ -96,8 +97,9 @@ pub struct Channel {
 
 impl Channel {
     pub fn create(work_dir: &Utf8Path, worker: u32, probes: usize) -> io::Result<Self> {
-        let file = File::create_new(channel_file(work_dir, worker))?;
-        file.set_len(shared_memory::Channel::size(probes) as u64)?;
+        let mut file = File::create_new(channel_file(work_dir, worker))?;
+        // With a hole in the file, a full disk would show only as SIGBUS at the first write to the mapping.
+        io::copy(&mut io::repeat(0).take(shared_memory::Channel::size(probes) as u64), &mut file)?;
         Ok(Self { probes, memory: MmapRaw::map_raw(&file)?, cargo_flag: cargo_flag(work_dir, worker) })
     }
 
@@ -183,7 +185,7 @@ impl Channel {
 
 fn take_seen(watch: &Watch) -> Seen {
     watch.is_on.store(0, Relaxed);
-    let operands = watch.samples.iter().map(text_of).filter(|text| !text.is_empty()).collect();
+    let operands = watch.samples.iter().map(text_of).filter(|text| !text.is_empty()).map(|text| mask(&text)).collect();
     watch.samples.iter().for_each(|sample| sample.set(&[0; TEXT_LENGTH]));
     let first = watch.first.swap(0, Relaxed);
     Seen {

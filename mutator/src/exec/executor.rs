@@ -16,7 +16,7 @@ pub struct Executor<'a> {
     pub switched_dir: GuardedDir<'a>,
     pub(super) cargo: &'a Cargo<'a>,
     pub(super) work: &'a WorkDir,
-    pub(super) workers: &'a Workers<'a>,
+    pub workers: &'a Workers<'a>,
     pub(super) outside: &'a OutsideFiles,
 }
 

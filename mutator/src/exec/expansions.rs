@@ -4,6 +4,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use camino::Utf8Path;
 use rayon::prelude::*;
 
 use super::channel::{Budget, Instructions, Version};
@@ -11,7 +12,8 @@ use super::workers::{Run, Workers};
 use crate::build::{Emitter, Unit, errors_in};
 use crate::error::Result;
 use crate::ids::{MutantId, ProbeId};
-use crate::os::{Ending, Job};
+use crate::os::{Access, Ending, Job};
+use crate::secrets::mask;
 use crate::weave::Rejection;
 use crate::workspace::without_outputs;
 
@@ -32,6 +34,8 @@ pub struct Expander<'a> {
     pub emitter: Emitter<'a>,
     /// Every crate of the workspace that was compiled.
     pub units: &'a [Unit],
+    /// The build directory that those were compiled in.
+    pub folder: &'a Utf8Path,
     /// These compile the doctests and run none.
     pub rustdoc: Vec<Job>,
 }
@@ -55,7 +59,8 @@ impl Expander<'_> {
             }
         }
         for job in &self.rustdoc {
-            compare(&mut same, false, |orders| self.workers.run_now(job, self.emitter.limits, orders))?;
+            let access = || Access::default().within(self.folder);
+            compare(&mut same, false, |orders| self.workers.run_now(job, self.emitter.limits, orders, access()))?;
         }
         Ok(settled.into_iter().chain(same.into_iter().map(|(mutant, _)| (mutant, Expansion::Same))).collect())
     }
@@ -66,15 +71,18 @@ impl Expander<'_> {
         let outcome = self.compile(unit, "metadata", &orders)?.outcome;
         // An error with no place may be the machine's.
         let error = errors_in(&outcome.stderr).find(|error| !error.spans.is_empty());
-        let error = error.filter(|_| outcome.ending == Ending::Exit(1));
-        Ok(error.map(|error| Rejection::Error(error.message)))
+        let error = error.filter(|_| outcome.ending == Ending::Exit(1) && !outcome.was_refused());
+        Ok(error.map(|error| Rejection::Error(mask(&error.message))))
     }
 
     fn compile(&self, unit: &Unit, output: &str, orders: &Instructions) -> Result<Run> {
-        self.emitter.with_copy(Default::default(), |root, file| {
+        self.emitter.with_copy(Default::default(), |directory, file| {
             let flags = [format!("--emit={output}={file}"), "--error-format=json".into(), "--cap-lints=allow".into()];
             let job = unit.without_wrappers().job(&without_outputs(&unit.args)).args(flags);
-            self.workers.run_now(&Job { folder: Some(root.to_owned()), ..job }, self.emitter.limits, orders)
+            let job = Job { folder: Some(directory.root().to_owned()), ..job };
+            // A macro may write to `OUT_DIR`, which lies in the switched build.
+            let access = Access::default().within(&directory.folder).within(self.folder);
+            self.workers.run_now(&job, self.emitter.limits, orders, access)
         })
     }
 }
@@ -89,7 +97,8 @@ fn compare(
     while !same.is_empty() {
         let Run { outcome, trace } =
             run(&Instructions { compared: same.clone(), records_reach: true, ..Instructions::default() })?;
-        let has_ended = matches!(outcome.ending, Ending::Exit(code) if code == 0 || !must_succeed);
+        let has_ended =
+            matches!(outcome.ending, Ending::Exit(code) if code == 0 || !must_succeed) && !outcome.was_refused();
         // A mutant may end the compiler or make it report an error, so the job runs again without those that differed.
         let (is_unexplained, is_last) = (!has_ended && trace.differing.is_empty(), trace.differing.is_empty());
         // What is reached outside any comparison belongs to a macro that was not woven as one.

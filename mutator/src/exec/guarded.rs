@@ -2,19 +2,23 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use camino::Utf8PathBuf;
+
 use super::scheduler::Isolation;
 use super::workers::{Request, Run, Workers};
 use crate::build::BuildDir;
 use crate::error::Result;
+use crate::os::Encounters;
 
 pub struct GuardedDir<'a> {
+    folder: Utf8PathBuf,
     directory: Mutex<BuildDir>,
     workers: &'a Workers<'a>,
 }
 
 impl<'a> GuardedDir<'a> {
     pub fn new(directory: BuildDir, workers: &'a Workers<'a>) -> Self {
-        Self { directory: Mutex::new(directory), workers }
+        Self { folder: directory.folder.clone(), directory: Mutex::new(directory), workers }
     }
 
     pub fn lock(&self) -> MutexGuard<'_, BuildDir> {
@@ -48,7 +52,7 @@ impl<'a> GuardedDir<'a> {
             self.repair()?;
         };
         // A job that has blocked needs no core, so it waits out its time while others run.
-        let runs = self.workers.run(request, &mut || permit.free_cores())?;
+        let runs = self.workers.run(request, &self.folder, &mut || permit.free_cores())?;
         Ok((!self.lock().is_damaged()).then_some(runs))
     }
 
@@ -56,8 +60,17 @@ impl<'a> GuardedDir<'a> {
     pub fn run_alone(&self, request: Request) -> Result<(Run, bool)> {
         let _permit = self.workers.scheduler.wait_to_run_alone();
         self.repair()?;
-        let [run] = self.workers.run(request, &mut || {})?;
+        let [run] = self.workers.run(request, &self.folder, &mut || {})?;
         Ok((run, self.repair()?))
+    }
+
+    /// Replaces each link through which a job has tried to write by a copy. Says whether there was any.
+    pub fn copy_in(&self, encounters: &Encounters) -> Result<bool> {
+        let _permit = self.workers.scheduler.wait_to_run_alone();
+        self.repair()?;
+        let mut directory = self.lock();
+        let has_copied = directory.copy_in(encounters)?;
+        if has_copied { directory.start_guarding().map(|()| true) } else { Ok(false) }
     }
 
     fn repair(&self) -> Result<bool> {

@@ -1,10 +1,14 @@
 //! A build directory that holds a plain build: the original, or one edit of it.
 
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
+
+use camino::Utf8PathBuf;
 
 use super::channel::{Instructions, Trace};
 use super::executor::Executor;
 use super::guarded::GuardedDir;
+use super::needs::{Needs, Subject, kept_from_passing};
 use super::patience::Patience;
 use super::scheduler::Isolation;
 use super::workers::{Request, Run};
@@ -12,7 +16,7 @@ use crate::build::{BuildFailure, Built, Doctests, NotRecorded, Overlay};
 use crate::error::{Error, Result};
 use crate::harness::{Executables, Kind, Test};
 use crate::ids::TestId;
-use crate::os::{Ending, Limit, Limits, Outcome};
+use crate::os::{Access, Encounters, Ending, Limit, Limits, Outcome, Refusal};
 use crate::source::{Edit, SourceFile};
 
 /// An edit may make a macro or a constant loop inside the compiler.
@@ -22,38 +26,82 @@ const BUILD_MEMORY: u64 = 16 << 30;
 
 pub struct PlainBuild<'a> {
     executor: &'a Executor<'a>,
-    directory: GuardedDir<'a>,
+    pub directory: GuardedDir<'a>,
     built: Built,
     /// Built when the first of them is wanted.
     doctests: Option<Doctests>,
     longest_build: Duration,
+    has_built_the_original: bool,
+    /// What a build in the sandbox needs, as the builds after an edit to one of `files_tried` have shown.
+    needs_of_builds: Needs,
+    files_tried: HashSet<Utf8PathBuf>,
+    /// What nextest needs for its setup scripts. It is found before the first mutant is built.
+    needs_of_nextest: Option<Needs>,
+}
+
+/// One mutant's diff.
+#[derive(Clone, Copy)]
+pub struct Diff<'a> {
+    pub file: &'a SourceFile,
+    pub edit: &'a Edit,
+    /// A build script or a procedural macro may run the edited code.
+    pub runs_in_the_build: bool,
 }
 
 pub enum BuildOutcome {
     Built,
     Rejected(BuildFailure),
     Stopped(Limit),
+    Refused(Refusal),
 }
 
 impl<'a> PlainBuild<'a> {
     /// Each that is in use at the same time needs another number.
     pub fn open(executor: &'a Executor<'a>, number: usize) -> Result<Self> {
         let directory = GuardedDir::new(executor.work.plain_dir(&format!("plain-{number}"))?, executor.workers);
-        let longest_build = executor.switched.longest_build;
-        Ok(Self { executor, directory, built: Built::default(), doctests: None, longest_build })
+        Ok(Self {
+            executor,
+            directory,
+            built: Built::default(),
+            doctests: None,
+            longest_build: executor.switched.longest_build,
+            has_built_the_original: false,
+            needs_of_builds: Needs::default(),
+            files_tried: HashSet::new(),
+            needs_of_nextest: None,
+        })
     }
 
     pub fn build_original(&mut self) -> Result<()> {
-        self.build_overlay(Overlay::new(), Limits::NONE)?.map_or(Ok(()), |failure| Err(failure.of_the_original()))
+        self.has_built_the_original = true;
+        let failure = self.build_overlay(Overlay::new(), Limits::NONE, None)?;
+        failure.map_or(Ok(()), |failure| Err(failure.of_the_original()))
     }
 
-    pub fn build_edit(&mut self, file: &SourceFile, edit: &Edit) -> Result<BuildOutcome> {
+    pub fn build_edit(&mut self, Diff { file, edit, runs_in_the_build }: Diff) -> Result<BuildOutcome> {
+        // Whatever does not depend on the edit is built outside the sandbox, as Cargo would build it.
+        if !self.has_built_the_original && (runs_in_the_build || self.has_setup_scripts()) {
+            self.build_original()?;
+        }
+        if self.has_setup_scripts() && self.needs_of_nextest.is_none() {
+            self.needs_of_nextest = Some(self.find_needs(Original::Setup, "nextest's setup scripts")?);
+        }
         let overlay = Overlay::from([(file.path.clone(), edit.apply_keeping_lines(&file.text))]);
         let mut patience = Patience::Short;
         loop {
-            let Some(failure) = self.build_overlay(overlay.clone(), self.build_limits(patience))? else {
+            let access = runs_in_the_build.then(|| self.needs_of_builds.access.clone());
+            let Some(mut failure) = self.build_overlay(overlay.clone(), self.build_limits(patience), access)? else {
                 return Ok(BuildOutcome::Built);
             };
+            self.needs_of_builds.excuse(&mut failure.encounters);
+            if let Some(refusal) = failure.encounters.refusals.pop_first() {
+                if !self.files_tried.insert(file.path.clone()) {
+                    return Ok(BuildOutcome::Refused(refusal));
+                }
+                let needs = self.find_needs(Original::Build(file, 0), &format!("the build of {}", file.path))?;
+                self.needs_of_builds.add(needs);
+                continue;
+            }
             if !failure.points_at_the_workspace() {
                 // The original must show that the edit is the cause. Its time also sets the next limit.
                 self.build_original()?;
@@ -71,28 +119,33 @@ impl<'a> PlainBuild<'a> {
         &mut self,
         id: Option<TestId>,
         test: &Test,
-        limits: Limits,
+        (limits, access): (Limits, &Access),
         isolation: Isolation,
     ) -> Result<Option<Run>> {
         if test.kind().is_built_by_rustdoc() {
             self.doctests()?;
         }
-        if let (Kind::Nextest(_), None) = (test.kind(), &self.built.nextest)
-            && let Some(outcome) = self.record_nextest()?
-        {
-            return Ok(Some(Run { outcome, trace: Trace::default() }));
+        if let (Kind::Nextest(_), None) = (test.kind(), &self.built.nextest) {
+            let needs = self.needs_of_nextest.clone().unwrap_or_default();
+            let mut outcome = self.record_nextest(&needs.access, Duration::MAX)?;
+            needs.excuse(&mut outcome.encounters);
+            if !outcome.succeeded() {
+                return Ok(Some(Run { outcome, trace: Trace::default() }));
+            }
         }
         let none = Doctests::default();
         let (cargo, doctests) = (self.executor.cargo, self.doctests.as_ref().unwrap_or(&none));
         let job = test.job(&Executables { cargo, directory: &self.directory.lock(), built: &self.built, doctests });
         let Some(job) = job else {
             // `cargo test` would fail on a doctest that the edit keeps from compiling.
-            let failed = |errors: &str| Outcome { stderr: errors.to_owned(), ..Outcome::of(Ending::Exit(1)) };
+            let encounters = doctests.encounters.clone();
+            let failed =
+                |errors: &str| Outcome { stderr: errors.to_owned(), encounters, ..Outcome::of(Ending::Exit(1)) };
             return Ok(doctests
                 .errors_of(&test.name)
                 .map(|errors| Run { outcome: failed(errors), trace: Trace::default() }));
         };
-        let request = Request { test: id, job: &job, limits, instructions: &Instructions::default() };
+        let request = Request { test: id, job: &job, limits, instructions: &Instructions::default(), access };
         self.directory.run(request, isolation).map(Some)
     }
 
@@ -101,7 +154,7 @@ impl<'a> PlainBuild<'a> {
         &mut self,
         id: TestId,
         test: &Test,
-        limits: Limits,
+        (limits, access): (Limits, &Access),
         isolation: Isolation,
     ) -> Result<Option<Run>> {
         if test.kind().is_built_by_rustdoc() {
@@ -110,7 +163,7 @@ impl<'a> PlainBuild<'a> {
         let of_a_build = self.build_limits(Patience::Full);
         let limits = Limits { wall: limits.wall.saturating_add(of_a_build.wall), ..of_a_build };
         self.directory.lock().show_built_text()?;
-        let run = self.run(Some(id), test, limits, isolation)?;
+        let run = self.run(Some(id), test, (limits, access), isolation)?;
         self.directory.lock().show_original()?;
         Ok(run)
     }
@@ -124,23 +177,40 @@ impl<'a> PlainBuild<'a> {
         Ok(self.doctests.get_or_insert_default())
     }
 
-    /// Gives the outcome of nextest if that fails before it starts a test, as a mutant can make it.
-    fn record_nextest(&mut self) -> Result<Option<Outcome>> {
+    fn has_setup_scripts(&self) -> bool {
+        self.executor.switched.built.nextest.as_ref().is_some_and(|tests| tests.has_setup_scripts)
+    }
+
+    /// The outcome is a failure if nextest fails before it starts a test, as a mutant can make it.
+    fn record_nextest(&mut self, access: &Access, wall: Duration) -> Result<Outcome> {
         let (cargo, limits) = (self.executor.cargo, self.build_limits(Patience::Full));
-        let mut directory = self.directory.lock();
         // A setup script may use what a running test does.
-        let has_setup_scripts = self.executor.switched.built.nextest.as_ref().is_some_and(|it| it.has_setup_scripts);
-        let _permit = has_setup_scripts.then(|| self.executor.workers.scheduler.wait_to_run_alone());
-        let recorded = cargo.record_nextest(&mut directory, &self.built, &mut |job| cargo.pool.run(job, limits))?;
+        let _permit = self.has_setup_scripts().then(|| self.executor.workers.scheduler.wait_to_run_alone());
+        let (mut directory, mut passed) = (self.directory.lock(), Outcome::of(Ending::Exit(0)));
+        let of_builds = directory.access_of_builds.replace(access.clone());
+        let recorded = cargo.record_nextest(&mut directory, &self.built, &mut |directory, job| {
+            let outcome = cargo.run(directory, job, Limits { wall: limits.wall.min(wall), ..limits })?;
+            passed.encounters.add(&outcome.encounters);
+            Ok(outcome)
+        })?;
+        directory.access_of_builds = of_builds;
         directory.start_guarding()?;
         match recorded {
             Ok(tests) => self.built.nextest = Some(tests),
-            Err(NotRecorded::Failed(outcome)) => return Ok(Some(*outcome)),
+            Err(NotRecorded::Failed(outcome)) => return Ok(*outcome),
             Err(NotRecorded::NeedsNextest) => {
                 return Err(Error::own_fault("nextest starts tests otherwise than before"));
             }
         }
-        Ok(None)
+        Ok(passed)
+    }
+
+    fn find_needs(&mut self, original: Original, name: &str) -> Result<Needs> {
+        let pool = self.executor.cargo.pool;
+        Needs::find(&mut (self, original), pool)?.map_err(|Run { outcome, .. }| match outcome.was_refused() {
+            true => kept_from_passing(&[(name.to_owned(), outcome)]),
+            false => Error::own_fault(format!("{name} fails in the sandbox with no mutant on\n{}", outcome.stderr)),
+        })
     }
 
     /// Whether the test's executable holds this text, as it does a file that it includes with `include_str!`.
@@ -153,10 +223,17 @@ impl<'a> PlainBuild<'a> {
         executable.is_some_and(|bytes| memchr::memmem::find(&bytes, text.as_bytes()).is_some())
     }
 
-    fn build_overlay(&mut self, overlay: Overlay, limits: Limits) -> Result<Option<BuildFailure>> {
+    /// With an `access`, this build and that of its doctests run in the sandbox.
+    fn build_overlay(
+        &mut self,
+        overlay: Overlay,
+        limits: Limits,
+        access: Option<Access>,
+    ) -> Result<Option<BuildFailure>> {
         let (mut directory, started) = (self.directory.lock(), Instant::now());
+        directory.access_of_builds = access;
         directory.show(overlay)?;
-        let attempt = self.executor.cargo.build(&directory, limits)?;
+        let attempt = self.executor.cargo.build(&mut directory, limits)?;
         self.executor.outside.check_unchanged()?;
         directory.show_original()?;
         directory.start_guarding()?;
@@ -174,5 +251,40 @@ impl<'a> PlainBuild<'a> {
             memory: BUILD_MEMORY,
             ..Limits::NONE
         }
+    }
+}
+
+/// A step of a plain build that a mutant may run in.
+enum Original<'a> {
+    /// Each build has another number in a comment at the end of this file, so that Cargo runs all that depends on it.
+    Build(&'a SourceFile, usize),
+    Setup,
+}
+
+impl Subject for (&mut PlainBuild<'_>, Original<'_>) {
+    fn run(&mut self, access: &Access, wall: Duration) -> Result<Run> {
+        let (plain, started) = (&mut *self.0, Instant::now());
+        let outcome = match &mut self.1 {
+            Original::Setup => plain.record_nextest(access, wall)?,
+            Original::Build(file, number) => {
+                *number += 1;
+                let overlay = Overlay::from([(file.path.clone(), format!("{}\n// {number}\n", file.text))]);
+                let (code, stderr, encounters) =
+                    match plain.build_overlay(overlay, Limits { wall, ..Limits::NONE }, Some(access.clone()))? {
+                        None => (0, String::new(), plain.built.encounters.clone()),
+                        Some(failure) => (1, failure.to_string(), *failure.encounters),
+                    };
+                Outcome { stderr, encounters, ..Outcome::of(Ending::Exit(code)) }
+            }
+        };
+        Ok(Run { outcome: Outcome { wall: started.elapsed(), ..outcome }, trace: Trace::default() })
+    }
+
+    fn passes(&self, outcome: &Outcome) -> bool {
+        outcome.succeeded()
+    }
+
+    fn copy_in(&mut self, encounters: &Encounters) -> Result<bool> {
+        self.0.directory.copy_in(encounters)
     }
 }

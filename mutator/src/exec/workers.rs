@@ -10,7 +10,7 @@ use super::channel::{Channel, Instructions, Trace};
 use super::scheduler::Scheduler;
 use crate::error::{Error, Result};
 use crate::ids::TestId;
-use crate::os::{Job, Limits, Outcome, Pool, Worker};
+use crate::os::{Access, Confinement, Job, Limits, Outcome, Pool, Worker};
 
 /// One run of one test.
 #[derive(Clone, Copy)]
@@ -20,6 +20,8 @@ pub struct Request<'a> {
     pub job: &'a Job,
     pub limits: Limits,
     pub instructions: &'a Instructions,
+    /// What it may do outside its build directory.
+    pub access: &'a Access,
 }
 
 pub struct Run {
@@ -27,9 +29,15 @@ pub struct Run {
     pub trace: Trace,
 }
 
+impl AsRef<Outcome> for Run {
+    fn as_ref(&self) -> &Outcome {
+        &self.outcome
+    }
+}
+
 pub struct Workers<'a> {
     pub(super) scheduler: Scheduler,
-    pool: &'a Pool,
+    pub pool: &'a Pool,
     work_dir: &'a Utf8Path,
     probes: usize,
     /// By the number of their worker.
@@ -42,26 +50,42 @@ impl<'a> Workers<'a> {
     }
 
     /// One run with no mutant on, before any other, which notes what it reaches.
-    pub fn trace(&self, job: &Job) -> Result<Run> {
+    pub fn trace(&self, job: &Job, confinement: &Confinement) -> Result<Run> {
         let instructions = &Instructions { records_reach: true, ..Instructions::default() };
-        self.run_now(job, Limits::NONE, instructions)
+        self.start((job, Limits::NONE, instructions), confinement, &mut || {}).map(|[run]| run)
     }
 
     /// For a job that is no test, and so shares nothing with one.
-    pub fn run_now(&self, job: &Job, limits: Limits, instructions: &Instructions) -> Result<Run> {
-        self.run(Request { test: None, job, limits, instructions }, &mut || {}).map(|[run]| run)
+    pub fn run_now(&self, job: &Job, limits: Limits, instructions: &Instructions, access: Access) -> Result<Run> {
+        self.start((job, limits, instructions), &Confinement::Sandbox(access), &mut || {}).map(|[run]| run)
     }
 
-    /// Starts `N` runs at the same moment. `on_idle` is called whenever all threads of one fall asleep.
-    pub(super) fn run<const N: usize>(&self, request: Request, on_idle: &mut dyn FnMut()) -> Result<[Run; N]> {
+    /// Starts `N` runs at the same moment, with `folder` as their own. `on_idle` is called whenever all threads of one
+    /// fall asleep.
+    pub(super) fn run<const N: usize>(
+        &self,
+        request: Request,
+        folder: &Utf8Path,
+        on_idle: &mut dyn FnMut(),
+    ) -> Result<[Run; N]> {
+        let Request { job, limits, instructions, access, .. } = request;
+        self.start((job, limits, instructions), &Confinement::Sandbox(access.within(folder)), on_idle)
+    }
+
+    fn start<const N: usize>(
+        &self,
+        (job, limits, instructions): (&Job, Limits, &Instructions),
+        confinement: &Confinement,
+        on_idle: &mut dyn FnMut(),
+    ) -> Result<[Run; N]> {
         let mut workers = (0..N).map(|_| self.take()).collect::<Result<Vec<_>>>()?;
         for (worker, channel) in &mut workers {
-            channel.prepare(request.instructions);
-            worker.send(request.job, request.limits);
+            channel.prepare(instructions);
+            self.pool.send(worker, job, limits, confinement);
         }
         let receive = |(mut worker, channel): (Worker, Arc<Channel>)| {
             let mut outcome = self.pool.receive(&mut worker, on_idle)?;
-            let trace = channel.collect(request.instructions, &mut outcome);
+            let trace = channel.collect(instructions, &mut outcome);
             self.pool.put_back(worker);
             Ok(Run { outcome, trace })
         };

@@ -14,6 +14,7 @@ use crate::mutate::{Catalog, Difference, ProbeKind, Shape};
 use crate::os::shared_memory::LOG_LENGTH;
 use crate::prove::Counterexample;
 use crate::results::Passes;
+use crate::secrets::mask;
 use crate::testing::MutantRunner;
 use crate::weave::{Plan, Route};
 
@@ -249,5 +250,5 @@ fn change(original: &[Event], mutated: &[Event]) -> Option<[String; 2]> {
         log.iter().filter_map(|event| event.value.as_ref())
     }
     let (was, became) = values(original).zip(values(mutated)).find(|(was, became)| was.0 != became.0)?;
-    Some([was.1.clone(), became.1.clone()])
+    Some([mask(&was.1), mask(&became.1)])
 }

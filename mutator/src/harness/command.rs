@@ -4,11 +4,12 @@ use super::environment::repeatable;
 use super::failure::Failure;
 use super::test::{Executables, Harness, Kind, Test};
 use crate::os::{Job, Outcome};
+use crate::secrets::mask;
 
 struct Command(String);
 
 pub fn command(line: &str) -> Test {
-    Test::new(line, Command(line.to_owned()))
+    Test::new(mask(line), Command(line.to_owned()))
 }
 
 impl Harness for Command {

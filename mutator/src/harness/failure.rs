@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::seed::random_input;
 use crate::os::{Ending, Outcome};
+use crate::secrets::mask_line;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Failure {
@@ -47,14 +48,12 @@ impl Failure {
             let mut lines = stream.split_once(" panicked at ")?.1.lines();
             // A column of woven code would mislead.
             let (place, _) = lines.next()?.trim_end_matches(':').rsplit_once(':')?;
-            Some(Self::Panicked {
-                place: place.to_owned(),
-                message: format!(
-                    "{:.200}{}",
-                    lines.next().unwrap_or_default(),
-                    random_input(stream).unwrap_or_default()
-                ),
-            })
+            let message = format!(
+                "{:.200}{}",
+                mask_line(lines.next().unwrap_or_default()),
+                random_input(stream).unwrap_or_default()
+            );
+            Some(Self::Panicked { place: place.to_owned(), message })
         });
         match &outcome.ending {
             Ending::Exit(0) => None,

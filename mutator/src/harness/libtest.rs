@@ -9,7 +9,7 @@ use super::failure::Failure;
 use super::test::{Executables, Harness, Kind, Test};
 use crate::build::Target;
 use crate::error::{Error, Result, Stage};
-use crate::os::{Job, Limits, Outcome, Pool};
+use crate::os::{Job, Limits, Outcome};
 
 /// One test, or several that need each other.
 pub struct Libtest {
@@ -71,8 +71,8 @@ impl Harness for Libtest {
 }
 
 /// Every test of the binary. `args` are those after `cargo test --` that select tests.
-pub fn list(target: &Target, binary: &Job, args: &[String], pool: &Pool) -> Result<Vec<(Test, Listed)>> {
-    let names = |args: &[String]| names(target, binary, args, pool);
+pub fn list(target: &Target, binary: &Job, args: &[String], executables: &Executables) -> Result<Vec<(Test, Listed)>> {
+    let names = |args: &[String]| names(target, binary, args, executables);
     let all = names(&[])?;
     let matching: HashSet<_> = if args.is_empty() { all.clone() } else { names(args)? }.into_iter().collect();
     let runs_ignored = all.is_empty() || args.iter().any(|arg| arg == "--ignored" || arg == "--include-ignored");
@@ -90,8 +90,9 @@ pub fn list(target: &Target, binary: &Job, args: &[String], pool: &Pool) -> Resu
     Ok(all.into_iter().sorted().dedup_with_count().map(test).collect())
 }
 
-fn names(target: &Target, binary: &Job, args: &[String], pool: &Pool) -> Result<Vec<String>> {
-    let outcome = pool.run(&binary.clone().args(["--list", "--format", "terse"]).args(args), Limits::NONE)?;
+fn names(target: &Target, binary: &Job, args: &[String], executables: &Executables) -> Result<Vec<String>> {
+    let job = binary.clone().args(["--list", "--format", "terse"]).args(args);
+    let outcome = executables.cargo.run(executables.directory, &job, Limits::NONE)?;
     if !outcome.succeeded() {
         let message = format!("cannot list the tests of {target}: it {}\n{}", outcome.ending, outcome.stderr);
         return Err(if args.is_empty() { Error::baseline(Stage::Tests, message) } else { Error::bad_input(message) });

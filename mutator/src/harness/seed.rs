@@ -1,5 +1,7 @@
 //! The seed of tests that draw their cases at random, and the case that such a test failed on.
 
+use crate::secrets::mask_line;
+
 pub const SEED_VARIABLE: &str = "PROPTEST_RNG_SEED";
 /// Also that of `runtime/random.rs`.
 pub const SEED: &str = "1";
@@ -14,5 +16,5 @@ pub fn random_input(output: &str) -> Option<String> {
         ),
     };
     let seed = seed.map(|seed| format!(", from seed {seed}")).unwrap_or_default();
-    Some(format!("; failing input{seed}: {:.400}", input.lines().next()?))
+    Some(format!("; failing input{seed}: {:.400}", mask_line(input.lines().next()?)))
 }

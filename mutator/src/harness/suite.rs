@@ -62,9 +62,9 @@ impl Suite {
         Self { tests: others.chain(whole).collect(), left_out: self.left_out.clone() }
     }
 
-    fn add_binaries(&mut self, Executables { cargo, built, .. }: &Executables) -> Result<()> {
+    fn add_binaries(&mut self, executables @ Executables { cargo, built, .. }: &Executables) -> Result<()> {
         let listed = built.tests.par_iter().map(|(target, binary)| match has_harness(target, binary) {
-            true => libtest::list(target, binary, &cargo.options.test_filter, cargo.pool),
+            true => libtest::list(target, binary, &cargo.options.test_filter, executables),
             false => Ok(vec![(program(target), Listed::Runs)]),
         });
         for (test, listed) in listed.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
@@ -79,14 +79,14 @@ impl Suite {
         Ok(())
     }
 
-    fn add_nextest(&mut self, Executables { cargo, built, .. }: &Executables) -> Result<()> {
+    fn add_nextest(&mut self, executables @ Executables { cargo, built, .. }: &Executables) -> Result<()> {
         let Some(picked) = &built.nextest else {
             self.tests.extend((0..cargo.nextest_groups().count()).map(nextest::whole_suite));
             return Ok(());
         };
         self.tests.extend(picked.jobs.iter().map(|(key, job)| nextest::one_test(key, job)));
         let binaries = built.tests.par_iter().filter(|(target, binary)| has_harness(target, binary));
-        let listed = binaries.map(|(target, binary)| libtest::list(target, binary, &[], cargo.pool));
+        let listed = binaries.map(|(target, binary)| libtest::list(target, binary, &[], executables));
         let names: HashSet<_> = self.tests.iter().map(|test| &test.name).collect();
         for (test, listed) in listed.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
             let reason =

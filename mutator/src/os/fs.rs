@@ -15,6 +15,7 @@ pub struct Mode(u32);
 
 impl Mode {
     pub const PLAIN_FILE: Self = Self(0o644);
+    pub const PRIVATE: Self = Self(0o700);
 
     pub fn of(metadata: &Metadata) -> Self {
         Self(metadata.mode())
@@ -22,6 +23,15 @@ impl Mode {
 
     pub fn writable(self) -> Self {
         Self(self.0 | 0o200)
+    }
+
+    /// A folder with this mode lets its owner list, add and remove entries.
+    pub fn open_to_its_owner(self) -> Self {
+        Self(self.0 | 0o700)
+    }
+
+    pub fn unreadable(self) -> Self {
+        Self(self.0 & !0o444)
     }
 
     pub fn is_executable(self) -> bool {
@@ -68,7 +78,7 @@ pub fn remove(path: impl AsRef<Path>) -> io::Result<()> {
         Err(_) => Ok(()),
         Ok(found) if !found.is_dir() => fs::remove_file(path),
         Ok(_) => fs::remove_dir_all(path).or_else(|_| {
-            Mode(0o700).apply_to(path)?;
+            Mode::PRIVATE.apply_to(path)?;
             fs::read_dir(path)?.try_for_each(|entry| remove(entry?.path()))?;
             fs::remove_dir(path)
         }),

@@ -7,11 +7,7 @@ use std::time::Duration;
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
-/// The mutator's own command for a job that it traces, and that command's mode in which no path may be missing.
-pub const WATCH_COMMAND: &str = "__watch";
-pub(super) const WATCH_PATHS: &str = "paths";
-/// What a traced job exits with once it has tried to reach outside.
-pub const REACHED_OUTSIDE: i32 = 113;
+use super::sandbox::Encounters;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Job {
@@ -24,6 +20,9 @@ pub struct Job {
     /// What that scratch folder holds beforehand.
     pub files: BTreeMap<Utf8PathBuf, Content>,
     pub stdin: String,
+    /// It gets `env` alone, and nothing of the mutator's own environment.
+    #[serde(default)]
+    pub inherits_nothing: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -89,12 +88,30 @@ pub struct Outcome {
     pub wrote: bool,
     /// It left a process running, which was ended.
     pub left_strays: bool,
+    pub encounters: Encounters,
+}
+
+impl AsRef<Self> for Outcome {
+    fn as_ref(&self) -> &Self {
+        self
+    }
 }
 
 impl Outcome {
     pub fn of(ending: Ending) -> Self {
-        let (stdout, stderr) = Default::default();
-        Self { ending, stdout, stderr, printed: 0, wall: Duration::ZERO, memory: 0, wrote: true, left_strays: false }
+        let (stdout, stderr, printed, wall, memory, encounters) = Default::default();
+        Self { ending, stdout, stderr, printed, wall, memory, wrote: true, left_strays: false, encounters }
+    }
+
+    /// The end of what it printed, indented.
+    pub fn last_lines(&self, count: usize) -> String {
+        let lines: Vec<_> = self.stdout.lines().chain(self.stderr.lines()).filter(|line| !line.is_empty()).collect();
+        Vec::from_iter(lines[lines.len().saturating_sub(count)..].iter().map(|line| format!("    {line}"))).join("\n")
+    }
+
+    /// Whether the sandbox kept the job from something.
+    pub fn was_refused(&self) -> bool {
+        !self.encounters.refusals.is_empty()
     }
 
     pub fn succeeded(&self) -> bool {

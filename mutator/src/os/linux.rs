@@ -1,27 +1,26 @@
-//! What Linux offers for containing and watching a job. `portable.rs` has the same functions.
+//! What Linux offers for watching a job and its files. `portable.rs` has the same functions.
 
 #[path = "../../runtime/futex.rs"]
 mod futex;
 
+use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsStr;
 use std::fs;
 use std::io;
+use std::mem::MaybeUninit;
 use std::os::fd::OwnedFd;
-use std::os::unix::process::CommandExt;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use rustix::fs::inotify;
-use rustix::mount::{MountFlags, MountPropagationFlags, mount, mount_change};
-use rustix::process::{Pid, PidfdFlags, getegid, geteuid, pidfd_open};
-use rustix::thread::{UnshareFlags, unshare_unsafe};
+use rustix::process::{Pid, PidfdFlags, pidfd_open};
 
-pub use super::confine::confine;
+use super::descendants;
 use super::portable::{self, Usage};
 pub use super::wakers::have_no_outside_peer;
 use super::wakers::waits_for_ever;
-pub use super::watch::main as watch;
 
 /// Hands every call to `portable.rs`, so that Linux can test what other systems run. Workers inherit the variable.
 static IS_PORTABLE: LazyLock<bool> = LazyLock::new(|| std::env::var_os("MUTATOR_PORTABLE").is_some_and(|it| it == "1"));
@@ -31,27 +30,13 @@ pub fn time_between_looks() -> Duration {
     if *IS_PORTABLE { portable::time_between_looks() } else { Duration::from_millis(20) }
 }
 
-/// Makes `command` the first process of a new PID namespace, in which `kill(-1)` reaches nothing of the user's,
-/// and whose end is the end of all that is in it. The caller must have one thread.
-pub fn isolate(command: &mut Command) -> io::Result<()> {
-    if *IS_PORTABLE {
-        return portable::isolate(command);
-    }
-    let (user, group) = (geteuid().as_raw(), getegid().as_raw());
-    let spaces = UnshareFlags::NEWPID | UnshareFlags::NEWNS;
-    // SAFETY: the file table is not among the things unshared.
-    if unsafe { unshare_unsafe(spaces) }.is_err() {
-        // SAFETY: as above.
-        unsafe { unshare_unsafe(spaces | UnshareFlags::NEWUSER) }?;
-        fs::write("/proc/self/setgroups", "deny")?;
-        fs::write("/proc/self/uid_map", format!("{user} {user} 1"))?;
-        fs::write("/proc/self/gid_map", format!("{group} {group} 1"))?;
-    }
-    mount_change("/", MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC)?;
-    let plain = MountFlags::NOSUID | MountFlags::NODEV | MountFlags::NOEXEC;
-    // SAFETY: the closure makes one system call and allocates nothing.
-    unsafe { command.pre_exec(move || Ok(mount(c"proc", c"/proc", c"proc", plain, None)?)) };
-    Ok(())
+pub fn adopt_orphans() -> io::Result<()> {
+    if *IS_PORTABLE { portable::adopt_orphans() } else { descendants::adopt_orphans() }
+}
+
+/// Ends the processes of the last job that have left its group. Says whether there were any.
+pub fn end_orphans() -> bool {
+    if *IS_PORTABLE { portable::end_orphans() } else { descendants::end() }
 }
 
 /// Becomes readable when the child has ended.
@@ -123,27 +108,45 @@ pub fn own_program() -> io::Result<PathBuf> {
 }
 
 /// Notices any change in some folders. The kernel queues the event within the call that makes the change.
-pub struct Watcher(OwnedFd);
+pub struct Watcher {
+    events: OwnedFd,
+    folders: HashMap<i32, PathBuf>,
+}
 
 impl Watcher {
     pub fn new() -> io::Result<Self> {
         if *IS_PORTABLE {
             return Err(io::ErrorKind::Unsupported.into());
         }
-        Ok(Self(inotify::init(inotify::CreateFlags::NONBLOCK | inotify::CreateFlags::CLOEXEC)?))
+        let events = inotify::init(inotify::CreateFlags::NONBLOCK | inotify::CreateFlags::CLOEXEC)?;
+        Ok(Self { events, folders: HashMap::new() })
     }
 
-    pub fn watch(&self, folder: &Path) -> io::Result<()> {
+    pub fn watch(&mut self, folder: &Path) -> io::Result<()> {
         use inotify::WatchFlags as On;
         let changes = On::MODIFY | On::ATTRIB | On::CREATE | On::DELETE | On::DELETE_SELF | On::MOVE | On::MOVE_SELF;
-        Ok(inotify::add_watch(&self.0, folder, changes).map(drop)?)
+        self.folders.insert(inotify::add_watch(&self.events, folder, changes)?, folder.to_owned());
+        Ok(())
     }
 
     pub fn has_seen_a_change(&self) -> bool {
-        rustix::io::ioctl_fionread(&self.0) != Ok(0)
+        rustix::io::ioctl_fionread(&self.events) != Ok(0)
     }
 
-    pub fn reset(&self) {
-        while rustix::io::read(&self.0, &mut [0; 4096]).is_ok() {}
+    /// The paths that have changed since the last call. `None` if there were too many for the kernel to keep.
+    pub fn take_changes(&mut self) -> Option<BTreeSet<PathBuf>> {
+        let (mut buffer, mut changed) = ([MaybeUninit::uninit(); 4096], Some(BTreeSet::new()));
+        let mut reader = inotify::Reader::new(&self.events, &mut buffer);
+        while let Ok(event) = reader.next() {
+            let name = event.file_name().map(|name| OsStr::from_bytes(name.to_bytes()));
+            match (self.folders.get(&event.wd()), &mut changed) {
+                (Some(folder), Some(paths)) => paths.extend([name.map_or(folder.clone(), |name| folder.join(name))]),
+                _ => changed = None,
+            }
+            if event.events().contains(inotify::ReadFlags::IGNORED) {
+                self.folders.remove(&event.wd());
+            }
+        }
+        changed
     }
 }

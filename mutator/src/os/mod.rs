@@ -1,9 +1,10 @@
 //! All that depends on the operating system: files, processes, limits and confinement.
 //!
-//! `pool` hands a job to a `worker` process, which has `supervise` run it in its own process group and scratch folder.
+//! `pool` hands a job to a `worker` process, which has `supervise` run it in the `sandbox`, with a process group and a
+//! scratch folder of its own.
 
 #[cfg(target_os = "linux")]
-mod confine;
+mod descendants;
 pub mod fs;
 mod interrupt;
 mod job;
@@ -11,6 +12,7 @@ mod pool;
 #[cfg(target_os = "linux")]
 mod portable;
 pub mod process;
+mod sandbox;
 mod scratch;
 mod supervise;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
@@ -18,16 +20,15 @@ mod supervise;
 mod system;
 #[cfg(target_os = "linux")]
 mod wakers;
-#[cfg(target_os = "linux")]
-mod watch;
 pub mod worker;
 
 pub use interrupt::{again_after_an_interrupt, interrupt, interrupt_on_signals, until_an_interrupt, wait_for_lock};
-pub use job::{Content, Ending, Job, Limit, Limits, Outcome, REACHED_OUTSIDE, WATCH_COMMAND};
-pub use pool::{Confinement, Pool, Worker};
-pub use scratch::{SCRATCH_PREFIX, Scratch, copy_fixture, short_temporary_folder};
+pub use job::{Content, Ending, Job, Limit, Limits, Outcome};
+pub use pool::{Pool, Worker};
+pub use sandbox::{Access, Boundary, Confinement, Encounters, Network, Refusal, SEES_REFUSALS, Service, Watch, probe};
+pub use scratch::{SCRATCH_PREFIX, Scratch, copy_fixture};
 pub use supervise::supervise;
-pub use system::{Watcher, watch};
+pub use system::Watcher;
 
 /// The layout of the memory that a job shares with the mutator. The runtime compiles the same file.
 #[path = "../../runtime/channel.rs"]

@@ -1,195 +1,226 @@
 //! The mutator's side of its workers: starts them, and hands them jobs.
 
+use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::Shutdown;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::process::{Child, Command, Stdio};
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Context;
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::Serialize;
+use tempfile::TempDir;
 
 use super::interrupt::{close_on_interrupt, is_interrupted, was_closed};
-use super::job::{Ending, Job, Limits, Outcome, WATCH_COMMAND, WATCH_PATHS};
-use super::worker::{self, Reply};
+use super::job::{Ending, Job, Limits, Outcome};
+use super::sandbox::probe::Bait;
+use super::sandbox::{self, Access, Boundary, Confinement};
+use super::scratch::short_temporary_folder;
+use super::worker::{self, Reply, Setup};
 use super::{shared_memory, system};
 use crate::error::{Error, Result};
+
+/// Each run of a job may come further than the last, and write to yet another folder.
+const MOST_RUNS_FOR_OVERLAYS: usize = 8;
 
 /// Has as many workers as were ever wanted at once.
 pub struct Pool {
     /// Variables of the mutator's own environment that no job inherits.
     hidden_variables: &'static [&'static str],
+    /// `None` if the user has turned the sandbox off.
+    boundary: Option<Boundary>,
     last_number: AtomicU32,
-    can_isolate: AtomicBool,
-    /// If its workers are confined: their scratch folder, and the one that they share with the mutator.
-    writable: Option<[String; 2]>,
     idle: Mutex<Vec<Worker>>,
+    can_be_covered: Mutex<HashMap<Utf8PathBuf, bool>>,
+    /// Every job may write here. The path is short and has no space.
+    pub temporary: Utf8PathBuf,
+    _temporary: TempDir,
 }
 
-/// Whether jobs with made-up inputs are kept from the network and from the user's files.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Confinement {
-    Enforced,
-    Waived,
+pub struct Worker {
+    /// Every process of its jobs can find this out.
+    pub number: u32,
+    process: Process,
+    /// A process with the same number that runs the current job, if that job needs overlays. It may have failed to start.
+    stand_in: Option<io::Result<Process>>,
 }
 
-impl Confinement {
-    /// The job exits with `REACHED_OUTSIDE` as soon as it tries to.
-    pub fn watching(self, job: Job) -> Job {
-        self.traced("writes", job)
-    }
-
-    /// The same, also once it has printed something and then looks for a file that is not there.
-    pub fn watching_paths(self, job: Job) -> Job {
-        self.traced(WATCH_PATHS, job)
-    }
-
-    fn traced(self, mode: &str, job: Job) -> Job {
-        let Some(own) = system::own_program().ok().filter(|_| self == Self::Enforced) else { return job };
-        let args = [WATCH_COMMAND.to_owned(), mode.to_owned(), job.program].into_iter().chain(job.args).collect();
-        Job { program: own.to_string_lossy().into_owned(), args, ..job }
-    }
+struct Process {
+    child: Child,
+    connection: Arc<UnixStream>,
+    replies: BufReader<UnixStream>,
 }
 
 impl Pool {
-    pub fn new(hidden_variables: &'static [&'static str]) -> Self {
-        Self {
-            hidden_variables,
-            last_number: 0.into(),
-            can_isolate: true.into(),
-            writable: None,
-            idle: Mutex::default(),
+    /// With a boundary, it fails unless the sandbox is shown to hold.
+    pub fn new(hidden_variables: &'static [&'static str], mut boundary: Option<Boundary>) -> Result<Self> {
+        let failure = || format!("cannot make a folder in {}", std::env::temp_dir().display());
+        let folder = short_temporary_folder().with_context(failure)?;
+        let temporary = Utf8PathBuf::try_from(folder.path().to_owned()).with_context(failure)?;
+        if let Some(boundary) = &mut boundary {
+            boundary.shared.push(temporary.canonicalize_utf8().with_context(failure)?);
         }
+        let (last_number, idle, can_be_covered) = Default::default();
+        let pool =
+            Self { hidden_variables, boundary, last_number, idle, can_be_covered, temporary, _temporary: folder };
+        pool.prove_the_sandbox().map(|()| pool)
     }
 
-    /// Its jobs can write only in `shared`, and in a folder of their own in place of `scratch`.
-    pub fn confined(
-        hidden_variables: &'static [&'static str],
-        confinement: Confinement,
-        scratch: &Utf8Path,
-        shared: &Utf8Path,
-    ) -> Result<Self> {
-        if confinement == Confinement::Waived {
-            return Ok(Self::new(hidden_variables));
-        }
-        std::fs::create_dir_all(scratch).with_context(|| format!("cannot make {scratch}"))?;
-        let pool = Self { writable: Some([scratch.to_string(), shared.to_string()]), ..Self::new(hidden_variables) };
-        match pool.run(&confinement.watching(Job::shell("true")), Limits::NONE) {
-            Ok(outcome) if outcome.succeeded() => Ok(pool),
-            Err(failure) if failure.is_interrupt() => Err(failure),
-            _ => Err(Error::bad_input(
-                "this system cannot confine your functions, which would be called with made-up arguments. That needs \
-                 Linux 5.12, with namespaces and ptrace allowed. In a machine that you can throw away, pass \
-                 --allow-writes-and-network",
-            )),
-        }
-    }
-
-    /// False once the system has refused a worker its own namespaces.
-    pub fn isolates(&self) -> bool {
-        self.can_isolate.load(SeqCst)
-    }
-
-    pub fn run(&self, job: &Job, limits: Limits) -> Result<Outcome> {
+    pub fn run(&self, job: &Job, limits: Limits, confinement: &Confinement) -> Result<Outcome> {
         let mut worker = self.take()?;
-        worker.send(job, limits);
+        self.send(&mut worker, job, limits, confinement);
         let outcome = self.receive(&mut worker, &mut || {})?;
         self.put_back(worker);
         Ok(outcome)
     }
 
-    /// For a job that has no mutant in it.
-    pub fn run_without_namespaces(&self, job: &Job, limits: Limits) -> Result<Outcome> {
-        let number = self.last_number.fetch_add(1, SeqCst) + 1;
-        let mut worker = Worker::start(number, &[], self.hidden_variables).context("cannot start a worker")?;
-        worker.send(job, limits);
-        self.receive(&mut worker, &mut || {})
+    /// Has `run` start a job again with an overlay for each write that it was refused. `first` is how it went with
+    /// `access`. Gives the last run with its access, or `None` if no write could be thrown away.
+    pub fn discarding_writes<T: AsRef<Outcome>>(
+        &self,
+        access: &Access,
+        first: &Outcome,
+        mut run: impl FnMut(&Access) -> Result<T>,
+    ) -> Result<Option<(Access, T)>> {
+        let mut last = None::<(Access, T)>;
+        for _ in 0..MOST_RUNS_FOR_OVERLAYS {
+            let (access, outcome) = last.as_ref().map_or((access, first), |(access, run)| (access, run.as_ref()));
+            let mut wider = access.clone();
+            wider.discarded.extend(outcome.encounters.refused_writes().filter_map(|path| self.overlay_for(path)));
+            if wider == *access {
+                break;
+            }
+            last = Some(run(&wider).map(|run| (wider, run))?);
+        }
+        Ok(last)
+    }
+
+    /// The folder whose overlay would take a write to this path. Only an attempt shows whether the system allows one.
+    fn overlay_for(&self, path: &Utf8Path) -> Option<Utf8PathBuf> {
+        let folder = sandbox::folder_to_cover(path, self.boundary.as_ref()?)?;
+        let attempt =
+            || self.start(0, Some(&Access { discarded: [folder.clone()].into(), ..Access::default() })).is_ok();
+        let mut known = self.can_be_covered.lock().unwrap_or_else(PoisonError::into_inner);
+        known.entry(folder.clone()).or_insert_with(attempt).then_some(folder)
+    }
+
+    pub fn has_a_sandbox(&self) -> bool {
+        self.boundary.is_some()
     }
 
     pub fn take(&self) -> Result<Worker> {
         let next = || self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
-        let idle = std::iter::from_fn(next).find(|worker| !was_closed(&worker.connection));
-        let worker = idle.map_or_else(|| self.start(self.last_number.fetch_add(1, SeqCst) + 1), Ok);
+        let idle = std::iter::from_fn(next).find(|worker| !was_closed(&worker.process.connection));
+        let worker = idle.map_or_else(|| self.new_worker(self.last_number.fetch_add(1, SeqCst) + 1), Ok);
         if is_interrupted() { Err(Error::interrupted()) } else { worker }
+    }
+
+    pub fn send(&self, worker: &mut Worker, job: &Job, limits: Limits, confinement: &Confinement) {
+        let confinement = if self.has_a_sandbox() { confinement } else { &Confinement::None };
+        // The overlays go with their process, so each job starts with new ones.
+        worker.stand_in = match confinement {
+            Confinement::Sandbox(access) if !access.discarded.is_empty() => {
+                Some(self.start(worker.number, Some(access)))
+            }
+            _ => None,
+        };
+        match &worker.stand_in {
+            None => worker.process.tell(&(job, limits, confinement)),
+            Some(Ok(stand_in)) => stand_in.tell(&(job, limits, confinement)),
+            Some(Err(_)) => {}
+        }
     }
 
     /// Waits for the job that the worker was sent. `on_idle` is called whenever all threads of the job fall asleep.
     pub fn receive(&self, worker: &mut Worker, on_idle: &mut dyn FnMut()) -> Result<Outcome> {
-        let mut line = String::new();
-        while worker.replies.read_line(&mut line).is_ok() && line == worker::IDLE {
-            on_idle();
-            line.clear();
-        }
-        let reply = match serde_json::from_str(&line).ok() {
-            Some(reply) => reply,
-            None if is_interrupted() => return Err(Error::interrupted()),
-            // Outside a namespace, a job can end its worker.
-            None => Reply { outcome: Ok(Outcome::of(Ending::Signal(9))), is_last: true },
+        let reply = match worker.stand_in.take() {
+            None => worker.process.reply(on_idle),
+            Some(Ok(mut stand_in)) => stand_in.reply(on_idle),
+            Some(Err(_)) if is_interrupted() => None,
+            Some(Err(cause)) => Some(Ok(Outcome::of(Ending::NotStarted(format!("its overlay: {cause}"))))),
         };
-        let outcome = reply.outcome.map_err(anyhow::Error::msg).context("cannot run a job")?;
-        if reply.is_last {
-            *worker = self.start(worker.number)?;
+        match reply {
+            Some(reply) => Ok(reply.map_err(anyhow::Error::msg).context("cannot run a job")?),
+            None if is_interrupted() => Err(Error::interrupted()),
+            // With no sandbox, a job can end its worker.
+            None => self.new_worker(worker.number).map(|new| *worker = new).map(|()| Outcome::of(Ending::Signal(9))),
         }
-        Ok(outcome)
     }
 
     pub fn put_back(&self, worker: Worker) {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(worker);
     }
 
-    fn start(&self, number: u32) -> Result<Worker> {
-        if let Some([scratch, shared]) = &self.writable {
-            let worker = Worker::start(number, &[worker::ISOLATE, scratch, shared], self.hidden_variables);
-            return Ok(worker.context("cannot start a confined worker")?);
+    fn prove_the_sandbox(&self) -> Result<()> {
+        if !self.has_a_sandbox() {
+            return Ok(());
         }
-        if self.isolates() {
-            match Worker::start(number, &[worker::ISOLATE], self.hidden_variables) {
-                Ok(worker) => return Ok(worker),
-                Err(_) => self.can_isolate.store(false, SeqCst),
-            }
-        }
+        let bait = Bait::new().with_context(|| format!("cannot write in {}", std::env::temp_dir().display()))?;
+        let job = bait.job(&system::own_program().context("cannot find the mutator's own program")?);
+        let Some(breach) = bait.breach(&self.run(&job, Limits::NONE, &Confinement::Sandbox(Access::default()))?) else {
+            return Ok(());
+        };
+        Err(Error::bad_input(format!(
+            "this system gives no working sandbox: {breach}. {}. Mutants could change your files and use the network, \
+             so pass --no-sandbox only on a machine that is thrown away afterwards",
+            sandbox::REQUIREMENT
+        )))
+    }
+
+    fn new_worker(&self, number: u32) -> Result<Worker> {
         let failure = || format!("cannot start a worker with a folder in {}", std::env::temp_dir().display());
-        Ok(Worker::start(number, &[], self.hidden_variables).with_context(failure)?)
-    }
-}
-
-pub struct Worker {
-    /// Every process of its jobs can find this out.
-    pub number: u32,
-    child: Child,
-    connection: Arc<UnixStream>,
-    replies: BufReader<UnixStream>,
-}
-
-impl Worker {
-    pub fn send(&mut self, job: &Job, limits: Limits) {
-        let request = serde_json::to_string(&(job, limits)).unwrap_or_default() + "\n";
-        // A worker that is gone shows as a missing reply.
-        let _ = (&*self.connection).write_all(request.as_bytes());
+        Ok(Worker { number, process: self.start(number, None).with_context(failure)?, stand_in: None })
     }
 
-    fn start(number: u32, mode: &[&str], hidden_variables: &[&str]) -> io::Result<Self> {
+    fn start(&self, number: u32, discarding: Option<&Access>) -> io::Result<Process> {
         let (ours, theirs) = UnixStream::pair()?;
         let mut command = Command::new(system::own_program()?);
-        command.args([worker::COMMAND, &number.to_string()]).args(mode);
-        command.env(shared_memory::SLOT_VARIABLE, number.to_string());
-        for name in hidden_variables {
+        command.arg(worker::COMMAND).env(shared_memory::SLOT_VARIABLE, number.to_string());
+        for name in self.hidden_variables {
             command.env_remove(name);
         }
         command.stdin(OwnedFd::from(theirs.try_clone()?)).stdout(OwnedFd::from(theirs)).stderr(Stdio::null());
         let child = command.spawn()?;
         drop(command);
-        let mut worker = Self { number, child, replies: BufReader::new(ours.try_clone()?), connection: Arc::new(ours) };
-        close_on_interrupt(&worker.connection);
+        let mut process = Process { child, replies: BufReader::new(ours.try_clone()?), connection: Arc::new(ours) };
+        close_on_interrupt(&process.connection);
+        process.tell(&Setup {
+            number,
+            boundary: self.boundary.clone().unwrap_or_default(),
+            discarding: discarding.cloned(),
+        });
         let mut greeting = String::new();
-        worker.replies.read_line(&mut greeting)?;
-        if greeting == worker::READY { Ok(worker) } else { Err(io::Error::other("it ended at once")) }
+        process.replies.read_line(&mut greeting)?;
+        match &*greeting {
+            worker::READY => Ok(process),
+            "" => Err(io::Error::other("it ended at once")),
+            cause => Err(io::Error::other(cause.trim_end())),
+        }
     }
 }
 
-impl Drop for Worker {
+impl Process {
+    fn tell(&self, message: &impl Serialize) {
+        let line = serde_json::to_string(message).unwrap_or_default() + "\n";
+        // A worker that is gone shows as a missing reply.
+        let _ = (&*self.connection).write_all(line.as_bytes());
+    }
+
+    /// `None` if the worker is gone.
+    fn reply(&mut self, on_idle: &mut dyn FnMut()) -> Option<Reply> {
+        let mut line = String::new();
+        while self.replies.read_line(&mut line).is_ok() && line == worker::IDLE {
+            on_idle();
+            line.clear();
+        }
+        serde_json::from_str(&line).ok()
+    }
+}
+
+impl Drop for Process {
     fn drop(&mut self) {
         let _ = self.connection.shutdown(Shutdown::Write);
         let _ = self.child.wait();

@@ -1,4 +1,4 @@
-//! `linux.rs` for other Unix systems, where a job is held by its process group alone.
+//! `linux.rs` for other Unix systems, where only its process group tells which processes belong to a job.
 
 use std::io;
 use std::os::fd::OwnedFd;
@@ -11,18 +11,12 @@ pub fn time_between_looks() -> Duration {
     Duration::from_millis(100)
 }
 
-pub fn isolate(_: &mut Command) -> io::Result<()> {
-    Err(io::ErrorKind::Unsupported.into())
+pub fn adopt_orphans() -> io::Result<()> {
+    Ok(())
 }
 
-#[cfg(not(target_os = "linux"))]
-pub fn confine(_: &mut Command, _: &str, _: &str) -> io::Result<()> {
-    Err(io::ErrorKind::Unsupported.into())
-}
-
-#[cfg(not(target_os = "linux"))]
-pub fn watch(_: &[String]) -> io::Result<std::process::ExitCode> {
-    Err(io::ErrorKind::Unsupported.into())
+pub fn end_orphans() -> bool {
+    false
 }
 
 pub fn exit_notice(_: u32) -> Option<OwnedFd> {
@@ -76,7 +70,7 @@ impl Watcher {
         Err(io::ErrorKind::Unsupported.into())
     }
 
-    pub fn watch(&self, _: &std::path::Path) -> io::Result<()> {
+    pub fn watch(&mut self, _: &std::path::Path) -> io::Result<()> {
         match *self {}
     }
 
@@ -84,7 +78,7 @@ impl Watcher {
         match *self {}
     }
 
-    pub fn reset(&self) {
+    pub fn take_changes(&mut self) -> Option<std::collections::BTreeSet<PathBuf>> {
         match *self {}
     }
 }

@@ -1,11 +1,18 @@
-//! What a program does to become another, and what it can learn of how it was started.
+//! What a program does to start or become another, and what it can learn of how it was started.
 
 use std::collections::BTreeMap;
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
+use process_wrap::std::{ChildWrapper, CommandWrap, ProcessGroup};
+
 use super::shared_memory::SLOTS;
+
+/// The new process leads a process group of its own.
+pub fn start_in_a_group(command: Command) -> io::Result<Box<dyn ChildWrapper>> {
+    CommandWrap::from(command).wrap(ProcessGroup::leader()).spawn()
+}
 
 /// Turns this process into `command`. It returns only if that fails.
 pub fn replace_with(command: &mut Command) -> io::Error {

@@ -24,23 +24,26 @@ const LONGEST_TEMPORARY_PATH: usize = 20;
 pub struct Scratch {
     work: TempDir,
     temporary: TempDir,
+    /// The canonical paths of those two. They stay, and a job gets a folder inside each, which it may remove.
+    pub folders: [PathBuf; 2],
 }
 
 /// Inside the user's own temporary folder, unless the path of that is long or has a space.
 pub fn short_temporary_folder() -> io::Result<TempDir> {
     let users = std::env::temp_dir();
     let is_short = users.to_str().is_some_and(|path| path.len() <= LONGEST_TEMPORARY_PATH && !path.contains(' '));
-    let make_in = |folder: &Path| tempfile::Builder::new().prefix("m").rand_bytes(5).tempdir_in(folder);
+    let make_in = |folder: &Path| tempfile::Builder::new().prefix("m").rand_bytes(4).tempdir_in(folder);
     if is_short { make_in(&users) } else { make_in(Path::new("/tmp")).or_else(|_| make_in(&users)) }
 }
 
 impl Scratch {
     pub fn new() -> io::Result<Self> {
-        Ok(Self { work: TempDir::with_prefix(SCRATCH_PREFIX)?, temporary: short_temporary_folder()? })
+        let (work, temporary) = (TempDir::with_prefix(SCRATCH_PREFIX)?, short_temporary_folder()?);
+        Ok(Self { folders: [work.path().canonicalize()?, temporary.path().canonicalize()?], work, temporary })
     }
 
     pub fn temporary_folder(&self) -> io::Result<PathBuf> {
-        emptied(self.temporary.path().to_owned())
+        emptied(self.temporary.path().join("t"))
     }
 
     pub fn folder_with(&self, files: &BTreeMap<Utf8PathBuf, Content>) -> io::Result<PathBuf> {

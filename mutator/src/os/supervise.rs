@@ -6,7 +6,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use process_wrap::std::{ChildWrapper, CommandWrap, ProcessGroup};
+use process_wrap::std::ChildWrapper;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::job::{Ending, Job, Limit, Limits, Outcome};
@@ -28,7 +28,14 @@ pub struct Client<'a> {
     pub on_idle: &'a dyn Fn(),
 }
 
-pub fn supervise(job: &Job, limits: Limits, scratch: &Scratch, client: Option<Client>) -> io::Result<Outcome> {
+/// `start` must give the command a process group of its own.
+pub fn supervise(
+    job: &Job,
+    limits: Limits,
+    scratch: &Scratch,
+    client: Option<Client>,
+    start: &dyn Fn(Command) -> io::Result<Box<dyn ChildWrapper>>,
+) -> io::Result<Outcome> {
     let mut command = command_for(job, scratch)?;
     let ((stdout, stdout_end), (stderr, stderr_end)) = (io::pipe()?, io::pipe()?);
     command.stdout(stdout_end).stderr(stderr_end);
@@ -37,8 +44,7 @@ pub fn supervise(job: &Job, limits: Limits, scratch: &Scratch, client: Option<Cl
     let written_before = system::bytes_written();
     let started = Instant::now();
     let mut memory = 0;
-    let spawned = CommandWrap::from(command).wrap(ProcessGroup::leader()).spawn();
-    let (ending, left_strays) = match spawned {
+    let (ending, left_strays) = match start(command) {
         Err(cause) => (Ending::NotStarted(format!("{}: {cause}", job.program)), false),
         Ok(mut child) => {
             let ending = watch(child.as_mut(), &mut streams, limits, client, &mut memory);
@@ -58,11 +64,14 @@ pub fn supervise(job: &Job, limits: Limits, scratch: &Scratch, client: Option<Cl
     let printed = streams[0].total + streams[1].total;
     let wrote = written_before.zip(system::bytes_written()).is_none_or(|(before, after)| after - before > printed);
     let [stdout, stderr] = streams.map(|stream| String::from_utf8_lossy(&stream.kept).into_owned());
-    Ok(Outcome { ending, stdout, stderr, printed, wall, memory, wrote, left_strays })
+    Ok(Outcome { ending, stdout, stderr, printed, wall, memory, wrote, left_strays, encounters: Default::default() })
 }
 
 fn command_for(job: &Job, scratch: &Scratch) -> io::Result<Command> {
     let mut command = Command::new(&job.program);
+    if job.inherits_nothing {
+        command.env_clear();
+    }
     command.args(&job.args).env("TMPDIR", scratch.temporary_folder()?).envs(&job.env);
     match &job.folder {
         Some(folder) => command.current_dir(folder),

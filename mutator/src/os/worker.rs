@@ -3,84 +3,85 @@
 
 use std::io::{self, BufRead, Write};
 use std::os::fd::AsFd;
-use std::process::Command;
 
-use rustix::process::{Resource, Rlimit, WaitOptions, getrlimit, setrlimit, setsid, wait};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit, setsid};
 use serde::{Deserialize, Serialize};
 
-use super::job::{Job, Limits, Outcome};
+use super::job::{Ending, Job, Limits, Outcome};
+use super::sandbox::{Access, Boundary, Confinement, Sandbox};
 use super::scratch::Scratch;
 use super::shared_memory::SLOTS;
 use super::supervise::{Client, supervise};
 use super::system;
 
 pub const COMMAND: &str = "__worker";
-pub const ISOLATE: &str = "isolate";
 pub const READY: &str = "ready\n";
 /// May come any number of times before a reply.
 pub const IDLE: &str = "idle\n";
 /// No job may write a larger file.
 const LARGEST_FILE: u64 = if cfg!(target_pointer_width = "64") { 16 << 30 } else { 1 << 30 };
 
+/// The first line that a worker reads. It answers `READY`, or says why it cannot work and ends.
 #[derive(Serialize, Deserialize)]
-pub struct Reply {
-    pub outcome: Result<Outcome, String>,
-    /// A stray has left the job's group. The worker now ends, and its namespace with it.
-    pub is_last: bool,
+pub struct Setup {
+    pub number: u32,
+    pub boundary: Boundary,
+    /// The access of the one job that this worker is for, if that job's writes are thrown away.
+    pub discarding: Option<Access>,
 }
 
-/// Takes its number, and perhaps `ISOLATE`, and after that the two folders of `confine`. Reads one job a line from standard input.
-pub fn main(args: &[String]) -> io::Result<()> {
-    setsid()?;
-    match args {
-        [number, mode, folders @ ..] if mode == ISOLATE => {
-            let mut inner = Command::new(system::own_program()?);
-            system::isolate(inner.args([COMMAND, number]))?;
-            if let [scratch, shared] = folders {
-                system::confine(&mut inner, scratch, shared)?;
-            }
-            inner.status().map(drop)
-        }
-        [number] => serve(number.parse().map_err(io::Error::other)?),
-        _ => Err(io::ErrorKind::InvalidInput.into()),
-    }
-}
+/// Each further line is one job.
+pub type Order = (Job, Limits, Confinement);
+pub type Reply = Result<Outcome, String>;
 
-fn serve(number: u64) -> io::Result<()> {
-    let files = getrlimit(Resource::Fsize);
-    let largest = files.current.map_or(LARGEST_FILE, |current| current.min(LARGEST_FILE));
-    setrlimit(
-        Resource::Fsize,
-        Rlimit { current: Some((largest / SLOTS).saturating_sub(1) * SLOTS + number), ..files },
-    )?;
-    // A crash is routine here, and its core dump would be slow.
-    setrlimit(Resource::Core, Rlimit { current: Some(0), ..getrlimit(Resource::Core) })?;
-    let scratch = Scratch::new()?;
+pub fn main() -> io::Result<()> {
     let (input, mut output) = (io::stdin(), io::stdout());
+    let mut lines = input.lock().lines();
+    let prepared = prepare(serde_json::from_str(&lines.next().transpose()?.unwrap_or_default())?);
+    let (mut sandbox, scratch) = match prepared {
+        Ok(prepared) => prepared,
+        Err(cause) => return writeln!(output, "{cause}"),
+    };
     output.write_all(READY.as_bytes())?;
     let client = Client { connection: input.as_fd(), on_idle: &|| drop(io::stdout().write_all(IDLE.as_bytes())) };
-    for line in input.lock().lines() {
-        let (job, limits): (Job, Limits) = serde_json::from_str(&line?)?;
-        let mut outcome = match supervise(&job, limits, &scratch, Some(client)) {
+    for line in lines {
+        let reply: Reply = match run(serde_json::from_str(&line?)?, &mut sandbox, &scratch, client) {
             Err(cause) if cause.kind() == io::ErrorKind::Interrupted => break,
             outcome => outcome.map_err(|cause| cause.to_string()),
         };
-        let is_last = has_living_children();
-        outcome.iter_mut().for_each(|outcome| outcome.left_strays |= is_last);
-        output.write_all((serde_json::to_string(&Reply { outcome, is_last })? + "\n").as_bytes())?;
-        if is_last {
-            break;
-        }
+        output.write_all((serde_json::to_string(&reply)? + "\n").as_bytes())?;
     }
     Ok(())
 }
 
-/// The first process of a namespace inherits every orphan in it.
-fn has_living_children() -> bool {
-    loop {
-        match wait(WaitOptions::NOHANG) {
-            Ok(Some(_)) => {}
-            waited => return waited.is_ok(),
-        }
-    }
+fn prepare(Setup { number, boundary, discarding }: Setup) -> io::Result<(Sandbox, Scratch)> {
+    setsid()?;
+    system::adopt_orphans()?;
+    let files = getrlimit(Resource::Fsize);
+    let largest = files.current.map_or(LARGEST_FILE, |current| current.min(LARGEST_FILE));
+    let with_the_number = (largest / SLOTS).saturating_sub(1) * SLOTS + u64::from(number);
+    setrlimit(Resource::Fsize, Rlimit { current: Some(with_the_number), ..files })?;
+    // A crash is routine here, and its core dump would be slow.
+    setrlimit(Resource::Core, Rlimit { current: Some(0), ..getrlimit(Resource::Core) })?;
+    let sandbox = Sandbox::new(boundary);
+    discarding.iter().try_for_each(|access| sandbox.discard_writes(access))?;
+    Ok((sandbox, Scratch::new()?))
+}
+
+fn run(
+    (job, limits, confinement): Order,
+    sandbox: &mut Sandbox,
+    scratch: &Scratch,
+    client: Client,
+) -> io::Result<Outcome> {
+    let job = match sandbox.begin(job, &confinement, &scratch.folders) {
+        Ok(job) => job,
+        Err(cause) => return Ok(Outcome::of(Ending::NotStarted(cause.to_string()))),
+    };
+    let outcome = supervise(&job, limits, scratch, Some(client), &|command| sandbox.start(command));
+    let (has_ended_orphans, encounters) = (system::end_orphans(), sandbox.end());
+    outcome.map(|outcome| {
+        let was_stopped = matches!(outcome.ending, Ending::Stopped(_));
+        Outcome { left_strays: outcome.left_strays || has_ended_orphans && !was_stopped, encounters, ..outcome }
+    })
 }

@@ -19,7 +19,7 @@ use crate::workspace::relative_to;
 
 /// `kills` is how many of them to build again. The evidence is written only if the audit runs to its end.
 pub fn audit(settings: &Settings, folder: &OutputFolder, kills: usize, events: Events) -> Result<Finished> {
-    folder.remove(AUDIT_FILE)?;
+    folder.claim(AUDIT_FILE).and_then(|()| folder.remove(AUDIT_FILE))?;
     let lock = lock_work_dir(settings, events)?;
     lock.empty()?;
     let (mut project, timer) = read_project(settings, lock, events)?;

@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 
 use super::project::Project;
 use crate::build::{BuildDir, Cargo, Emitter, Switched};
-use crate::config::TomlFile;
 use crate::error::Result;
 use crate::exec::{Expander, Expansion, Workers};
 use crate::os::shared_memory::MOST_CANDIDATES;
@@ -36,10 +35,12 @@ pub fn settle_compile_time_code(
         workers,
         emitter: Emitter::new(&project.work, cargo.pool, switched.longest_build),
         units: &switched.units,
+        folder: &directory.folder,
         rustdoc: switched.built.rustdoc.iter().map(|rustdoc| cargo.doctest_build(rustdoc)).collect(),
     };
     let with_effects: HashSet<_> = catalog.files.iter().filter(|it| has_effects(it)).map(|it| &it.package).collect();
-    let sees_every_use = switched.built.outside_packages.is_empty() && !patches_a_registry(directory, cargo);
+    // Only the workspace's own crates are compiled again.
+    let sees_every_use = !switched.may_be_used_from_outside;
     for (id, expansion) in expander.settle(switches)? {
         let is_pure = !with_effects.contains(&catalog.files[catalog.mutants[id].file].package);
         match expansion {
@@ -54,12 +55,4 @@ pub fn settle_compile_time_code(
 fn has_effects(file: &SourceFile) -> bool {
     let mut tokens = file.tokens_in(&(0..file.text.len())).iter();
     tokens.any(|token| SIDE_EFFECTS.contains(&&file.text[token.clone()]) && !file.text[..token.start].ends_with('\''))
-}
-
-/// Then a crate from there may use the macro, and only the workspace's own crates are compiled again.
-fn patches_a_registry(directory: &BuildDir, cargo: &Cargo) -> bool {
-    let manifest = TomlFile::read(&directory.root().join("Cargo.toml")).and_then(|file| file.parse());
-    let manifest: toml::Table = manifest.unwrap_or_default();
-    ["patch", "replace"].iter().any(|key| manifest.contains_key(*key))
-        || cargo.toolchain.paths.iter().any(|setting| setting.key.first().is_some_and(|key| key != "env"))
 }

@@ -16,10 +16,12 @@ pub fn tests_of_nextest(
     workers: &Workers,
 ) -> Result<Option<NextestTests>> {
     let mut has_reached_code = false;
-    let recorded = cargo.record_nextest(directory, built, &mut |job| {
-        let run = workers.trace(job)?;
+    let recorded = cargo.record_nextest(directory, built, &mut |directory, job| loop {
+        let run = workers.trace(job, &directory.protection())?;
         has_reached_code |= !run.trace.reached.is_empty();
-        Ok(run.outcome)
+        if !directory.copy_in(&run.outcome.encounters)? {
+            return Ok(run.outcome);
+        }
     })?;
     match recorded {
         // A mutant could change what such a script leaves for the tests.

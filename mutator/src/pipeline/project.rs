@@ -6,16 +6,17 @@ use camino::Utf8PathBuf;
 
 use super::provenance;
 use crate::build::{BLESSING_VARIABLES, BuildDir, Cargo, OutsideFiles, Switched, WorkDir, WorkLock, build_switched};
-use crate::config::Settings;
+use crate::config::{SandboxOptions, Settings};
 use crate::error::{Error, Result};
 use crate::harness::control::{self, Control};
 use crate::mutate::{Catalog, mutate};
 use crate::os::Pool;
 use crate::os::process::release_free_memory;
 use crate::report::{Mutant, Provenance, Report, by_id, own_files};
+use crate::secrets;
 use crate::select::{ChangedTests, Narrowing, Selection, mark_skipped, touched_by};
 use crate::source::{
-    ConditionalTests, Discovered, OtherFiles, Texts, calls_in_constants, conditional_tests, discover,
+    ConditionalTests, Discovered, OtherFiles, Snapshot, Texts, calls_in_constants, conditional_tests, discover,
     may_run_an_example,
 };
 use crate::weave::Plan;
@@ -109,13 +110,17 @@ impl<'a> Project<'a> {
         release_free_memory();
         let reports = own_files().map(|name| settings.output.join(name)).collect();
         let work = WorkDir::open(lock, &settings.workspace, &source.texts, reports)?;
+        keep_dotenv_files_secret(&work.snapshot);
         let controls = read_controls(settings, &work);
         let provenance = provenance::take(settings, source.paths(), Some(&work.snapshot));
         Ok(Self { settings, source, work, provenance, controls, outside, conditional_tests, last_report: None })
     }
 
+    /// It fails unless the sandbox is shown to hold, or is turned off.
     pub fn new_pool(&self) -> Result<Pool> {
-        self.work.remove_channels().map(|()| Pool::new(&BLESSING_VARIABLES))
+        self.work.remove_channels()?;
+        let SandboxOptions { is_off, writable } = &self.settings.sandbox;
+        Pool::new(&BLESSING_VARIABLES, (!is_off).then(|| self.work.boundary(writable)).transpose()?)
     }
 
     pub fn cargo<'b>(&'b self, pool: &'b Pool) -> Result<Cargo<'b>> {
@@ -138,6 +143,16 @@ fn with_a_deep_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
         Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
         Err(_) => work(),
     })
+}
+
+/// Tests often load their variables from an ignored `.env` file.
+fn keep_dotenv_files_secret(snapshot: &Snapshot) {
+    let files = snapshot.ignored.iter().filter(|path| path.file_name().is_some_and(|name| name.starts_with(".env")));
+    for bytes in files.filter_map(|path| std::fs::read(snapshot.root.join(path)).ok()) {
+        for (name, value) in encoding_rs::UTF_8.decode(&bytes).0.lines().filter_map(|line| line.split_once('=')) {
+            secrets::add(name.trim_start_matches("export ").trim(), value.trim().trim_matches(['"', '\'']));
+        }
+    }
 }
 
 fn read_controls(settings: &Settings, work: &WorkDir) -> Result<Vec<Control>> {

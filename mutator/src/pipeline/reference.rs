@@ -7,7 +7,7 @@ use super::project::Project;
 use crate::build::{BuildDir, Cargo};
 use crate::error::{Error, Exit, Result, Stage};
 use crate::harness::repeatable_in;
-use crate::os::{Job, Limits};
+use crate::os::{Access, Job, Limits, Network};
 
 const ADVICE: &str = "Plain `cargo test` fails in a copy of the workspace too. Mend that, or leave a test out with \
                       `-- --skip NAME`. The copy has another path, and an empty `target`.";
@@ -18,7 +18,7 @@ struct Difference {
     /// Completes "the mutator …".
     says: String,
     variables: BTreeMap<String, String>,
-    has_namespaces: bool,
+    is_in_the_sandbox: bool,
 }
 
 /// Gives the error to report in place of `failure`.
@@ -43,18 +43,18 @@ pub fn blame(failure: Error, stage: Stage, project: &Project, cargo: &Cargo) -> 
 
 /// `None` if plain Cargo fails too.
 fn cause(stage: Stage, project: &Project, cargo: &Cargo) -> Result<Option<String>> {
-    let directory = project.work.plain_dir("reference")?;
+    let mut directory = project.work.plain_dir("reference")?;
     cargo.write_config(&directory)?;
     let commands = cargo.reference_commands(&directory, &project.settings.tests.runner, stage);
-    let passes = |Difference { variables, has_namespaces, .. }: &Difference| {
+    let differences = differences(cargo, &directory, stage)?;
+    let mut passes = |Difference { variables, is_in_the_sandbox, .. }: &Difference| {
+        directory.access_of_builds = is_in_the_sandbox.then(|| Access { network: Network::Any, ..Access::default() });
         for command in &commands {
             let mut job = command.clone().env("TMPDIR", std::env::temp_dir().display());
             job.env.extend(variables.clone());
             // Any limit on memory has the job looked at, which finds a deadlock.
-            let (pool, limits) = (cargo.pool, Limits { memory: u64::MAX / 2, ..Limits::NONE });
-            let outcome =
-                if *has_namespaces { pool.run(&job, limits) } else { pool.run_without_namespaces(&job, limits) };
-            if !outcome?.succeeded() {
+            let limits = Limits { memory: u64::MAX / 2, ..Limits::NONE };
+            if !cargo.run_copying_in(&mut directory, &job, limits)?.succeeded() {
                 return Result::Ok(false);
             }
         }
@@ -63,7 +63,7 @@ fn cause(stage: Stage, project: &Project, cargo: &Cargo) -> Result<Option<String
     if !passes(&difference("", []))? {
         return Ok(None);
     }
-    for difference in differences(cargo, &directory, stage)? {
+    for difference in differences {
         if !passes(&difference)? {
             return Ok(Some(difference.says));
         }
@@ -87,9 +87,10 @@ fn differences(cargo: &Cargo, directory: &BuildDir, stage: Stage) -> Result<Vec<
         all.extend(
             variables.into_iter().map(|(name, value)| difference(&format!("sets {name}={value}"), [(name, value)])),
         );
+        let says = "runs each test in a sandbox, where it can change no file outside its job, signal no other process \
+                    and use no right of root over the machine; see `writable` and --no-sandbox";
+        all.extend(cargo.pool.has_a_sandbox().then(|| Difference { is_in_the_sandbox: true, ..difference(says, []) }));
     }
-    let namespaces = difference("runs each job in a PID and mount namespace of its own", []);
-    all.push(Difference { has_namespaces: true, ..namespaces });
     all.push(difference("wraps rustc, to silence lints", cargo.shim_variables(directory)));
     let says = "builds without debug information; set CARGO_PROFILE_DEV_DEBUG and CARGO_PROFILE_TEST_DEBUG to keep it";
     all.push(difference(says, cargo.debug_variables()));
@@ -97,5 +98,5 @@ fn differences(cargo: &Cargo, directory: &BuildDir, stage: Stage) -> Result<Vec<
 }
 
 fn difference(says: &str, variables: impl IntoIterator<Item = (String, String)>) -> Difference {
-    Difference { says: says.to_owned(), variables: variables.into_iter().collect(), has_namespaces: false }
+    Difference { says: says.to_owned(), variables: variables.into_iter().collect(), is_in_the_sandbox: false }
 }

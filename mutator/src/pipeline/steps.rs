@@ -40,11 +40,12 @@ impl Steps<'_, '_> {
     /// What it has learnt by the time of an error is in `results` and `observed` all the same.
     pub fn run(&mut self, results: &mut Results, observed: &mut Observations) -> Result<()> {
         let project = self.project;
-        let (controls, pool) = (project.controls.clone()?, project.new_pool()?);
-        let cargo = project.cargo(&pool)?;
+        let controls = project.controls.clone()?;
         if !project.source.has_work(project.settings, self.selection)? {
             return Ok(());
         }
+        let pool = project.new_pool()?;
+        let cargo = project.cargo(&pool)?;
         self.run_with(&cargo, &controls, results, observed).map_err(|failure| {
             let Some(stage) = failure.stage() else { return failure };
             (self.timer.events)(Event::CheckingWithCargo(&failure));
@@ -94,6 +95,7 @@ impl Steps<'_, '_> {
             .map(|test| TestSummary {
                 test: baseline.tests[test].test.clone(),
                 quirk: runner.health.quirk(&baseline, test),
+                needs: baseline.tests[test].needs.clone(),
                 has_killed: runner.health.of(test).has_killed,
                 has_killed_alone: runner.health.of(test).has_killed_alone,
                 time: runner.health.of(test).time,
@@ -127,7 +129,6 @@ impl Steps<'_, '_> {
         (observed.compiled_files, observed.product_files) = (switched.files.clone(), switched.product_files.clone());
         observed.configurations = switched.configurations(&self.packages_with_conditions(), cargo.pool)?;
         observed.test_targets = switched.built.tests.keys().cloned().collect();
-        observed.lacks_namespaces = !cargo.pool.isolates();
         results.plan(&AfterBuild {
             plan: &switched.plan,
             is_built: &switched.built_mutants(catalog),

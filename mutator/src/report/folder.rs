@@ -35,7 +35,22 @@ impl OutputFolder {
             )));
         }
         wait_for_lock(&lock, path, on_wait)?;
-        Ok(Self { path: path.to_owned(), _lock: lock })
+        let folder = Self { path: path.to_owned(), _lock: lock };
+        let mut of_every_run = own_files().filter(|name| ![AUDIT_FILE, PATCH_FILE].contains(name));
+        of_every_run.try_for_each(|name| folder.claim(name)).map(|()| folder)
+    }
+
+    /// Fails if a file of this name is there that the mutator did not write.
+    pub fn claim(&self, name: &str) -> Result<()> {
+        let path = self.path.join(name);
+        let Some(Ok(bytes)) = path.is_file().then(|| fs::read(&path)) else { return Ok(()) };
+        let is_beside_a_page = self.path.join("mutants.html").exists();
+        match looks_like_ours(name, &encoding_rs::UTF_8.decode(&bytes).0, is_beside_a_page) {
+            true => Ok(()),
+            false => Err(Error::bad_input(format!(
+                "{path} is no report of the mutator, and a report would replace it; move it, or use --output"
+            ))),
+        }
     }
 
     /// After this, a run that is killed leaves `unfinished`, and no earlier report that could pass for its own.
@@ -67,4 +82,25 @@ impl OutputFolder {
             _ => Ok(()),
         }
     }
+}
+
+/// A report that is cut off or was saved again by an editor counts too.
+fn looks_like_ours(name: &str, text: &str, is_beside_a_page: bool) -> bool {
+    let start = String::from_iter(text.chars().take(200).filter(|mark| !mark.is_whitespace()));
+    let opens_with = |opening: &str| start.starts_with(opening) || opening.starts_with(&start);
+    start.is_empty()
+        || match name {
+            "summary.md" => {
+                ["##✅", "##⚠️", "##❌"].into_iter().any(opens_with)
+                    && (is_beside_a_page || text.contains("| mutants |"))
+            }
+            "mutants.html" => text.contains(r#"<script type="application/json" id="data">"#),
+            "junit.xml" => start.contains(r#"<testsuitesname="mutator"#),
+            "mutants.sarif" | "stryker.json" => text.contains(r#""mutator""#),
+            JOURNAL_FILE => opens_with("{"),
+            PATCH_FILE => {
+                text.starts_with("--- ") && text.lines().all(|it| !it.starts_with('-') || it.starts_with("--- "))
+            }
+            _ => opens_with(r#"{"format":"#) || text.contains(r#""format""#) && text.contains(r#""mutants""#),
+        }
 }

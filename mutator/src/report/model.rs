@@ -148,7 +148,7 @@ pub struct Mutant {
     /// The lint that makes it unviable, if it compiles but for that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lint: Option<String>,
-    /// The limit that a runaway hit.
+    /// The limit that a runaway hit, or what the sandbox refused it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cause: Option<Limit>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -222,6 +222,9 @@ pub enum Limit {
     Deadlock,
     Memory,
     Output,
+    RefusedWrite,
+    RefusedConnection,
+    RefusedSignal,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -8,7 +8,7 @@ use crate::baseline::Reliability;
 use crate::exec::Seen;
 use crate::harness::Failure;
 use crate::ids::TestId;
-use crate::os::Limit;
+use crate::os::{Limit, Refusal};
 use crate::prove::Proof;
 use crate::weave::Rejection;
 
@@ -62,6 +62,8 @@ pub enum MutantResult {
     Unviable(Rejection),
     /// The compiler itself ran away.
     BuildRunaway(Limit),
+    /// A test, or else the build, failed after the sandbox had refused it something.
+    Refused(Option<Killer>, Refusal),
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -83,7 +85,11 @@ pub enum Doubt {
 
 impl MutantResult {
     pub fn killer(&self) -> Option<Killer> {
-        if let Self::Killed(killer, _) | Self::Runaway(killer, _) = self { Some(*killer) } else { None }
+        match self {
+            Self::Killed(killer, _) | Self::Runaway(killer, _) => Some(*killer),
+            Self::Refused(killer, _) => *killer,
+            _ => None,
+        }
     }
 
     /// It compiled, and no test is known to catch it.

@@ -7,6 +7,7 @@ mod const_calls;
 mod edit;
 mod examples;
 mod file;
+mod ignored;
 pub mod macro_code;
 pub mod macros;
 mod modules;

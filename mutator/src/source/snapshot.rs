@@ -1,27 +1,37 @@
 //! Every file of the workspace as it was when the run began. All builds are made from here, so that a later edit
 //! changes no verdict.
 //!
-//! Each file is kept under the SHA-256 of its content. Its size and times are never taken as a sign of that content.
+//! Only a git folder, and what git ignores and is large or hidden, is seen in place.
+//! Each other file is kept under the SHA-256 of its content, and its size and times are never taken as a sign of that.
 
-use std::collections::{BTreeMap, HashSet};
-use std::fs::{self, File};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fs::{self, File, FileType};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::ignored::seen_in_place;
 use super::modules::Texts;
 use crate::os::SCRATCH_PREFIX;
 use crate::os::fs::{Mode, remove};
+
+/// The file in the store that lists the ignored paths which a build or a test writes to. Later runs copy them at once.
+const WRITTEN: &str = "written.json";
 
 pub struct Snapshot {
     /// The user's own workspace root.
     pub root: Utf8PathBuf,
     /// By relative path, so that a folder comes before what is in it.
     pub entries: BTreeMap<PathBuf, Entry>,
+    /// What git ignores, by relative path.
+    pub ignored: Vec<Utf8PathBuf>,
+    /// What was seen in place at first, and has been copied since.
+    copied_later: Mutex<BTreeMap<PathBuf, Entry>>,
     store: Utf8PathBuf,
 }
 
@@ -40,25 +50,53 @@ pub enum Content {
     },
     /// What the user cannot read, their tests cannot either.
     Unreadable,
+    /// It is not copied. A link leads to the user's own, which the sandbox keeps from changing.
+    InPlace,
 }
 
 impl Snapshot {
     /// Keeps the files in `store`. `texts` were read before, and count as they were then. `left_out` are files and
     /// folders inside the root that are no part of the project, such as the target folder.
-    pub fn take(root: &Utf8Path, texts: &Texts, left_out: &[Utf8PathBuf], store: &Utf8Path) -> io::Result<Self> {
+    pub fn take(
+        root: &Utf8Path,
+        texts: &Texts,
+        (left_out, mut ignored): (&[Utf8PathBuf], Vec<Utf8PathBuf>),
+        store: &Utf8Path,
+    ) -> io::Result<Self> {
         fs::create_dir_all(store)?;
-        let mut snapshot = Self { root: root.to_owned(), entries: BTreeMap::new(), store: store.to_owned() };
-        let entry = |(path, real): (PathBuf, PathBuf)| {
-            let text = Utf8Path::from_path(&path).and_then(|path| texts.get(path));
-            match snapshot.entry(&real, text, leads_to_a_module(&path, texts)) {
-                // An editor's temporary file may be gone by now.
-                Err(cause) if cause.kind() == io::ErrorKind::NotFound && !real.exists() => None,
-                entry => Some(entry.map(|entry| (path, entry))),
-            }
+        ignored.retain(|path| !left_out.contains(&root.join(path)));
+        let (in_place, written) = (seen_in_place(root, &ignored), written_paths(store));
+        let is_in_place = |path: &Path, kind: FileType| {
+            let is_foreign = in_place.contains(path) || kind.is_dir() && path.ends_with(".git");
+            is_foreign && !kind.is_symlink() && !written.contains(path) && !leads_to_a_module(path, texts)
         };
-        snapshot.entries = list(root, texts, left_out)?.into_par_iter().filter_map(entry).collect::<io::Result<_>>()?;
+        let (entries, copied_later) = Default::default();
+        let mut snapshot = Self { root: root.to_owned(), entries, ignored, copied_later, store: store.to_owned() };
+        snapshot.entries = snapshot.entries_of(list(root, "".as_ref(), texts, left_out, &is_in_place)?, texts)?;
         snapshot.remove_unused()?;
         Ok(snapshot)
+    }
+
+    /// Every entry, with those that have been copied since the snapshot was taken.
+    pub fn current_entries(&self) -> BTreeMap<PathBuf, Entry> {
+        let mut entries = self.entries.clone();
+        entries.extend(self.copied_later.lock().unwrap_or_else(PoisonError::into_inner).clone());
+        entries
+    }
+
+    /// Copies a path that has been seen in place, now and in later runs.
+    pub fn copy_in(&self, path: &Path) -> io::Result<()> {
+        let mut copied = self.copied_later.lock().unwrap_or_else(PoisonError::into_inner);
+        if copied.contains_key(path) {
+            return Ok(());
+        }
+        let texts = &Texts::new();
+        let mut found = list(&self.root, path, texts, &[], &|_, _| false)?;
+        found.push(Listed { path: path.to_owned(), real: self.root.as_std_path().join(path), is_in_place: false });
+        copied.extend(self.entries_of(found, texts)?);
+        let mut written = written_paths(&self.store);
+        written.insert(path.to_owned());
+        fs::write(self.store.join(WRITTEN), serde_json::to_vec(&written)?)
     }
 
     /// `None` for what is no file of the snapshot.
@@ -72,12 +110,31 @@ impl Snapshot {
     /// Where the content of a file is kept.
     pub fn stored(&self, path: &Path) -> io::Result<Utf8PathBuf> {
         let unknown = || io::Error::other(format!("{} is not among the files that are copied", path.display()));
-        Ok(self.store.join(self.sha256_of(path).ok_or_else(unknown)?))
+        Ok(self.content(self.sha256_of(path).ok_or_else(unknown)?))
     }
 
-    fn entry(&self, real: &Path, text: Option<&String>, may_be_mutated: bool) -> io::Result<Entry> {
+    /// Where the content with this hash is kept.
+    pub fn content(&self, sha256: &str) -> Utf8PathBuf {
+        self.store.join(sha256)
+    }
+
+    fn entries_of(&self, listed: Vec<Listed>, texts: &Texts) -> io::Result<BTreeMap<PathBuf, Entry>> {
+        let entry = |listed: Listed| {
+            let text = Utf8Path::from_path(&listed.path).and_then(|path| texts.get(path));
+            match self.entry(&listed, text) {
+                // An editor's temporary file may be gone by now.
+                Err(cause) if cause.kind() == io::ErrorKind::NotFound && !listed.real.exists() => None,
+                entry => Some(entry.map(|entry| (listed.path, entry))),
+            }
+        };
+        listed.into_par_iter().filter_map(entry).collect()
+    }
+
+    fn entry(&self, Listed { real, is_in_place, .. }: &Listed, text: Option<&String>) -> io::Result<Entry> {
         let found = fs::symlink_metadata(real)?;
-        let content = if found.is_dir() {
+        let content = if *is_in_place {
+            Content::InPlace
+        } else if found.is_dir() {
             Content::Folder
         } else if found.is_symlink() {
             Content::Link(fs::read_link(real)?.into())
@@ -88,12 +145,9 @@ impl Snapshot {
         } else {
             self.keep(|| File::open(real))?
         };
-        let is_lock_file = real.extension().is_some_and(|ending| ending == "lock");
-        let mode = Mode::of(&found);
-        Ok(Entry {
-            mode: if found.is_dir() || is_lock_file || may_be_mutated { mode.writable() } else { mode },
-            content,
-        })
+        // Cargo may have to bring its lock file up to date.
+        let mode = if real.ends_with("Cargo.lock") { Mode::of(&found).writable() } else { Mode::of(&found) };
+        Ok(Entry { mode, content })
     }
 
     fn keep<R: Read>(&self, open: impl Fn() -> io::Result<R>) -> io::Result<Content> {
@@ -109,16 +163,34 @@ impl Snapshot {
     }
 
     fn remove_unused(&self) -> io::Result<()> {
-        let used: HashSet<_> = self.entries.keys().filter_map(|path| self.sha256_of(path)).collect();
+        let used: HashSet<_> = self.entries.keys().filter_map(|path| self.sha256_of(path)).chain([WRITTEN]).collect();
         let mut unused = self.store.read_dir_utf8()?.flatten().filter(|file| !used.contains(file.file_name()));
         unused.try_for_each(|file| remove(file.path()))
     }
 }
 
-/// Each relative path, with where to read it.
-fn list(root: &Utf8Path, texts: &Texts, left_out: &[Utf8PathBuf]) -> io::Result<Vec<(PathBuf, PathBuf)>> {
+fn written_paths(store: &Utf8Path) -> BTreeSet<PathBuf> {
+    fs::read(store.join(WRITTEN)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+}
+
+struct Listed {
+    /// It is relative to the workspace root.
+    path: PathBuf,
+    /// Where to read it.
+    real: PathBuf,
+    is_in_place: bool,
+}
+
+/// All that lies below the relative path `start`.
+fn list(
+    root: &Utf8Path,
+    start: &Path,
+    texts: &Texts,
+    left_out: &[Utf8PathBuf],
+    is_in_place: &dyn Fn(&Path, FileType) -> bool,
+) -> io::Result<Vec<Listed>> {
     let mut found = Vec::new();
-    let mut folders = vec![PathBuf::new()];
+    let mut folders = vec![start.to_owned()];
     while let Some(folder) = folders.pop() {
         for entry in fs::read_dir(root.as_std_path().join(&folder)).into_iter().flatten() {
             let (entry, name) = entry.map(|entry| (entry.path(), entry.file_name()))?;
@@ -133,11 +205,12 @@ fn list(root: &Utf8Path, texts: &Texts, left_out: &[Utf8PathBuf]) -> io::Result<
             if is_scratch || is_cache || left_out.iter().any(|left_out| *left_out == real) {
                 continue;
             }
-            if kind.is_dir() {
+            let is_in_place = is_in_place(&path, kind);
+            if kind.is_dir() && !is_in_place {
                 folders.push(path.clone());
             }
             if kind.is_dir() || kind.is_file() || kind.is_symlink() {
-                found.push((path, real));
+                found.push(Listed { path, real, is_in_place });
             }
         }
     }
@@ -184,7 +257,8 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let root = Utf8Path::from_path(folder.path()).unwrap();
         let store = root.join("store");
-        let take = |texts: &Texts| Snapshot::take(root, texts, std::slice::from_ref(&store), &store).unwrap();
+        let take =
+            |texts: &Texts| Snapshot::take(root, texts, (std::slice::from_ref(&store), Vec::new()), &store).unwrap();
         let text =
             |snapshot: &Snapshot, name: &str| fs::read_to_string(snapshot.stored(name.as_ref()).unwrap()).unwrap();
         fs::write(root.join("a.rs"), "edited").unwrap();

@@ -7,20 +7,19 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use anyhow::Context;
 use camino::Utf8Path;
 use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::write::{Additions, Draft};
-use crate::build::{BuildDir, BuildFailure, Built, Cargo, Doctests, Overlay, WorkDir, outermost_call};
+use crate::build::{BuildDir, BuildFailure, Built, Cargo, Doctests, Overlay, Switched, WorkDir, outermost_call};
 use crate::config::{BuildOptions, PackageGroup, Runner};
 use crate::error::Result;
 use crate::harness::{Executables, Kind, Suite, Test, TestOutcome, control};
 use crate::ids::{MutantId, ProbeId};
 use crate::mutate::Catalog;
-use crate::os::{Confinement, Ending, Limit, Limits, Pool, REACHED_OUTSIDE};
-use crate::weave::{Plan, Route};
+use crate::os::{Access, Confinement, Ending, Job, Limit, Limits, Watch};
+use crate::weave::Route;
 
 const PASSES: usize = 5;
 const FAILURES: usize = 2;
@@ -33,10 +32,9 @@ const OF_A_BUILD: Limits = Limits { wall: Duration::from_secs(1800), ..Limits::N
 
 pub struct Confirmer<'a> {
     pub catalog: &'a Catalog,
-    pub plan: &'a Plan,
+    pub switched: &'a Switched,
     pub cargo: &'a Cargo<'a>,
     pub work: &'a WorkDir,
-    pub confined: (&'a Pool, Confinement),
     /// Relative to the workspace root.
     pub controls: Option<&'a Utf8Path>,
     pub jobs: usize,
@@ -99,12 +97,13 @@ impl Confirmer<'_> {
             let overlaps =
                 own.file == theirs.file && own.node.start <= theirs.node.end && theirs.node.start <= own.node.end;
             // A copy has no probes inside, and a constant is used where no probe shows it.
-            let is_hidden =
-                self.plan.routes[claim.0] != Route::Inline && self.catalog.body_of(own) == self.catalog.body_of(theirs);
+            let is_hidden = self.switched.plan.routes[claim.0] != Route::Inline
+                && self.catalog.body_of(own) == self.catalog.body_of(theirs);
             let switch = self
+                .switched
                 .plan
                 .switch(self.catalog, other)
-                .filter(|_| [claim.0, other].iter().all(|&id| self.plan.routes[id] != Route::Twinned));
+                .filter(|_| [claim.0, other].iter().all(|&id| self.switched.plan.routes[id] != Route::Twinned));
             overlaps
                 || is_hidden
                 || switch.zip(visited.get(&claim.0)).is_none_or(|(switch, visited)| visited.contains(&switch))
@@ -173,18 +172,18 @@ impl Confirmer<'_> {
         (directory, built): (&BuildDir, &Built),
         is_so: fn(&TestOutcome) -> bool,
     ) -> Result<Vec<bool>> {
-        let (executables, (pool, confinement)) =
-            (Executables { cargo: self.cargo, directory, built, doctests: &Doctests::default() }, self.confined);
+        let executables = Executables { cargo: self.cargo, directory, built, doctests: &Doctests::default() };
+        let (pool, sandbox) = (self.cargo.pool, Confinement::Sandbox(Access::watched(Watch::default())));
         let always = |test: &Test| {
-            let Some(job) = test.job(&executables).map(|job| confinement.watching(job)) else { return Ok(false) };
-            for _ in 0..times {
-                let outcome = pool.run(&job, LIMITS)?;
+            let Some(job) = test.job(&executables) else { return Ok(false) };
+            // A test that comes out the same with none of the user's variables does not depend on them.
+            let bare = Job { inherits_nothing: true, ..job.clone() }.env("TMPDIR", &pool.temporary);
+            for job in [&job, &bare].into_iter().cycle().take(times) {
+                let outcome = pool.run(job, LIMITS, &sandbox)?;
                 // With more memory than it has here, a mutant might pass.
                 let is_void = outcome.stderr.contains("memory allocation of ")
-                    || matches!(
-                        outcome.ending,
-                        Ending::NotStarted(_) | Ending::Exit(REACHED_OUTSIDE) | Ending::Stopped(Limit::Memory)
-                    );
+                    || outcome.was_refused()
+                    || matches!(outcome.ending, Ending::NotStarted(_) | Ending::Stopped(Limit::Memory));
                 if is_void || !is_so(&test.read(&outcome)) {
                     return Ok(false);
                 }
@@ -212,13 +211,9 @@ impl Confirmer<'_> {
         };
         let mut overlay = Overlay::new();
         for (path, is_new, text) in additions.texts(&mutants.iter().map(edit).collect_vec()) {
-            let whole = directory.root().join(&path);
-            if !is_new {
-                overlay.insert(path, text);
-            } else if fs::read_to_string(&whole).ok().as_ref() != Some(&text) {
-                fs::create_dir_all(whole.with_file_name(""))
-                    .and_then(|()| fs::write(&whole, text))
-                    .with_context(|| format!("cannot write {whole}"))?;
+            match is_new {
+                true => directory.add_file(&path, &text)?,
+                false => drop(overlay.insert(path, text)),
             }
         }
         directory.show(overlay)?;
@@ -237,7 +232,12 @@ impl Confirmer<'_> {
             builds_libraries: false,
             ..all.clone()
         };
-        self.cargo.build_as(&options, directory, OF_A_BUILD)
+        let runs_a_mutant = mutants.iter().any(|&id| self.switched.may_run_in_a_build(self.catalog, id));
+        directory.access_of_builds = runs_a_mutant.then(Access::default);
+        let built = self.cargo.build_as(&options, directory, OF_A_BUILD);
+        // A binary may run code when it lists its tests.
+        directory.access_of_builds = (!mutants.is_empty()).then(Access::default);
+        built
     }
 
     /// For each draft its test, or the two sides of its pair.

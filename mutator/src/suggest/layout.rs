@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use camino::Utf8Path;
 
 use super::write::Place;
-use crate::os::{Job, Limits, Pool};
+use crate::os::{Confinement, Job, Limits, Pool};
 
 pub struct Formatter<'a> {
     pool: &'a Pool,
@@ -30,7 +30,8 @@ impl<'a> Formatter<'a> {
         let folder = self.root.join(&place.file).ancestors().find(|folder| folder.is_dir()).map(Utf8Path::to_owned);
         let job =
             Job::new("rustfmt").args([format!("--edition={}", place.edition), "--config=newline_style=Unix".into()]);
-        let outcome = self.pool.run(&Job { folder, stdin: stdin.clone(), ..job }, Limits::NONE).ok();
+        let outcome =
+            self.pool.run(&Job { folder, stdin: stdin.clone(), ..job }, Limits::NONE, &Confinement::None).ok();
         let formatted = outcome.filter(|it| it.succeeded()).map_or(stdin.clone(), |it| it.stdout);
         let inner = formatted.split_once('\n').and_then(|it| it.1.strip_suffix("}\n")).filter(|_| is_in_a_module);
         known().entry(stdin).or_insert(inner.unwrap_or(&formatted).to_owned()).clone()

@@ -67,7 +67,7 @@ impl Subjects {
 }
 
 impl Sources<'_> {
-    /// `run` starts a job in confinement.
+    /// `run` starts a job in the sandbox.
     pub fn libraries(&self, packages: &[&str], run: &(dyn Fn(Job) -> Result<Outcome> + Sync)) -> Result<Subjects> {
         let mut subjects = Subjects::default();
         let is_a_library = |unit: &&Unit| unit.values("--crate-type", "").any(|kind| kind == "lib" || kind == "rlib");

@@ -7,6 +7,7 @@ mod plain_tests;
 mod queues;
 mod ranking;
 mod runner;
+mod sandboxed;
 mod sequence;
 mod stop;
 #[cfg(test)]

@@ -11,15 +11,16 @@ use super::health::TestHealth;
 use super::limits::{budget, limits};
 use super::plain_tests::PlainTests;
 use super::ranking::{Neighbourhood, Ranking};
+use super::sandboxed::Sandboxes;
 use super::sequence::{Progress, RunTest, Sequence, Wait, Waiting};
 use crate::baseline::{Baseline, Measured, Reliability};
 use crate::build::BuildFailure;
 use crate::error::{Error, Result};
-use crate::exec::{BuildOutcome, Executor, Instructions, Isolation, Patience, PlainBuild, Request, Run, Version};
+use crate::exec::{BuildOutcome, Diff, Executor, Instructions, Isolation, Patience, PlainBuild, Request, Run, Version};
 use crate::harness::{Kind, Test};
 use crate::ids::{BodyId, MutantId, ProbeId, TestId};
 use crate::mutate::Catalog;
-use crate::os::{Ending, Limit, Outcome};
+use crate::os::{Access, Ending, Limit, Outcome};
 use crate::results::{MutantResult, Results, State};
 use crate::source::Edit;
 
@@ -31,6 +32,7 @@ pub struct MutantRunner<'a> {
     catalog: &'a Catalog,
     options: RunOptions<'a>,
     ranking: Mutex<Ranking>,
+    sandboxes: Sandboxes<'a>,
     /// Whether a test fails on the unchanged copy at a site.
     sees_lines: Mutex<HashMap<(ProbeId, TestId), bool>>,
     /// By test, a hash of the probes that it reaches in each body.
@@ -79,6 +81,7 @@ impl<'a> MutantRunner<'a> {
             baseline,
             options,
             ranking: Mutex::default(),
+            sandboxes: Sandboxes::new(baseline, executor.workers.pool),
             sees_lines: Mutex::default(),
             paths,
         }
@@ -137,17 +140,17 @@ impl<'a> MutantRunner<'a> {
     }
 
     pub(super) fn test_plain(&self, id: MutantId, plain: &mut PlainBuild) -> Result<MutantResult> {
-        let mutant = &self.catalog.mutants[id];
         let earlier = if let State::PartlyTested { result, .. } = self.results.state(id) { Some(result) } else { None };
         let mut tests = self.tests_for_plain_build(id, earlier.is_some());
         loop {
-            match plain.build_edit(&self.catalog.files[mutant.file], &mutant.edit)? {
+            match plain.build_edit(self.diff(id))? {
                 BuildOutcome::Built => {}
                 BuildOutcome::Rejected(failure) => {
                     self.tell(PlainEvent::DoesNotBuild(&failure));
                     return Ok(MutantResult::Unviable(failure.rejection()));
                 }
                 BuildOutcome::Stopped(limit) => return Ok(MutantResult::BuildRunaway(limit)),
+                BuildOutcome::Refused(refusal) => return Ok(MutantResult::Refused(None, refusal)),
             }
             let run = &mut |test, isolation, patience| self.run_plain(plain, test, isolation, patience);
             let Progress::Ended(result) = self.run_sequence(id, &tests, Waiting::AtOnce, run)? else {
@@ -161,6 +164,12 @@ impl<'a> MutantRunner<'a> {
                 result => return Ok(result),
             }
         }
+    }
+
+    fn diff(&self, id: MutantId) -> Diff<'a> {
+        let (mutant, runs_in_the_build) =
+            (&self.catalog.mutants[id], self.executor.switched.may_run_in_a_build(self.catalog, id));
+        Diff { file: &self.catalog.files[mutant.file], edit: &mutant.edit, runs_in_the_build }
     }
 
     fn tests_for_plain_build(&self, mutant: MutantId, has_met_the_switched_tests: bool) -> Vec<TestId> {
@@ -184,11 +193,11 @@ impl<'a> MutantRunner<'a> {
     /// A test can hold its crate's source by `include_str!`. If it also fails with comments in place of the edit, its
     /// failure says nothing of this mutant.
     fn fails_on_any_edit(&self, plain: &mut PlainBuild, test: TestId, mutant: MutantId) -> Result<bool> {
-        let (mutant, measured) = (&self.catalog.mutants[mutant], &self.baseline.tests[test]);
-        let (file, range) = (&self.catalog.files[mutant.file], mutant.edit.range.clone());
+        let (diff @ Diff { file, edit, .. }, measured) = (self.diff(mutant), &self.baseline.tests[test]);
+        let range = edit.range.clone();
         let harmless = Edit { replacement: format!(" /**/ {} /**/ ", &file.text[range.clone()]), range };
-        Ok(plain.embeds(&measured.test, &mutant.edit.apply_keeping_lines(&file.text))
-            && matches!(plain.build_edit(file, &harmless)?, BuildOutcome::Built)
+        Ok(plain.embeds(&measured.test, &edit.apply_keeping_lines(&file.text))
+            && matches!(plain.build_edit(Diff { edit: &harmless, ..diff })?, BuildOutcome::Built)
             && self
                 .run_plain(plain, test, Isolation::Full, Patience::Full)?
                 .is_some_and(|run| !measured.test.passes(&run.outcome)))
@@ -235,13 +244,33 @@ impl<'a> MutantRunner<'a> {
         isolation: Isolation,
         patience: Patience,
     ) -> Result<Option<Run>> {
+        self.sandboxes.run(
+            test,
+            &mut |access| self.run_with(test, instructions, access, isolation, patience),
+            &mut |access| self.run_original(test, access),
+        )
+    }
+
+    fn run_original(&self, test: TestId, access: &Access) -> Result<Option<Run>> {
+        self.run_with(test, &Instructions::default(), access, Isolation::Full, Patience::Full)
+    }
+
+    fn run_with(
+        &self,
+        test: TestId,
+        instructions: &Instructions,
+        access: &Access,
+        isolation: Isolation,
+        patience: Patience,
+    ) -> Result<Option<Run>> {
         let (measured, timeout) = (&self.baseline.tests[test], self.executor.options.timeout);
         let Some(job) = &measured.job else { return Ok(None) };
         let skips_idle =
             measured.skips_idle && matches!(instructions.version, Version::Mutant(_)) && !instructions.logs;
         let instructions =
             &Instructions { budget: budget(measured, timeout, patience), skips_idle, ..instructions.clone() };
-        let request = Request { test: Some(test), job, limits: limits(measured, timeout, patience), instructions };
+        let request =
+            Request { test: Some(test), job, limits: limits(measured, timeout, patience), instructions, access };
         self.executor.switched_dir.run(request, isolation).map(Some)
     }
 
@@ -254,10 +283,12 @@ impl<'a> MutantRunner<'a> {
     ) -> Result<Option<Run>> {
         let measured @ Measured { test, job, .. } = &self.baseline.tests[id];
         let limits = limits(measured, self.executor.options.timeout, patience);
-        let run = match job.is_none() && test.kind().runs_code() || test.kind() == Kind::WholeSuite {
-            true => plain.run_building(id, test, limits, isolation),
-            false => plain.run(Some(id), test, limits, isolation),
-        }?;
+        let calls_cargo = job.is_none() && test.kind().runs_code() || test.kind() == Kind::WholeSuite;
+        let mut run = |access: &Access| match calls_cargo {
+            true => plain.run_building(id, test, (limits, access), isolation),
+            false => plain.run(Some(id), test, (limits, access), isolation),
+        };
+        let run = self.sandboxes.run(id, &mut run, &mut |access| self.run_original(id, access))?;
         run.iter().for_each(|run| self.tell(PlainEvent::Ran(test, &run.outcome)));
         Ok(run)
     }

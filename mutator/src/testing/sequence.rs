@@ -171,10 +171,11 @@ impl Sequence<'_> {
 
     fn answer(&self, killer: Killer, run: Option<Run>) -> Answer {
         let Some(mut run) = run else { return Answer::Passed(None) };
-        match self.baseline.tests[killer.test].test.read(&run.outcome) {
-            TestOutcome::Passed => Answer::Passed(run.trace.seen.pop()),
-            TestOutcome::Failed(failure) => Answer::Caught(MutantResult::Killed(killer, failure)),
-            TestOutcome::Stopped(limit) => Answer::Caught(MutantResult::Runaway(killer, limit)),
+        match (self.baseline.tests[killer.test].test.read(&run.outcome), run.outcome.encounters.refusals.pop_first()) {
+            (TestOutcome::Passed, _) => Answer::Passed(run.trace.seen.pop()),
+            (_, Some(refusal)) => Answer::Caught(MutantResult::Refused(Some(killer), refusal)),
+            (TestOutcome::Failed(failure), None) => Answer::Caught(MutantResult::Killed(killer, failure)),
+            (TestOutcome::Stopped(limit), None) => Answer::Caught(MutantResult::Runaway(killer, limit)),
         }
     }
 

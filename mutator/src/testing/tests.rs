@@ -69,6 +69,7 @@ impl Tests {
             Ok(MutantResult::Survived(passes)) => {
                 format!("survived {:?}", Vec::from_iter(passes.iter().map(|pass| pass.0)))
             }
+            Ok(MutantResult::Refused(_, refusal)) => format!("refused {refusal}"),
             Ok(MutantResult::Flaky(test, doubt)) => format!("flaky in {test}: {doubt:?}"),
             Ok(MutantResult::Unviable(_) | MutantResult::BuildRunaway(_)) => panic!("a sequence builds nothing"),
             Err(error) => format!("{:?}: {error}", error.exit()),

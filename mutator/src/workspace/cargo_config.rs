@@ -5,6 +5,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use toml::{Table, Value};
 
 use crate::error::{Error, Result};
+use crate::secrets;
 
 /// Cargo allows no cycle, so a deeper chain is one.
 const DEEPEST_INCLUDE: usize = 32;
@@ -39,16 +40,21 @@ impl CargoConfig {
                 config.add_file(&folder.join(flag), true, 0)?;
                 continue;
             }
-            let refusal = |_| Error::bad_input(format!("--config `{flag}` is neither a file nor a KEY=VALUE in TOML"));
+            let refusal = |_| {
+                flag.split_once('=').into_iter().for_each(|(key, value)| secrets::add(key.trim(), value));
+                Error::bad_input(format!("--config `{flag}` is neither a file nor a KEY=VALUE in TOML"))
+            };
             let table = flag.parse().map_err(refusal)?;
             config.layers.push(Layer { table, base: folder.to_owned(), file: None, is_from_a_flag: true });
         }
-        let home = std::env::var_os("CARGO_HOME").map(Into::into).or(std::env::home_dir().map(|it| it.join(".cargo")));
-        let home = home.and_then(|home| Utf8PathBuf::try_from(home).ok()).map(|home| folder.join(home));
-        for place in folder.ancestors().map(|above| above.join(".cargo")).chain(home) {
+        for place in folder.ancestors().map(|above| above.join(".cargo")).chain(cargo_home(folder)) {
             if let Some(file) = ["config", "config.toml"].iter().map(|name| place.join(name)).find(|it| it.is_file()) {
                 config.add_file(&file, false, 0)?;
             }
+        }
+        for layer in &config.layers {
+            let tables = layer.table.iter().filter(|(key, _)| layer.is_from_a_flag || *key == "env");
+            tables.for_each(|(key, value)| keep_secret(key, value));
         }
         Ok(config)
     }
@@ -142,6 +148,22 @@ impl Layer {
     fn get(&self, key: &[&str]) -> Option<&Value> {
         let (first, rest) = key.split_first()?;
         rest.iter().try_fold(self.table.get(*first)?, |value, name| value.get(name))
+    }
+}
+
+/// As Cargo finds it when it starts in `folder`.
+pub fn cargo_home(folder: &Utf8Path) -> Option<Utf8PathBuf> {
+    let home = std::env::var_os("CARGO_HOME").map(Into::into).or(std::env::home_dir().map(|it| it.join(".cargo")));
+    home.and_then(|home| Utf8PathBuf::try_from(home).ok()).map(|home| folder.join(home))
+}
+
+/// A flag may give a token, and `[env]` gives tests their variables.
+fn keep_secret(key: &str, value: &Value) {
+    match value {
+        Value::String(text) => secrets::add(key.trim_start_matches("env.").trim_end_matches(".value"), text),
+        Value::Array(items) => items.iter().for_each(|item| keep_secret(key, item)),
+        Value::Table(table) => table.iter().for_each(|(name, value)| keep_secret(&format!("{key}.{name}"), value)),
+        _ => {}
     }
 }
 

@@ -32,3 +32,15 @@ pub fn covers(workspace_root: &Utf8Path) -> bool {
     files(workspace_root, &["--cached", "--others", "--exclude-standard", "Cargo.toml"])
         .is_ok_and(|found| !found.is_empty())
 }
+
+/// What git ignores below `workspace_root`, with a folder in place of all that is in it. Empty outside a repository.
+pub fn ignored_paths(workspace_root: &Utf8Path) -> Vec<Utf8PathBuf> {
+    let found = files(workspace_root, &["--others", "--ignored", "--exclude-standard", "--directory"]);
+    let paths = found.into_iter().flatten().map(|path| Utf8PathBuf::from_iter(path.components()));
+    let mut paths: Vec<_> = paths.collect();
+    // In a folder that the repository around it ignores, git names the folder itself.
+    paths.retain(|path| path.file_name().is_some());
+    paths.sort();
+    paths.dedup_by(|inner, outer| inner.starts_with(outer));
+    paths
+}

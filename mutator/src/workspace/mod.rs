@@ -11,7 +11,7 @@ use anyhow::Context;
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::MetadataCommand;
 
-pub use cargo_config::variable;
+pub use cargo_config::{cargo_home, variable};
 pub use package::{CrateRoot, Package, kind_of};
 pub use paths::relative_to;
 pub use rustc_arguments::without_outputs;

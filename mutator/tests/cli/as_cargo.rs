@@ -65,7 +65,7 @@ fn workspace() -> Project {
         fs::set_permissions(project.root.join("tools").join(name), fs::Permissions::from_mode(0o755)).unwrap();
     }
     let records = project.beside("records");
-    project.env("RECORDS", records)
+    project.writing_beside().env("RECORDS", records)
 }
 
 /// What the tests of this command recorded.
@@ -89,7 +89,7 @@ fn facts(text: &str) -> BTreeSet<&str> {
 fn each_test_gets_the_arguments_folder_environment_and_features_that_cargo_gives_it() {
     let project = workspace();
     let root = project.root.to_str().unwrap();
-    let switched = format!("{root}/target/mutator/work/switched");
+    let switched = format!("{root}/target/mutator-work/switched");
     let rust = std::path::Path::new(env!("CARGO")).parent().unwrap().to_str().unwrap();
     for (folder, config, args) in SET_UPS {
         let file = project.root.join(folder).join(".cargo/config.toml");

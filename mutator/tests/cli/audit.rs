@@ -20,9 +20,9 @@ fn evidence_holds_the_checks_and_belongs_to_one_tree() {
     project.mutator(&VERIFY).exits(3).says("mutants.toml is new");
 
     project.commit();
-    project.write("target/mutator/work/switched/left over", "");
+    project.write("target/mutator-work/switched/left over", "");
     let report = &project.mutator(&AUDIT).exits(0).report.clone();
-    assert!(!project.root.join("target/mutator/work/switched/left over").exists());
+    assert!(!project.root.join("target/mutator-work/switched/left over").exists());
     assert_eq!(text(&report["provenance"], "commit"), project.git(&["rev-parse", "HEAD"]).trim());
     assert!(text(&report["provenance"], "toolchain").starts_with("rustc") && report["provenance"]["dirty"] == false);
     let found: Vec<_> =

@@ -102,7 +102,7 @@ fn t() { std::fs::write(std::env::var("MARK").unwrap(), "").unwrap(); assert_eq!
     let script = r#"fn main() { assert!(!std::fs::exists(std::env::var("MARK").unwrap()).unwrap(), "disk full"); }"#;
     let project = Project::library(source).file("build.rs", script);
     let mark = project.beside("mark");
-    let outcome = project.env("MARK", mark).run(&[PEER, "--lib", "--re=with \\+", "--engine=rebuild"]);
+    let outcome = project.writing_beside().env("MARK", mark).run(&[PEER, "--lib", "--re=with \\+", "--engine=rebuild"]);
     outcome.exits(4).says("the unmutated workspace does not build").says("disk full").never_says("1 unviable");
 }
 

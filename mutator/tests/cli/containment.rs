@@ -136,14 +136,11 @@ fn t() {{ linger(true); }}"#
     );
     let project = Project::library(&source);
     let lock = project.beside("lock");
-    project.env("LOCK", lock)
+    project.writing_beside().env("LOCK", lock)
 }
 
-/// Where there is no PID namespace, the mutator must say that a process can leave its group.
 fn assert_nothing_lingers(project: &Project) {
-    if !project.report()["notes"].to_string().contains("no PID namespace") {
-        wait_for("the stray to end", || File::open(project.beside("lock")).unwrap().try_lock().is_ok());
-    }
+    wait_for("the stray to end", || File::open(project.beside("lock")).unwrap().try_lock().is_ok());
 }
 
 #[test]
@@ -188,7 +185,7 @@ fn a_job_can_still_be_hung_up() {
 }"#;
     let project = Project::library(source);
     let started = project.beside("started");
-    let project = project.env("STARTED", &started);
+    let project = project.writing_beside().env("STARTED", &started);
     for (on_hangup, exit) in [(libc::SIG_DFL, 5), (libc::SIG_IGN, 2)] {
         let mut command = project.command(&[PEER, "--lib", "--re=delete"]);
         let set_as_nohup_does = move || {

@@ -9,6 +9,8 @@ mod configuration;
 mod constants;
 mod containment;
 mod controls;
+#[cfg(target_os = "linux")]
+mod copy;
 mod diffs;
 mod edits_between_runs;
 mod edits_during_a_run;
@@ -26,6 +28,9 @@ mod proc_macros;
 mod project;
 mod randomness;
 mod runners;
+#[cfg(target_os = "linux")]
+mod sandbox;
+mod secrets;
 mod setup;
 mod short_loop;
 mod suggest;

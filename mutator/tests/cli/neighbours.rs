@@ -15,7 +15,7 @@ mod meeting {
 fn with_meetings(source: &str) -> Project {
     let project = Project::library(&format!("{source}{MEETING}"));
     let beside = project.beside("");
-    project.env("BESIDE", beside)
+    project.writing_beside().env("BESIDE", beside)
 }
 
 /// No test here pins `f` down, so each of its two mutants must live.
@@ -145,7 +145,7 @@ fn t() {
 }";
     let project = Project::library(source);
     let log = project.beside("log");
-    let project = project.env("LOG", &log);
+    let project = project.writing_beside().env("LOG", &log);
     let outcome = project.mutator(&[PEER, "--lib", "-j1", "--re=with (-|/)"]);
     assert_eq!(outcome.exits(0).report["counts"]["runaway"], 2);
     assert_eq!(std::fs::read_to_string(log).unwrap(), "<<<<>>");

@@ -13,7 +13,7 @@ fn weak() { std::env::var("NEXTEST").unwrap(); f(3); }
 fn strong() { assert_eq!(f(3), 6); }"#;
 
 /// Installs nextest under the target directory, unless it is there or on `PATH`.
-fn path_with_nextest() -> String {
+pub fn path_with_nextest() -> String {
     let root = concat!(env!("CARGO_TARGET_TMPDIR"), "/nextest");
     let path = format!("{}:{root}/bin", std::env::var("PATH").unwrap());
     let cargo = |args: &[&str]| Command::new(env!("CARGO")).args(args).env("PATH", &path).output().unwrap();

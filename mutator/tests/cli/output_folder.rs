@@ -41,3 +41,25 @@ fn t() { assert!(odd::f(2) == 4 && std::env::temp_dir().as_os_str().len() < 30);
         assert!(outcome.printed.lines().all(|line| !line.trim_start().starts_with("::")), "{}", outcome.printed);
     }
 }
+
+#[test]
+fn a_file_that_the_mutator_did_not_write_is_never_replaced() {
+    let project = Project::library(SOURCE).file("target/docs/audit.json", "{\"vulnerabilities\": {}}");
+    let run = || project.run(&[PEER, "--lib", "-o", "target/docs"]);
+    for (name, own) in
+        [("summary.md", "## ✅ Done\n"), ("junit.xml", "<testsuites name=\"pytest\"/>"), ("mutants.json", "[]")]
+    {
+        let path = format!("target/docs/{name}");
+        project.write(&path, own);
+        run().exits(1).says(&format!("{name} is no report of the mutator"));
+        assert_eq!(project.read(&path), own);
+        std::fs::remove_file(project.root.join(path)).unwrap();
+    }
+    run().exits(2);
+    run().exits(2);
+    project.mutator(&["audit", "-o", "target/docs"]).exits(1).says("audit.json is no report");
+    project.write("target/docs/suggested.patch", "--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n");
+    project.mutator(&["suggest", "-o", "target/docs"]).exits(1).says("suggested.patch is no report");
+    project.write("target/docs/summary.md", "# My notes\n");
+    project.mutator(&["report", "target/docs"]).exits(1).says("summary.md is no report");
+}

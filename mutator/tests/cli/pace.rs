@@ -67,7 +67,7 @@ fn beside(name: &str) -> std::path::PathBuf { std::path::Path::new(&std::env::va
 }"#;
     let project = Project::library(source).file("../hold", "");
     let beside = project.beside("");
-    project.env("BESIDE", beside)
+    project.writing_beside().env("BESIDE", beside)
 }
 
 const PATIENT: [&str; 4] = [PEER, "--lib", "-j1", "--timeout=600"];

@@ -23,6 +23,7 @@ pub struct Project {
     outside: TempDir,
     pub root: PathBuf,
     env: Vec<(String, String)>,
+    prepare: Box<dyn Fn(&mut Command) + Send + Sync>,
 }
 
 pub fn manifest(name: &str, edition: u32, more: &str) -> String {
@@ -34,7 +35,7 @@ impl Project {
         let outside = TempDir::new().unwrap();
         let root = outside.path().canonicalize().unwrap().join("my projé");
         fs::create_dir(&root).unwrap();
-        Self { outside, root, env: Vec::new() }
+        Self { outside, root, env: Vec::new(), prepare: Box::new(|_| {}) }
     }
 
     /// A library named `subject`.
@@ -54,6 +55,17 @@ impl Project {
     pub fn env(mut self, name: &str, value: impl AsRef<Path>) -> Self {
         self.env.push((name.to_owned(), value.as_ref().display().to_string()));
         self
+    }
+
+    /// `prepare` gets each command before it starts.
+    #[cfg(target_os = "linux")]
+    pub fn started_by(self, prepare: impl Fn(&mut Command) + Send + Sync + 'static) -> Self {
+        Self { prepare: Box::new(prepare), ..self }
+    }
+
+    /// Lets tests really write beside the project, which is how they tell what they have done.
+    pub fn writing_beside(self) -> Self {
+        self.file("mutants.toml", "writable = ['..']")
     }
 
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
@@ -81,6 +93,7 @@ impl Project {
         if std::env::var_os("NEW_BUILD_LAYOUT").is_some() {
             command.env("RUSTC_BOOTSTRAP", "1").env("CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT", "true");
         }
+        (self.prepare)(&mut command);
         command.args(args).current_dir(&self.root).envs(self.env.iter().cloned());
         command
     }
@@ -142,7 +155,7 @@ impl Project {
         let entries = entries.filter_entry(|entry| entry.file_name() != "target").flatten();
         let files = entries.filter(|entry| entry.file_type().is_file());
         let name = |path: &Path| path.strip_prefix(&self.root).unwrap().display().to_string();
-        files.map(|entry| (name(entry.path()), fs::read(entry.path()).unwrap())).collect()
+        files.map(|entry| (name(entry.path()), fs::read(entry.path()).unwrap_or_default())).collect()
     }
 }
 

@@ -244,7 +244,7 @@ fn doctests_share_one_executable_unless_that_changes_what_they_do() {
             let killer = &outcome.exits(0).mutant(&format!("replace {name} ->"))["killed_by"];
             assert_eq!(*killer, format!("src/lib.rs - {name} (line {line})"));
         }
-        let kept = walkdir::WalkDir::new(project.root.join("target/mutator/work/switched/doctests"));
+        let kept = walkdir::WalkDir::new(project.root.join("target/mutator-work/switched/doctests"));
         assert_eq!(kept.into_iter().flatten().filter(|it| it.file_name() == "doctest").count(), executables);
         assert_eq!(outcome.count("rebuild"), 0);
     }

@@ -141,21 +141,19 @@ fn nothing_outside_is_written_or_called_and_no_test_that_tried_is_offered() {
     let outcome = project.mutator(&["suggest", "--rounds=1"]);
     let offered = outcome.exits(0).mutants().iter().filter(|mutant| mutant["suggestion"].is_object());
     assert_eq!(Vec::from_iter(offered.map(|mutant| text(mutant, "function"))), ["tame"]);
-    outcome.says("`write` tries to use files or the network");
+    outcome.says("`write` tries to use the environment, the machine, files, the network or another process");
     assert_eq!(std::fs::read_to_string(file).unwrap(), "as it was");
     server.set_nonblocking(true).and(service.set_nonblocking(true)).unwrap();
     assert!(server.accept().is_err() && service.accept().is_err());
 }
 
 #[test]
-fn without_confinement_it_refuses_and_an_input_that_exposes_a_proof_is_exit_70() {
+fn an_input_that_exposes_a_proof_is_exit_70() {
     let project = Project::library("pub fn twice(n: u8) -> u16 { u16::from(n) * 2 }\n#[test] fn t() {}");
     let mut report = project.run(&[PEER, "--re=with 0"]).report;
     report["mutants"][0]["verdict"] = "no-op".into();
     report["mutants"][0]["proof"] = serde_json::json!({ "rule": "wrong", "says": "it is the same" });
     project.write("target/mutator/mutants.json", report.to_string());
-    let project = project.env("MUTATOR_PORTABLE", "1");
-    suggest(&project, &[]).exits(1).says("--allow-writes-and-network");
     suggest(&project, &["--allow-writes-and-network"]).exits(70).says("the rule `wrong` called");
 }
 

@@ -195,7 +195,7 @@ fn a_long() {
 fn b_short() { shared(1); }"#;
     let project = Project::library(source);
     let ends = project.beside("ends");
-    let project = project.env("ENDS", &ends);
+    let project = project.writing_beside().env("ENDS", &ends);
     let outcome = project.run(&["--lib", "--re", r"\+ with \*"]);
     let advice = text(&outcome.mutant("+ with *")["survival"], "to_kill");
     assert!(advice.contains("b_short"), "{advice}");

@@ -134,7 +134,7 @@ fn long() {
         let profile = format!("[profile.dev]\nopt-level = {level}");
         let project = Project::library(&source.replace("CHECK", check)).manifest(2021, &profile);
         let seen = project.beside("line");
-        let project = project.env("SEEN", &seen);
+        let project = project.writing_beside().env("SEEN", &seen);
         assert_eq!(project.run(&["--re=replace < with <="]).verdict("replace < with <="), "survived");
         assert_eq!(std::fs::read_to_string(seen).unwrap(), line_with_the_mutant);
     }

@@ -17,6 +17,7 @@ use super::failure::Failure;
 use super::test::{Executables, Harness, Kind, Test};
 use crate::config::TomlFile;
 use crate::error::{Error, Exit, Result};
+use crate::os::process::start_in_a_group;
 use crate::os::{Content, Job, Limits, Outcome, Scratch, copy_fixture, supervise};
 
 /// One side of a pair.
@@ -129,8 +130,8 @@ pub fn check_controls(folder: &Path, programs: &Path) -> std::result::Result<Vec
     let programs = absolute(programs)?;
     let limits = Limits { wall: Duration::from_secs(60), ..Limits::NONE };
     let check = |control: &Control| {
-        let outcome =
-            Scratch::new().and_then(|scratch| supervise(&control.job_with(&programs), limits, &scratch, None));
+        let job = control.job_with(&programs);
+        let outcome = Scratch::new().and_then(|scratch| supervise(&job, limits, &scratch, None, &start_in_a_group));
         let objection = control.failure(&outcome.context("cannot run a control")?).map(|failure| failure.to_string());
         Ok(ControlResult { name: control.name(), objection })
     };

@@ -13,6 +13,7 @@ use crate::ids::MutantId;
 use crate::os::{again_after_an_interrupt, until_an_interrupt};
 use crate::pipeline::events::{Step, Timer};
 use crate::report::Suggestion;
+use crate::secrets::mask;
 use crate::suggest::{self, Additions, Choice, Confirmer, Draft, Drafter, Formatter, Subjects, text_of};
 
 pub fn drafts(context: &Context, subjects: &Subjects, chosen: Vec<Choice>) -> Vec<Draft> {
@@ -21,7 +22,9 @@ pub fn drafts(context: &Context, subjects: &Subjects, chosen: Vec<Choice>) -> Ve
         (&project.source.catalog, &project.settings.workspace, &*project.work.snapshot);
     let case_of = &|id| case_of(catalog, id);
     let drafter = Drafter { catalog, switched, workspace, snapshot, subjects, controls, case_of };
-    let drafts = chosen.into_iter().filter_map(|choice| drafter.draft(choice)).collect_vec();
+    let drafts = chosen.into_iter().filter_map(|choice| drafter.draft(choice));
+    let holds_a_secret = |draft: &Draft| draft.body.iter().any(|line| mask(line) != *line);
+    let drafts = drafts.filter(|draft| !holds_a_secret(draft)).collect_vec();
     let files = drafts.iter().map(|it| &it.place.file).unique();
     let texts = files.filter_map(|file| text_of(snapshot, file)).collect_vec();
     suggest::merged(drafts, |name| {
@@ -38,9 +41,8 @@ pub fn confirm(context: &Context, drafts: Vec<Draft>, timer: &mut Timer, found: 
             formatter.format(code, place, is_nested)
         })
     };
-    let (catalog, plan, jobs) = (&project.source.catalog, &context.switched.plan, project.settings.exec.jobs);
-    let confined = (context.confined, context.options.confinement);
-    let confirmer = Confirmer { catalog, plan, cargo, work, confined, controls, jobs, additions };
+    let (catalog, switched, jobs) = (&project.source.catalog, context.switched, project.settings.exec.jobs);
+    let confirmer = Confirmer { catalog, switched, cargo, work, controls, jobs, additions };
     let drafts = timer.step(Step::Confirm, 0, |_| again_after_an_interrupt(|| confirmer.passing(drafts.clone())))?;
     let (groups, confirmed) = (confirmer.groups(&drafts), Mutex::default());
     timer.step(Step::Confirm, groups.iter().map(Vec::len).sum(), |tick| {

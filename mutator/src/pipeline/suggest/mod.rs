@@ -13,12 +13,11 @@ use itertools::Itertools;
 use super::events::{Events, Step, Timer};
 use super::project::Project;
 use super::run::{lock_work_dir, read_project};
-use crate::build::{BLESSING_VARIABLES, BuildDir, Cargo, Switched};
+use crate::build::{BuildDir, Cargo, Switched};
 use crate::config::Settings;
 use crate::describe::Found;
 use crate::error::{Error, Result};
 use crate::ids::MutantId;
-use crate::os::{Confinement, Pool};
 use crate::report::{Mutant, OutputFolder, PATCH_FILE, Report, Verdict, write_whole};
 use crate::select::Selection;
 use crate::suggest::{self, Target};
@@ -31,7 +30,6 @@ pub struct SuggestOptions {
     /// In place of the budget.
     pub rounds: Option<usize>,
     pub seed: u64,
-    pub confinement: Confinement,
 }
 
 /// What the steps after the build share.
@@ -40,8 +38,6 @@ struct Context<'a> {
     report: &'a Report,
     options: &'a SuggestOptions,
     cargo: &'a Cargo<'a>,
-    /// For every job that runs the user's code.
-    confined: &'a Pool,
     switched: &'a Switched,
     directory: &'a BuildDir,
     targets: &'a [Target],
@@ -57,6 +53,7 @@ pub fn suggest(
     options: &SuggestOptions,
     events: Events,
 ) -> Result<()> {
+    folder.claim(PATCH_FILE)?;
     let wanted = wanted(report, &options.ids)?;
     let (project, mut timer) = read_project(settings, lock_work_dir(settings, events)?, events)?;
     let selection = project.source.select(settings, Some(wanted.clone()), None)?;
@@ -78,9 +75,7 @@ fn run(
     timer: &mut Timer,
     found: &mut Found,
 ) -> Result<String> {
-    let (Project { settings, source, work, .. }, pool) = (project, project.new_pool()?);
-    let scratch = work.folder().join("scratch");
-    let confined = &Pool::confined(&BLESSING_VARIABLES, options.confinement, &scratch, &work.channels())?;
+    let (Project { settings, source, .. }, pool) = (project, project.new_pool()?);
     let (catalog, cargo) = (&source.catalog, &project.cargo(&pool)?);
     let (switched, directory) = &timer.step(Step::Build, 0, |_| {
         let (mut switched, mut directory) = project.build_switched(selection, cargo)?;
@@ -91,7 +86,7 @@ fn run(
         &selection.to_test(catalog).filter_map(|id| suggest::target(catalog, &switched.plan, id)).collect_vec();
     let controls = settings.tests.controls.as_ref().map(|folder| relative_to(&settings.workspace.root, folder));
     let controls = controls.as_deref();
-    let context = Context { project, report, options, cargo, confined, switched, directory, targets, controls };
+    let context = Context { project, report, options, cargo, switched, directory, targets, controls };
 
     let (subjects, hints) = timer.step(Step::Prepare, 0, |_| prepare::prepare(&context))?;
     let events = timer.events;

@@ -10,7 +10,7 @@ use crate::config::ProofDepth;
 use crate::error::Result;
 use crate::exec::threads;
 use crate::ids::MutantId;
-use crate::os::Limits;
+use crate::os::{Access, Confinement, Limits};
 use crate::pipeline::proofs;
 use crate::prove::{Conclusion, Counterexample};
 use crate::suggest::{self, Compiler, Hints, Sources, Subjects};
@@ -44,7 +44,7 @@ fn subjects(context: &Context, near_tests: &[Vec<String>]) -> Result<Subjects> {
     let packages = of_libraries.map(|it| &*catalog.files[catalog.bodies[it.body].file].package).collect_vec();
     let near = near_tests.iter().flatten().counts().into_iter().sorted_by_key(|it| (usize::MAX - it.1, it.0));
     let near = near.map(|it| it.0.as_str()).collect_vec();
-    let run = |job| context.confined.run(&context.options.confinement.watching(job), Limits::NONE);
+    let run = |job| cargo.pool.run(&job, Limits::NONE, &Confinement::Sandbox(Access::default()));
     let (libraries, tests) = rayon::join(|| sources.libraries(&packages, &run), || sources.tests(&near));
     Ok(libraries?.join(tests?).join(sources.controls(&project.controls.clone()?, &near)))
 }

@@ -1,4 +1,4 @@
-//! Runs the search in confinement, within its budget.
+//! Runs the search in the sandbox, within its budget.
 
 use std::time::Instant;
 
@@ -21,11 +21,12 @@ pub fn search(
     events: Events,
     found: &mut Found,
 ) -> Result<Vec<Choice>> {
-    let Context { project, options, targets, confined, .. } = *context;
+    let Context { project, options, targets, cargo, directory, .. } = *context;
     let (catalog, calls, jobs) = (&project.source.catalog, &subjects.calls, project.settings.exec.jobs);
     let (probes, survivors) = (catalog.probes.len(), context.survivors());
-    let workers = &Workers::new(confined, project.work.folder(), probes, jobs);
-    let runners = &Runners { all: &subjects.runners, workers, confinement: options.confinement, probes };
+    let workers = &Workers::new(cargo.pool, project.work.folder(), probes, jobs);
+    let private = project.work.snapshot.ignored.iter().map(|path| directory.root().join(path)).collect();
+    let runners = &Runners { all: &subjects.runners, workers, private, probes };
     let paces = subjects.runners.iter().map(Runner::pace).collect();
     let mut search = Search::new(catalog, calls, targets, paces, hints, options.seed);
     let deadline = Instant::now() + options.budget.mul_f64(EXPLORING_SHARE);

@@ -10,15 +10,16 @@ use itertools::Itertools;
 use super::protocol::read_signatures;
 use crate::build::{Cargo, Emitter, Overlay, Unit, errors_in, outermost_call};
 use crate::error::{Error, Result};
-use crate::os::{Job, Outcome};
+use crate::os::{Confinement, Job, Outcome};
 use crate::suggest::scenario::Call;
 use crate::workspace::without_outputs;
 
-const FILES: [(&str, &str); 8] = [
+const FILES: [(&str, &str); 9] = [
     ("lib.rs", include_str!("../../../driver/lib.rs")),
     ("calls.rs", include_str!("../../../driver/calls.rs")),
     ("clock.rs", include_str!("../../../driver/clock.rs")),
     ("data.rs", include_str!("../../../driver/data.rs")),
+    ("environment.rs", include_str!("../../../driver/environment.rs")),
     ("kinds.rs", include_str!("../../../driver/kinds.rs")),
     ("literal.rs", include_str!("../../../driver/literal.rs")),
     ("serve.rs", include_str!("../../../driver/serve.rs")),
@@ -55,9 +56,11 @@ impl<'a> Compiler<'a> {
         let flags =
             ["--edition=2021", "--crate-type=rlib", "--crate-name=__search", "-Copt-level=1", "-Ccodegen-units=1"];
         let job = unit.without_wrappers().job(&target_flags(unit)).args(flags);
-        let outcome = cargo
-            .pool
-            .run(&job.args([folder.join("lib.rs").as_str(), &runtime, "-o", library.as_str()]), emitter.limits)?;
+        let outcome = cargo.pool.run(
+            &job.args([folder.join("lib.rs").as_str(), &runtime, "-o", library.as_str()]),
+            emitter.limits,
+            &Confinement::None,
+        )?;
         if !outcome.succeeded() {
             return Err(Error::own_fault(format!(
                 "cannot build the driver: rustc {}\n{}",
@@ -159,8 +162,8 @@ impl<'a> Compiler<'a> {
     }
 
     fn run(&self, job: Job, texts: Overlay) -> Result<Outcome> {
-        self.emitter.with_copy(texts, |root, _| {
-            self.cargo.pool.run(&Job { folder: Some(root.into()), ..job }, self.emitter.limits)
+        self.emitter.with_copy(texts, |directory, _| {
+            self.cargo.run(directory, &Job { folder: Some(directory.root().into()), ..job }, self.emitter.limits)
         })
     }
 }

@@ -9,7 +9,7 @@ use regex::Regex;
 use crate::error::Result;
 use crate::exec::{Budget, Instructions, Run, Version};
 use crate::ids::MutantId;
-use crate::os::{Ending, Job, Limits, Outcome, REACHED_OUTSIDE};
+use crate::os::{Ending, Job, Limits, Outcome};
 use crate::suggest::scenario::{Calls, Scenario};
 use crate::suggest::sources::Variant;
 use crate::suggest::trial::{Batch, FEATURE_BITS, Mishap, OUT_OF_STEPS, Parting, Tried};
@@ -33,8 +33,10 @@ pub fn try_control(
     let orders = Instructions { watched, records_reach: true, budget: Some(BUDGET), ..Instructions::default() };
     let Run { outcome, trace } = run(job.clone(), LIMITS, &orders)?;
     let Some(original) = seen(&outcome) else {
-        let is_outside = outcome.ending == Ending::Exit(REACHED_OUTSIDE);
-        return Ok(Tried { mishap: is_outside.then_some((None, Mishap::ReachedOutside)), ..Tried::default() });
+        return Ok(Tried {
+            mishap: outcome.was_refused().then_some((None, Mishap::ReachedOutside)),
+            ..Tried::default()
+        });
     };
     let values = trace.seen;
     let features = trace.reached.iter().map(|probe| u64::from(probe.raw()) << FEATURE_BITS).collect();
@@ -73,5 +75,5 @@ fn seen(outcome: &Outcome) -> Option<Vec<String>> {
     let Ending::Exit(code @ 0..128) = outcome.ending else { return None };
     let seen = [&code.to_string(), &outcome.stdout, &outcome.stderr]
         .map(|text| format!("={}", DURATION.replace_all(text, "\n")));
-    (code != REACHED_OUTSIDE).then(|| seen.into())
+    (!outcome.was_refused()).then(|| seen.into())
 }

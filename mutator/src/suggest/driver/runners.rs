@@ -1,12 +1,14 @@
-//! Tries a batch of inputs in confinement. A process that ends early costs one input.
+//! Tries a batch of inputs in the sandbox. A process that ends early costs one input.
 
 use std::time::Duration;
+
+use camino::Utf8PathBuf;
 
 use super::controls::try_control;
 use super::protocol::{reply, request};
 use crate::error::Result;
 use crate::exec::{Instructions, Run, Workers};
-use crate::os::{Confinement, Ending, Job, Limit, Limits, REACHED_OUTSIDE};
+use crate::os::{Access, Ending, Job, Limit, Limits, Watch};
 use crate::suggest::scenario::Calls;
 use crate::suggest::sources::Variant;
 use crate::suggest::trial::{Batch, Mishap, Pace, Tried};
@@ -14,6 +16,7 @@ use crate::suggest::trial::{Batch, Mishap, Pace, Tried};
 /// The driver ends a run that blocks long before this.
 const LIMITS: Limits = Limits { wall: Duration::from_secs(60), memory: 2 << 30, output: 1 << 30, ..Limits::NONE };
 const HAS_HUNG: i32 = 98;
+const READ_A_VARIABLE: i32 = 113;
 
 pub enum Runner {
     /// The program that makes a library's calls.
@@ -39,20 +42,22 @@ impl Runner {
 pub struct Runners<'a> {
     pub all: &'a [Runner],
     pub workers: &'a Workers<'a>,
-    pub confinement: Confinement,
+    /// The ignored paths in the copy, which no test may depend on.
+    pub private: Vec<Utf8PathBuf>,
     pub probes: usize,
 }
 
 impl Runners<'_> {
     /// One result for each input.
     pub fn run(&self, batch: &Batch, calls: &Calls) -> Result<Vec<Tried>> {
-        let job = match &self.all[batch.runner] {
-            // A made-up path that names nothing here may name something where the test will run.
-            Runner::Calls(job) => self.confinement.watching_paths(job.clone()),
-            Runner::Test { job, .. } => self.confinement.watching(job.clone()),
+        let watch = Watch { private: self.private.clone(), ..Watch::default() };
+        let (job, watch) = match &self.all[batch.runner] {
+            Runner::Calls(job) => (job, Watch { refuses_missing_files: true, ..watch }),
+            Runner::Test { job, .. } => (job, watch),
             Runner::Controls(controls) => {
+                let access = Access::watched(Watch { may_start_programs: true, ..watch });
                 let run = |job: Job, limits, orders: &Instructions| {
-                    self.workers.run_now(&self.confinement.watching(job), limits, orders)
+                    self.workers.run_now(&job, limits, orders, access.clone())
                 };
                 return batch.inputs.iter().map(|input| try_control(input, batch, controls, calls, &run)).collect();
             }
@@ -60,10 +65,12 @@ impl Runners<'_> {
         let mut all = Vec::new();
         while all.len() < batch.inputs.len() {
             let job = Job { stdin: request(batch, all.len(), calls, self.probes), ..job.clone() };
-            let Run { outcome, trace } = self.workers.run_now(&job, LIMITS, &Instructions::default())?;
+            let Run { outcome, trace } =
+                self.workers.run_now(&job, LIMITS, &Instructions::default(), Access::watched(watch.clone()))?;
             let Some((mut tried, is_whole)) = reply(&outcome.stdout, self.probes) else { break };
             let mishap = match outcome.ending {
-                Ending::Exit(REACHED_OUTSIDE) => Mishap::ReachedOutside,
+                _ if outcome.was_refused() => Mishap::ReachedOutside,
+                Ending::Exit(READ_A_VARIABLE) => Mishap::ReachedOutside,
                 Ending::Exit(HAS_HUNG) | Ending::Stopped(Limit::Time | Limit::Deadlock) => Mishap::Hang,
                 _ => Mishap::Crash,
             };
