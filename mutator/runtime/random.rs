@@ -1,5 +1,5 @@
 //! A library that the loader puts before the C library, so that a test gets the same random bytes in every run.
-//! quickcheck reads no seed, and takes its own from the system.
+//! quickcheck and proptest take their seeds from there.
 #![no_std]
 
 use core::ffi::{c_int, c_long};

@@ -24,6 +24,7 @@ pub struct Measured {
     pub memory: u64,
     pub printed: u64,
     pub wrote: bool,
+    pub(super) ran_no_test: bool,
     /// It is long, and passes with plain copies of the functions too, which stand on other lines.
     pub skips_idle: bool,
     pub reliability: Reliability,
@@ -135,6 +136,7 @@ impl Measured {
             runs.iter().any(|run| run.outcome.left_strays).then_some(Quirk::LeavesAProcess)
         };
         Self {
+            ran_no_test: runs.first().is_some_and(|run| test.ran_no_test(&run.outcome)),
             test,
             job: job.filter(|_| !calls_cargo),
             steps: runs.iter().map(|run| run.trace.steps).max().unwrap_or_default(),

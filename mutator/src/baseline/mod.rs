@@ -70,7 +70,10 @@ impl Baseline {
         let mut measurements = with_doctests_apart(measurements, executor)?;
         measurements.sort_by_key(|it| places.get(&it.as_ref().map_or_else(|it| &it.test, |it| &it.test).name));
         let (tests, failing): (Vec<_>, Vec<_>) = measurements.into_iter().partition_result();
-        let mut baseline = Self { tests: tests.into(), left_out: suite.left_out, traced, ..Self::default() };
+        let (idle, tests): (Vec<_>, Vec<_>) = tests.into_iter().partition(|measured: &Measured| measured.ran_no_test);
+        let idle = idle.into_iter().map(|it| LeftOut { name: it.test.name, reason: LeftOutReason::RanNoTest });
+        let left_out = suite.left_out.into_iter().chain(idle).collect();
+        let mut baseline = Self { tests: tests.into(), left_out, traced, ..Self::default() };
         let failing = baseline.join_neighbours(failing.into_iter().map(|it| *it).collect(), executor)?;
         baseline.try_in_a_plain_build(failing, executor)?;
         let doctests = &executor.switched.doctests.compile_only;

@@ -85,9 +85,11 @@ impl<'a> Cargo<'a> {
         }
     }
 
-    /// With the shim for rustc, and without debug information.
+    /// With the shim for rustc.
     pub fn command(&self, directory: &BuildDir, subcommand: &[&str], group: &PackageGroup) -> Job {
-        Job { env: self.build_variables(directory), ..self.users_command(directory, subcommand, group) }
+        let mut job = self.users_command(directory, subcommand, group);
+        job.env.extend(self.compile_variables(directory));
+        job
     }
 
     /// What the user would run, but on the copy. Cargo starts in the user's own folder, since from the copy, which
@@ -100,8 +102,12 @@ impl<'a> Cargo<'a> {
             .args(self.package_flags(directory, group))
             .args(&group.flags)
             .args(self.options.profile.iter().map(|profile| format!("{profile_flag}={profile}")))
+            .args(["--target-dir", directory.folder.join("target").as_str()])
             .args(["--config", directory.folder.join(CARGO_CONFIG).as_str(), "--color=never"]);
-        Job { folder: Some(self.workspace.folder.clone()), env: self.place_variables(directory), ..job }
+        // A build script that runs Cargo must get these only if it would under the user's own Cargo.
+        let mut env = self.place_variables(directory);
+        env.retain(|name, _| std::env::var_os(name).is_some());
+        Job { folder: Some(self.workspace.folder.clone()), env, ..job }
     }
 
     /// By full id, since a package may depend on another version of itself.
@@ -131,40 +137,52 @@ impl<'a> Cargo<'a> {
             let key: Vec<_> = setting.key.iter().map(String::as_str).collect();
             Some(line(&key, directory.in_the_copy(&setting.path)?.as_str().into()))
         });
-        let file = directory.folder.join(CARGO_CONFIG);
-        fs::write(&file, String::from_iter(paths)).with_context(|| format!("cannot write {file}"))?;
+        let build_dir = self.toolchain.has_a_build_dir.then(|| directory.folder.join("target"));
+        let build_dir = build_dir.map(|folder| line(&["build", "build-dir"], folder.as_str().into()));
+        // A quiet Cargo makes rustdoc print no names.
+        let (file, lines) = (
+            directory.folder.join(CARGO_CONFIG),
+            paths.chain(build_dir).chain([line(&["term", "quiet"], false.into())]),
+        );
+        fs::write(&file, String::from_iter(lines)).with_context(|| format!("cannot write {file}"))?;
 
-        // `--config` beats the variable that names the shim, and Cargo merges no string with a list.
-        let runner = self.toolchain.runner_flag.as_ref().map(|users| {
-            let shim = toml::Value::from(self.runner_shim().as_str());
-            line(&["target", &self.toolchain.triple, "runner"], if users.is_str() { shim } else { vec![shim].into() })
-        });
-        let written = runner.map(|line| fs::write(self.temporary().join("runner.toml"), line)).transpose();
-        Ok(written.map(drop).context("cannot write in the temporary folder")?)
+        // Cargo merges no string with a list.
+        let shim = toml::Value::from(self.runner_shim().as_str());
+        let is_a_list = self.toolchain.runner_flag.as_ref().is_some_and(|users| !users.is_str());
+        let runner =
+            line(&["target", &self.toolchain.triple, "runner"], if is_a_list { vec![shim].into() } else { shim });
+        Ok(fs::write(self.temporary().join("runner.toml"), runner).context("cannot write in the temporary folder")?)
     }
 
-    /// With these, any Cargo command in the build directory finds its build fresh.
+    /// With these, a Cargo command that the user has written finds the build of this directory fresh.
     pub fn build_variables(&self, directory: &BuildDir) -> BTreeMap<String, String> {
         let mut variables = self.place_variables(directory);
-        variables.extend(self.debug_variables().chain(self.shim_variables(directory)));
-        // Incremental compilation slows the first build, and a whole run makes few further ones of the woven source.
-        let incremental =
-            if is_switched(&directory.folder) { (!self.options.is_incremental).then_some("0") } else { Some("1") };
-        variables.extend(incremental.map(|value| ("CARGO_INCREMENTAL".to_owned(), value.to_owned())));
-        variables.extend(pairs([
-            // A quiet Cargo makes rustdoc print no names.
-            ("CARGO_TERM_QUIET", "false".to_owned()),
-            ("TMPDIR", self.temporary().to_string()),
-            (INHERITED_VARIABLE, inherited_variables()),
-        ]));
+        variables.extend(self.compile_variables(directory));
         variables
     }
 
-    /// Nobody reads a mutant's backtrace, and debug information is a large part of a build.
-    pub fn debug_variables(&self) -> impl Iterator<Item = (String, String)> {
-        let profiles = ["dev", self.options.profile.as_deref().unwrap_or("test")].into_iter();
-        let names = profiles.map(|profile| variable(&["cargo", "profile", profile, "debug"]));
-        names.filter(|name| std::env::var_os(name).is_none()).map(|name| (name, "0".to_owned()))
+    fn compile_variables(&self, directory: &BuildDir) -> BTreeMap<String, String> {
+        let is_incremental = match is_switched(&directory.folder) {
+            // It slows the first build, and a whole run makes few further ones of the woven source.
+            true => (!self.options.is_incremental).then_some(false),
+            // A wrapper such as sccache may have reasons against it.
+            false => self.toolchain.wrappers.of_all_crates.is_none().then_some(true),
+        };
+        let own = [
+            self.tuning(is_incremental),
+            ("TMPDIR", self.temporary().to_string()),
+            (INHERITED_VARIABLE, inherited_variables()),
+        ];
+        self.shim_variables(directory).chain(pairs(own)).collect()
+    }
+
+    /// Debug information stays if a variable asks for it.
+    pub fn tuning(&self, is_incremental: Option<bool>) -> (&'static str, String) {
+        let profiles = ["dev", self.options.profile.as_deref().unwrap_or("test")];
+        let is_unset = |profile| std::env::var_os(variable(&["cargo", "profile", profile, "debug"])).is_none();
+        let drops_debug_information = profiles.into_iter().all(is_unset);
+        let tuning = Tuning { drops_debug_information, is_incremental, rustdoc: self.toolchain.rustdoc.clone() };
+        (TUNING_VARIABLE, serde_json::to_string(&tuning).unwrap_or_default())
     }
 
     /// The shims are the outermost wrappers and call the user's, so that a cache such as sccache sees a real compiler.
@@ -180,27 +198,32 @@ impl<'a> Cargo<'a> {
         ]))
     }
 
-    /// These say where the copy is, so tests get them too.
+    /// These say where the copy is.
     fn place_variables(&self, directory: &BuildDir) -> BTreeMap<String, String> {
-        let target = directory.folder.join("target");
+        let target = directory.folder.join("target").into_string();
         let here = std::env::var("PWD").ok().and_then(|here| directory.in_the_copy(Utf8Path::new(&here)));
-        let targets = pairs([("CARGO_TARGET_DIR", target.to_string()), ("CARGO_BUILD_BUILD_DIR", target.into())]);
-        targets.chain(here.map(|here| ("PWD".to_owned(), here.into()))).collect()
+        let build_dir = self.toolchain.has_a_build_dir.then(|| ("CARGO_BUILD_BUILD_DIR".to_owned(), target.clone()));
+        let here = here.map(|here| ("PWD".to_owned(), here.into()));
+        pairs([("CARGO_TARGET_DIR", target)]).chain(build_dir).chain(here).collect()
     }
 
-    /// Has the shim run in place of each test.
+    /// Has the shim run in place of each test. A variable would reach a Cargo that a build script runs, so it is used
+    /// only against a runner of the user's, which a flag might add to and not replace.
     pub(super) fn recording(&self, job: Job) -> Job {
-        let config = self.toolchain.runner_flag.iter().map(|_| format!("--config={}/runner.toml", self.temporary()));
-        job.env(&variable(&["cargo", "target", &self.toolchain.triple, "runner"]), self.runner_shim()).args(config)
+        match self.toolchain.runner.is_empty() || self.toolchain.runner_flag.is_some() {
+            true => job.args([format!("--config={}/runner.toml", self.temporary())]),
+            false => job.env(&variable(&["cargo", "target", &self.toolchain.triple, "runner"]), self.runner_shim()),
+        }
     }
 
     /// From what the shim was given to what the test is to get.
     pub(super) fn launch(&self, directory: &BuildDir, mut job: Job) -> Job {
         let mut ours = self.recording(Job { env: self.build_variables(directory), ..Job::default() }).env;
-        ours.retain(|name, _| name != "CARGO_TARGET_DIR" && name != "PWD");
+        ours.remove("PWD");
         job.env.retain(|name, value| {
             ours.get(name) != Some(value) && name != "RUSTDOC" && !BLESSING_VARIABLES.contains(&name.as_str())
         });
+        job.env.entry("CARGO_TARGET_DIR".to_owned()).or_insert_with(|| directory.folder.join("target").into());
         let cargo = directory.folder.join(CARGO_SHIM);
         job.env("CARGO", &cargo).first_on_path(cargo.parent().unwrap_or(&cargo))
     }

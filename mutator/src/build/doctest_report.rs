@@ -14,6 +14,7 @@ use crate::os::{Encounters, Job, Outcome};
 
 /// What rustdoc says if it was told to merge doctests that do not compile together.
 const NOT_MERGED: &str = "failed to merge doctests";
+const OTHER_ERROR_CODES: &str = "Some expected error codes were not found";
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Doctests {
@@ -90,6 +91,14 @@ impl Report {
             report.broken.push(BrokenDoctest { name: "the doctests".to_owned(), output });
         }
         report
+    }
+
+    /// Only a nightly rustdoc holds a `compile_fail` doctest to its error codes. It checks them last, so such a doctest
+    /// has failed to compile as it should.
+    pub fn ignore_error_codes(&mut self) {
+        let has_other_codes = |broken: &mut BrokenDoctest| broken.output.contains(OTHER_ERROR_CODES);
+        let passing = self.broken.extract_if(.., has_other_codes).map(|broken| (broken.name, CompileOnly::CompileFail));
+        self.compile_only.extend(passing);
     }
 
     pub fn add(&mut self, record: &str, job: Job) {

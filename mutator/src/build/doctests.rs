@@ -71,9 +71,14 @@ impl Cargo<'_> {
 
     fn run_rustdoc(&self, job: Job, directory: &BuildDir, encounters: &mut Encounters) -> Result<Report> {
         let folder = directory.folder.join(FOLDER);
+        let is_stable = self.toolchain.is_stable && std::env::var_os("RUSTC_BOOTSTRAP").is_none();
+        let takes_itself_for_nightly = is_stable && job.env.contains_key("RUSTC_BOOTSTRAP");
         let outcome = self.run(directory, &job.env(DOCTESTS_VARIABLE, &folder), Limits::NONE)?;
         encounters.add(&outcome.encounters);
         let mut report = Report::of(&outcome);
+        if takes_itself_for_nightly {
+            report.ignore_error_codes();
+        }
         for entry in folder.read_dir_utf8().with_context(|| format!("cannot read {folder}"))?.flatten() {
             if entry.path().extension() == Some("json") {
                 let job = serde_json::from_slice(&fs::read(entry.path()).context("cannot read a doctest")?);

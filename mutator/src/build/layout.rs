@@ -34,6 +34,8 @@ pub const CARGO_CONFIG: &str = "cargo-config.toml";
 pub const INHERITED_VARIABLE: &str = "MUTATOR_INHERITED";
 /// Holds the user's own wrappers of rustc, as JSON.
 pub const WRAPPERS_VARIABLE: &str = "MUTATOR_WRAPPERS";
+/// Holds the `Tuning` that the shims apply, as JSON.
+pub const TUNING_VARIABLE: &str = "MUTATOR_TUNING";
 /// Names the folder in which the runner's shim is to record each test of nextest, which shows no test's output.
 pub const LAUNCHES_VARIABLE: &str = "MUTATOR_LAUNCHES";
 /// Names the folder in which the runner's shim is to keep each doctest.
@@ -47,6 +49,41 @@ pub const DOCTEST_RECORD: &str = "mutator-doctest-record ";
 #[derive(Serialize, Deserialize)]
 pub struct Launch {
     pub mutator_launch: Job,
+}
+
+/// What the shims change for speed. Cargo is told none of it, since it would pass that on to build scripts and wrappers.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Tuning {
+    /// Nobody reads a mutant's backtrace, and debug information is a large part of a build.
+    pub drops_debug_information: bool,
+    /// `None` leaves it as Cargo has it.
+    pub is_incremental: Option<bool>,
+    /// The real rustdoc, for a build script that calls it.
+    pub rustdoc: String,
+}
+
+impl Tuning {
+    pub fn of_this_process() -> Self {
+        std::env::var(TUNING_VARIABLE).ok().and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default()
+    }
+
+    /// Takes the arguments that Cargo gave rustc in this build directory.
+    pub fn apply(&self, args: &[String], build_dir: &Utf8Path) -> Vec<String> {
+        let mut args = args.to_vec();
+        let cache = args.windows(2).position(|pair| pair[0] == "-C" && pair[1].starts_with("incremental="));
+        match (self.is_incremental, cache) {
+            (Some(false), Some(at)) => drop(args.drain(at..at + 2)),
+            (Some(true), None) => args.extend(["-C".to_owned(), format!("incremental={build_dir}/incremental")]),
+            _ => {}
+        }
+        if self.drops_debug_information {
+            args.push("-Cdebuginfo=0".to_owned());
+            // The linker would still copy that of the dependencies. On other systems to strip is one more step.
+            let is_told = args.iter().any(|arg| arg.contains("strip="));
+            args.extend((cfg!(target_os = "linux") && !is_told).then(|| "-Cstrip=debuginfo".to_owned()));
+        }
+        args
+    }
 }
 
 /// The value of `INHERITED_VARIABLE`. What Cargo sets for a crate is left out, since it is needed even if inherited.

@@ -27,10 +27,10 @@ impl Cargo<'_> {
     }
 
     /// `prepare` makes it the mutator's command or the user's, and may add Cargo's arguments.
-    pub fn nextest_command(&self, group: &PackageGroup, prepare: impl Fn(&[&str]) -> Job) -> Job {
+    pub fn nextest_command(&self, group: &PackageGroup, filter: &[String], prepare: impl Fn(&[&str]) -> Job) -> Job {
         let selection = self.test_selections(group).into_iter().next().unwrap_or_default();
         let job = prepare(&["nextest", "run"]).args(selection).args(["--no-tests=pass"]);
-        job.args(&self.options.nextest_args).args(["--"]).args(&self.options.test_filter)
+        job.args(&self.options.nextest_args).args(["--"]).args(filter)
     }
 
     /// What the setup scripts write stays in the build directory.
@@ -55,7 +55,9 @@ impl Cargo<'_> {
         directory.show_built_text()?;
         let (mut tests, mut count) = (NextestTests::default(), Some(0));
         for group in self.nextest_groups() {
-            let job = self.nextest_command(group, |verb| self.recording(self.command(directory, verb, group)));
+            let job = self.nextest_command(group, &self.options.test_filter, |verb| {
+                self.recording(self.command(directory, verb, group))
+            });
             let job = job.env(LAUNCHES_VARIABLE, &records).env("TMPDIR", &temporary).env("NEXTEST_STATUS_LEVEL", "all");
             let outcome = run(directory, &job)?;
             if !outcome.succeeded() {

@@ -1,4 +1,4 @@
-//! Makes the tests of a binary that holds quickcheck draw the same cases each time. Only on Linux with glibc.
+//! Makes the tests of a binary that holds quickcheck or proptest draw the same cases each time. Only on Linux with glibc.
 
 use std::fs;
 use std::process::Command;
@@ -11,13 +11,16 @@ use crate::os::Job;
 
 const SOURCE: &str = include_str!("../../runtime/random.rs");
 pub const PRELOAD: &str = "LD_PRELOAD";
+/// Each crate, with a variable that it reads, by which a binary is known to hold it.
+const GENERATORS: [(&str, &str); 2] = [("quickcheck", "QUICKCHECK_TESTS"), ("proptest", "PROPTEST_CASES")];
 const TARGETS: [&str; 2] = ["x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"];
 
 impl Cargo<'_> {
     /// Gives the variable that the job of this executable needs besides.
     pub(super) fn fixed_randomness(&self, directory: &BuildDir, job: &Job) -> Option<(String, String)> {
         let library = self.random_library.get_or_init(|| self.build_random_library(directory)).as_ref()?;
-        memchr::memmem::find(&fs::read(&job.program).ok()?, b"QUICKCHECK_TESTS")?;
+        let binary = fs::read(&job.program).ok()?;
+        GENERATORS.iter().find_map(|(_, variable)| memchr::memmem::find(&binary, variable.as_bytes()))?;
         Some((PRELOAD.to_owned(), library.to_string()))
     }
 
@@ -26,7 +29,9 @@ impl Cargo<'_> {
         let triple = &self.toolchain.triple;
         let fits = TARGETS.contains(&&**triple) && triple.starts_with(std::env::consts::ARCH);
         let lock = fs::read_to_string(directory.root().join("Cargo.lock")).ok();
-        lock.filter(|lock| fits && lock.contains("name = \"quickcheck\"") && std::env::var_os(PRELOAD).is_none())?;
+        let has_a_generator =
+            |lock: &String| GENERATORS.iter().any(|(name, _)| lock.contains(&format!("name = {name:?}")));
+        lock.filter(|lock| fits && has_a_generator(lock) && std::env::var_os(PRELOAD).is_none())?;
         let [source, library] = ["random.rs", "random.so"].map(|name| self.temporary().join(name));
         fs::write(&source, SOURCE).ok()?;
         let mut rustc = Command::new(&self.toolchain.rustc);

@@ -24,7 +24,9 @@ impl Cargo<'_> {
             }
             let with_args = |selection| test(selection).args(["--"]).args(&self.options.test_args);
             jobs.extend(binaries.map(|selection| match runs_nextest {
-                true => self.nextest_command(group, |verb| self.users_command(directory, verb, group)),
+                true => self.nextest_command(group, &self.options.test_filter, |verb| {
+                    self.users_command(directory, verb, group)
+                }),
                 false => with_args(selection),
             }));
             let has_run_doctests = binaries.is_some_and(<[_]>::is_empty) && !runs_nextest;

@@ -18,7 +18,7 @@ use crate::weave::BUILT_MARKER;
 pub struct Unit {
     /// The user's wrappers, and then rustc.
     pub compiler: Vec<String>,
-    /// As Cargo gave them, without the runtime or the cap on lints.
+    /// As Cargo gave them and the shim tuned them, without the runtime or the cap on lints.
     pub args: Vec<String>,
     /// All that Cargo set for it.
     pub env: BTreeMap<String, String>,

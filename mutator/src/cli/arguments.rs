@@ -168,8 +168,8 @@ pub struct MutantArguments {
     /// No mutants whose name matches
     #[arg(short = 'E', long, alias = "exclude-regex", value_name = "REGEX")]
     pub exclude_re: Vec<String>,
-    /// Which operators make mutants [default: all]
-    #[arg(long, value_parser = one_of(OPERATOR_SETS))]
+    /// Which operators make mutants: all, cargo-mutants, or names such as body,binary [default: all]
+    #[arg(long, value_name = "LIST")]
     pub operators: Option<OperatorSet>,
     /// Also mutate unsafe functions
     #[arg(long = "unsafe")]
@@ -180,6 +180,15 @@ pub struct MutantArguments {
     /// Also mutate the code inside calls of these macros, such as select,stream
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub macros: Vec<String>,
+    /// Leave the calls of these functions and methods alone, arguments and all
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    pub skip_calls: Vec<String>,
+    /// With `false`, mutate the calls of `with_capacity` too
+    #[arg(long, value_name = "BOOL", hide_possible_values = true)]
+    pub skip_calls_defaults: Option<bool>,
+    /// Also have each function that gives a Result return this expression in Err
+    #[arg(long, value_name = "EXPRESSION")]
+    pub error: Vec<String>,
     /// Only this many, drawn by --seed
     #[arg(long, value_name = "N")]
     pub sample: Option<NonZeroUsize>,
@@ -211,9 +220,9 @@ pub struct TestArguments {
     /// Judge by this package's tests [default: the mutated packages, and the members that depend on them]
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     pub test_package: Vec<String>,
-    /// Judge by the tests of every package
-    #[arg(long)]
-    pub test_workspace: bool,
+    /// Judge by the tests of every package, or with `false` by those of the mutated ones alone
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true", hide_possible_values = true)]
+    pub test_workspace: Option<bool>,
     /// The library's unit tests
     #[arg(long)]
     pub lib: bool,
@@ -244,7 +253,7 @@ pub struct TestArguments {
     /// Examples and benchmarks too
     #[arg(long)]
     pub all_targets: bool,
-    /// Doctests, which are the default only if no target is named
+    /// Doctests, which are the default only if no target is named and nextest is not used
     #[arg(long)]
     pub doc: bool,
     /// Leave out doctests
@@ -265,7 +274,7 @@ pub struct TestArguments {
     /// Let each test run this long, in place of the budget of steps
     #[arg(short, long, value_name = "SECONDS", value_parser = seconds)]
     pub timeout: Option<Duration>,
-    /// As after `cargo test --`: a filter, `--skip NAME`, `--include-ignored`
+    /// As after `cargo test --`: a filter, `--skip NAME`, `--include-ignored`. Cargo's own arguments may stand here too
     #[arg(last = true)]
     pub test_args: Vec<String>,
 }
@@ -290,9 +299,12 @@ pub struct BuildArguments {
     /// The target triple
     #[arg(long, value_name = "TRIPLE")]
     pub target: Option<String>,
-    /// More of Cargo's configuration
+    /// More of Cargo's configuration, or a file of cargo-mutants to read in place of .cargo/mutants.toml
     #[arg(long, value_name = "KEY=VALUE|PATH")]
     pub config: Vec<String>,
+    /// Do not read .cargo/mutants.toml
+    #[arg(long)]
+    pub no_config: bool,
     /// Fail if Cargo.lock would have to change
     #[arg(long)]
     pub locked: bool,

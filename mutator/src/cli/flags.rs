@@ -6,7 +6,10 @@ use camino::Utf8PathBuf;
 use super::arguments::{
     BaselineArguments, BuildArguments, PlaceArguments, RunArguments, SuggestArguments, TestArguments,
 };
-use crate::config::{Change, Choices, Flags, Pace, Packages, Pattern, Runner, Scope, Settings, given, patterns};
+use crate::config::{
+    Change, Choices, Flags, Pace, Packages, Pattern, PeerPlace, Runner, Scope, Settings, given, is_a_peer_file,
+    patterns,
+};
 use crate::error::{Error, Result};
 use crate::os;
 use crate::pipeline::BaselineFile;
@@ -51,24 +54,25 @@ impl RunArguments {
     fn choices(&self) -> Result<Choices> {
         let Self { mutants, tests, build, .. } = self;
         // As in Cargo, naming any target leaves out those that are not named.
-        let targets = Some(tests.target_flags()).filter(|flags| tests.doc || !flags.is_empty());
+        let targets = given(tests.target_flags());
         let runner = Runner::given(tests.test_command.clone(), tests.test_tool);
-        let test_packages = Packages::given(tests.test_workspace, &tests.test_package);
-        let names_tests = targets.is_some() || runner.is_some() || test_packages.is_some();
+        let test_packages = Packages::given(tests.test_workspace == Some(true), &tests.test_package);
+        let test_packages = test_packages.or(tests.test_workspace.map(|_| Packages::Mutated));
+        let names_tests = tests.doc || targets.is_some() || runner.is_some() || test_packages.is_some();
         Ok(Choices {
             packages: Packages::given(mutants.workspace, &mutants.package),
             operators: mutants.operators,
-            only_files: given(patterns(Pattern::files, "--file", &mutants.file)?),
-            excluded_files: patterns(Pattern::files, "--exclude", &mutants.exclude)?,
+            only_files: given(patterns(Pattern::files_by_flag, "--file", &mutants.file)?),
+            excluded_files: patterns(Pattern::files_by_flag, "--exclude", &mutants.exclude)?,
             only_names: given(patterns(Pattern::names, "--re", &mutants.re)?),
             excluded_names: patterns(Pattern::names, "--exclude-re", &mutants.exclude_re)?,
             output: self.place.output.clone(),
             controls: tests.controls.clone(),
             runs_tests: (tests.no_tests || names_tests).then_some(!tests.no_tests),
-            runs_doctests: (tests.no_doctests || targets.is_some()).then_some(tests.doc),
+            runs_doctests: (tests.no_doctests || targets.is_some()).then_some(false),
             test_packages,
             test_targets: targets,
-            test_args: given(tests.test_args.clone()),
+            trailing_args: tests.test_args.clone(),
             runner,
             timeout: tests.timeout,
             all_features: build.all_features.then_some(true),
@@ -79,7 +83,11 @@ impl RunArguments {
             mutates_tables: mutants.tables.then_some(true),
             macros: mutants.macros.clone(),
             features: build.features.clone(),
-            cargo_args: build.cargo_args(),
+            skipped_calls: mutants.skip_calls.clone(),
+            skips_default_calls: mutants.skip_calls_defaults,
+            error_values: mutants.error.clone(),
+            peer_file: build.peer_file().map(PeerPlace::File).or(build.no_config.then_some(PeerPlace::Nowhere)),
+            cargo_args: [build.cargo_args(), Vec::from_iter(tests.doc.then(|| "--doc".to_owned()))].concat(),
             ..Choices::default()
         })
     }
@@ -148,7 +156,12 @@ impl BuildArguments {
     fn cargo_args(&self) -> Vec<String> {
         let plain = [(self.locked, "--locked"), (self.offline, "--offline"), (self.frozen, "--frozen")];
         let plain = plain.into_iter().filter(|flag| flag.0).map(|flag| flag.1.to_owned());
-        plain.chain(self.config.iter().map(|value| format!("--config={value}"))).chain(self.cargo_arg.clone()).collect()
+        let for_cargo = self.config.iter().filter(|value| !is_a_peer_file(value.as_ref()));
+        plain.chain(for_cargo.map(|value| format!("--config={value}"))).chain(self.cargo_arg.clone()).collect()
+    }
+
+    fn peer_file(&self) -> Option<Utf8PathBuf> {
+        self.config.iter().map(Utf8PathBuf::from).rfind(|path| is_a_peer_file(path))
     }
 }
 

@@ -9,6 +9,7 @@ mod init;
 mod list;
 mod merge;
 mod output;
+mod peer;
 mod progress;
 mod replay;
 mod report;
@@ -55,6 +56,8 @@ pub fn main() -> ExitCode {
 }
 
 fn command_line(args: &[String]) -> Result<Exit> {
+    let peer::Translated { args, notes } = peer::translate(args)?;
+    output::print_notes(&notes);
     let cli = match Cli::try_parse_from(args) {
         Ok(cli) => cli,
         Err(message) => {

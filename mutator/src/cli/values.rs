@@ -5,7 +5,7 @@ use std::time::Duration;
 use camino::Utf8PathBuf;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
-use crate::config::{Engine, FailOn, OperatorSet, ProofDepth, TestTool, positive_seconds};
+use crate::config::{Engine, FailOn, ProofDepth, TestTool, positive_seconds};
 use crate::report::views::View;
 
 /// Each value with its name and its help.
@@ -18,10 +18,6 @@ pub const ENGINES: Values<Engine> = &[
 pub const PROOF_DEPTHS: Values<ProofDepth> = &[
     (ProofDepth::Quick, "quick", Some("Compile the survivors that look like no-ops")),
     (ProofDepth::Full, "full", Some("Compile every survivor")),
-];
-pub const OPERATOR_SETS: Values<OperatorSet> = &[
-    (OperatorSet::All, "all", Some("Every operator")),
-    (OperatorSet::CargoMutants, "cargo-mutants", Some("Exactly the mutants of cargo-mutants 27.1")),
 ];
 pub const FAIL_ON: Values<FailOn> = &[
     (FailOn::Any, "any", Some("Each survivor that is not accepted, and each acceptance that is no longer needed")),

@@ -1,5 +1,7 @@
 //! Sorts the words that a user has written for Cargo, nextest or libtest by what they mean to the mutator.
 
+use itertools::Itertools;
+
 use super::choices::Choices;
 use super::values::{Packages, given};
 use crate::error::{Error, Result};
@@ -15,6 +17,8 @@ enum Meaning {
     /// With it no test would pass or fail as it should.
     Refused,
     Features,
+    AllFeatures,
+    NoDefaultFeatures,
     Profile,
     Release,
     Triple,
@@ -30,6 +34,9 @@ type Table = &'static [(Meaning, &'static str)];
 
 const CARGO: Table = &[
     (Meaning::ForCargo, "--config= -Z= -j= --jobs= --lockfile-path="),
+    (Meaning::ForCargo, "--locked --offline --frozen -v --verbose --ignore-rust-version --future-incompat-report"),
+    (Meaning::AllFeatures, "--all-features"),
+    (Meaning::NoDefaultFeatures, "--no-default-features"),
     (Meaning::Ignored, "-q --quiet --no-fail-fast --color= --message-format= --target-dir="),
     (Meaning::Refused, "--no-run --manifest-path= --unit-graph -h --help"),
     (Meaning::Features, "--features= -F="),
@@ -77,7 +84,9 @@ impl Choices {
         let nextest = if is_for_nextest { NEXTEST } else { &[] };
         let mut before = std::mem::take(&mut self.cargo_args);
         let mut after = before.iter().position(|word| word == "--").map_or(Vec::new(), |at| before.split_off(at));
-        after.extend(self.test_args.take().unwrap_or_default());
+        let (for_cargo, for_tests) = divided(&std::mem::take(&mut self.trailing_args), nextest)?;
+        before.extend(for_cargo);
+        after.extend(for_tests.into_iter().chain(self.test_args.take().unwrap_or_default()));
         after.retain(|word| word != "--");
         let (mut test_args, mut targets, mut packages, mut has_doc) = (Vec::new(), Vec::new(), Vec::new(), false);
         for Argument { meaning, flag, value, words } in parsed(&before, &[nextest, CARGO])? {
@@ -88,6 +97,8 @@ impl Choices {
                 Meaning::ForTests => test_args.extend(words),
                 Meaning::Ignored | Meaning::Refused => {}
                 Meaning::Features => self.features.push(text),
+                Meaning::AllFeatures => self.all_features = Some(true),
+                Meaning::NoDefaultFeatures => self.no_default_features = Some(true),
                 Meaning::Profile => self.profile = self.profile.or(value),
                 Meaning::Release => self.profile = self.profile.or(Some("release".to_owned())),
                 Meaning::Triple => self.target = self.target.or(value),
@@ -101,14 +112,49 @@ impl Choices {
         for Argument { meaning, words, .. } in parsed(&after, &[nextest, LIBTEST])? {
             if meaning == Some(Meaning::ForNextest) { &mut self.nextest_args } else { &mut test_args }.extend(words);
         }
-        // As in Cargo, naming any target leaves out those that are not named.
+        // As in Cargo, naming any target leaves out those that are not named. nextest runs no doctests, so there
+        // `--doc` only adds them.
         if has_doc || !targets.is_empty() {
-            self.test_targets.get_or_insert_default().extend(targets);
+            if !is_for_nextest || !targets.is_empty() {
+                self.test_targets.get_or_insert_default().extend(targets);
+            }
             self.runs_doctests = Some(has_doc || self.runs_doctests == Some(true));
         }
         self.test_packages = self.test_packages.or(Packages::given(false, &packages));
         Ok(Self { test_args: given(test_args), ..self })
     }
+}
+
+/// Divides what follows `--` into Cargo's arguments and those of the tests. cargo-mutants has Cargo's there, and those of
+/// the tests after a second `--`. Without that, each flag goes to whichever knows it.
+fn divided(words: &[String], nextest: Table) -> Result<(Vec<String>, Vec<String>)> {
+    if let Some(at) = words.iter().position(|word| word == "--") {
+        return Ok((words[..at].to_vec(), words[at + 1..].to_vec()));
+    }
+    // The tests know these two without a value, and Cargo with one.
+    let names_a_target = |pair: &[String]| ["--test", "--bench"].contains(&&*pair[0]) && !pair[1].starts_with('-');
+    let has_a_target = words.windows(2).any(names_a_target)
+        || words.iter().any(|it| it.starts_with("--test=") || it.starts_with("--bench="));
+    let tables = if has_a_target { [nextest, CARGO, LIBTEST] } else { [nextest, LIBTEST, CARGO] };
+    let is_in = |table: Table, flag: &str| {
+        table.iter().flat_map(|it| it.1.split(' ')).any(|it| it.trim_end_matches('=') == flag)
+    };
+    let (for_cargo, for_tests): (Vec<_>, Vec<_>) = parsed(words, &tables)?.into_iter().partition(|argument| {
+        tables.into_iter().find(|table| is_in(table, &argument.flag)).is_some_and(|table| table != LIBTEST)
+    });
+    Ok([for_cargo, for_tests].map(|all| all.into_iter().flat_map(|argument| argument.words).collect()).into())
+}
+
+/// Cargo refuses most flags the second time. Of two with different values, the later stays.
+pub fn without_repeats(cargo_args: &[String]) -> Result<Vec<String>> {
+    let key = |Argument { flag, value, words, .. }: &Argument| match &**flag {
+        "--config" | "-Z" => (flag.clone(), value.clone()),
+        "-j" => ("--jobs".to_owned(), None),
+        _ if flag.starts_with('-') => (flag.clone(), None),
+        _ => (words.concat(), None),
+    };
+    let kept: Vec<_> = parsed(cargo_args, &[CARGO])?.into_iter().rev().unique_by(key).collect();
+    Ok(kept.into_iter().rev().flat_map(|argument| argument.words).collect())
 }
 
 /// Those of libtest's arguments that say which tests run. It refuses by name any that it does not know.
@@ -187,6 +233,28 @@ mod tests {
         assert_eq!(choices.nextest_args, words("--profile ci -E all()"));
         assert_eq!((choices.profile.as_deref(), choices.cargo_args), (Some("fast"), words("--locked")));
         assert_eq!(choices.test_args, Some(words("x")));
+    }
+
+    #[test]
+    fn after_the_dashes_each_flag_goes_to_whichever_knows_it() {
+        let divided =
+            |line: &str| divided(&words(line), &[]).map(|(a, b)| format!("{} | {}", a.join(" "), b.join(" "))).unwrap();
+        assert_eq!(
+            divided("--lib --skip --doc parse --features a --own"),
+            "--lib --features a | --skip --doc parse --own"
+        );
+        assert_eq!(divided("--test api --nocapture"), "--test api | --nocapture");
+        assert_eq!(divided("--test --exact a"), " | --test --exact a");
+        assert_eq!(divided("--release a -- --lib"), "--release a | --lib");
+    }
+
+    #[test]
+    fn a_flag_that_two_places_give_is_kept_once() {
+        let line = "--locked -j 2 --config a=1 -Zx --config=b=2 --jobs=4 --locked --config=a=1 -Zy";
+        assert_eq!(
+            without_repeats(&words(line)).unwrap(),
+            words("-Zx --config=b=2 --jobs=4 --locked --config=a=1 -Zy")
+        );
     }
 
     #[test]

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use camino::Utf8PathBuf;
 
+use super::operators::OperatorSet;
 use super::patterns::Pattern;
-use super::values::{OperatorSet, Packages, Runner, given};
+use super::values::{Packages, PeerPlace, Runner, given};
 
 /// `None` leaves a setting to the next place.
 #[derive(Clone, Default)]
@@ -22,6 +23,8 @@ pub struct Choices {
     /// Flags such as `--lib`. An empty list means no test binary.
     pub test_targets: Option<Vec<String>>,
     pub test_args: Option<Vec<String>>,
+    /// What follows `--` on the command line. `with_arguments_sorted` moves it to the other fields.
+    pub trailing_args: Vec<String>,
     /// An empty list leaves it to the next place.
     pub nextest_args: Vec<String>,
     pub runner: Option<Runner>,
@@ -32,10 +35,14 @@ pub struct Choices {
     pub target: Option<String>,
     pub mutates_unsafe: Option<bool>,
     pub mutates_tables: Option<bool>,
+    pub skips_default_calls: Option<bool>,
+    pub peer_file: Option<PeerPlace>,
     // These lists add up over all places, as they do in Cargo and cargo-mutants.
     pub features: Vec<String>,
     pub cargo_args: Vec<String>,
     pub macros: Vec<String>,
+    pub skipped_calls: Vec<String>,
+    pub error_values: Vec<String>,
     pub excluded_test_packages: Vec<String>,
     pub excluded_files: Vec<Pattern>,
     pub excluded_names: Vec<Pattern>,
@@ -64,6 +71,11 @@ impl Choices {
             target: self.target.or(fallback.target),
             mutates_unsafe: self.mutates_unsafe.or(fallback.mutates_unsafe),
             mutates_tables: self.mutates_tables.or(fallback.mutates_tables),
+            skips_default_calls: self.skips_default_calls.or(fallback.skips_default_calls),
+            peer_file: self.peer_file.or(fallback.peer_file),
+            trailing_args: given(self.trailing_args).unwrap_or(fallback.trailing_args),
+            skipped_calls: [self.skipped_calls, fallback.skipped_calls].concat(),
+            error_values: [self.error_values, fallback.error_values].concat(),
             features: [self.features, fallback.features].concat(),
             // Of two values for `--config`, Cargo takes the later.
             cargo_args: [fallback.cargo_args, self.cargo_args].concat(),

@@ -5,6 +5,7 @@ mod arguments;
 mod backlog;
 mod choices;
 mod groups;
+mod operators;
 mod options;
 mod own_file;
 mod patterns;
@@ -15,21 +16,23 @@ mod toml_file;
 mod values;
 
 use camino::Utf8PathBuf;
+use itertools::Itertools;
 
 pub use accepting::{pruned, with_acceptances};
 pub use backlog::{BACKLOG_FILE, backlog_text};
 pub use choices::Choices;
+pub use operators::OperatorSet;
 pub use options::*;
 pub use own_file::CONFIG_FILE;
 pub use patterns::{Pattern, Skip, patterns};
-pub use peer_file::PEER_FILE;
+pub use peer_file::is_a_peer_file;
 pub use toml_file::{TomlFile, Words};
 pub use values::*;
 
 use crate::error::{Error, Result};
 use crate::workspace::{Package, Toolchain, Workspace};
 use own_file::OwnFile;
-use peer_file::PeerFile;
+use peer_file::{PeerFile, check_error_values};
 
 /// What the command line says.
 #[derive(Clone, Default)]
@@ -64,8 +67,8 @@ pub struct Settings {
     pub verifies_proofs: bool,
     pub tolerance: Tolerance,
     pub output: Utf8PathBuf,
-    /// Keys of cargo-mutants' file that mean nothing here.
-    pub ignored_keys: Vec<String>,
+    /// It names the keys of cargo-mutants' file that mean nothing here.
+    pub note_on_ignored_keys: Option<String>,
     /// The command line asks for fewer mutants than the files do, before any shard is dealt.
     pub is_narrowed: bool,
     /// The run is about every mutant that an acceptance could mean, or would be with its other shards.
@@ -74,16 +77,28 @@ pub struct Settings {
 
 impl Settings {
     pub fn resolve(workspace: Workspace, flags: Flags) -> Result<Self> {
-        let (own, peer) = (OwnFile::read(&workspace.root)?, PeerFile::read(&workspace.root)?);
+        let (own, peer) =
+            (OwnFile::read(&workspace.root)?, PeerFile::read(&workspace.root, flags.choices.peer_file.as_ref())?);
+        check_error_values(&flags.choices.error_values, "--error")?;
         let places = [flags.choices.clone(), own.choices.clone(), peer.choices()?];
         let is_nextest = places.iter().find_map(|place| place.runner.as_ref()) == Some(&Runner::Nextest);
         let [first, second, third] = places.map(|place| place.with_arguments_sorted(is_nextest));
-        let choices = first?.or(second?).or(third?);
+        let (first, second, third) = (first?, second?, third?);
+        let adds_doctests = first.runs_doctests;
+        let mut choices = first.or(second).or(third);
+        choices.cargo_args = arguments::without_repeats(&choices.cargo_args)?;
+        choices.test_targets = choices.test_targets.map(|flags| flags.into_iter().unique().collect());
+        choices.runs_doctests = match choices.runner {
+            // A command of the user's own is the whole suite, unless a flag adds to it.
+            Some(Runner::Command(_)) => adds_doctests.or(Some(false)),
+            Some(Runner::Nextest) => choices.runs_doctests.or(Some(false)),
+            _ => choices.runs_doctests,
+        };
         let defaults = workspace.packages.iter().filter(|package| package.is_default).collect();
-        let packages = members(&workspace, choices.packages.as_ref())?.unwrap_or(defaults);
+        let packages = members(&workspace, choices.packages.as_ref(), &[])?.unwrap_or(defaults);
         let dependents = workspace.with_dependents(&packages);
         let mut test_packages =
-            members(&workspace, choices.test_packages.as_ref())?.unwrap_or_else(|| dependents.clone());
+            members(&workspace, choices.test_packages.as_ref(), &packages)?.unwrap_or_else(|| dependents.clone());
         let excluded = names(&workspace.named(&choices.excluded_test_packages)?);
         test_packages.retain(|package| !excluded.contains(&package.name));
         let build = build_options(&flags, &choices, [&packages, &test_packages, &dependents])?;
@@ -98,14 +113,15 @@ impl Settings {
         let operators = choices.operators.unwrap_or_default();
         let has_usual_operators = operators == own.choices.operators.unwrap_or_default();
         let absolute = |path| camino::absolute_utf8(path).map_err(Error::bad_input);
+        let skipped_by_default = choices.skips_default_calls.unwrap_or(true).then(|| "with_capacity".to_owned());
         let cores = || std::thread::available_parallelism().map_or(1, Into::into);
         Ok(Self {
             toolchain: Toolchain::find(&workspace.folder, &config, choices.target.as_deref()),
             packages: names(&packages),
             mutate: MutateOptions {
                 operators,
-                skipped_calls: [own.skipped_calls, peer.skipped_calls()].concat(),
-                error_values: peer.error_values.clone(),
+                skipped_calls: choices.skipped_calls.into_iter().chain(skipped_by_default).collect(),
+                error_values: choices.error_values,
                 mutates_unsafe: choices.mutates_unsafe.unwrap_or(false),
                 mutates_tables: choices.mutates_tables.unwrap_or(false),
                 macros: choices.macros.iter().map(|path| macro_name(path)).collect(),
@@ -135,7 +151,7 @@ impl Settings {
                 fail_on: flags.fail_on,
             },
             output: absolute(choices.output.unwrap_or_else(|| workspace.target_folder.join("mutator")))?,
-            ignored_keys: peer.ignored_keys(),
+            note_on_ignored_keys: peer.note_on_ignored_keys(),
             is_narrowed,
             is_whole: has_usual_packages && has_usual_operators && !is_narrowed,
             workspace,
@@ -171,9 +187,14 @@ impl Flags {
     }
 }
 
-fn members<'a>(workspace: &'a Workspace, packages: Option<&Packages>) -> Result<Option<Vec<&'a Package>>> {
+fn members<'a>(
+    workspace: &'a Workspace,
+    packages: Option<&Packages>,
+    mutated: &[&'a Package],
+) -> Result<Option<Vec<&'a Package>>> {
     let members = |packages: &Packages| match packages {
         Packages::All => Ok(workspace.packages.iter().collect()),
+        Packages::Mutated => Ok(mutated.to_vec()),
         Packages::Named(names) => workspace.named(names),
     };
     packages.map(members).transpose()
@@ -190,11 +211,7 @@ fn build_options(
     [mutated, test_packages, dependents]: [&[&Package]; 3],
 ) -> Result<BuildOptions> {
     let runs_tests = choices.runs_tests.unwrap_or(true);
-    let runs_doctests = match choices.runner {
-        // A command of the user's own is the whole suite, unless a flag adds to it.
-        Some(Runner::Command(_)) => flags.choices.runs_doctests.unwrap_or(false),
-        _ => choices.runs_doctests.unwrap_or(true),
-    };
+    let runs_doctests = choices.runs_doctests.unwrap_or(true);
     let test_targets = choices.test_targets.clone().unwrap_or_else(|| vec!["--tests".to_owned()]);
     let cargo_flags = groups::cargo_flags(choices, &choices.features.join(","));
     let test_args = choices.test_args.clone().unwrap_or_default();

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use camino::Utf8PathBuf;
 
+use super::operators::OperatorSet;
 use super::patterns::{Pattern, Skip};
-use super::values::{Acceptance, FailOn, OperatorSet, Rule, Runner, Shard};
+use super::values::{Acceptance, FailOn, Rule, Runner, Shard};
 
 #[derive(Clone, Debug, Default)]
 pub struct MutateOptions {

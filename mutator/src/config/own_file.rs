@@ -7,9 +7,10 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::choices::Choices;
+use super::operators::OperatorSet;
 use super::patterns::{Pattern, Skip};
 use super::toml_file::{TomlFile, Words};
-use super::values::{Acceptance, OperatorSet, Packages, Rule, Runner, TestTool, given, positive_seconds};
+use super::values::{Acceptance, Packages, Rule, Runner, TestTool, given, positive_seconds};
 use crate::error::Result;
 
 pub const CONFIG_FILE: &str = "mutants.toml";
@@ -18,7 +19,6 @@ const FORMAT: u32 = 1;
 pub struct OwnFile {
     pub choices: Choices,
     pub skips: Vec<Skip>,
-    pub skipped_calls: Vec<String>,
     pub accepted: Vec<Acceptance>,
     pub accepted_rules: Vec<Rule>,
     pub writable: Vec<Utf8PathBuf>,
@@ -123,10 +123,10 @@ impl OwnFile {
                 mutates_unsafe: document.mutates_unsafe,
                 mutates_tables: document.tables,
                 macros: document.macros.all().to_vec(),
+                skipped_calls: document.skip_calls.all().to_vec(),
                 ..Choices::default()
             },
             skips: document.skip.iter().map(skip).collect::<Result<_>>()?,
-            skipped_calls: document.skip_calls.all().to_vec(),
             accepted_rules: document.accept_rules,
             accepted: document.accepted.into_iter().map(Spanned::into_inner).collect(),
         })

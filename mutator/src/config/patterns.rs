@@ -13,7 +13,10 @@ pub struct Pattern {
 
 #[derive(Clone)]
 enum Matcher {
+    /// It matches a file, or a folder with all that is in it.
     Files(GlobMatcher),
+    /// It matches the whole path of a file.
+    WholePaths(GlobMatcher),
     Names(Regex),
 }
 
@@ -45,6 +48,20 @@ impl Pattern {
         }
     }
 
+    /// To cargo-mutants, a glob with a slash matches no folder.
+    pub fn files_as_the_peer(source: &str, glob: &str) -> Result<Self, String> {
+        Self::files(source, glob).map(|pattern| match pattern.matcher {
+            Matcher::Files(matcher) if glob.contains('/') => Self { matcher: Matcher::WholePaths(matcher), ..pattern },
+            _ => pattern,
+        })
+    }
+
+    /// A flag can name a folder, as `src/io` does. A `*` at its end stops at a slash, as it does for cargo-mutants.
+    pub fn files_by_flag(source: &str, glob: &str) -> Result<Self, String> {
+        let ends_in_a_wildcard = glob.rsplit('/').next().is_some_and(|last| last.contains('*'));
+        if ends_in_a_wildcard { Self::files_as_the_peer(source, glob) } else { Self::files(source, glob) }
+    }
+
     pub fn names(source: &str, regex: &str) -> Result<Self, String> {
         let label = format!("{source} `{regex}`");
         match Regex::new(regex) {
@@ -54,12 +71,13 @@ impl Pattern {
     }
 
     pub fn is_of_files(&self) -> bool {
-        matches!(self.matcher, Matcher::Files(_))
+        !matches!(self.matcher, Matcher::Names(_))
     }
 
     pub fn matches(&self, file: &Utf8Path, name: &str) -> bool {
         match &self.matcher {
             Matcher::Files(glob) => file.ancestors().any(|path| !path.as_str().is_empty() && glob.is_match(path)),
+            Matcher::WholePaths(glob) => glob.is_match(file),
             Matcher::Names(regex) => regex.is_match(name),
         }
     }
@@ -68,6 +86,16 @@ impl Pattern {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_star_stops_at_a_slash_as_it_does_for_the_peer() {
+        let matches = |glob| {
+            let both = [Pattern::files_as_the_peer, Pattern::files_by_flag];
+            both.map(|compile| compile("", glob).unwrap().matches("src/io/read.rs".into(), ""))
+        };
+        let expected = [[false, false], [false, true], [false, true], [true, true], [true, true], [true, true]];
+        assert_eq!(["src/*", "src/io", "src/*/", "src/**", "src/*/*.rs", "i*"].map(matches), expected);
+    }
 
     #[test]
     fn a_glob_matches_names_paths_and_folders() {

@@ -8,19 +8,22 @@ use serde::Deserialize;
 use super::choices::Choices;
 use super::patterns::{Pattern, patterns};
 use super::toml_file::TomlFile;
-use super::values::{Packages, Runner, TestTool, given};
+use super::values::{Packages, PeerPlace, Runner, TestTool, given};
 use crate::error::{Error, Result};
 
-pub const PEER_FILE: &str = ".cargo/mutants.toml";
+pub(super) const PEER_FILE: &str = ".cargo/mutants.toml";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct PeerFile {
+    /// What messages call the file.
+    #[serde(skip)]
+    name: String,
     examine_globs: Vec<String>,
     exclude_globs: Vec<String>,
     examine_re: Vec<String>,
     exclude_re: Vec<String>,
-    pub error_values: Vec<String>,
+    error_values: Vec<String>,
     skip_calls: Vec<String>,
     skip_calls_defaults: Option<bool>,
     features: Vec<String>,
@@ -37,20 +40,21 @@ pub struct PeerFile {
 }
 
 impl PeerFile {
-    pub fn read(root: &Utf8Path) -> Result<Self> {
-        let path = root.join(PEER_FILE);
-        let file: Self = if path.exists() { TomlFile::read(&path)?.parse()? } else { Self::default() };
-        match file.error_values.iter().find(|value| syn::parse_str::<syn::Expr>(value).is_err()) {
-            Some(value) => Err(Error::bad_input(format!("{path}: the error value `{value}` is not a Rust expression"))),
-            None => Ok(file),
-        }
+    pub fn read(root: &Utf8Path, place: Option<&PeerPlace>) -> Result<Self> {
+        let (path, name) = match place {
+            Some(PeerPlace::File(path)) => (path.clone(), path.as_str()),
+            None if root.join(PEER_FILE).exists() => (root.join(PEER_FILE), PEER_FILE),
+            _ => return Ok(Self::default()),
+        };
+        let file = Self { name: name.to_owned(), ..TomlFile::read(&path)?.parse()? };
+        check_error_values(&file.error_values, path.as_str()).map(|()| file)
     }
 
     pub fn choices(&self) -> Result<Choices> {
-        let compiled = |compile, key, texts| patterns(compile, &format!("in {PEER_FILE}, {key}"), texts);
+        let compiled = |compile, key, texts| patterns(compile, &format!("in {}, {key}", self.name), texts);
         Ok(Choices {
-            only_files: given(compiled(Pattern::files, "examine_globs", &self.examine_globs)?),
-            excluded_files: compiled(Pattern::files, "exclude_globs", &self.exclude_globs)?,
+            only_files: given(compiled(Pattern::files_as_the_peer, "examine_globs", &self.examine_globs)?),
+            excluded_files: compiled(Pattern::files_as_the_peer, "exclude_globs", &self.exclude_globs)?,
             only_names: given(compiled(Pattern::names, "examine_re", &self.examine_re)?),
             excluded_names: compiled(Pattern::names, "exclude_re", &self.exclude_re)?,
             test_packages: Packages::given(self.test_workspace, &self.test_package),
@@ -60,17 +64,32 @@ impl PeerFile {
             profile: self.profile.clone(),
             features: self.features.clone(),
             cargo_args: [&self.additional_cargo_args[..], &self.additional_cargo_test_args].concat(),
+            skipped_calls: self.skip_calls.clone(),
+            skips_default_calls: self.skip_calls_defaults,
+            error_values: self.error_values.clone(),
             ..Choices::default()
         })
     }
 
-    pub fn skipped_calls(&self) -> Vec<String> {
-        let by_default = self.skip_calls_defaults.unwrap_or(true).then(|| "with_capacity".to_owned());
-        self.skip_calls.iter().cloned().chain(by_default).collect()
+    /// `None` if every key has a meaning here.
+    pub fn note_on_ignored_keys(&self) -> Option<String> {
+        let keys = Vec::from_iter(self.ignored.keys().map(String::as_str)).join(", ");
+        (!keys.is_empty()).then(|| format!("these keys of {} are ignored: {keys}", self.name))
     }
+}
 
-    pub fn ignored_keys(&self) -> Vec<String> {
-        self.ignored.keys().cloned().collect()
+/// Every key of Cargo's own configuration holds a table, but for two lists. No key of cargo-mutants does.
+pub fn is_a_peer_file(path: &Utf8Path) -> bool {
+    let table =
+        path.is_file().then(|| TomlFile::read(path).and_then(|file| file.parse::<toml::Table>()).ok()).flatten();
+    table.iter().flatten().any(|(key, value)| !value.is_table() && key != "paths" && key != "include")
+}
+
+/// `place` is where the user wrote them.
+pub fn check_error_values(values: &[String], place: &str) -> Result<()> {
+    match values.iter().find(|value| syn::parse_str::<syn::Expr>(value).is_err()) {
+        Some(value) => Err(Error::bad_input(format!("{place}: the error value `{value}` is not a Rust expression"))),
+        None => Ok(()),
     }
 }
 
@@ -81,7 +100,7 @@ mod tests {
     #[test]
     fn unknown_keys_are_named() {
         let file: PeerFile = TomlFile::new("f", "profile = 'a'\ntimeout_multiplier = 2.0").parse().unwrap();
-        assert_eq!(file.ignored_keys(), ["timeout_multiplier"]);
-        assert!(PeerFile::default().ignored_keys().is_empty());
+        assert_eq!(file.note_on_ignored_keys().unwrap(), "these keys of  are ignored: timeout_multiplier");
+        assert_eq!(PeerFile::default().note_on_ignored_keys(), None);
     }
 }

@@ -2,6 +2,7 @@
 
 use camino::Utf8PathBuf;
 
+use super::peer_file::PEER_FILE;
 use super::*;
 
 /// For a workspace of the libraries `a` and `b`, with these texts in its two files.

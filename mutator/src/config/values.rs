@@ -3,18 +3,8 @@
 use std::str::FromStr;
 use std::time::Duration;
 
+use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-pub enum OperatorSet {
-    /// Every operator
-    #[default]
-    All,
-    /// Exactly the mutants of cargo-mutants 27.1
-    CargoMutants,
-}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -69,6 +59,8 @@ impl Runner {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Packages {
     All,
+    /// Those that are mutated. It is only for the packages whose tests run.
+    Mutated,
     /// By names or globs.
     Named(Vec<String>),
 }
@@ -77,6 +69,13 @@ impl Packages {
     pub fn given(is_all: bool, names: &[String]) -> Option<Self> {
         if is_all { Some(Self::All) } else { given(names.to_vec()).map(Self::Named) }
     }
+}
+
+/// Where cargo-mutants' file is, if not in its usual place.
+#[derive(Clone, Debug, PartialEq)]
+pub enum PeerPlace {
+    File(Utf8PathBuf),
+    Nowhere,
 }
 
 /// A survivor that is allowed to live.

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::run::{Run, Stop, TestSummary};
 use super::unseen::UnbuiltTests;
 use crate::baseline::Quirk;
-use crate::config::{LeftOutGroup, PEER_FILE, Settings};
+use crate::config::{LeftOutGroup, Settings};
 use crate::exec::Needs;
 use crate::harness::Kind;
 use crate::mutate::Catalog;
@@ -24,8 +24,7 @@ pub fn selection_notes(
     others: &OtherFiles,
     selection: &Selection,
 ) -> Vec<String> {
-    let keys = &settings.ignored_keys;
-    let ignored = (!keys.is_empty()).then(|| format!("these keys of {PEER_FILE} are ignored: {}", keys.join(", ")));
+    let ignored = settings.note_on_ignored_keys.clone();
     let idle = idle_patterns(&settings.select, catalog, others).into_iter();
     let changed = Some(selection.unknown_ids(catalog)).filter(|&count| count > 0).map(|count| {
         format!("the code of {} of the last run has changed; only a whole run judges it now", counted(count, "mutant"))

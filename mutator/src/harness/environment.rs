@@ -2,20 +2,16 @@
 
 use camino::Utf8Path;
 
-use super::seed::{SEED, SEED_VARIABLE};
 use super::test::Executables;
 use crate::os::Job;
 
-/// Fixes the seeds that can be fixed, and lets a snapshot test fail without writing.
+/// Spares a failing property test its shrinking, and lets a snapshot test fail without writing.
 pub fn repeatable(job: Job, executables: &Executables) -> Job {
     repeatable_in(job, executables.directory.root())
 }
 
 /// `root` is the copy of the workspace.
-pub fn repeatable_in(mut job: Job, root: &Utf8Path) -> Job {
-    if std::env::var_os(SEED_VARIABLE).is_none() {
-        job.env.entry(SEED_VARIABLE.to_owned()).or_insert_with(|| SEED.to_owned());
-    }
+pub fn repeatable_in(job: Job, root: &Utf8Path) -> Job {
     job.env("PROPTEST_MAX_SHRINK_ITERS", 0)
         .env("INSTA_UPDATE", "no")
         .env("INSTA_WORKSPACE_ROOT", root)

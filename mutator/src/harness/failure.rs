@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::seed::random_input;
+use super::random_input::random_input;
 use crate::os::{Ending, Outcome};
 use crate::secrets::mask_line;
 
@@ -18,6 +18,8 @@ pub enum Failure {
     /// Nothing more is known than how the process ended.
     Ended(Ending),
     DidNotPanic,
+    /// The test passes by itself, and nextest fails it.
+    ByItsRunner,
     DoesNotCompile,
     /// A `compile_fail` doctest does.
     Compiles,
@@ -72,6 +74,7 @@ impl fmt::Display for Failure {
             Self::StackOverflow => formatter.write_str("overflowed its stack"),
             Self::Ended(ending) => ending.fmt(formatter),
             Self::DidNotPanic => formatter.write_str("did not panic"),
+            Self::ByItsRunner => formatter.write_str("leaks a process or is too slow, which nextest's profile fails"),
             Self::DoesNotCompile => formatter.write_str("does not compile"),
             Self::Compiles => formatter.write_str("no longer fails to compile as it should"),
             Self::ExitedEarly => formatter.write_str("exited 0 before the test had ended"),

@@ -9,7 +9,7 @@ mod failure;
 mod libtest;
 mod nextest;
 mod program;
-mod seed;
+mod random_input;
 mod suite;
 mod test;
 #[cfg(test)]

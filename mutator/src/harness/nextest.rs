@@ -4,7 +4,9 @@ use super::environment::repeatable;
 use super::failure::Failure;
 use super::test::{Executables, Harness, Kind, Test};
 use crate::build::Target;
-use crate::os::{Job, Outcome};
+use crate::os::{Ending, Job, Outcome};
+
+const A_TEST_FAILED: i32 = 100;
 
 struct OneTest {
     key: (Target, String),
@@ -13,6 +15,9 @@ struct OneTest {
 
 /// `cargo nextest run` for the group of packages with this number.
 struct WholeSuite(usize);
+
+/// `cargo nextest run` for the one test with this binary and name.
+struct ByNextest((Target, String));
 
 pub fn one_test(key: &(Target, String), job: &Job) -> Test {
     let has = |name: &str, is_meant: fn(&str) -> bool| job.env.get(name).is_some_and(|value| is_meant(value));
@@ -35,11 +40,41 @@ impl Harness for OneTest {
     }
 
     fn failure(&self, outcome: &Outcome) -> Option<Failure> {
-        Failure::of_process(outcome)
+        // The outcome may be that of the referee.
+        if outcome.ending == Ending::Exit(A_TEST_FAILED) {
+            Some(Failure::ByItsRunner)
+        } else {
+            Failure::of_process(outcome)
+        }
     }
 
     fn runs_alone(&self) -> bool {
         self.runs_alone
+    }
+
+    /// Its profile may fail a test that leaks a process or is slow.
+    fn referee(&self) -> Option<Test> {
+        Some(Test::new(&self.key.1, ByNextest(self.key.clone())))
+    }
+}
+
+impl Harness for ByNextest {
+    fn kind(&self) -> Kind<'_> {
+        Kind::WholeSuite
+    }
+
+    fn job(&self, executables: &Executables) -> Option<Job> {
+        let (Executables { cargo, directory, .. }, (target, name)) = (executables, &self.0);
+        let group = cargo.nextest_groups().find(|group| group.packages.contains(&target.package))?;
+        let filter = ["--exact".to_owned(), name.clone()];
+        let mut job = cargo.nextest_command(group, &filter, |verb| cargo.command(directory, verb, group));
+        job.env.remove("TMPDIR");
+        Some(repeatable(job, executables))
+    }
+
+    /// Any other exit code is trouble of nextest's own, and says nothing of the test.
+    fn failure(&self, outcome: &Outcome) -> Option<Failure> {
+        (outcome.ending == Ending::Exit(A_TEST_FAILED)).then_some(Failure::ByItsRunner)
     }
 }
 
@@ -51,7 +86,9 @@ impl Harness for WholeSuite {
     fn job(&self, executables: &Executables) -> Option<Job> {
         let Executables { cargo, directory, .. } = executables;
         let group = cargo.nextest_groups().nth(self.0)?;
-        let mut job = cargo.nextest_command(group, |verb| cargo.command(directory, verb, group).args(["--fail-fast"]));
+        let mut job = cargo.nextest_command(group, &cargo.options.test_filter, |verb| {
+            cargo.command(directory, verb, group).args(["--fail-fast"])
+        });
         job.env.remove("TMPDIR");
         Some(repeatable(job, executables))
     }

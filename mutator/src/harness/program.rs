@@ -26,6 +26,13 @@ impl Harness for Program {
     fn failure(&self, outcome: &Outcome) -> Option<Failure> {
         Failure::of_process(outcome)
     }
+
+    /// libtest-mimic prints libtest's summary, in which a filter may have left nothing.
+    fn ran_no_test(&self, outcome: &Outcome) -> bool {
+        let mut summaries = outcome.stdout.lines().filter(|line| line.starts_with("test result: ")).peekable();
+        summaries.peek().is_some()
+            && summaries.all(|line| line.contains(" 0 passed; 0 failed;") && line.contains(" 0 measured;"))
+    }
 }
 
 /// Only the manifest says.

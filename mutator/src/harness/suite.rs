@@ -38,6 +38,8 @@ pub enum LeftOutReason {
     NeedsItsNeighbours,
     /// It fails on woven source, and runs none of the code.
     ReadsTheSource,
+    /// It has a harness of its own, which says that it ran no test.
+    RanNoTest,
 }
 
 impl Suite {
@@ -104,6 +106,7 @@ impl fmt::Display for LeftOutReason {
             Self::Ignored => "it is marked #[ignore]",
             Self::NotPickedByNextest => "nextest's filters leave it out",
             Self::NeedsItsNeighbours => "it needs its neighbours, and runs only together with them",
+            Self::RanNoTest => "its own harness ran no test",
             Self::ReadsTheSource => "it runs none of the code, and depends on its text",
         })
     }

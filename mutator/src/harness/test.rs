@@ -26,6 +26,16 @@ pub trait Harness: Send + Sync {
     fn runs_alone(&self) -> bool {
         false
     }
+
+    /// The test that has the last word on a pass, where the user's runner has rules of its own for this one.
+    fn referee(&self) -> Option<Test> {
+        None
+    }
+
+    /// Whether a run that passed says that it ran no test at all.
+    fn ran_no_test(&self, _: &Outcome) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -83,6 +93,14 @@ impl Test {
 
     pub fn runs_alone(&self) -> bool {
         self.harness.runs_alone()
+    }
+
+    pub fn referee(&self) -> Option<Self> {
+        self.harness.referee()
+    }
+
+    pub fn ran_no_test(&self, outcome: &Outcome) -> bool {
+        self.harness.ran_no_test(outcome)
     }
 
     /// `None` if what it runs is not among the executables.

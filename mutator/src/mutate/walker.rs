@@ -101,7 +101,8 @@ impl<'a> Walker<'a> {
 
     /// Test code, as far as the chosen operators can tell.
     pub fn is_ignored(&self) -> bool {
-        self.exemptions.is_test && (self.exemptions.is_ignored_by_peer || self.options.operators == OperatorSet::All)
+        self.exemptions.is_test
+            && (self.exemptions.is_ignored_by_peer || self.options.operators != OperatorSet::CargoMutants)
     }
 
     pub fn scope(&mut self) -> &mut Scope {
@@ -157,7 +158,7 @@ impl<'a> Walker<'a> {
 
     /// Only the mutator's own operators would look there.
     pub fn note_unexamined(&mut self, what: Unexamined, range: Range<usize>) {
-        if self.options.operators == OperatorSet::All && self.exemptions.skipped.is_none() {
+        if self.options.operators != OperatorSet::CargoMutants && self.exemptions.skipped.is_none() {
             self.catalog.unexamined.push(UnexaminedCode { file: self.catalog.files.next_idx(), range, what });
         }
     }
@@ -193,7 +194,8 @@ impl<'a> Walker<'a> {
         let skipped = self.exemptions.skipped.clone().or(excluded.map(|by| SkipReason::ExcludedName(by.clone())));
         let peer_lists_it =
             change.operator.is_in_cargo_mutants() && !self.exemptions.is_ignored_by_peer && skipped.is_none();
-        if self.options.operators == OperatorSet::CargoMutants && !peer_lists_it {
+        let operators = self.options.operators;
+        if operators == OperatorSet::CargoMutants && !peer_lists_it || operators.omits(change.operator.name()) {
             return;
         }
         if self.scope().in_constant {

@@ -93,7 +93,8 @@ fn differences(cargo: &Cargo, directory: &BuildDir, stage: Stage) -> Result<Vec<
     }
     all.push(difference("wraps rustc, to silence lints", cargo.shim_variables(directory)));
     let says = "builds without debug information; set CARGO_PROFILE_DEV_DEBUG and CARGO_PROFILE_TEST_DEBUG to keep it";
-    all.push(difference(says, cargo.debug_variables()));
+    let (name, tuning) = cargo.tuning(None);
+    all.push(difference(says, cargo.shim_variables(directory).chain([(name.to_owned(), tuning)])));
     Ok(all)
 }
 

@@ -19,6 +19,8 @@ pub struct Report {
     /// Of the mutator that wrote it.
     pub version: String,
     pub packages: Vec<String>,
+    /// `all`, `cargo-mutants`, or names with commas.
+    #[cfg_attr(test, schemars(with = "String"))]
     pub operators: OperatorSet,
     pub engine: Engine,
     pub prove: ProofDepth,

@@ -6,6 +6,7 @@ mod limits;
 mod plain_tests;
 mod queues;
 mod ranking;
+mod referee;
 mod runner;
 mod sandboxed;
 mod sequence;

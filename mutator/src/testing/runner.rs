@@ -11,6 +11,7 @@ use super::health::TestHealth;
 use super::limits::{budget, limits};
 use super::plain_tests::PlainTests;
 use super::ranking::{Neighbourhood, Ranking};
+use super::referee::{REFEREE_WALL, refereed};
 use super::sandboxed::Sandboxes;
 use super::sequence::{Progress, RunTest, Sequence, Wait, Waiting};
 use crate::baseline::{Baseline, Measured, Reliability};
@@ -20,7 +21,7 @@ use crate::exec::{BuildOutcome, Diff, Executor, Instructions, Isolation, Patienc
 use crate::harness::{Kind, Test};
 use crate::ids::{BodyId, MutantId, ProbeId, TestId};
 use crate::mutate::Catalog;
-use crate::os::{Access, Ending, Limit, Outcome};
+use crate::os::{Access, Ending, Limit, Limits, Outcome};
 use crate::results::{MutantResult, Results, State};
 use crate::source::Edit;
 
@@ -271,7 +272,13 @@ impl<'a> MutantRunner<'a> {
             &Instructions { budget: budget(measured, timeout, patience), skips_idle, ..instructions.clone() };
         let request =
             Request { test: Some(test), job, limits: limits(measured, timeout, patience), instructions, access };
-        self.executor.switched_dir.run(request, isolation).map(Some)
+        let run = self.executor.switched_dir.run(request, isolation)?;
+        refereed(measured, run, |referee| {
+            let job = &self.executor.switched_job(referee)?;
+            let limits = Limits { wall: REFEREE_WALL + request.limits.wall, ..Limits::NONE };
+            self.executor.switched_dir.run(Request { job, limits, ..request }, Isolation::Full).map(Some)
+        })
+        .map(Some)
     }
 
     fn run_plain(
@@ -286,7 +293,11 @@ impl<'a> MutantRunner<'a> {
         let calls_cargo = job.is_none() && test.kind().runs_code() || test.kind() == Kind::WholeSuite;
         let mut run = |access: &Access| match calls_cargo {
             true => plain.run_building(id, test, (limits, access), isolation),
-            false => plain.run(Some(id), test, (limits, access), isolation),
+            false => {
+                let run = plain.run(Some(id), test, (limits, access), isolation)?;
+                let ask = |referee: &Test| plain.run_building(id, referee, (limits, access), Isolation::Full);
+                run.map(|run| refereed(measured, run, ask)).transpose()
+            }
         };
         let run = self.sandboxes.run(id, &mut run, &mut |access| self.run_original(id, access))?;
         run.iter().for_each(|run| self.tell(PlainEvent::Ran(test, &run.outcome)));

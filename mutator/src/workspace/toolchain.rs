@@ -4,7 +4,7 @@ use std::process::Command;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::cargo_platform::{Cfg, CfgExpr};
-use rustc_version::VersionMeta;
+use rustc_version::{Channel, VersionMeta};
 use serde::{Deserialize, Serialize};
 
 use super::cargo_config::{CargoConfig, PathSetting};
@@ -18,6 +18,8 @@ pub struct Toolchain {
     /// As `rustc --version` prints it.
     pub version: String,
     pub minor: u64,
+    /// It allows no unstable feature.
+    pub is_stable: bool,
     /// What is built for.
     pub triple: String,
     /// The program, with its arguments, that starts each executable of that target.
@@ -27,6 +29,8 @@ pub struct Toolchain {
     pub rustc: String,
     pub rustdoc: String,
     pub wrappers: Wrappers,
+    /// The user keeps intermediate files apart from the target directory.
+    pub has_a_build_dir: bool,
     pub paths: Vec<PathSetting>,
     pub config_files: Vec<Utf8PathBuf>,
 }
@@ -70,12 +74,14 @@ impl Toolchain {
         Ok(Self {
             version: compiler.short_version_string,
             minor: compiler.semver.minor,
+            is_stable: matches!(compiler.channel, Channel::Stable | Channel::Beta),
             runner,
             runner_flag: config.given_by_a_flag(&["target", &triple, "runner"]).cloned(),
             triple,
             rustc: rustc.last().cloned().unwrap_or_default(),
             rustdoc: config.tool("rustdoc").unwrap_or("rustdoc".into()),
             wrappers,
+            has_a_build_dir: !config.list(&["build", "build-dir"]).is_empty(),
             paths: config.paths(),
             config_files: config.files().collect(),
         })

@@ -40,6 +40,8 @@ pub struct Case {
     pub name: String,
     pub class: String,
     pub is_bare: bool,
+    /// Bazel gives a case the attribute `duration`.
+    has_a_duration: bool,
     failed: bool,
     meant_to_fail: bool,
     not_run: bool,
@@ -47,11 +49,13 @@ pub struct Case {
 
 impl Case {
     pub fn open(element: &Element) -> Self {
-        let [name, class, status, result, time] = element.attributes(["name", "classname", "status", "result", "time"]);
+        let [name, class, status, result, time, duration] =
+            element.attributes(["name", "classname", "status", "result", "time", "duration"]);
         let said = [status, result].map(|word| word.to_ascii_lowercase().replace([' ', '-', '_'], ""));
         let says = |words: &[&str]| said.iter().any(|word| words.contains(&word.as_str()));
         Self {
             is_bare: class.is_empty() && time.is_empty(),
+            has_a_duration: !duration.is_empty(),
             failed: says(FAILED),
             meant_to_fail: false,
             not_run: says(NOT_RUN) || stand_ins::is_suite_node(&name) || starts(&class, SCAFFOLD_CLASSES),
@@ -85,7 +89,9 @@ impl Case {
 
     pub fn outcome(&self, suite: &str) -> Outcome {
         let is_void = if self.failed { self.stands_in_for(suite) } else { self.meant_to_fail };
-        if self.not_run || is_void {
+        // For a target that wrote no report, Bazel writes one case with the target's name and its exit code.
+        let is_a_whole_target = self.has_a_duration && self.class.is_empty() && self.name == suite;
+        if self.not_run || is_void || is_a_whole_target {
             return Outcome::NotRun;
         }
         Outcome::of_run(self.failed)

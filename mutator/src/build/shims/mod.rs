@@ -21,6 +21,9 @@ pub fn run(called_as: &str, args: &[String]) -> Option<io::Result<ExitCode>> {
         return Some(runner(args));
     }
     if directory(RUSTDOC_SHIM).is_some() {
+        if !args.iter().any(|arg| arg == "--test") {
+            return Some(Err(replace_with(Command::new(Tuning::of_this_process().rustdoc).args(args))));
+        }
         return Some(runner(&[&[RUSTDOC_SHIM.to_owned()], args].concat()));
     }
     if called_as == "cargo" {

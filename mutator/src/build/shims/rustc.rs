@@ -8,7 +8,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::Value;
 
 use crate::build::diagnostics::DENIED_LINTS;
-use crate::build::layout::{self, CARGO_SHIM, RUSTC_SHIM, WRAPPERS_VARIABLE, added_variables, work_dir_of};
+use crate::build::layout::{self, CARGO_SHIM, RUSTC_SHIM, Tuning, WRAPPERS_VARIABLE, added_variables, work_dir_of};
 use crate::build::runtime;
 use crate::build::unit::Unit;
 use crate::os::process::replace_with;
@@ -30,9 +30,13 @@ pub fn run(directory: &Utf8Path, args: &[String]) -> io::Result<ExitCode> {
     let mut unit = Unit { compiler: compiler.clone(), args: args.to_vec(), ..Unit::default() };
     // Cargo and build scripts also ask the compiler questions through its wrapper. Only a compile is told its crate's name.
     let is_a_compile = std::env::var("CARGO_CRATE_NAME").is_ok_and(|name| name == unit.crate_name());
-    if !is_a_compile || unit.values("--print", "").next().is_some() {
+    // A build script may run a Cargo of its own, whose crates are none of the mutator's business.
+    let is_nested = added_variables().contains_key("CARGO_CFG_TARGET_OS");
+    if !is_a_compile || is_nested || unit.values("--print", "").next().is_some() {
         return Err(replace_with(command(&compiler).args(args)));
     }
+    let args = &Tuning::of_this_process().apply(args, directory);
+    unit.args.clone_from(args);
     let is_switched = layout::is_switched(directory);
     let runtime = is_switched.then(|| runtime_for(&unit, program, directory)).transpose()?;
     let rustc = || {
