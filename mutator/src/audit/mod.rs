@@ -121,13 +121,12 @@ impl Audit {
 }
 
 /// All that the evidence says nothing about. `other_packages` are the members that were not mutated.
-pub fn not_examined(report: &Report, audit: &Audit, other_packages: &[&str]) -> Vec<String> {
+pub fn not_examined(report: &Report, audit: &Audit) -> Vec<String> {
     let some = |count: usize, what: &str| (count > 0).then(|| format!("{}: {what}", counted(count, "mutant")));
     let is_kill = |check: &&Check| matches!(check.expected, Verdict::Killed | Verdict::Runaway);
     let kills = report.count(Verdict::Killed) + report.count(Verdict::Runaway);
     let filters = report.provenance.settings.get(FILTERS_SETTING);
     let of_this_run = [
-        (!other_packages.is_empty()).then(|| format!("the packages {}", other_packages.join(", "))),
         filters.map(|filters| format!("what these filters leave out: {filters}")),
         some(report.count(Verdict::Skipped), "skipped, each with its reason"),
         some(report.count(Verdict::NotBuilt), "in code that this target and these features leave out"),

@@ -101,7 +101,7 @@ fn the_planted_controls_go_where_tests_are_known_to_look() {
 fn the_evidence_names_all_that_it_is_silent_on() {
     let check = |expected| Check { id: String::new(), name: String::new(), expected, found: expected };
     let audit = Audit { rebuilds: vec![check(Verdict::Runaway), check(Verdict::Survived)], ..Audit::default() };
-    let whole = not_examined(&report_of(&["runaway", "survived"], json!({})), &audit, &[]);
+    let whole = not_examined(&report_of(&["runaway", "survived"], json!({})), &audit);
     assert!(matches!(&whole[..], [always] if always.starts_with("macro definitions")), "{whole:?}");
 
     let remark = json!([{ "name": "n", "says": "why" }]);
@@ -110,7 +110,6 @@ fn the_evidence_names_all_that_it_is_silent_on() {
     });
     let report = report_of(&["killed", "killed", "killed", "runaway", "skipped", "not-built", "not-built"], fields);
     let expected = [
-        "the packages a, b",
         "what these filters leave out: f",
         "1 mutant: skipped, each with its reason",
         "2 mutants: in code that this target and these features leave out",
@@ -119,7 +118,7 @@ fn the_evidence_names_all_that_it_is_silent_on() {
         "the results of n: why",
         &whole[0],
     ];
-    assert_eq!(not_examined(&report, &audit, &["a", "b"]), expected);
+    assert_eq!(not_examined(&report, &audit), expected);
 }
 
 #[test]

@@ -151,7 +151,9 @@ impl<'a> Cargo<'a> {
         let is_a_list = self.toolchain.runner_flag.as_ref().is_some_and(|users| !users.is_str());
         let runner =
             line(&["target", &self.toolchain.triple, "runner"], if is_a_list { vec![shim].into() } else { shim });
-        Ok(fs::write(self.temporary().join("runner.toml"), runner).context("cannot write in the temporary folder")?)
+        // The Cargo of another build directory may be reading it.
+        let written = crate::os::fs::write_whole(self.temporary().join("runner.toml").as_ref(), runner.as_bytes());
+        Ok(written.context("cannot write in the temporary folder")?)
     }
 
     /// With these, a Cargo command that the user has written finds the build of this directory fresh.

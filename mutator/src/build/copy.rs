@@ -17,6 +17,7 @@ use walkdir::WalkDir;
 
 use crate::os::fs::{Mode, Stamp, remove, symlink};
 use crate::source::{Content, Entry, Snapshot};
+use crate::workspace::whole;
 
 /// The text that the compiler is to see in place of some files.
 pub type Overlay = BTreeMap<Utf8PathBuf, String>;
@@ -73,7 +74,14 @@ impl WorkCopy {
 
     /// Path dependencies and tests may look above the workspace, so all that lies beside the way down to it is linked.
     fn link_surroundings(&self) -> io::Result<()> {
+        let members: Vec<_> = self.tops_outside().map(|top| path_clean::clean(self.path(top))).collect();
         for (real, mirrored) in self.snapshot.root.ancestors().zip(self.root.ancestors()).skip(1) {
+            // What was copied there for a member of an earlier run may be a plain dependency now.
+            for there in fs::read_dir(mirrored)?.flatten().map(|entry| entry.path()) {
+                if !self.root.starts_with(&there) && !members.contains(&there) && !there.is_symlink() {
+                    remove(there)?;
+                }
+            }
             for entry in fs::read_dir(real).into_iter().flatten().flatten() {
                 match symlink(entry.path(), mirrored.as_std_path().join(entry.file_name())) {
                     Err(cause) if cause.kind() != io::ErrorKind::AlreadyExists => return Err(cause),
@@ -84,11 +92,17 @@ impl WorkCopy {
         Ok(())
     }
 
+    /// The entries that lie directly in a folder above the root.
+    fn tops_outside(&self) -> impl Iterator<Item = &PathBuf> {
+        let is_a_top = |path: &&PathBuf| path.parent().is_some_and(|above| above.ends_with(".."));
+        self.snapshot.entries.keys().take_while(|path| path.starts_with("..")).filter(is_a_top)
+    }
+
     /// The user's own paths that the copy only links to.
     pub fn in_place(&self) -> Vec<Utf8PathBuf> {
         let is_in_place = |copied: &Copied| copied.source.as_ref().is_some_and(|it| it.content == Content::InPlace);
         let paths = self.index.iter().filter(|(_, copied)| is_in_place(copied));
-        paths.filter_map(|(path, _)| Some(self.snapshot.root.join(Utf8Path::from_path(path)?))).collect()
+        paths.filter_map(|(path, _)| Some(whole(&self.snapshot.root, Utf8Path::from_path(path)?))).collect()
     }
 
     /// Brings in each file whose content is not what was copied before.
@@ -307,7 +321,9 @@ impl WorkCopy {
 
     /// The relative paths of all that is at `start` and below it. No link is followed.
     fn contents(&self, start: &Path) -> Vec<PathBuf> {
-        let entries = WalkDir::new(self.path(start)).follow_root_links(false).into_iter().flatten();
+        let outside = self.tops_outside().filter(|_| start.as_os_str().is_empty()).map(PathBuf::as_path);
+        let walk = |start| WalkDir::new(self.path(start)).follow_root_links(false).into_iter().flatten();
+        let entries = outside.chain([start]).flat_map(walk);
         let paths = entries.filter_map(|entry| entry.path().strip_prefix(&self.root).map(Path::to_owned).ok());
         paths.filter(|path| !path.as_os_str().is_empty()).collect()
     }

@@ -16,6 +16,7 @@ use crate::error::Result;
 use crate::os::fs::{remove, symlink};
 use crate::os::{Access, Confinement, Encounters, Watcher};
 use crate::source::Snapshot;
+use crate::workspace::relative_to;
 
 const CANNOT_WRITE: &str = "cannot write into the working copy";
 const CANNOT_CLEAN: &str = "cannot clean the target directory";
@@ -73,7 +74,7 @@ impl BuildDir {
         let (mut written, snapshot) = (self.copy.in_place(), self.snapshot());
         written.retain(|place| encounters.refused_writes().any(|path| path.starts_with(place)));
         for place in &written {
-            let copied = snapshot.copy_in(place.strip_prefix(&snapshot.root).unwrap_or(place).as_ref());
+            let copied = snapshot.copy_in(relative_to(&snapshot.root, place).as_ref());
             copied.with_context(|| format!("cannot copy {place} to {}", self.folder))?;
         }
         if !written.is_empty() {

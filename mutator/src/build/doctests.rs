@@ -8,10 +8,11 @@ use anyhow::Context;
 use super::built::Built;
 use super::cargo::Cargo;
 use super::directory::{BuildDir, empty_folder};
-use super::doctest_report::{Doctest, Doctests, Report};
+use super::doctest_report::{BrokenDoctest, Doctest, Doctests, Report};
 use super::layout::DOCTESTS_VARIABLE;
 use crate::error::Result;
 use crate::os::{Encounters, Job, Limits};
+use crate::workspace::relative_to;
 
 const FOLDER: &str = "doctests";
 /// Minor versions of Rust.
@@ -45,7 +46,8 @@ impl Cargo<'_> {
                 Some(report) => report,
                 None => self.run_rustdoc(apart, directory, &mut all.encounters)?,
             };
-            for (mut name, Doctest { should_panic, mut job }) in report.runnable() {
+            for (name, Doctest { should_panic, mut job }) in report.runnable() {
+                let mut name = in_any_copy(&name, directory);
                 // A macro can put several doctests on one line.
                 while all.runnable.contains_key(&name) {
                     name.push('+');
@@ -56,8 +58,10 @@ impl Cargo<'_> {
                 let job = if is_forwarded { self.with_runner(directory, job) } else { job };
                 all.runnable.insert(name, Doctest { should_panic, job });
             }
-            all.compile_only.extend(report.compile_only);
-            all.broken.extend(report.broken);
+            all.compile_only
+                .extend(report.compile_only.iter().map(|(name, &kind)| (in_any_copy(name, directory), kind)));
+            let broken = report.broken.into_iter();
+            all.broken.extend(broken.map(|it| BrokenDoctest { name: in_any_copy(&it.name, directory), ..it }));
         }
         Ok(all)
     }
@@ -105,5 +109,13 @@ impl Cargo<'_> {
         };
         // This keeps doctests apart, which such a rustdoc would merge in a way of its own.
         rustdoc.args(["--test-args=--show-output"])
+    }
+}
+
+/// Rustdoc names a doctest of a member outside the root by its whole path, which differs from copy to copy.
+fn in_any_copy(name: &str, directory: &BuildDir) -> String {
+    match name.split_once(".rs - ").filter(|_| name.starts_with(directory.folder.as_str())) {
+        Some((file, rest)) => format!("{}.rs - {rest}", relative_to(directory.root(), file.as_ref())),
+        None => name.to_owned(),
     }
 }

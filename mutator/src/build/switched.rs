@@ -39,6 +39,8 @@ pub struct Switched {
     pub files: HashSet<Utf8PathBuf>,
     /// Those of them that went into a library or a program with woven code in it.
     pub product_files: BTreeSet<Utf8PathBuf>,
+    /// Every file that the compiler read for any unit.
+    pub files_of_all_units: Vec<Utf8PathBuf>,
     /// How often Cargo had something to compile.
     pub rounds: usize,
     pub longest_build: Duration,
@@ -288,8 +290,11 @@ impl Builder<'_> {
     }
 
     fn finish(&self, plan: Plan, built: Built, doctests: Doctests) -> Switched {
-        let units = Unit::that_made(&self.directory.folder, &built.artifacts);
-        let asked_for = Unit::that_made(&self.directory.folder, &built.asked_for);
+        let units_of = |artifacts| {
+            let units = Unit::that_made(&self.directory.folder, artifacts).into_iter();
+            units.map(|unit| unit.called_from(self.directory.root())).collect_vec()
+        };
+        let (units, asked_for) = (units_of(&built.artifacts), units_of(&built.asked_for));
         let files_of = |units: &[Unit], is_meant: fn(&&Unit) -> bool| {
             units
                 .iter()
@@ -305,6 +310,7 @@ impl Builder<'_> {
         Switched {
             may_be_used_from_outside: !built.outside_packages.is_empty() || self.patches_a_registry(),
             compile_time_bodies: BTreeSet::new(),
+            files_of_all_units: files_of(&units, |_| true),
             plan,
             built,
             doctests,

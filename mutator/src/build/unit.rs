@@ -13,6 +13,7 @@ use super::layout::units_folder;
 use crate::ids::ConditionId;
 use crate::os::Job;
 use crate::weave::BUILT_MARKER;
+use crate::workspace::relative_to;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Unit {
@@ -40,6 +41,19 @@ impl Unit {
     /// A wrapper such as sccache might answer without running the compiler.
     pub fn without_wrappers(&self) -> Self {
         Self { compiler: self.compiler.last().into_iter().cloned().collect(), ..self.clone() }
+    }
+
+    /// Cargo compiles a member outside the root in that member's folder, and names its files by whole paths. With
+    /// paths from the root, the same call serves in any copy.
+    pub fn called_from(mut self, root: &Utf8Path) -> Self {
+        if self.folder != root {
+            let sources =
+                self.args.iter_mut().filter(|arg| arg.ends_with(".rs") && arg.starts_with(self.folder.as_str()));
+            sources.for_each(|arg| *arg = relative_to(root, arg.as_ref()).into());
+            self.files.iter_mut().for_each(|file| *file = relative_to(root, &self.folder.join(&*file)));
+            self.folder = root.to_owned();
+        }
+        self
     }
 
     pub fn crate_name(&self) -> &str {

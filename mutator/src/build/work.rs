@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::os::fs::remove;
 use crate::os::{Boundary, wait_for_lock};
 use crate::source::{Snapshot, Texts};
-use crate::workspace::{Workspace, cargo_home, git};
+use crate::workspace::{Workspace, cargo_home, git, relative_to};
 
 const LOCK: &str = "lock";
 
@@ -61,8 +61,12 @@ impl WorkDir {
         let Workspace { root, target_folder, .. } = workspace;
         left_out.extend([target_folder.clone(), lock.folder.clone()]);
         left_out.extend(target_folder.canonicalize_utf8());
-        let snapshot =
-            Snapshot::take(root, texts, (&left_out, git::ignored_paths(root)), &lock.folder.join("snapshot"));
+        let outside = workspace.folders_outside();
+        let ignored_in = |folder: &Utf8PathBuf| {
+            git::ignored_paths(folder).into_iter().map(|path| relative_to(root, &folder.join(path))).collect::<Vec<_>>()
+        };
+        let ignored = outside.iter().chain([root]).flat_map(ignored_in).collect();
+        let snapshot = Snapshot::take((root, &outside), texts, (&left_out, ignored), &lock.folder.join("snapshot"));
         let snapshot = snapshot.with_context(|| format!("cannot copy {root} to {}", lock.folder))?;
         Ok(Self { snapshot: Arc::new(snapshot), lock })
     }

@@ -1,6 +1,7 @@
 //! The command line. Flags that Cargo or cargo-mutants has are spelled as it spells them.
 
 use std::num::NonZeroUsize;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
@@ -9,6 +10,7 @@ use clap::{Args, Parser, Subcommand};
 use super::values::*;
 use crate::config::{Engine, FailOn, OperatorSet, ProofDepth, Shard, TestTool};
 use crate::report::views::View;
+use crate::workspace::Workspace;
 
 /// Breaks a Cargo workspace one operator at a time, and says what no test noticed, and why.
 #[derive(Parser)]
@@ -80,6 +82,8 @@ pub struct WorkspaceArgument {
     /// A folder of the workspace, or its Cargo.toml
     #[arg(short, long, visible_alias = "manifest-path", default_value = ".", value_parser = folder)]
     pub dir: Utf8PathBuf,
+    #[arg(skip)]
+    pub found: OnceLock<Workspace>,
 }
 
 #[derive(Args)]

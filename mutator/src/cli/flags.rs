@@ -1,10 +1,12 @@
 //! From what clap has parsed to resolved settings.
 
+use std::io::Read;
+
 use anyhow::Context;
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 
 use super::arguments::{
-    BaselineArguments, BuildArguments, PlaceArguments, RunArguments, SuggestArguments, TestArguments,
+    BaselineArguments, BuildArguments, PlaceArguments, RunArguments, TestArguments, WorkspaceArgument,
 };
 use crate::config::{
     Change, Choices, Flags, Pace, Packages, Pattern, PeerPlace, Runner, Scope, Settings, given, is_a_peer_file,
@@ -12,18 +14,18 @@ use crate::config::{
 };
 use crate::error::{Error, Result};
 use crate::os;
-use crate::pipeline::BaselineFile;
-use crate::report::{CARGO_SETTING, Report};
+use crate::pipeline::{self, BaselineFile};
 use crate::workspace::Workspace;
 
 impl RunArguments {
     pub fn settings(&self) -> Result<Settings> {
-        self.place.settings_with(self.flags()?)
+        pipeline::resolve(self.place.workspace()?, self.flags()?, self.baseline.file().as_ref())
     }
 
     pub fn flags(&self) -> Result<Flags> {
         let Self { mutants, pace, .. } = self;
-        let change = mutants.in_diff.clone().map(Change::InDiff).or(mutants.since.clone().map(Change::Since));
+        let change =
+            mutants.in_diff.as_deref().map(read_diff).transpose()?.or(mutants.since.clone().map(Change::Since));
         let sample = mutants.sample.map(Into::into);
         if mutants.changed_tests && (change.is_none() || self.baseline.file().is_none()) {
             return Err(Error::bad_input(
@@ -48,6 +50,8 @@ impl RunArguments {
             verifies_proofs: self.verify_proofs,
             fail_on: self.baseline.fail_on,
             has_no_sandbox: self.no_sandbox,
+            selected_packages: None,
+            to_keep: self.to_keep(),
         })
     }
 
@@ -93,35 +97,15 @@ impl RunArguments {
     }
 }
 
-impl SuggestArguments {
-    /// Those that make the mutants and the build of that run again.
-    pub fn flags(&self, last: &Report) -> Flags {
-        let setting = |name: &str| last.provenance.settings.get(name);
-        let words =
-            |name: &str| setting(name).into_iter().flat_map(|it| it.split(' ')).map(str::to_owned).collect::<Vec<_>>();
-        let flags = words(CARGO_SETTING);
-        let value_of = |flag: &str| flags.iter().find_map(|it| it.strip_prefix(flag)).map(str::to_owned);
-        let choices = Choices {
-            packages: Packages::given(false, &last.packages),
-            operators: Some(last.operators),
-            output: self.place.output.clone(),
-            controls: setting("controls")
-                .zip(Workspace::containing(&self.place.workspace.dir).ok())
-                .map(|(it, at)| at.root.join(it)),
-            profile: setting("profile").cloned(),
-            target: value_of("--target="),
-            features: Vec::from_iter(value_of("--features=")),
-            all_features: value_of("--all-features").map(|_| true),
-            no_default_features: value_of("--no-default-features").map(|_| true),
-            mutates_unsafe: setting("unsafe").map(|_| true),
-            mutates_tables: setting("tables").map(|_| true),
-            macros: words("macros"),
-            runs_tests: Some(setting("test targets").is_some() || setting("doctests").is_some()),
-            runs_doctests: Some(false),
-            ..Choices::default()
-        };
-        Flags { choices, jobs: self.jobs.map(Into::into), has_no_sandbox: self.no_sandbox, ..Flags::default() }
-    }
+/// `-` is standard input.
+fn read_diff(file: &Utf8Path) -> Result<Change> {
+    let mut bytes = Vec::new();
+    let read = match file.as_str() {
+        "-" => std::io::stdin().read_to_end(&mut bytes),
+        _ => std::fs::File::open(file).and_then(|mut file| file.read_to_end(&mut bytes)),
+    };
+    read.map_err(|cause| Error::bad_input(format!("cannot read the diff {file}: {cause}")))?;
+    Ok(Change::InDiff { file: file.to_owned(), text: encoding_rs::UTF_8.decode(&bytes).0.into_owned() })
 }
 
 impl PlaceArguments {
@@ -132,7 +116,13 @@ impl PlaceArguments {
     }
 
     pub fn settings_with(&self, flags: Flags) -> Result<Settings> {
-        Settings::resolve(Workspace::containing(&self.workspace.dir)?, flags)
+        pipeline::resolve(self.workspace()?, flags, None)
+    }
+
+    /// Cargo is asked once.
+    fn workspace(&self) -> Result<&Workspace> {
+        let WorkspaceArgument { dir, found } = &self.workspace;
+        found.get().map_or_else(|| Workspace::containing(dir).map(|workspace| found.get_or_init(|| workspace)), Ok)
     }
 
     /// Needs no workspace if the folder is named.
@@ -142,7 +132,7 @@ impl PlaceArguments {
 }
 
 impl TestArguments {
-    fn target_flags(&self) -> Vec<String> {
+    pub(super) fn target_flags(&self) -> Vec<String> {
         let every = [(self.lib, "lib"), (self.bins, "bins"), (self.tests, "tests"), (self.all_targets, "all-targets")];
         let every = every.into_iter().chain([(self.examples, "examples"), (self.benches, "benches")]);
         let named = [("bin", &self.bin), ("test", &self.test), ("example", &self.example), ("bench", &self.bench)];

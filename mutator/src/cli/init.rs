@@ -52,7 +52,7 @@ fn macros_with_code(workspace: Workspace) -> Vec<(String, usize)> {
     let choices = Choices { operators: Some(OperatorSet::All), ..Choices::default() };
     let Ok(settings) = Settings::resolve(workspace, Flags { choices, ..Flags::default() }) else { return Vec::new() };
     let source = Source::read(&settings);
-    let calls = source.catalog.unexamined_in(|_| true).into_iter().filter_map(|(what, count)| match what {
+    let calls = source.catalog.unexamined_in(|_, _| true).into_iter().filter_map(|(what, count)| match what {
         Unexamined::MacroCall(name) => Some((name.clone(), count)),
         _ => None,
     });

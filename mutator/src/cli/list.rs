@@ -7,18 +7,17 @@ use super::output::{print, print_notes};
 use super::progress::progress;
 use crate::describe::{selection_notes, unjudged};
 use crate::error::{Exit, Result};
-use crate::pipeline::{Source, left_open};
-use crate::report::Report;
+use crate::pipeline::{History, Source};
 use crate::report::text::plain;
 
 pub fn list(arguments: &RunArguments, as_json: bool) -> Result<Exit> {
     let settings = &arguments.settings()?;
-    let left_open = || left_open(&Report::read(&settings.output), &settings.output);
-    let ids = settings.select.scope.iterates.then(left_open).transpose()?;
+    let last = History::read(None, &settings.output, settings.select.scope.iterates)?.last_report;
     let baseline = arguments.baseline.file().map(|file| file.read(&progress())).transpose()?.flatten();
     let source = Source::read(settings);
+    let ids = source.to_retry(settings, last.as_ref());
     let (catalog, selection) = (&source.catalog, source.select(settings, ids, baseline.as_ref())?);
-    print_notes(&selection_notes(settings, catalog, &source.other_files, &selection));
+    print_notes(&selection_notes(settings, catalog, &source.other_files));
     if as_json {
         let mutants: Vec<_> = selection.selected().map(|mutant| unjudged(catalog, mutant)).collect();
         print(&(serde_json::to_string_pretty(&mutants).context("cannot write JSON")? + "\n"));

@@ -5,6 +5,7 @@ mod arguments;
 mod audit;
 mod controls;
 mod flags;
+mod following;
 mod init;
 mod list;
 mod merge;
@@ -67,14 +68,14 @@ fn command_line(args: &[String]) -> Result<Exit> {
         }
     };
     match cli.command.unwrap_or(Command::Run(cli.run)) {
-        Command::Run(arguments) => run::run(&arguments),
-        Command::List { json, run } => list::list(&run, json),
+        Command::Run(arguments) => run::run(&arguments.continuing()?),
+        Command::List { json, run } => list::list(&run.continuing()?, json),
         Command::Show { id, json, place } => report::show(&place, &id, json),
-        Command::Review { skips, run } => review::review(&run, skips),
-        Command::Replay { id, run } => replay::replay(&run, &id),
+        Command::Review { skips, run } => review::review(&run.continuing()?, skips),
+        Command::Replay { id, run } => replay::replay(run, &id),
         Command::Controls(arguments) => controls::review(&arguments),
         Command::Report(arguments) => report::redraw(arguments),
-        Command::Suggest(arguments) => suggest::suggest(&arguments),
+        Command::Suggest(arguments) => suggest::suggest(arguments),
         Command::Accept(arguments) => accept::accept(arguments),
         Command::Merge(arguments) => merge::merge(&arguments),
         Command::Audit(arguments) => audit::audit(&arguments),

@@ -45,7 +45,12 @@ pub fn conclude(report: &Report, failure: Option<Error>, folder: &OutputFolder) 
     print(&format!("Wrote {}, and mutants.html beside it\n", plain(shown(&path).as_str())));
     match report.exit() {
         Exit::NothingJudged => {
-            Err(Error::new(Exit::NothingJudged, "nothing was judged: every mutant is unviable, skipped or not built"))
+            let why = match report.not_judged().next() {
+                Some(entry) => &entry.ending.says,
+                None if report.iterated => "the settings leave out every open mutant",
+                None => "every mutant is unviable, skipped or not built",
+            };
+            Err(Error::new(Exit::NothingJudged, format!("nothing was judged: {why}")))
         }
         exit => Ok(exit),
     }

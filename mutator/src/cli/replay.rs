@@ -16,7 +16,9 @@ use crate::report::{Mutant, Report, Verdict};
 use crate::secrets::mask;
 use crate::testing::PlainEvent;
 
-pub fn replay(arguments: &RunArguments, id: &str) -> Result<Exit> {
+pub fn replay(mut arguments: RunArguments, id: &str) -> Result<Exit> {
+    (arguments.mutants.ids, arguments.mutants.iterate) = (vec![id.to_owned()], false);
+    let arguments = arguments.continuing()?;
     let flags = Flags { verifies_proofs: true, ..arguments.flags()? };
     let settings = prepare_for_jobs(arguments.place.settings_with(flags)?)?;
     let show_diff = |mutant: &Mutant, source: &str| {

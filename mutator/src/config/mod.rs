@@ -15,6 +15,8 @@ pub mod tests;
 mod toml_file;
 mod values;
 
+use std::sync::LazyLock;
+
 use camino::Utf8PathBuf;
 use itertools::Itertools;
 
@@ -47,14 +49,24 @@ pub struct Flags {
     pub verifies_proofs: bool,
     pub fail_on: FailOn,
     pub has_no_sandbox: bool,
+    /// The packages that hold what `scope` selects. They stand in for those of a file and for Cargo's default.
+    pub selected_packages: Option<Vec<String>>,
+    /// The flags that a later command is to follow, as they were typed.
+    pub to_keep: Vec<String>,
 }
+
+/// Asking rustc takes time, and settings are resolved more than once.
+type Lazy<T> = LazyLock<T, Box<dyn FnOnce() -> T + Send>>;
 
 pub struct Settings {
     pub workspace: Workspace,
     /// An error if it cannot be used, which matters only to a command that builds.
-    pub toolchain: Result<Toolchain>,
+    pub toolchain: Lazy<Result<Toolchain>>,
     /// The packages to mutate.
     pub packages: Vec<String>,
+    pub packages_chosen_by: ChosenBy,
+    /// The flags that make and test a mutant as this run does.
+    pub arguments: Vec<String>,
     pub mutate: MutateOptions,
     pub select: SelectOptions,
     pub build: BuildOptions,
@@ -71,6 +83,8 @@ pub struct Settings {
     pub note_on_ignored_keys: Option<String>,
     /// The command line asks for fewer mutants than the files do, before any shard is dealt.
     pub is_narrowed: bool,
+    /// The command line narrows the run by a change, and by no filter, id or sample.
+    pub is_of_a_change: bool,
     /// The run is about every mutant that an acceptance could mean, or would be with its other shards.
     pub is_whole: bool,
 }
@@ -94,19 +108,34 @@ impl Settings {
             Some(Runner::Nextest) => choices.runs_doctests.or(Some(false)),
             _ => choices.runs_doctests,
         };
-        let defaults = workspace.packages.iter().filter(|package| package.is_default).collect();
-        let packages = members(&workspace, choices.packages.as_ref(), &[])?.unwrap_or(defaults);
+        let defaults: Vec<_> = workspace.packages.iter().filter(|package| package.is_default).collect();
+        let packages_chosen_by = match (&flags.selected_packages, &flags.choices.packages, &choices.packages) {
+            (Some(_), ..) => ChosenBy::Selection,
+            (_, Some(_), _) => ChosenBy::Flag,
+            (.., Some(_)) => ChosenBy::File,
+            _ => ChosenBy::Cargo,
+        };
+        let chosen = flags.selected_packages.clone().map(Packages::Named).or(choices.packages.clone());
+        let packages = members(&workspace, chosen.as_ref(), &[])?.unwrap_or(defaults);
         let dependents = workspace.with_dependents(&packages);
         let mut test_packages =
             members(&workspace, choices.test_packages.as_ref(), &packages)?.unwrap_or_else(|| dependents.clone());
         let excluded = names(&workspace.named(&choices.excluded_test_packages)?);
         test_packages.retain(|package| !excluded.contains(&package.name));
+        let has_all_features = packages_chosen_by != ChosenBy::Selection
+            || !drop_features_of_others(&mut choices.features, &workspace, &[&packages[..], &test_packages].concat());
+        let names_packages = [ChosenBy::Flag, ChosenBy::Selection].contains(&packages_chosen_by) && has_all_features;
+        let package_flags = if names_packages { package_flags(&workspace, &packages) } else { Vec::new() };
         let build = build_options(&flags, &choices, [&packages, &test_packages, &dependents])?;
         let config = arguments::config_values(&choices.cargo_args)?;
-        let config: Vec<_> = config.iter().map(String::as_str).collect();
+        let (folder, target) = (workspace.folder.clone(), choices.target.clone());
+        let find_toolchain =
+            move || Toolchain::find(&folder, &config.iter().map(String::as_str).collect_vec(), target.as_deref());
         let runs_tests = choices.runs_tests.unwrap_or(true);
 
         let is_narrowed = flags.narrows();
+        let but_for_the_change = Flags { scope: Scope { change: None, ..flags.scope.clone() }, ..flags.clone() };
+        let is_of_a_change = flags.scope.change.is_some() && !but_for_the_change.filters();
         let has_usual_packages = workspace.folder == workspace.root
             || own.choices.packages.is_some()
             || packages.len() == workspace.packages.len();
@@ -116,8 +145,11 @@ impl Settings {
         let skipped_by_default = choices.skips_default_calls.unwrap_or(true).then(|| "with_capacity".to_owned());
         let cores = || std::thread::available_parallelism().map_or(1, Into::into);
         Ok(Self {
-            toolchain: Toolchain::find(&workspace.folder, &config, choices.target.as_deref()),
+            toolchain: LazyLock::new(Box::new(find_toolchain)),
             packages: names(&packages),
+            packages_chosen_by,
+            arguments: [package_flags, flags.to_keep].concat(),
+            is_of_a_change,
             mutate: MutateOptions {
                 operators,
                 skipped_calls: choices.skipped_calls.into_iter().chain(skipped_by_default).collect(),
@@ -200,6 +232,25 @@ fn members<'a>(
     packages.map(members).transpose()
 }
 
+/// Cargo would refuse a feature that only members outside `built` have. Says whether there was any.
+fn drop_features_of_others(features: &mut Vec<String>, workspace: &Workspace, built: &[&Package]) -> bool {
+    let each = features.iter().flat_map(|list| list.split([',', ' '])).filter(|it| !it.is_empty()).map(str::to_owned);
+    let (of_others, kept): (Vec<_>, _) = each.partition(|feature| {
+        !built.iter().any(|it| it.takes_feature(feature))
+            && workspace.packages.iter().any(|it| it.takes_feature(feature))
+    });
+    *features = kept;
+    !of_others.is_empty()
+}
+
+fn package_flags(workspace: &Workspace, packages: &[&Package]) -> Vec<String> {
+    match workspace.packages.len() {
+        1 => Vec::new(),
+        all if all == packages.len() => vec!["--workspace".to_owned()],
+        _ => packages.iter().map(|package| format!("--package={}", package.name)).collect(),
+    }
+}
+
 /// Users also write `tokio::select!`.
 fn macro_name(path: &str) -> String {
     path.trim_end_matches('!').rsplit("::").next().unwrap_or(path).to_owned()
@@ -226,7 +277,7 @@ fn build_options(
         groups: if runs_tests { groups::groups(choices, mutated, test_packages) } else { Vec::new() },
         doctests: runs_tests && runs_doctests && test_packages.iter().any(|package| package.has_doctests),
         builds_libraries: false,
-        is_incremental: flags.scope.change.is_some(),
+        is_incremental: flags.scope.change.is_some() || flags.scope.iterates || !flags.scope.ids.is_empty(),
         test_filter: arguments::test_filter(&test_args)?,
         test_args,
         nextest_args: choices.nextest_args.clone(),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 
 use super::operators::OperatorSet;
 use super::patterns::{Pattern, Skip};
@@ -37,6 +37,16 @@ pub struct Filter {
     pub never: Vec<Pattern>,
 }
 
+/// What has chosen the packages to mutate.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ChosenBy {
+    Flag,
+    File,
+    Cargo,
+    /// They hold the change or the mutants that were asked for.
+    Selection,
+}
+
 /// The ways to narrow a run that only the command line has.
 #[derive(Clone, Default, PartialEq)]
 pub struct Scope {
@@ -54,8 +64,8 @@ pub struct Scope {
 
 #[derive(Clone, PartialEq)]
 pub enum Change {
-    /// A file, or `-` for standard input.
-    InDiff(Utf8PathBuf),
+    /// It is read once, since it may come through a pipe.
+    InDiff { file: Utf8PathBuf, text: String },
     /// A reference that git knows.
     Since(String),
 }
@@ -74,7 +84,7 @@ pub struct BuildOptions {
     pub doctests: bool,
     /// Also a library that no test links, as its doctests would.
     pub builds_libraries: bool,
-    /// The run is about a change, so the next is likely to be about a small further one.
+    /// The run is about a change or a few survivors, so the next is likely to follow a small edit.
     pub is_incremental: bool,
     /// As after `cargo test --`.
     pub test_args: Vec<String>,
@@ -148,7 +158,21 @@ pub struct Pace {
     pub resume: bool,
 }
 
+impl Filter {
+    pub fn admits(&self, file: &Utf8Path, name: &str) -> bool {
+        let any = |patterns: &[Pattern]| patterns.iter().any(|pattern| pattern.matches(file, name));
+        (self.only.is_empty() || any(&self.only)) && !any(&self.never)
+    }
+}
+
 impl SelectOptions {
+    /// Whether mutants of this file would be tested, if it has any.
+    pub fn covers(&self, file: &Utf8Path) -> bool {
+        let is_skipped =
+            |skip: &Skip| skip.patterns.iter().all(|pattern| pattern.is_of_files() && pattern.matches(file, ""));
+        self.files.admits(file, "") && !self.skips.iter().any(is_skipped)
+    }
+
     pub fn filters(&self) -> impl Iterator<Item = &Pattern> {
         [&self.files.only, &self.files.never, &self.names.only, &self.names.never].into_iter().flatten()
     }

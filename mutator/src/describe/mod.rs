@@ -1,8 +1,10 @@
 //! Puts what a run has found into the stored model. Reasons and advice get their words here. No I/O.
 
 mod acceptances;
+mod account;
 mod cases;
 mod cost;
+mod earlier;
 mod mutants;
 mod remarks;
 mod run;
@@ -15,6 +17,7 @@ mod unseen;
 
 use std::collections::HashSet;
 
+pub use earlier::Earlier;
 pub use mutants::unjudged;
 pub use remarks::selection_notes;
 pub use run::{Observations, Run, Stop, TestSummary};
@@ -30,11 +33,16 @@ pub fn report(run: &Run, steps: Vec<Step>, stop: Option<Stop>) -> Report {
     let Run { settings, catalog, selection, .. } = run;
     let unbuilt_tests = unseen::unbuilt_tests(run);
     let mutants: Vec<_> = selection.selected().map(|mutant| mutants::judged(run, mutant, &unbuilt_tests)).collect();
-    let earlier = mutants::earlier(run);
+    let left_open = Earlier::find(run.last, catalog, settings);
+    let earlier = left_open.carried(run);
     let shown: HashSet<_> =
         mutants.iter().chain(&earlier).flat_map(mutants::files_shown_for).map(String::as_str).collect();
     let is_shown = |file: &crate::source::SourceFile| shown.contains(file.path.as_str());
-    let sources = catalog.files.iter().filter(|file| is_shown(file));
+    let sources =
+        catalog.files.iter().filter(|file| is_shown(file)).map(|file| (file.path.to_string(), file.text.clone()));
+    // A mutant of another package is shown in the text that its own run read.
+    let kept_sources = run.last.iter().flat_map(|last| &last.sources).filter(|(path, _)| shown.contains(path.as_str()));
+    let sources = kept_sources.map(|(path, text)| (path.clone(), text.clone())).chain(sources).collect();
     let traffic = run.observed.traffic.iter().filter(|traffic| is_shown(&catalog.files[traffic.branch.file]));
     let times: Vec<_> = run.observed.tests.iter().map(|summary| (&*summary.test.name, summary.time)).collect();
     let unselected = catalog.mutants.indices().filter(|&mutant| !selection.is_selected[mutant]);
@@ -46,6 +54,8 @@ pub fn report(run: &Run, steps: Vec<Step>, stop: Option<Stop>) -> Report {
         engine: settings.engine,
         prove: settings.proof_depth,
         provenance: run.provenance.clone(),
+        arguments: Some(settings.arguments.clone()),
+        of_a_change: settings.is_of_a_change && !(settings.pace.fail_fast && stop.as_ref().is_some_and(Stop::is_final)),
         partial: settings.is_narrowed
             || selection.shard.is_some()
             || settings.pace.fail_fast && stop.as_ref().is_some_and(Stop::is_final),
@@ -53,11 +63,11 @@ pub fn report(run: &Run, steps: Vec<Step>, stop: Option<Stop>) -> Report {
         stopped: stop.map(remarks::stopped),
         suite: remarks::suite(run, &unbuilt_tests),
         not_examined: unseen::not_examined(run),
-        notes: remarks::notes(run).into_iter().chain(cost::main_cause(&steps, &times)).collect(),
+        notes: remarks::notes(run, &left_open).into_iter().chain(cost::main_cause(&steps, &times)).collect(),
         false_proofs: mutants::false_proofs(run),
         steps,
         branches: traffic.map(|traffic| survivors::traffic(catalog, traffic)).collect(),
-        sources: sources.map(|file| (file.path.to_string(), file.text.clone())).collect(),
+        sources,
         mutants,
         earlier,
         iterated: settings.select.scope.iterates,
@@ -65,10 +75,12 @@ pub fn report(run: &Run, steps: Vec<Step>, stop: Option<Stop>) -> Report {
         ..Report::default()
     };
     acceptances::match_acceptances(&mut report, catalog, &settings.tolerance, settings.is_whole);
-    report.findings = report::group(&report.mutants);
+    report.scope = account::account(run, &report, &left_open);
+    report.not_examined.splice(..0, unseen::left_out_by_settings(run, &report.scope));
+    report.group_findings();
     report.tally();
     if report.exit() == Exit::NothingJudged {
-        report.nothing_to_judge = remarks::why_nothing_is_judged(selection);
+        report.nothing_to_judge = remarks::why_nothing_is_judged(run, &report);
     }
     report
 }

@@ -1,14 +1,12 @@
 //! From a mutant's state to its verdict, with the grounds for it.
 
-use std::collections::{HashMap, HashSet};
-
 use super::run::Run;
 use super::survivors::survival;
 use super::unseen::{UnbuiltTests, advice_on, why_not_built};
 use crate::ids::MutantId;
 use crate::mutate::{BadSyntax, Catalog};
 use crate::os::{Limit, Refusal};
-use crate::report::{self, Mutant, Proof, Span, Verdict};
+use crate::report::{self, Mutant, Proof, Span, Survival, Verdict};
 use crate::results::{Build, Claim, Doubt, MutantResult, State};
 use crate::secrets::mask;
 use crate::source::SkipReason;
@@ -61,26 +59,25 @@ pub fn judged(run: &Run, id: MutantId, unbuilt_tests: &[UnbuiltTests]) -> Mutant
                 let function = &run.catalog.bodies[run.catalog.body_of(&run.catalog.mutants[id])].name;
                 survival.to_kill += &advice_on(unbuilt_tests, function, survival.kind != report::Kind::NeverReached);
             }
+            // In a retest only the new tests have run, so the old reason stands unless they come nearer.
+            let before = run.observed.earlier_survivals.get(&mutant.id).filter(|_| mutant.verdict == Verdict::Survived);
+            let is_nearer = |now: &Survival, before: &Survival| nearness(now.kind) > nearness(before.kind);
+            if let Some(before) = before.filter(|it| !mutant.survival.as_ref().is_some_and(|now| is_nearer(now, it))) {
+                mutant.survival = Some(before.clone());
+            }
             mutant
         }
         _ => mutant,
     }
 }
 
-/// What the last report left open and this run does not select, at the place where it is now.
-pub fn earlier(Run { catalog, selection, last, .. }: &Run) -> Vec<Mutant> {
-    let Some(last) = last.filter(|_| selection.shard.is_none()) else { return Vec::new() };
-    let open = last.mutants.iter().chain(&last.earlier).filter(|mutant| mutant.is_open());
-    let open: HashMap<_, _> = open.map(|mutant| (&mutant.id, mutant)).collect();
-    let unchanged = catalog.files.iter().filter(|file| last.sources.get(file.path.as_str()) == Some(&file.text));
-    let unchanged: HashSet<_> = unchanged.map(|file| file.path.as_str()).collect();
-    let carried = |id: MutantId| {
-        let was = open.get(&catalog.mutants[id].stored_id).filter(|_| !selection.is_selected[id])?;
-        // Its spans hold only in the text that it was explained in.
-        let holds = files_shown_for(was).all(|file| unchanged.contains(&**file));
-        Some(Mutant { verdict: was.verdict, survival: was.survival.clone().filter(|_| holds), ..unjudged(catalog, id) })
-    };
-    catalog.mutants.indices().filter(|&id| catalog.mutants[id].skipped.is_none()).filter_map(carried).collect()
+fn nearness(kind: report::Kind) -> u8 {
+    match kind {
+        report::Kind::NeverReached => 0,
+        report::Kind::NeverDiffered => 1,
+        report::Kind::Reached => 2,
+        report::Kind::Unnoticed => 3,
+    }
 }
 
 pub fn files_shown_for(mutant: &Mutant) -> impl Iterator<Item = &String> {

@@ -2,39 +2,40 @@
 
 use itertools::Itertools;
 
+use super::earlier::{Earlier, Whereabouts};
 use super::run::{Run, Stop, TestSummary};
 use super::unseen::UnbuiltTests;
 use crate::baseline::Quirk;
-use crate::config::{LeftOutGroup, Settings};
+use crate::config::{ChosenBy, LeftOutGroup, Settings};
 use crate::exec::Needs;
 use crate::harness::Kind;
 use crate::mutate::Catalog;
 use crate::os::Network;
 use crate::report::text::counted;
-use crate::report::{Remark, Suite};
+use crate::report::{Accounted, Fate, Remark, Report, Subject, Suite};
 use crate::results::Resumed;
 use crate::secrets::mask;
-use crate::select::{Selection, idle_patterns};
+use crate::select::idle_patterns;
 use crate::source::OtherFiles;
 
 /// Those that are known before anything is built.
-pub fn selection_notes(
-    settings: &Settings,
-    catalog: &Catalog,
-    others: &OtherFiles,
-    selection: &Selection,
-) -> Vec<String> {
-    let ignored = settings.note_on_ignored_keys.clone();
+pub fn selection_notes(settings: &Settings, catalog: &Catalog, others: &OtherFiles) -> Vec<String> {
+    // A pattern may well be meant for a package that the selection has not brought in.
     let idle = idle_patterns(&settings.select, catalog, others).into_iter();
-    let changed = Some(selection.unknown_ids(catalog)).filter(|&count| count > 0).map(|count| {
-        format!("the code of {} of the last run has changed; only a whole run judges it now", counted(count, "mutant"))
-    });
-    ignored.into_iter().chain(idle.map(|pattern| format!("{} matches nothing", pattern.label))).chain(changed).collect()
+    let idle = idle.filter(|_| settings.packages_chosen_by != ChosenBy::Selection);
+    let idle = idle.map(|pattern| format!("{} matches nothing", pattern.label));
+    settings.note_on_ignored_keys.clone().into_iter().chain(idle).collect()
 }
 
-pub fn notes(run: &Run) -> Vec<String> {
+pub fn notes(run: &Run, earlier: &Earlier) -> Vec<String> {
     let no_sandbox = "the sandbox was off, so mutants could change files and use the network";
-    let mut notes = selection_notes(run.settings, run.catalog, run.other_files, run.selection);
+    let mut notes = selection_notes(run.settings, run.catalog, run.other_files);
+    let gone = earlier.open.iter().filter(|it| it.1 == Whereabouts::Gone && run.settings.select.scope.iterates);
+    notes.extend(Some(gone.count()).filter(|&count| count > 0).map(|count| {
+        format!("the code of {} has changed, so the mutants that it has now were judged", counted(count, "open mutant"))
+    }));
+    let only_new_tests = "only tests have changed, so the survivors met only the new and edited ones";
+    notes.extend((!run.observed.earlier_survivals.is_empty()).then(|| only_new_tests.to_owned()));
     notes.extend(run.settings.sandbox.is_off.then(|| no_sandbox.to_owned()));
     notes.extend(run.observed.resumed.map(|resumed| {
         match resumed {
@@ -95,13 +96,20 @@ pub fn stopped(stop: Stop) -> String {
 }
 
 /// `None` if no mutant gets a score and that is a fault.
-pub fn why_nothing_is_judged(selection: &Selection) -> Option<String> {
-    let reasons = [
-        selection.narrowing.stored_ids.as_ref().map(|_| "no survivor of the last run is left"),
-        selection.narrowing.touched.as_ref().map(|_| "the change touches nothing mutable"),
-        selection.shard.as_ref().map(|_| "this shard has no mutant that can be judged"),
-    ];
-    reasons.into_iter().flatten().next().map(str::to_owned)
+pub fn why_nothing_is_judged(Run { selection, settings, .. }: &Run, report: &Report) -> Option<String> {
+    let is_left_out = |entry: &&Accounted| entry.kind == Subject::ChangedFile && entry.ending.fate == Fate::LeftOut;
+    let left_out = report.scope.iter().filter(is_left_out).map(|entry| &entry.ending.says).unique().join("; ");
+    let scope = &settings.select.scope;
+    match &selection.narrowing.touched {
+        _ if report.not_judged().next().is_some() || !scope.ids.is_empty() => None,
+        _ if scope.iterates => {
+            let is_done = report.earlier.iter().all(|mutant| mutant.accepted.is_some());
+            is_done.then(|| "no survivor of the last run is left".to_owned())
+        }
+        Some(_) if left_out.is_empty() => Some("the change touches nothing mutable".to_owned()),
+        Some(_) => Some(format!("all that the change touches is left out: {left_out}")),
+        None => selection.shard.as_ref().map(|_| "this shard has no mutant that can be judged".to_owned()),
+    }
 }
 
 fn left_out(group: &LeftOutGroup) -> Remark {

@@ -16,7 +16,7 @@ use crate::explain::{Explanation, Traffic};
 use crate::harness::{LeftOut, Test};
 use crate::ids::{MutantId, TestId};
 use crate::mutate::Catalog;
-use crate::report::{Provenance, Report};
+use crate::report::{Provenance, Report, Survival};
 use crate::results::{Results, Resumed};
 use crate::select::Selection;
 use crate::source::{ConditionalTests, OtherFiles};
@@ -50,6 +50,12 @@ pub struct Observations {
     pub left_out: Vec<LeftOut>,
     pub traffic: Vec<Traffic>,
     pub explanations: HashMap<MutantId, Explanation>,
+    /// If only new tests are run: by id, why each mutant lived through the old ones.
+    pub earlier_survivals: HashMap<String, Survival>,
+    /// The name of each test that was found, whether or not it was run.
+    pub listed_tests: Vec<String>,
+    pub files_of_all_units: Vec<Utf8PathBuf>,
+    pub has_outside_packages: bool,
 }
 
 pub struct TestSummary {

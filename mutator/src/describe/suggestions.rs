@@ -6,7 +6,7 @@ use super::cases::case;
 use crate::ids::{MutantId, ProbeId};
 use crate::mutate::{Catalog, Difference, ProbeKind};
 use crate::report::text::counted;
-use crate::report::{self, PossibleBug, Report, Search, Suggestion, Suggestions};
+use crate::report::{PossibleBug, Report, Search, Suggestion, Suggestions};
 use crate::secrets::mask;
 
 #[derive(Default)]
@@ -59,7 +59,7 @@ pub fn add_suggestions(report: &mut Report, catalog: &Catalog, found: Found) {
     let (possible_bugs, notes) = (found.bugs.iter().map(bug).collect(), notes.collect());
     report.suggestions =
         Some(Suggestions { seed: found.seed, rounds: found.rounds, inputs: found.inputs, possible_bugs, notes });
-    report.findings = report::group(&report.mutants);
+    report.group_findings();
 }
 
 fn search(catalog: &Catalog, id: Option<MutantId>, found: &Found) -> Search {

@@ -1,18 +1,23 @@
 //! Words for all that a run never looked at: how much there is of each kind, and the way to include it.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
+use camino::Utf8Path;
 use itertools::Itertools;
 
 use super::run::Run;
 use crate::build::Target;
 use crate::ids::MutantId;
 use crate::mutate::{Mutant, Unexamined};
-use crate::report::Remark;
 use crate::report::text::counted;
+use crate::report::{Accounted, Fate, Remark, Subject};
 use crate::results::State;
 use crate::source::cfg::{Remedy, Unmet, unmet};
-use crate::source::{ConditionalTests, SkipReason};
+use crate::source::{ConditionalTests, SkipReason, SourceFile};
+
+pub const HIDDEN_MODULE: &str =
+    "no `mod` leads to it but through a macro that the mutator does not expand; `--exclude` leaves it out";
 
 /// Tests that this build does not have.
 pub struct UnbuiltTests<'a> {
@@ -24,12 +29,35 @@ pub fn not_examined(run: &Run) -> Vec<Remark> {
     [files(run), unsafe_functions(run), inside_files(run), not_built(run)].concat()
 }
 
+/// Names the members that are not mutated. For a change, it names the changed files of those members.
+pub fn left_out_by_settings(Run { settings, selection, .. }: &Run, account: &[Accounted]) -> Vec<Remark> {
+    let is_mutated = |name: &String| settings.packages.contains(name);
+    let left_out = account.iter().filter(|entry| entry.ending.fate == Fate::LeftOut);
+    let name = |entry: &Accounted| match entry.kind {
+        Subject::Package if selection.narrowing.touched.is_none() && selection.narrowing.stored_ids.is_none() => {
+            (!is_mutated(&entry.name)).then(|| format!("the package {}", entry.name))
+        }
+        Subject::ChangedFile => {
+            let owner = settings.workspace.package_of(entry.name.as_ref())?;
+            (!is_mutated(&owner.name)).then(|| entry.name.clone())
+        }
+        _ => None,
+    };
+    left_out.filter_map(|entry| Some(Remark::new(name(entry)?, &entry.ending.says))).collect()
+}
+
 /// Files that were built, and in which no mutant was looked for.
-fn files(Run { catalog, other_files, observed, .. }: &Run) -> Vec<Remark> {
+fn files(Run { settings, catalog, other_files, observed, selection, .. }: &Run) -> Vec<Remark> {
+    // For a change, the account speaks of each such file that it touches.
+    if selection.narrowing.touched.is_some() || selection.narrowing.stored_ids.is_some() {
+        return Vec::new();
+    }
     let unparsed = other_files.unparsed.iter().filter(|file| observed.compiled_files.contains(&file.path));
+    let is_own = |path: &Utf8Path| {
+        !path.starts_with("..") || settings.workspace.package_of(path).is_some_and(|it| it.may_hold_a_module_at(path))
+    };
     let parsed: HashSet<_> = catalog.files.iter().map(|file| &file.path).collect();
-    let modules =
-        observed.product_files.iter().filter(|path| path.extension() == Some("rs") && !path.starts_with(".."));
+    let modules = observed.product_files.iter().filter(|path| path.extension() == Some("rs") && is_own(path));
     let hidden = modules.filter(|path| !parsed.contains(path) && !other_files.account_for(path));
     let why = "the compiler reads it, but only through a macro that the mutator does not expand";
     unparsed.map(|file| Remark::new(&file.path, &file.why)).chain(hidden.map(|path| Remark::new(path, why))).collect()
@@ -47,22 +75,30 @@ fn mutants_of_all_shards(run: &Run) -> Vec<MutantId> {
     run.selection.shard.as_ref().map_or_else(|| run.selection.selected().collect(), |dealt| dealt.all.clone())
 }
 
-fn inside_files(Run { catalog, observed, .. }: &Run) -> Vec<Remark> {
-    let remark = |(what, count): (&Unexamined, usize)| match what {
-        Unexamined::MacroCall(name) => Remark::new(
-            format!("{} of `{name}!`", counted(count, "call")),
-            "include the code in a macro's calls with `macros = [\"NAME\"]` in mutants.toml",
-        ),
-        Unexamined::MacroDefinition => Remark::new(
-            format!("{} by `macro_rules!`", counted(count, "definition")),
-            "the mutator changes no macro; it does change a function that one calls",
-        ),
-        Unexamined::Table => Remark::new(
-            format!("the integers in {}", counted(count, "table")),
-            "an array of more than 8 items, or in a constant, is taken for data; include them with `--tables`",
-        ),
+fn inside_files(Run { catalog, observed, selection, .. }: &Run) -> Vec<Remark> {
+    let remark = |(what, count): (&Unexamined, usize)| {
+        let name = match what {
+            Unexamined::MacroCall(name) => format!("{} of `{name}!`", counted(count, "call")),
+            Unexamined::MacroDefinition => format!("{} by `macro_rules!`", counted(count, "definition")),
+            Unexamined::Table => format!("the integers in {}", counted(count, "table")),
+        };
+        Remark::new(name, way_to_examine(what))
     };
-    catalog.unexamined_in(|file| observed.compiled_files.contains(&file.path)).into_iter().map(remark).collect()
+    let is_meant = |file: &SourceFile, range: &Range<usize>| match &selection.narrowing.touched {
+        Some(touched) => touched.overlaps(file, range),
+        None => observed.compiled_files.contains(&file.path) && selection.narrowing.stored_ids.is_none(),
+    };
+    catalog.unexamined_in(is_meant).into_iter().map(remark).collect()
+}
+
+pub fn way_to_examine(what: &Unexamined) -> &'static str {
+    match what {
+        Unexamined::MacroCall(_) => "include the code in a macro's calls with `macros = [\"NAME\"]` in mutants.toml",
+        Unexamined::MacroDefinition => "the mutator changes no macro; it does change a function that one calls",
+        Unexamined::Table => {
+            "an array of more than 8 items, or in a constant, is taken for data; include them with `--tables`"
+        }
+    }
 }
 
 fn not_built(run: &Run) -> Vec<Remark> {

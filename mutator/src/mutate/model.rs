@@ -55,8 +55,8 @@ impl Catalog {
     }
 
     /// Each kind of it in these files, with its number of places. That with the most text comes first.
-    pub fn unexamined_in(&self, is_meant: impl Fn(&SourceFile) -> bool) -> Vec<(&Unexamined, usize)> {
-        let places = self.unexamined.iter().filter(|code| is_meant(&self.files[code.file]));
+    pub fn unexamined_in(&self, is_meant: impl Fn(&SourceFile, &Range<usize>) -> bool) -> Vec<(&Unexamined, usize)> {
+        let places = self.unexamined.iter().filter(|code| is_meant(&self.files[code.file], &code.range));
         let kinds = places.map(|code| (&code.what, code.range.len())).into_group_map().into_iter();
         let kinds = kinds.sorted_by_key(|(what, sizes)| (Reverse(sizes.iter().sum::<usize>()), *what));
         kinds.map(|(what, sizes)| (what, sizes.len())).collect()

@@ -62,9 +62,7 @@ fn check(report: &Report, project: &mut Project, kills: usize, events: Events) -
         return Err(Error::bad_input(format!("{change} since the audit began; run it again")));
     }
     let audit = audit::conclude(report, &asked, [&rebuilt, &switched], seed);
-    let members = settings.workspace.packages.iter().filter(|package| !settings.packages.contains(&package.name));
-    let others: Vec<_> = members.map(|package| package.name.as_str()).collect();
-    Ok(Audit { not_examined: audit::not_examined(report, &audit, &others), ..audit })
+    Ok(Audit { not_examined: audit::not_examined(report, &audit), ..audit })
 }
 
 pub struct Verification {

@@ -6,7 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::events::{Event, Events};
 use crate::error::{Error, Result};
-use crate::report::{Mutant, OLD_FILE, REPORT_FILE, Report};
+use crate::report::{Mutant, OLD_FILE, REPORT_FILE, Report, Shifts};
 
 /// An earlier report to compare with.
 pub struct BaselineFile {
@@ -27,31 +27,47 @@ impl BaselineFile {
 pub struct History {
     /// By id, the test that killed each mutant in the baseline, or else in the last run.
     pub killers: HashMap<String, String>,
-    /// The ids that `--iterate` retries.
-    pub left_open: Option<HashSet<String>>,
     pub last_report: Option<Report>,
 }
 
 impl History {
     pub fn read(baseline: Option<&Report>, output: &Utf8Path, iterates: bool) -> Result<Self> {
-        let last = Report::read(output);
-        let mutants = baseline.or_else(|| last.as_ref().ok()).into_iter().flat_map(|report| &report.mutants);
-        Ok(Self {
-            killers: mutants.filter_map(|mutant| Some((mutant.id.clone(), mutant.killed_by.clone()?))).collect(),
-            left_open: iterates.then(|| left_open(&last, output)).transpose()?,
-            last_report: last.ok(),
-        })
+        let last = match last_run(output) {
+            Err(cause) if iterates => return Err(Error::bad_input(format!("--iterate needs a last run: {cause}"))),
+            last => last.ok(),
+        };
+        let mutants = baseline.or(last.as_ref()).into_iter().flat_map(|report| &report.mutants);
+        let killers = mutants.filter_map(|mutant| Some((mutant.id.clone(), mutant.killed_by.clone()?))).collect();
+        Ok(Self { killers, last_report: last })
     }
 }
 
-pub fn left_open(last: &Result<Report>, output: &Utf8Path) -> Result<HashSet<String>> {
-    let last = last.as_ref().map_err(|cause| Error::bad_input(format!("--iterate needs a last run: {cause}")))?;
-    // A run that stopped, at a syntax error say, may have lost sight of some.
-    let before = last.stopped.as_ref().and_then(|_| Report::read(&output.join(OLD_FILE)).ok());
-    if let (Some(why), None, true) = (&last.stopped, &before, last.mutants.is_empty()) {
-        return Err(Error::bad_input(format!("--iterate needs a last run, and that one judged nothing: {why}")));
+/// Gives the report in this folder. A run that stopped, at a syntax error say, may have lost sight of some open
+/// mutants, so those of the last finished run are added.
+pub fn last_run(output: &Utf8Path) -> Result<Report> {
+    let mut last = Report::read(output)?;
+    let Some(why) = &last.stopped else { return Ok(last) };
+    match Report::read(&output.join(OLD_FILE)) {
+        Err(_) if last.mutants.is_empty() => {
+            return Err(Error::bad_input(format!("the last one judged nothing: {why}")));
+        }
+        Err(_) => {}
+        Ok(before) => {
+            let known: HashSet<_> = last.mutants.iter().chain(&last.earlier).map(|it| it.id.clone()).collect();
+            let shifts = Shifts::new(&before.sources, |path| last.sources.get(path).map(String::as_str));
+            let lost = before.left_open().filter(|mutant| !known.contains(&mutant.id)).map(|mutant| {
+                let (span, line) =
+                    shifts.place(&mutant.file, mutant.span, mutant.line).unwrap_or((mutant.span, mutant.line));
+                Mutant {
+                    span,
+                    line,
+                    survival: mutant.survival.as_ref().and_then(|it| shifts.survival(it)),
+                    ..mutant.clone()
+                }
+            });
+            last.earlier.extend(lost);
+            last.sources = before.sources.into_iter().chain(std::mem::take(&mut last.sources)).collect();
+        }
     }
-    let mutants = before.iter().chain([last]).flat_map(|report| report.mutants.iter().chain(&report.earlier));
-    let latest: HashMap<_, &Mutant> = mutants.map(|mutant| (&mutant.id, mutant)).collect();
-    Ok(latest.into_values().filter(|mutant| mutant.is_open()).map(|mutant| mutant.id.clone()).collect())
+    Ok(last)
 }

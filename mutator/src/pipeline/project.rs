@@ -2,25 +2,26 @@
 
 use std::collections::HashSet;
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 
 use super::provenance;
 use crate::build::{BLESSING_VARIABLES, BuildDir, Cargo, OutsideFiles, Switched, WorkDir, WorkLock, build_switched};
-use crate::config::{SandboxOptions, Settings};
+use crate::config::{BuildOptions, SandboxOptions, Settings};
+use crate::describe::Earlier;
 use crate::error::{Error, Result};
 use crate::harness::control::{self, Control};
 use crate::mutate::{Catalog, mutate};
 use crate::os::Pool;
 use crate::os::process::release_free_memory;
-use crate::report::{Mutant, Provenance, Report, by_id, own_files};
+use crate::report::{Mutant, Provenance, REPORT_FILE, Report, by_id, own_files};
 use crate::secrets;
-use crate::select::{ChangedTests, Narrowing, Selection, mark_skipped, touched_by};
+use crate::select::{ChangedTests, Narrowing, Selection, Touched, mark_skipped, touched_by};
 use crate::source::{
     ConditionalTests, Discovered, OtherFiles, Snapshot, Texts, calls_in_constants, conditional_tests, discover,
     may_run_an_example,
 };
 use crate::weave::Plan;
-use crate::workspace::relative_to;
+use crate::workspace::{relative_to, whole};
 
 /// Syntax trees are walked by recursion. The pages of a stack cost nothing until they are used.
 const STACK_BYTES: usize = 1 << 30;
@@ -51,11 +52,16 @@ impl Source {
         baseline: Option<&Report>,
     ) -> Result<Selection> {
         let (root, scope) = (&settings.workspace.root, &settings.select.scope);
-        let touched = scope.change.as_ref().map(|change| touched_by(change, root, &self.texts)).transpose()?;
+        let mut touched = scope.change.as_ref().map(|change| touched_by(change, root, &self.texts)).transpose()?;
+        touched.iter_mut().for_each(|touched| touched.retain(|path| !is_a_by_product(settings, &whole(root, path))));
+        let hidden_modules =
+            touched.iter().flat_map(Touched::paths).filter(|path| self.hides(settings, path)).cloned().collect();
         let mut of_changed_tests = HashSet::new();
         if let Some((touched, baseline)) = touched.as_ref().zip(baseline).filter(|_| scope.follows_tests) {
             let controls = settings.tests.controls.as_ref().map(|folder| relative_to(root, folder));
-            let changed = with_a_deep_stack(|| ChangedTests::find(touched, &self.catalog, root, controls.as_deref()));
+            let changed = with_a_deep_stack(|| {
+                ChangedTests::find(touched, &self.catalog, &settings.workspace, controls.as_deref())
+            });
             let has_changed =
                 |mutant: &&Mutant| mutant.killed_by.as_ref().is_some_and(|killer| changed.include(killer));
             of_changed_tests.extend(baseline.mutants.iter().filter(has_changed).map(|mutant| mutant.id.clone()));
@@ -66,8 +72,21 @@ impl Source {
         Ok(Selection::new(
             &self.catalog,
             &settings.select,
-            Narrowing { touched, of_changed_tests, stored_ids: named.or(ids) },
+            Narrowing { touched, of_changed_tests, stored_ids: named.or(ids), hidden_modules },
         ))
+    }
+
+    /// The ids that `--iterate` retries after this report, if the settings ask for that.
+    pub fn to_retry(&self, settings: &Settings, last: Option<&Report>) -> Option<HashSet<String>> {
+        settings.select.scope.iterates.then(|| Earlier::find(last, &self.catalog, settings).to_retry())
+    }
+
+    /// Whether this file looks like a module with functions, although no `mod` was found that leads to it.
+    fn hides(&self, Settings { workspace, packages, .. }: &Settings, path: &Utf8Path) -> bool {
+        !self.texts.contains_key(path)
+            && workspace.package_of(path).is_some_and(|it| packages.contains(&it.name) && it.may_hold_a_module_at(path))
+            && !self.other_files.account_for(path)
+            && std::fs::read_to_string(workspace.root.join(path)).is_ok_and(|text| text.contains("fn "))
     }
 
     /// False for a selection that is verifiably empty, and an error for any other empty one.
@@ -76,7 +95,7 @@ impl Source {
             return Ok(true);
         }
         selection.check_parsed(&self.other_files, &settings.select, |_| true)?;
-        selection.check_not_empty(&self.catalog, &settings.packages).map(|()| false)
+        selection.check_not_empty(&self.catalog, &settings.packages, settings.packages_chosen_by).map(|()| false)
     }
 
     /// Every file of Rust that was found.
@@ -123,8 +142,8 @@ impl<'a> Project<'a> {
         Pool::new(&BLESSING_VARIABLES, (!is_off).then(|| self.work.boundary(writable)).transpose()?)
     }
 
-    pub fn cargo<'b>(&'b self, pool: &'b Pool) -> Result<Cargo<'b>> {
-        let Settings { workspace, toolchain, build, .. } = self.settings;
+    pub fn cargo<'b>(&'b self, pool: &'b Pool, build: &'b BuildOptions) -> Result<Cargo<'b>> {
+        let Settings { workspace, toolchain, .. } = self.settings;
         let builds_examples =
             build.groups.iter().any(|group| group.has_examples) && may_run_an_example(&self.work.snapshot);
         Cargo::new(build, (workspace, toolchain.as_ref().map_err(Error::clone)?), pool, builds_examples)
@@ -138,7 +157,15 @@ impl<'a> Project<'a> {
     }
 }
 
-fn with_a_deep_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
+/// Whether the file at this whole path is the mutator's own input or output, and so no part of a change.
+fn is_a_by_product(settings: &Settings, path: &Utf8Path) -> bool {
+    let is_a_report = || path.extension() == Some("json") && Report::read(path).is_ok();
+    path.starts_with(&settings.workspace.target_folder)
+        || own_files().any(|name| path.ends_with(name) && path.with_file_name(REPORT_FILE).exists())
+        || settings.select.scope.follows_tests && is_a_report()
+}
+
+pub(super) fn with_a_deep_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
     std::thread::scope(|scope| match std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, &work) {
         Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
         Err(_) => work(),

@@ -41,7 +41,7 @@ pub fn take(
         tracked.into_iter().chain(untracked).chain(sources).chain(["Cargo.lock".into()]).collect(),
     );
     files.extend(controls.clone());
-    let toolchain = settings.toolchain.clone().unwrap_or_default();
+    let toolchain = (*settings.toolchain).clone().unwrap_or_default();
     Provenance {
         commit: ask(&["rev-parse", "--verify", "HEAD"]),
         dirty,

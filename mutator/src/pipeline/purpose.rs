@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use camino::Utf8PathBuf;
 
+use super::retest::Retest;
 use crate::baseline::Baseline;
 use crate::config::Engine;
 use crate::mutate::Catalog;
@@ -20,6 +21,8 @@ pub struct Purpose<'a> {
     pub journal: Option<Utf8PathBuf>,
     /// By a mutant's stored id, the name of the test to run first.
     pub last_killers: HashMap<String, String>,
+    /// With it, the mutants meet only the tests that are new to them.
+    pub retest: Option<&'a Retest>,
     pub deadline: Option<Instant>,
     pub on_plain_event: Option<&'a (dyn Fn(PlainEvent) + Sync)>,
 }
@@ -36,6 +39,7 @@ impl<'a> Purpose<'a> {
             last_killers: killers.collect(),
             is_exhaustive: self.is_exhaustive,
             ignores_reach: self.engine == Engine::Rebuild,
+            have_survived: self.retest.is_some(),
             on_plain_event: self.on_plain_event,
         }
     }

@@ -5,6 +5,7 @@ use super::events::{Event, Events, Step, Timer};
 use super::history::{BaselineFile, History};
 use super::project::Project;
 use super::purpose::Purpose;
+use super::retest::{self, Retest};
 use super::steps::Steps;
 use crate::build::WorkLock;
 use crate::config::Settings;
@@ -33,15 +34,18 @@ pub fn run(
     let history = History::read(baseline.as_ref(), &folder.path, settings.select.scope.iterates)?;
     let (mut project, timer) = read_project(settings, lock_work_dir(settings, events)?, events)?;
     project.last_report = history.last_report.filter(|_| settings.is_narrowed);
+    let to_retry = project.source.to_retry(settings, project.last_report.as_ref());
+    let selection = project.source.select(settings, to_retry, baseline.as_ref())?;
+    begin(folder, &project, &selection)?;
+    let retest = selection.narrowing.stored_ids.as_ref().and_then(|_| Retest::plan(&project, &selection));
     let purpose = Purpose {
         engine: settings.engine,
         journal: Some(folder.path.join(JOURNAL_FILE)),
         last_killers: history.killers,
+        retest: retest.as_ref(),
         deadline: budget.deadline(),
         ..Purpose::default()
     };
-    let selection = project.source.select(settings, history.left_open, baseline.as_ref())?;
-    begin(folder, &project, &selection)?;
     let mut finished = to_report(&project, &selection, &purpose, budget, timer);
     baseline.iter().for_each(|baseline| finished.report.compare_with(baseline));
     Ok(finished)
@@ -95,6 +99,9 @@ pub(super) fn to_report(
         None => spent.or(Some(Stop::FirstSurvivor)),
     };
     let report = describe::report(&facts(project, selection, &results, &observed), timer.finish(), stop);
+    if purpose.journal.is_some() {
+        retest::remember(project, &report, &observed, purpose.retest);
+    }
     Finished { report, failure, tests: observed.tests.raw }
 }
 

@@ -45,7 +45,10 @@ impl Steps<'_, '_> {
             return Ok(());
         }
         let pool = project.new_pool()?;
-        let cargo = project.cargo(&pool)?;
+        let (build, retest) = (&project.settings.build, self.purpose.retest);
+        let build = retest.map_or_else(|| build.clone(), |retest| retest.build_options(build));
+        observed.earlier_survivals = retest.map(|retest| retest.survivals.clone()).unwrap_or_default();
+        let cargo = project.cargo(&pool, &build)?;
         self.run_with(&cargo, &controls, results, observed).map_err(|failure| {
             let Some(stage) = failure.stage() else { return failure };
             (self.timer.events)(Event::CheckingWithCargo(&failure));
@@ -80,7 +83,14 @@ impl Steps<'_, '_> {
             &Executables { cargo, directory: &directory, built, doctests },
         )?;
         let executor = Executor::new(settings.exec, (&switched, directory), cargo, work, &workers, &outside)?;
-        let baseline = self.baseline(suite, &executor, cargo, results)?;
+        observed.listed_tests = suite.tests.iter().map(|test| test.name.clone()).collect();
+        let of_new_tests = self.purpose.retest.map(|it| self.baseline(it.new_among(&suite), &executor, cargo, results));
+        let baseline = match of_new_tests {
+            Some(Ok(baseline)) => baseline,
+            Some(Err(failure)) if failure.is_interrupt() => return Err(failure),
+            // A new test may need the old ones beside it, or there may be none that runs.
+            _ => self.baseline(suite, &executor, cargo, results)?,
+        };
         let plain_tests = PlainTests::new(catalog, &switched.plan, &baseline);
         results.require_plain_builds(|mutant| plain_tests.follow_the_switched(mutant));
         self.open_journal(results, observed, built, &baseline)?;
@@ -102,7 +112,9 @@ impl Steps<'_, '_> {
             })
             .collect();
         observed.left_out.clone_from(&baseline.left_out);
-        observed.traffic = traffic(catalog, &switched.plan, &baseline);
+        if self.purpose.retest.is_none() {
+            observed.traffic = traffic(catalog, &switched.plan, &baseline);
+        }
         if !self.purpose.only_checks && tested.as_ref().err().is_none_or(Error::is_interrupt) {
             self.explain(results, observed, &switched.plan, &baseline, &runner, counterexamples)?;
         }
@@ -128,6 +140,8 @@ impl Steps<'_, '_> {
         selection.check_parsed(&source.other_files, &settings.select, |file| switched.files.contains(&file.path))?;
         (observed.compiled_files, observed.product_files) = (switched.files.clone(), switched.product_files.clone());
         observed.configurations = switched.configurations(&self.packages_with_conditions(), cargo.pool)?;
+        observed.files_of_all_units.clone_from(&switched.files_of_all_units);
+        observed.has_outside_packages = !switched.built.outside_packages.is_empty();
         observed.test_targets = switched.built.tests.keys().cloned().collect();
         results.plan(&AfterBuild {
             plan: &switched.plan,
@@ -182,7 +196,9 @@ impl Steps<'_, '_> {
                 self.timer
                     .step(step, results.awaiting(build).len(), |tick| test_awaiting(runner, build, &stop, tick))?;
             }
-            let unproven: Vec<_> = survivors().filter(|_| !self.purpose.only_checks).collect();
+            // In a retest each survivor has withstood the prover already.
+            let proves = !self.purpose.only_checks && self.purpose.retest.is_none();
+            let unproven: Vec<_> = survivors().filter(|_| proves).collect();
             let conclusions = self.timer.step(Step::Prove, unproven.len(), |_| {
                 let emitter = Emitter::new(work, pool, switched.longest_build);
                 let threads = threads(settings.exec.jobs)?;

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
 
-use super::{Finding, Kind, Mutant, Survival};
+use super::{Finding, Kind, Mutant, Report, Survival};
 use crate::config::Rule;
 
 /// Taken off a finding's weight for each better one in its function, so that no function fills the top of the list.
@@ -23,7 +23,15 @@ enum Cause<'a> {
     SameAdvice(&'a str, usize, Kind, &'a str),
 }
 
-pub fn group(mutants: &[Mutant]) -> Vec<Finding> {
+impl Report {
+    pub fn group_findings(&mut self) {
+        let finding = |ids: Vec<String>| Finding { retry: self.retry_command(ids.iter()), ids };
+        self.findings = group(&self.mutants).into_iter().map(finding).collect();
+    }
+}
+
+/// Gives the ids of each finding.
+fn group(mutants: &[Mutant]) -> Vec<Vec<String>> {
     let survivors = mutants.iter().filter(|mutant| mutant.is_new_survivor());
     let survivors = survivors.filter_map(|mutant| Some((cause(mutant, mutant.survival.as_ref()?), mutant)));
     let mut findings = with_repeats_joined(in_groups(survivors));
@@ -39,7 +47,7 @@ pub fn group(mutants: &[Mutant]) -> Vec<Finding> {
         *better += 1;
     }
     ranked.sort_by_key(|(is_by_a_rule, rank, _)| (*is_by_a_rule, *rank));
-    ranked.into_iter().map(|(.., finding)| Finding { ids: finding.iter().map(|it| it.id.clone()).collect() }).collect()
+    ranked.into_iter().map(|(.., finding)| finding.iter().map(|it| it.id.clone()).collect()).collect()
 }
 
 fn cause<'a>(mutant: &'a Mutant, survival @ Survival { branch, .. }: &'a Survival) -> Cause<'a> {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::{CHANGE_SETTING, Remark, Report, Shard, Step, group};
+use super::{CHANGE_SETTING, Remark, Report, Shard, Step, scope};
 
 /// Each report comes with the name that its errors are to use.
 pub fn merge(named: Vec<(String, Report)>) -> Result<Report, String> {
@@ -21,7 +21,10 @@ pub fn merge(named: Vec<(String, Report)>) -> Result<Report, String> {
         prove: first.prove,
         fail_on: first.fail_on,
         provenance: first.provenance.clone(),
+        arguments: first.arguments.clone(),
         partial: shard.is_of_a_selection,
+        of_a_change: first.of_a_change,
+        scope: scope::joined(parts.iter().flat_map(|(_, part)| part.scope.clone())),
         stale_acceptances: shard.gone_acceptances.clone(),
         ..Report::default()
     };
@@ -40,7 +43,7 @@ pub fn merge(named: Vec<(String, Report)>) -> Result<Report, String> {
     }
     placed.sort_by_key(|(position, _)| *position);
     whole.mutants = placed.into_iter().map(|(_, mutant)| mutant).collect();
-    whole.findings = group(&whole.mutants);
+    whole.group_findings();
     whole.tally();
     Ok(whole)
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Audit, Changes, Provenance, Shard, Suggestions};
+use super::{Accounted, Audit, Changes, Fate, Provenance, Shard, Suggestions};
 use crate::config::{Acceptance, Engine, FailOn, OperatorSet, ProofDepth, Rule};
 use crate::error::Exit;
 
@@ -26,6 +26,14 @@ pub struct Report {
     pub prove: ProofDepth,
     pub fail_on: FailOn,
     pub provenance: Provenance,
+    /// The flags with which the run made, built and tested its mutants. `--iterate` and `--id` follow them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arguments: Option<Vec<String>>,
+    /// Where each package, each changed file and each earlier survivor has ended.
+    pub scope: Vec<Accounted>,
+    /// The run was about all that a change touches.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub of_a_change: bool,
     /// The command line chose only some of the mutants, or had the run stop at the first survivor.
     pub partial: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -67,7 +75,7 @@ pub struct Report {
     pub steps: Vec<Step>,
     pub findings: Vec<Finding>,
     pub mutants: Vec<Mutant>,
-    /// What earlier runs in this folder left open, and this one did not select. It counts towards nothing.
+    /// What earlier runs in this folder left open, and this one did not judge. It has no part in the score.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub earlier: Vec<Mutant>,
     /// The ids of the other mutants that the source has now.
@@ -119,6 +127,9 @@ pub struct Step {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Finding {
     pub ids: Vec<String>,
+    /// The command that judges them again.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub retry: String,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -367,6 +378,16 @@ impl Report {
         self.mutants.iter().filter(move |mutant| mutant.is_new_survivor() && !known.contains(&*mutant.id))
     }
 
+    /// Gives the mutants that another run may yet find killed, from this run and from earlier ones.
+    pub fn left_open(&self) -> impl Iterator<Item = &Mutant> {
+        self.mutants.iter().chain(&self.earlier).filter(|mutant| mutant.is_open())
+    }
+
+    /// Gives what no setting leaves out, and what has no verdict all the same.
+    pub fn not_judged(&self) -> impl Iterator<Item = &Accounted> {
+        self.scope.iter().filter(|entry| entry.ending.fate == Fate::NotJudged)
+    }
+
     /// From now on only a survivor that is new fails the run.
     pub fn fail_only_on_new(&mut self) {
         self.fail_on = FailOn::New;
@@ -394,6 +415,9 @@ impl Report {
             Exit::Undecided
         } else if self.score.is_none() && self.count(Verdict::NoOp) == 0 && self.nothing_to_judge.is_none() {
             Exit::NothingJudged
+        } else if self.not_judged().next().is_some() {
+            // For `--iterate` these are survivors that stay open.
+            if self.iterated { Exit::Survivors } else { Exit::Undecided }
         } else {
             Exit::Clean
         }

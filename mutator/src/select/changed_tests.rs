@@ -6,24 +6,13 @@ use std::ops::RangeInclusive;
 use camino::Utf8Path;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
+use walkdir::{DirEntry, WalkDir};
 
 use super::diff::Touched;
+use super::relevance::is_irrelevant;
 use crate::mutate::Catalog;
 use crate::source::SourceFile;
-
-/// A file that is no Rust may be a test's data if it lies in one of these, and settings decide which tests run.
-const BEARS_ON_TESTS: [&str; 10] = [
-    ".cargo",
-    ".config",
-    "Cargo.toml",
-    "fixtures",
-    "mutants.toml",
-    "snapshots",
-    "src",
-    "test_data",
-    "testdata",
-    "tests",
-];
+use crate::workspace::Workspace;
 
 #[derive(Default)]
 pub struct ChangedTests {
@@ -36,17 +25,21 @@ pub struct ChangedTests {
 
 impl ChangedTests {
     /// `controls` is their folder, from the workspace root.
-    pub fn find(touched: &Touched, catalog: &Catalog, root: &Utf8Path, controls: Option<&Utf8Path>) -> Self {
+    pub fn find(touched: &Touched, catalog: &Catalog, workspace: &Workspace, controls: Option<&Utf8Path>) -> Self {
+        let (root, mut has_markdown) = (&workspace.root, false);
         let mut changed = Self { names: touched.deleted_names.iter().cloned().collect(), ..Self::default() };
         changed.are_doctests = !touched.deleted_names.is_empty();
         for path in touched.paths().chain(&touched.deleted_files) {
             match path.extension() {
                 _ if controls.is_some_and(|folder| path.starts_with(folder)) => changed.are_controls = true,
-                Some("md") => changed.are_doctests = true,
                 Some("rs") => changed.add_source(touched, catalog, root, path),
-                _ => changed.are_all |= path.iter().any(|part| BEARS_ON_TESTS.contains(&part)),
+                _ if is_irrelevant(path, |folder| workspace.has_a_package_at(folder)) => {}
+                Some("md") if is_prose(path, workspace) => has_markdown = true,
+                _ => changed.are_all = true,
             }
         }
+        changed.are_doctests |= has_markdown;
+        changed.are_all = changed.are_all || has_markdown && code_names_markdown(root);
         changed
     }
 
@@ -83,6 +76,24 @@ impl ChangedTests {
             }
         }
     }
+}
+
+/// Markdown in any other place is likely to be a test's data.
+fn is_prose(path: &Utf8Path, workspace: &Workspace) -> bool {
+    let is_a_top = |folder: &Utf8Path| folder.iter().all(|part| part == "..") || workspace.has_a_package_at(folder);
+    let is_a_manual = |folder: &Utf8Path| {
+        matches!(folder.file_name(), Some("book" | "doc" | "docs")) && folder.parent().is_some_and(is_a_top)
+    };
+    path.parent().is_some_and(is_a_top) || path.ancestors().any(is_a_manual)
+}
+
+/// Whether any code names a Markdown file, other than to make documentation of it.
+fn code_names_markdown(root: &Utf8Path) -> bool {
+    let is_own = |entry: &DirEntry| entry.file_name() != ".git" && !entry.path().join("CACHEDIR.TAG").exists();
+    let files = WalkDir::new(root).into_iter().filter_entry(is_own).flatten();
+    let code = files.filter(|entry| entry.path().extension().is_some_and(|ending| ending == "rs"));
+    let names_one = |line: &str| line.contains(".md\"") && !line.contains("doc =") && !line.contains("doctest!");
+    code.filter_map(|entry| std::fs::read_to_string(entry.path()).ok()).any(|text| text.lines().any(names_one))
 }
 
 #[derive(Default)]

@@ -1,7 +1,7 @@
 //! Finds the lines that a diff touches by taking it back, hunk by hunk, which also shows whether it fits. No I/O.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use diffy::patch_set::{FileOperation, FilePatch, ParseOptions, PatchSet};
@@ -9,6 +9,7 @@ use diffy::{Line, Patch};
 use itertools::Itertools;
 
 use super::combined;
+use crate::source::SourceFile;
 use crate::workspace::relative_to;
 
 /// By path from the workspace root.
@@ -29,8 +30,26 @@ impl Touched {
             || self.lines.get(file).is_some_and(|touched| touched.range(lines).next().is_some())
     }
 
+    /// `range` counts bytes.
+    pub fn overlaps(&self, file: &SourceFile, range: &Range<usize>) -> bool {
+        self.has(&file.path, file.line(range.start)..=file.line(range.end))
+    }
+
     pub fn paths(&self) -> impl Iterator<Item = &Utf8PathBuf> {
         self.lines.keys().chain(&self.whole)
+    }
+
+    pub fn retain(&mut self, is_kept: impl Fn(&Utf8Path) -> bool) {
+        self.lines.retain(|path, _| is_kept(path));
+        self.whole.retain(|path| is_kept(path));
+    }
+
+    /// `other` is about other files.
+    pub(super) fn add(&mut self, other: Self) {
+        self.lines.extend(other.lines);
+        self.whole.extend(other.whole);
+        self.deleted_files.extend(other.deleted_files);
+        self.deleted_names.extend(other.deleted_names);
     }
 
     pub(super) fn add_whole(&mut self, path: Utf8PathBuf) {

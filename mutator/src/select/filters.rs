@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use camino::Utf8Path;
-
-use crate::config::{Filter, Pattern, SelectOptions, Skip};
+use crate::config::{Pattern, SelectOptions, Skip};
 use crate::mutate::{Catalog, Mutant};
 use crate::source::{OtherFiles, SkipReason};
 
@@ -43,14 +41,7 @@ pub fn lift_skips(catalog: &mut Catalog) -> Vec<LiftedSkip> {
 
 pub fn admit(options: &SelectOptions, catalog: &Catalog, mutant: &Mutant) -> bool {
     let file = &catalog.files[mutant.file].path;
-    passes(&options.files, file, &mutant.name) && passes(&options.names, file, &mutant.name)
-}
-
-/// Whether mutants of this file would be tested, if it has any.
-pub fn cover(options: &SelectOptions, file: &Utf8Path) -> bool {
-    let is_skipped =
-        |skip: &Skip| skip.patterns.iter().all(|pattern| pattern.is_of_files() && pattern.matches(file, ""));
-    passes(&options.files, file, "") && !options.skips.iter().any(is_skipped)
+    options.files.admits(file, &mutant.name) && options.names.admits(file, &mutant.name)
 }
 
 /// Those that match nothing, which is most likely a slip.
@@ -61,9 +52,4 @@ pub fn idle_patterns<'a>(options: &'a SelectOptions, catalog: &Catalog, others: 
         false => !catalog.mutants.iter().any(|mutant| pattern.matches("".into(), &mutant.name)),
     };
     options.filters().chain(options.skips.iter().flat_map(|skip| &skip.patterns)).filter(is_idle).collect()
-}
-
-fn passes(filter: &Filter, file: &Utf8Path, name: &str) -> bool {
-    let any = |patterns: &[Pattern]| patterns.iter().any(|pattern| pattern.matches(file, name));
-    (filter.only.is_empty() || any(&filter.only)) && !any(&filter.never)
 }

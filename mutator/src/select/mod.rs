@@ -5,19 +5,25 @@ mod changed_tests;
 mod combined;
 mod diff;
 mod filters;
+mod relevance;
 mod shard;
+mod since;
+mod test_edits;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
+use camino::Utf8PathBuf;
 use index_vec::IndexVec;
 
 pub use change::touched_by;
 pub use changed_tests::ChangedTests;
 pub use diff::Touched;
 pub use filters::{LiftedSkip, idle_patterns, lift_skips, mark_skipped};
+pub use relevance::is_irrelevant;
 pub use shard::Dealt;
+pub use test_edits::{TestEdits, test_edits};
 
-use crate::config::SelectOptions;
+use crate::config::{ChosenBy, SelectOptions};
 use crate::error::{Error, Exit, Result};
 use crate::ids::MutantId;
 use crate::mutate::{Catalog, Mutant, Operator};
@@ -30,6 +36,18 @@ pub struct Narrowing {
     /// The ids of the mutants that count as touched, since their killers are.
     pub of_changed_tests: HashSet<String>,
     pub stored_ids: Option<HashSet<String>>,
+    /// The touched files that look like modules with functions, and to which no `mod` was found.
+    pub hidden_modules: BTreeSet<Utf8PathBuf>,
+}
+
+/// Why a mutant is not selected.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Omission {
+    Untouched,
+    NotNamed,
+    Filtered,
+    NotDrawn,
+    InAnotherShard,
 }
 
 pub struct Selection {
@@ -48,7 +66,7 @@ impl Selection {
             mutants.indices().filter(|&id| filters::admit(options, catalog, &mutants[id])).collect();
         let admitted = selected.len();
         let admitted_to_test = selected.iter().filter(|&&id| mutants[id].skipped.is_none()).count();
-        selected.retain(|&id| narrowing.admits(catalog, &mutants[id]));
+        selected.retain(|&id| narrowing.omission(catalog, &mutants[id]).is_none());
         if let Some(size) = options.scope.sample {
             selected.sort_by_cached_key(|&id| {
                 (mutants[id].skipped.is_some(), lot(options.scope.seed, &mutants[id].stored_id))
@@ -78,15 +96,20 @@ impl Selection {
         self.selected().filter(|&mutant| catalog.mutants[mutant].skipped.is_none())
     }
 
-    /// How many of the ids that were asked for belong to no mutant.
-    pub fn unknown_ids(&self, catalog: &Catalog) -> usize {
-        let Some(ids) = &self.narrowing.stored_ids else { return 0 };
-        ids.len().saturating_sub(catalog.mutants.iter().filter(|mutant| ids.contains(&mutant.stored_id)).count())
+    /// For a mutant that is not selected.
+    pub fn omission(&self, catalog: &Catalog, options: &SelectOptions, id: MutantId) -> Omission {
+        self.narrowing.omission(catalog, &catalog.mutants[id]).unwrap_or_else(|| match &self.shard {
+            _ if !filters::admit(options, catalog, &catalog.mutants[id]) => Omission::Filtered,
+            Some(dealt) if dealt.all.binary_search(&id).is_ok() => Omission::InAnotherShard,
+            _ => Omission::NotDrawn,
+        })
     }
 
     /// An empty selection is fine if a change, a list of ids or a shard has emptied it. Any other is most likely a slip.
-    pub fn check_not_empty(&self, catalog: &Catalog, packages: &[String]) -> Result<()> {
+    pub fn check_not_empty(&self, catalog: &Catalog, packages: &[String], chosen_by: ChosenBy) -> Result<()> {
         let why = match (catalog.mutants.len(), self.admitted, self.admitted_to_test) {
+            // The packages were chosen by the change, and the account says what became of each file.
+            _ if self.narrowing.touched.is_some() && chosen_by == ChosenBy::Selection => return Ok(()),
             (0, ..) => format!("there is nothing to mutate in {}", packages.join(", ")),
             (all, 0, _) => format!("the filters leave none of the {all}"),
             (_, admitted, 0) => format!("all {admitted} are skipped"),
@@ -103,10 +126,10 @@ impl Selection {
         is_built: impl Fn(&Unparsed) -> bool,
     ) -> Result<()> {
         let touched = self.narrowing.touched.as_ref();
-        let is_wanted = |Unparsed { path, .. }: &&Unparsed| {
-            filters::cover(options, path)
-                && touched.is_none_or(|touched| touched.has(path, 0..=usize::MAX))
-                && !path.starts_with("..")
+        let is_wanted = |file: &&Unparsed| {
+            options.covers(&file.path)
+                && touched.is_none_or(|touched| touched.has(&file.path, 0..=usize::MAX))
+                && !file.lies_outside()
         };
         match files.unparsed.iter().filter(is_wanted).find(|file| is_built(file)) {
             None => Ok(()),
@@ -118,13 +141,18 @@ impl Selection {
 }
 
 impl Narrowing {
-    fn admits(&self, catalog: &Catalog, mutant: &Mutant) -> bool {
-        let (file, node, edit) = (&catalog.files[mutant.file], &mutant.node, &mutant.edit.range);
-        let lines = file.line(node.start.min(edit.start))..=file.line(node.end.max(edit.end));
-        self.touched
-            .as_ref()
-            .is_none_or(|touched| touched.has(&file.path, lines) || self.of_changed_tests.contains(&mutant.stored_id))
-            && self.stored_ids.as_ref().is_none_or(|ids| ids.contains(&mutant.stored_id))
+    /// Gives `None` for a mutant that is asked for.
+    pub fn omission(&self, catalog: &Catalog, mutant: &Mutant) -> Option<Omission> {
+        let (node, edit) = (&mutant.node, &mutant.edit.range);
+        let is_touched = |touched: &Touched| {
+            touched.overlaps(&catalog.files[mutant.file], &(node.start.min(edit.start)..node.end.max(edit.end)))
+                || self.of_changed_tests.contains(&mutant.stored_id)
+        };
+        match (&self.touched, &self.stored_ids) {
+            (Some(touched), _) if !is_touched(touched) => Some(Omission::Untouched),
+            (_, Some(ids)) if !ids.contains(&mutant.stored_id) => Some(Omission::NotNamed),
+            _ => None,
+        }
     }
 }
 

@@ -33,7 +33,7 @@ pub fn conditional_tests(root: &Utf8Path, packages: &[&Package]) -> Vec<Conditio
         while let Some(module) = modules.pop() {
             let path = relative_to(root, &module.path);
             let is_new = module.path.canonicalize_utf8().is_ok_and(|real| seen.insert(real));
-            let Some(text) = is_new.then(|| read(&module.path, &path).ok()).flatten() else { continue };
+            let Some(text) = is_new.then(|| read(root, package, &path).ok()).flatten() else { continue };
             let needs_features = !target.required_features.is_empty();
             let may_matter = ["cfg", "mod ", "include!"].iter().any(|word| text.contains(word));
             if !may_matter && !needs_features && module.exemptions.cfgs.is_empty() {

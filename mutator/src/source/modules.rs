@@ -10,10 +10,11 @@ use syn::visit::{self, Visit};
 use super::attributes::{self, Exemptions};
 use super::file::SourceFile;
 use super::macros;
-use crate::workspace::{Package, relative_to};
+use crate::workspace::{Package, relative_to, whole};
 
 /// A larger file is generated code, and syn would need gigabytes for it.
 const LARGEST_FILE: u64 = 16 << 20;
+const OUTSIDE: &str = "it lies outside the workspace";
 
 #[derive(Default)]
 pub struct Discovered {
@@ -61,6 +62,12 @@ pub struct Unparsed {
     pub why: String,
 }
 
+impl Unparsed {
+    pub fn lies_outside(&self) -> bool {
+        self.why == OUTSIDE
+    }
+}
+
 pub fn discover(root: &Utf8Path, packages: &[&Package]) -> Discovered {
     let mut found = Discovered::default();
     let mut seen = HashSet::new();
@@ -80,7 +87,7 @@ pub fn discover(root: &Utf8Path, packages: &[&Package]) -> Discovered {
             if !seen.insert(real_path.clone()) {
                 continue;
             }
-            let text = read(&real_path, &path).map(|text| &*found.texts.entry(path.clone()).or_insert(text));
+            let text = read(root, package, &path).map(|text| &*found.texts.entry(path.clone()).or_insert(text));
             match text.and_then(|text| SourceFile::parse(path.clone(), text)) {
                 Err(why) => found.others.unparsed.push(Unparsed { path, why }),
                 Ok((mut file, tree)) => {
@@ -100,9 +107,11 @@ pub fn discover(root: &Utf8Path, packages: &[&Package]) -> Discovered {
     found
 }
 
-pub(super) fn read(real_path: &Utf8Path, relative: &Utf8Path) -> Result<String, String> {
-    if relative.starts_with("..") {
-        return Err("it lies outside the workspace".to_owned());
+/// `path` is relative to `root`.
+pub(super) fn read(root: &Utf8Path, package: &Package, path: &Utf8Path) -> Result<String, String> {
+    let real_path = whole(root, path);
+    if !real_path.starts_with(root) && !real_path.starts_with(whole(root, &package.folder)) {
+        return Err(OUTSIDE.to_owned());
     }
     if real_path.metadata().is_ok_and(|file| file.len() > LARGEST_FILE) {
         return Err(format!("it is larger than {} MiB", LARGEST_FILE >> 20));

@@ -19,6 +19,7 @@ use super::ignored::seen_in_place;
 use super::modules::Texts;
 use crate::os::SCRATCH_PREFIX;
 use crate::os::fs::{Mode, remove};
+use crate::workspace::{relative_to, whole};
 
 /// The file in the store that lists the ignored paths which a build or a test writes to. Later runs copy them at once.
 const WRITTEN: &str = "written.json";
@@ -26,7 +27,7 @@ const WRITTEN: &str = "written.json";
 pub struct Snapshot {
     /// The user's own workspace root.
     pub root: Utf8PathBuf,
-    /// By relative path, so that a folder comes before what is in it.
+    /// By relative path, so that a folder comes before what is in it. That of a member outside the root starts with `..`.
     pub entries: BTreeMap<PathBuf, Entry>,
     /// What git ignores, by relative path.
     pub ignored: Vec<Utf8PathBuf>,
@@ -56,15 +57,15 @@ pub enum Content {
 
 impl Snapshot {
     /// Keeps the files in `store`. `texts` were read before, and count as they were then. `left_out` are files and
-    /// folders inside the root that are no part of the project, such as the target folder.
+    /// folders that are no part of the project, such as the target folder. `outside` are the members outside the root.
     pub fn take(
-        root: &Utf8Path,
+        (root, outside): (&Utf8Path, &[Utf8PathBuf]),
         texts: &Texts,
         (left_out, mut ignored): (&[Utf8PathBuf], Vec<Utf8PathBuf>),
         store: &Utf8Path,
     ) -> io::Result<Self> {
         fs::create_dir_all(store)?;
-        ignored.retain(|path| !left_out.contains(&root.join(path)));
+        ignored.retain(|path| !left_out.contains(&whole(root, path)));
         let (in_place, written) = (seen_in_place(root, &ignored), written_paths(store));
         let is_in_place = |path: &Path, kind: FileType| {
             let is_foreign = in_place.contains(path) || kind.is_dir() && path.ends_with(".git");
@@ -72,7 +73,9 @@ impl Snapshot {
         };
         let (entries, copied_later) = Default::default();
         let mut snapshot = Self { root: root.to_owned(), entries, ignored, copied_later, store: store.to_owned() };
-        snapshot.entries = snapshot.entries_of(list(root, "".as_ref(), texts, left_out, &is_in_place)?, texts)?;
+        let mut listed = list(root, "".as_ref(), texts, left_out, &is_in_place)?;
+        listed.extend(list_outside((root, outside), texts, left_out, &is_in_place)?);
+        snapshot.entries = snapshot.entries_of(listed, texts)?;
         snapshot.remove_unused()?;
         Ok(snapshot)
     }
@@ -192,7 +195,7 @@ fn list(
     let mut found = Vec::new();
     let mut folders = vec![start.to_owned()];
     while let Some(folder) = folders.pop() {
-        for entry in fs::read_dir(root.as_std_path().join(&folder)).into_iter().flatten() {
+        for entry in fs::read_dir(path_clean::clean(root.as_std_path().join(&folder))).into_iter().flatten() {
             let (entry, name) = entry.map(|entry| (entry.path(), entry.file_name()))?;
             let path = folder.join(&name);
             // Through a link, a mutant would be written into the user's own file.
@@ -213,6 +216,29 @@ fn list(
                 found.push(Listed { path, real, is_in_place });
             }
         }
+    }
+    Ok(found)
+}
+
+/// Lists the members outside the root, and the folders on the way to them. All else in those folders is seen in place.
+fn list_outside(
+    (root, members): (&Utf8Path, &[Utf8PathBuf]),
+    texts: &Texts,
+    left_out: &[Utf8PathBuf],
+    is_in_place: &dyn Fn(&Path, FileType) -> bool,
+) -> io::Result<Vec<Listed>> {
+    let is_wanted = |path: &Path| {
+        let real = path_clean::clean(root.as_std_path().join(path));
+        members.iter().any(|member| real.starts_with(member) || member.as_std_path().starts_with(&real))
+    };
+    let is_in_place = |path: &Path, kind| !is_wanted(path) || is_in_place(path, kind);
+    let left_out: Vec<_> = root.ancestors().map(Utf8Path::to_owned).chain(left_out.iter().cloned()).collect();
+    let steps_up = |member: &Utf8PathBuf| relative_to(root, member).iter().take_while(|&part| part == "..").count();
+    let mut found = Vec::new();
+    for steps in 1..=members.iter().map(steps_up).max().unwrap_or_default() {
+        let above = PathBuf::from_iter(std::iter::repeat_n("..", steps));
+        let listed = list(root, &above, texts, &left_out, &is_in_place)?.into_iter();
+        found.extend(listed.filter(|it| is_wanted(&it.path) || it.path.parent() != Some(&above)));
     }
     Ok(found)
 }
@@ -257,8 +283,9 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let root = Utf8Path::from_path(folder.path()).unwrap();
         let store = root.join("store");
-        let take =
-            |texts: &Texts| Snapshot::take(root, texts, (std::slice::from_ref(&store), Vec::new()), &store).unwrap();
+        let take = |texts: &Texts| {
+            Snapshot::take((root, &[]), texts, (std::slice::from_ref(&store), Vec::new()), &store).unwrap()
+        };
         let text =
             |snapshot: &Snapshot, name: &str| fs::read_to_string(snapshot.stored(name.as_ref()).unwrap()).unwrap();
         fs::write(root.join("a.rs"), "edited").unwrap();

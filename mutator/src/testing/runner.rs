@@ -48,6 +48,8 @@ pub struct RunOptions<'a> {
     pub is_exhaustive: bool,
     /// In a plain build, reach only orders the tests and leaves none out.
     pub ignores_reach: bool,
+    /// Each mutant has been built and has survived before, so one that meets no test needs no build.
+    pub have_survived: bool,
     pub on_plain_event: Option<&'a (dyn Fn(PlainEvent) + Sync)>,
 }
 
@@ -143,6 +145,9 @@ impl<'a> MutantRunner<'a> {
     pub(super) fn test_plain(&self, id: MutantId, plain: &mut PlainBuild) -> Result<MutantResult> {
         let earlier = if let State::PartlyTested { result, .. } = self.results.state(id) { Some(result) } else { None };
         let mut tests = self.tests_for_plain_build(id, earlier.is_some());
+        if tests.is_empty() && self.options.have_survived {
+            return Ok(earlier.unwrap_or(MutantResult::Survived(Default::default())));
+        }
         loop {
             match plain.build_edit(self.diff(id))? {
                 BuildOutcome::Built => {}

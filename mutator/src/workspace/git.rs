@@ -3,14 +3,75 @@
 use std::process::{Command, Stdio};
 
 use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
+
+/// A hook has some of these, and they hold only in the folder that it was started in. The others change what a path or a
+/// diff looks like.
+const NOT_INHERITED: [&str; 10] = [
+    "GIT_COMMON_DIR",
+    "GIT_DIFF_OPTS",
+    "GIT_DIR",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+    "GIT_INDEX_FILE",
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_PREFIX",
+    "GIT_WORK_TREE",
+];
 
 /// What git prints, or what it complains of.
 pub fn ask(folder: &Utf8Path, args: &[&str]) -> Result<String, String> {
+    answer(command(folder).args(args))
+}
+
+fn command(folder: &Utf8Path) -> Command {
     let mut git = Command::new("git");
-    git.args(args).current_dir(folder).env("GIT_OPTIONAL_LOCKS", "0").stdin(Stdio::null());
+    NOT_INHERITED.iter().for_each(|name| _ = git.env_remove(name));
+    git.current_dir(folder).env("GIT_OPTIONAL_LOCKS", "0").stdin(Stdio::null());
+    git
+}
+
+fn answer(git: &mut Command) -> Result<String, String> {
     let output = git.output().map_err(|cause| format!("cannot start git: {cause}"))?;
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
     if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr).trim_end().to_owned()) }
+}
+
+/// Git does not look at a file that is marked `assume-unchanged` or `skip-worktree`. With this index, it does.
+pub struct IndexWithoutPromises<'a> {
+    top: &'a Utf8Path,
+    /// It holds a copy of the index, if any file has such a mark.
+    copy: Option<tempfile::TempDir>,
+}
+
+impl<'a> IndexWithoutPromises<'a> {
+    pub fn of(top: &'a Utf8Path) -> Result<Self, String> {
+        let listed = ask(top, &["ls-files", "-z", "-v"])?;
+        let tagged = listed.split_terminator('\0').filter_map(|line| line.split_once(' '));
+        let marked = tagged.filter(|(tag, path)| ["h", "s", "S"].contains(tag) && top.join(path).exists());
+        let marked: Vec<_> = marked.map(|(_, path)| path).collect();
+        if marked.is_empty() {
+            return Ok(Self { top, copy: None });
+        }
+        let real = top.join(line(top, &["rev-parse", "--git-path", "index"])?);
+        let copy = tempfile::tempdir().and_then(|copy| {
+            // Git trusts a file's times only if they lie before that of the index.
+            let (file, written) = (copy.path().join("index"), real.metadata()?.modified()?);
+            std::fs::copy(&real, &file).and_then(|_| std::fs::File::open(&file)?.set_modified(written)).map(|()| copy)
+        });
+        let index = Self { top, copy: Some(copy.map_err(|cause| format!("cannot copy {real}: {cause}"))?) };
+        for (some, flag) in marked.chunks(500).cartesian_product(["--no-assume-unchanged", "--no-skip-worktree"]) {
+            let settings = ["-c", "core.splitIndex=false", "-c", "core.hooksPath=/dev/null"];
+            index.ask(&[&settings[..], &["update-index", flag, "--"], some].concat())?;
+        }
+        Ok(index)
+    }
+
+    pub fn ask(&self, args: &[&str]) -> Result<String, String> {
+        let copy = self.copy.iter().map(|folder| ("GIT_INDEX_FILE", folder.path().join("index")));
+        answer(command(self.top).envs(copy).args(args))
+    }
 }
 
 /// For an answer of one line.

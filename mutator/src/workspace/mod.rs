@@ -13,13 +13,13 @@ use cargo_metadata::MetadataCommand;
 
 pub use cargo_config::{cargo_home, variable};
 pub use package::{CrateRoot, Package, kind_of};
-pub use paths::relative_to;
+pub use paths::{relative_to, whole};
 pub use rustc_arguments::without_outputs;
 pub use toolchain::{Toolchain, Wrappers, parse_cfgs};
 
 use crate::error::{Error, Result};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Workspace {
     pub root: Utf8PathBuf,
     /// The one that the mutator was pointed at. Cargo finds its configuration from there.
@@ -51,9 +51,32 @@ impl Workspace {
 
     /// The manifest that Cargo starts from, relative to the root.
     pub fn nearest_manifest(&self) -> Utf8PathBuf {
-        let here = relative_to(&self.root, &self.folder);
-        let around = self.packages.iter().map(|package| &package.folder).filter(|folder| here.starts_with(folder));
-        around.max_by_key(|folder| folder.as_str().len()).cloned().unwrap_or_default().join("Cargo.toml")
+        let around = self.package_of(&self.folder);
+        around.map(|package| package.folder.clone()).unwrap_or_default().join("Cargo.toml")
+    }
+
+    /// The innermost member whose folder holds this path.
+    pub fn package_of(&self, path: &Utf8Path) -> Option<&Package> {
+        let depth = |package: &Package| {
+            let inside = relative_to(&whole(&self.root, &package.folder), &whole(&self.root, path));
+            (!inside.starts_with("..")).then(|| inside.components().count())
+        };
+        self.packages.iter().filter_map(|package| Some((depth(package)?, package))).min_by_key(|it| it.0).map(|it| it.1)
+    }
+
+    pub fn has(&self, package: &str) -> bool {
+        self.packages.iter().any(|it| it.name == package)
+    }
+
+    /// `folder` is relative to the root.
+    pub fn has_a_package_at(&self, folder: &Utf8Path) -> bool {
+        self.packages.iter().any(|package| package.folder == folder)
+    }
+
+    /// The whole paths of the members that lie outside the root.
+    pub fn folders_outside(&self) -> Vec<Utf8PathBuf> {
+        let outside = self.packages.iter().filter(|package| package.folder.starts_with(".."));
+        outside.map(|package| whole(&self.root, &package.folder)).collect()
     }
 
     /// The members that these names or globs mean. One that matches nothing is an error.

@@ -5,7 +5,7 @@ use cargo_metadata::{Dependency, DependencyKind, Edition, Metadata, Target};
 
 use super::paths::relative_to;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Package {
     pub name: String,
     pub version: String,
@@ -75,6 +75,14 @@ impl Package {
     /// Its library and its programs.
     pub fn products(&self) -> impl Iterator<Item = &CrateRoot> {
         self.targets.iter().filter(|target| ["lib", "bin"].contains(&target.kind))
+    }
+
+    /// Whether a file at this path could be a module of its library or of a program, to judge by the path alone.
+    pub fn may_hold_a_module_at(&self, path: &Utf8Path) -> bool {
+        let is_beside_the_product =
+            ["build.rs", "tests", "benches", "examples"].iter().any(|it| path.starts_with(self.folder.join(it)));
+        let is_below_a_root = self.products().any(|root| path.starts_with(root.path.with_file_name("")));
+        path.extension() == Some("rs") && is_below_a_root && !is_beside_the_product
     }
 
     /// Whether `--features` can name this with the package selected. It may be `DEPENDENCY/FEATURE`.

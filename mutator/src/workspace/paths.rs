@@ -4,8 +4,13 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 /// `path` as seen from `root`, with no `..` but at its start.
 pub fn relative_to(root: &Utf8Path, path: &Utf8Path) -> Utf8PathBuf {
-    let whole = Utf8PathBuf::try_from(path_clean::clean(root.join(path))).unwrap_or_else(|_| root.join(path));
+    let whole = whole(root, path);
     pathdiff::diff_utf8_paths(&whole, root).unwrap_or(whole)
+}
+
+/// Joins the two, and takes out each `..` with the name before it.
+pub fn whole(root: &Utf8Path, path: &Utf8Path) -> Utf8PathBuf {
+    Utf8PathBuf::try_from(path_clean::clean(root.join(path))).unwrap_or_else(|_| root.join(path))
 }
 
 #[cfg(test)]

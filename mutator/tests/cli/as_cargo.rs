@@ -80,6 +80,19 @@ fn records(project: &Project, mut command: Command, exit: i32) -> String {
     text
 }
 
+/// Gives `cargo test` with the folder and the variables of this command.
+fn cargo_test(ours: &Command, args: &[&str]) -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.arg("test").args(args).current_dir(ours.get_current_dir().unwrap());
+    for (name, value) in ours.get_envs() {
+        match value {
+            Some(value) => cargo.env(name, value),
+            None => cargo.env_remove(name),
+        };
+    }
+    cargo
+}
+
 fn facts(text: &str) -> BTreeSet<&str> {
     let documented = Regex::new(DOCUMENTED).unwrap();
     text.lines().filter(|line| !documented.is_match(line)).collect()
@@ -97,14 +110,7 @@ fn each_test_gets_the_arguments_folder_environment_and_features_that_cargo_gives
 
         let mut ours = project.command(&[&["run", "-j1", PEER, "--re=twice -> u8 with 0"], args].concat());
         ours.current_dir(project.root.join(folder)).env("CARGO", env!("CARGO"));
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo.arg("test").args(args).current_dir(project.root.join(folder));
-        for (name, value) in ours.get_envs() {
-            match value {
-                Some(value) => cargo.env(name, value),
-                None => cargo.env_remove(name),
-            };
-        }
+        let cargo = cargo_test(&ours, args);
         let (expected, found) = (records(&project, cargo, 0), records(&project, ours, 2));
 
         // A path into the user's own tree must show as a difference.
@@ -126,6 +132,56 @@ fn each_test_gets_the_arguments_folder_environment_and_features_that_cargo_gives
     }
 }
 
+/// The build script and the wrapper each write the variables that they get to a file.
+const BUILD_SCRIPT: &str = r#"fn main() {
+    let facts = String::from_iter(std::env::vars().map(|(name, value)| format!("script: {name}={value:?}\n")));
+    std::fs::write(format!("{}/script", std::env::var("RECORDS").unwrap()), facts).unwrap();
+    println!("cargo:rerun-if-changed=always");
+}"#;
+const WRAPPER: &str = "#!/bin/sh\n[ -z \"$CARGO_CRATE_NAME\" ] || env | sed 's/^/wrapper: /' >\"$RECORDS/$CARGO_CRATE_NAME\"\nexec \"$@\"\n";
+/// These name the mutator's shims or a place in its copy, and change nothing in what is built.
+const OF_THE_COPY: &str = "^\\w+: (MUTATOR_\\w+|RUSTC_(WORKSPACE_)?WRAPPER|RUSTDOC|TMPDIR|OUT_DIR|(LD_|DYLD_FALLBACK_)LIBRARY_PATH|\
+                           CARGO|CARGO_MANIFEST_(DIR|PATH)|CARGO_MAKEFLAGS|PWD|_)=";
+
+#[test]
+fn build_scripts_and_wrappers_get_the_variables_that_cargo_gives_them_in_switched_and_plain_builds() {
+    let project = Project::library("pub fn f() -> u8 { 1 }\n#[test]\nfn t() { assert_eq!(f(), 1); }")
+        .file("build.rs", BUILD_SCRIPT);
+    let (wrapper, folder) = (project.beside("wrapper"), project.beside("records"));
+    fs::write(&wrapper, WRAPPER)
+        .and_then(|()| fs::set_permissions(&wrapper, fs::Permissions::from_mode(0o755)))
+        .unwrap();
+    let project = project.writing_beside().env("RECORDS", folder).env("RUSTC_WRAPPER", wrapper);
+    let of_the_copy = Regex::new(OF_THE_COPY).unwrap();
+    let facts =
+        |text: String| BTreeSet::from_iter(text.lines().filter(|it| !of_the_copy.is_match(it)).map(str::to_owned));
+    let ours = |engine| project.command(&["run", "-j1", PEER, "--lib", engine]);
+    let expected = facts(records(&project, cargo_test(&ours(""), &["--lib"]), 0));
+    assert!(expected.contains("script: DEBUG=\"true\"") && expected.contains("wrapper: CARGO_CRATE_NAME=subject"));
+    for engine in ["--engine=switched", "--engine=rebuild"] {
+        let found = facts(records(&project, ours(engine), 0));
+        let is_recorded = |fact: &&String| found.iter().any(|other| other[..6] == fact[..6]);
+        let lacking = expected.difference(&found).filter(is_recorded).filter(|it| !it.contains("_NAME=build_script"));
+        let differing = found.difference(&expected).chain(lacking).join("\n");
+        assert!(!found.is_empty() && differing.is_empty(), "{engine}\n{differing}");
+    }
+}
+
+#[test]
+fn a_build_script_may_run_cargo_and_a_flag_may_come_from_two_places() {
+    let script = r#"fn main() {
+    let target = format!("--target-dir={}", std::env::var("OUT_DIR").unwrap());
+    let mut cargo = std::process::Command::new(std::env::var("CARGO").unwrap());
+    assert!(cargo.args(["build", "--manifest-path=tool/Cargo.toml", &target]).status().unwrap().success());
+}"#;
+    let project = Project::library("pub fn f() -> u8 { 2 } // killed: with 0\n#[test]\nfn t() { assert_eq!(f(), 2); }")
+        .file("build.rs", script)
+        .file("tool/Cargo.toml", manifest("tool", 2021, "[workspace]"))
+        .file("tool/src/lib.rs", "")
+        .file(".cargo/mutants.toml", "additional_cargo_args = ['--offline']");
+    project.run(&[PEER, "--lib", "--offline", "--budget=100s"]).exits(0).holds_marks();
+}
+
 #[test]
 fn an_example_is_built_only_if_a_test_may_run_it() {
     let test = "#[test]\nfn t() {
@@ -143,10 +199,9 @@ fn an_example_is_built_only_if_a_test_may_run_it() {
 
 #[test]
 fn a_test_that_passes_only_under_plain_cargo_is_the_mutators_fault() {
-    let source =
-        "pub fn f() -> u8 { 1 }\n#[test]\nfn t() { f(); assert!(std::env::var(\"PROPTEST_RNG_SEED\").is_err()); }";
+    let source = "pub fn f() -> u8 { 1 }\n#[test]\nfn t() { f(); assert!(std::env::var(\"INSTA_UPDATE\").is_err()); }";
     let project = Project::library(source);
-    project.run(&[PEER, "--lib"]).exits(70).says("the fault is the mutator's").says("sets PROPTEST_RNG_SEED=1");
+    project.run(&[PEER, "--lib"]).exits(70).says("the fault is the mutator's").says("INSTA_UPDATE=no");
     project.edit("src/lib.rs", "f();", "assert_eq!(f(), 2);");
     project.run(&[PEER, "--lib"]).exits(4).says("Plain `cargo test` fails in a copy of the workspace too");
 }

@@ -30,7 +30,7 @@ fn evidence_holds_the_checks_and_belongs_to_one_tree() {
     assert_eq!(found, ["survived", "killed", "survived", "killed"]);
     let not_examined = report["audit"]["not_examined"].to_string();
     assert!(not_examined.contains("doctests") && report["prove"] == "full");
-    assert!(not_examined.contains("\"the packages aside\""), "{not_examined}");
+    assert!(not_examined.contains("\"the package aside: "), "{not_examined}");
     let evidence = project.read(VERIFY[2]);
     assert!(evidence.contains("Nobody is exactly 17"));
 
@@ -47,7 +47,8 @@ fn evidence_holds_the_checks_and_belongs_to_one_tree() {
 
 #[test]
 fn an_audit_takes_no_shortcut() {
-    let selections = ["--file=lib.rs", "--sample=1", "--shard=1/2", "--in-diff=a.diff", "--since=HEAD", "--iterate"];
+    let selections =
+        ["--file=lib.rs", "--sample=1", "--shard=1/2", "--in-diff=Cargo.toml", "--since=HEAD", "--iterate"];
     for flag in selections.into_iter().chain(["--resume", "--budget=1h", "--baseline=old.json"]) {
         Project::library(SOURCE).mutator(&["audit", flag]).exits(1).says("an audit judges every mutant");
     }

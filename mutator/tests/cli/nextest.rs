@@ -63,3 +63,25 @@ setup = "prepare""#;
     assert_eq!(outcome.exits(0).mutant("* with +")["killed_by"], "strong (subject)");
     outcome.says("strong (subject): ").never_says("weak (subject): ");
 }
+
+#[test]
+fn doctests_run_only_if_they_are_asked_for() {
+    let source = "/// ```\n/// assert!(subject::f());\n/// ```\npub fn f() -> bool { true }\n#[test]\nfn t() { f(); }";
+    let project = Project::library(source).env("PATH", path_with_nextest());
+    project.run(&[PEER, NEXTEST]).exits(2).says("left out: doctests");
+    project.run(&[PEER, NEXTEST, "--doc"]).exits(0).says("1 test, 1 doctest");
+}
+
+#[test]
+fn a_leak_kills_where_the_profile_fails_it() {
+    let source = r#"
+pub fn waits() -> bool { true }
+#[test]
+fn t() {
+    let mut child = std::process::Command::new("sleep").arg(if waits() { "0" } else { "2" }).spawn().unwrap();
+    if waits() { child.wait().unwrap(); }
+}"#;
+    let project = project(source, "[profile.strict]\nleak-timeout = { period = '100ms', result = 'fail' }");
+    assert_eq!(project.run(&[PEER, NEXTEST]).verdict("with false"), "survived");
+    assert_eq!(project.run(&[PEER, NEXTEST, "--", "--profile", "strict"]).verdict("with false"), "killed");
+}

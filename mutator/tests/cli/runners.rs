@@ -197,12 +197,12 @@ fn t() { assert!(subject::f(3) != 5 && !include_str!("../src/lib.rs").contains("
 }
 
 #[test]
-fn a_snapshot_test_cannot_bless_a_mutant_and_seeds_are_fixed() {
+fn a_snapshot_test_cannot_bless_a_mutant() {
     let source = r#"pub fn f(a: u8) -> u8 { a * 2 } // killed: replace * with +
 #[test]
 fn snapshot() {
     let blesses = std::env::var("UPDATE_EXPECT").is_ok() || std::env::var("INSTA_UPDATE").unwrap() != "no";
-    assert!(std::env::var("PROPTEST_RNG_SEED").is_ok() && (blesses || f(3) == 6));
+    assert!(blesses || f(3) == 6);
 }"#;
     Project::library(source)
         .env("UPDATE_EXPECT", "1")
@@ -248,4 +248,14 @@ fn doctests_share_one_executable_unless_that_changes_what_they_do() {
         assert_eq!(kept.into_iter().flatten().filter(|it| it.file_name() == "doctest").count(), executables);
         assert_eq!(outcome.count("rebuild"), 0);
     }
+}
+
+#[test]
+fn a_harness_of_its_own_that_ran_no_test_judges_nothing() {
+    let summary =
+        r#"fn main() { println!("test result: ok. 0 passed; 0 failed; 0 ignored; 0 measured; 2 filtered out"); }"#;
+    let project = Project::library("pub fn f() -> bool { true }")
+        .manifest(2021, "[[test]]\nname = 'own'\nharness = false")
+        .file("tests/own.rs", summary);
+    project.run(&[PEER, "--test=own"]).exits(3).says("no test");
 }

@@ -76,14 +76,19 @@ fn run(
     found: &mut Found,
 ) -> Result<String> {
     let (Project { settings, source, .. }, pool) = (project, project.new_pool()?);
-    let (catalog, cargo) = (&source.catalog, &project.cargo(&pool)?);
+    let (catalog, cargo) = (&source.catalog, &project.cargo(&pool, &settings.build)?);
     let (switched, directory) = &timer.step(Step::Build, 0, |_| {
         let (mut switched, mut directory) = project.build_switched(selection, cargo)?;
         switched.withdraw_compile_time_code(catalog, &settings.workspace.used_by_the_compiler());
         directory.show_original().map(|()| (switched, directory))
     })?;
-    let targets =
-        &selection.to_test(catalog).filter_map(|id| suggest::target(catalog, &switched.plan, id)).collect_vec();
+    // A patch can name no file outside the root.
+    let is_inside = |&id: &MutantId| !catalog.files[catalog.mutants[id].file].path.starts_with("..");
+    let targets = &selection
+        .to_test(catalog)
+        .filter(is_inside)
+        .filter_map(|id| suggest::target(catalog, &switched.plan, id))
+        .collect_vec();
     let controls = settings.tests.controls.as_ref().map(|folder| relative_to(&settings.workspace.root, folder));
     let controls = controls.as_deref();
     let context = Context { project, report, options, cargo, switched, directory, targets, controls };

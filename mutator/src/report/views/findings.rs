@@ -12,6 +12,7 @@ pub fn render(digest: &Digest, top: usize) -> String {
         finding["rank"] = rank.into();
         finding["new"] = digest.report.changes.as_ref().map(|_| digest.is_new(mutants[0])).into();
         finding["tests"] = json!(mutants.iter().flat_map(|it| &it.suggestion).unique_by(|it| &it.test).collect_vec());
+        finding["retry"] = digest.report.retry_command(mutants.iter().map(|it| &it.id)).into();
         finding["mutants"] = mutants.iter().map(|it| json!({ "id": it.id, "name": it.name })).collect();
         finding
     };
@@ -28,6 +29,7 @@ pub fn render_one(report: &Report, mutant: &Mutant) -> String {
 fn in_full(report: &Report, mutant: &Mutant) -> Value {
     let (mut value, survival) = (json!(mutant), mutant.survival.as_ref());
     value["diff"] = report.sources.get(&mutant.file).and_then(|source| mutant.diff(source)).into();
+    value["retry"] = report.retry_command([&mutant.id].into_iter()).into();
     value["branch"] = json!(survival.map(|survival| &survival.branch));
     value["advice"] = json!(survival.map(|survival| &survival.to_kill));
     value

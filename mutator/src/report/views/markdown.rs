@@ -83,6 +83,8 @@ fn finding(digest: &Digest, mutants: &[&Mutant]) -> String {
     // Each line of a diff starts with its sign, so none can close the fence.
     let diff = if diff.is_empty() { diff } else { format!("```diff\n{diff}```\n\n") };
     let facts: String = facts(first).iter().map(|(label, says)| format!("- **{label}:** {}\n", prose(says))).collect();
+    let ids = mutants.iter().take(LISTED).map(|mutant| &mutant.id);
+    let facts = format!("{facts}- **To retry it:** {}\n", code(&digest.report.retry_command(ids)));
     let test = mutants.iter().find_map(|mutant| mutant.suggestion.as_ref()).map(suggested).unwrap_or_default();
     format!("### {}{place} in {}\n\n{names}\n{diff}{facts}\n{test}", new(first), code(&first.function))
 }

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::fmt;
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use crate::report::text::{counted, now, percentage, printable};
-use crate::report::{Mutant, Report, Verdict};
+use crate::report::{Accounted, Fate, Mutant, Report, Subject, Verdict};
 
 #[derive(Serialize)]
 pub struct Status {
@@ -48,6 +49,7 @@ pub enum Topic {
     VerdictsPending,
     FlakyVerdicts,
     NothingWasJudged,
+    NotJudged,
     AuditUndecided,
     NothingToJudge,
     OneShardOnly,
@@ -65,6 +67,7 @@ impl From<Topic> for &str {
             Topic::VerdictsPending => "Verdicts pending",
             Topic::FlakyVerdicts => "Flaky verdicts",
             Topic::NothingWasJudged => "Nothing was judged",
+            Topic::NotJudged => "Not judged",
             Topic::AuditUndecided => "Audit undecided",
             Topic::NothingToJudge => "Nothing to judge",
             Topic::OneShardOnly => "One shard only",
@@ -99,6 +102,7 @@ impl Status {
             Some(caveat) => caveat.title().to_owned(),
             None if backlog > 0 => format!("No new survivor, and {backlog} in the backlog"),
             None if report.count(Verdict::Survived) > 0 => "Every survivor is accepted".to_owned(),
+            None if report.of_a_change => "No mutant of the change survived".to_owned(),
             None => "No mutant survived".to_owned(),
         };
         // Without survivors, the first caveat is the outcome itself.
@@ -141,10 +145,21 @@ fn doubts(report: &Report) -> impl Iterator<Item = Caveat> {
         (Topic::FlakyVerdicts, with(Verdict::Flaky, "gave results that did not repeat")),
         (Topic::NothingWasJudged, is_vacuous.then(|| "no mutant was run or proven".to_owned())),
     ];
-    caveats(
-        Level::Undecided,
-        doubts.into_iter().chain(undecided.map(|says| (Topic::AuditUndecided, Some(says.clone())))),
-    )
+    let not_judged = not_judged(report).map(|says| (Topic::NotJudged, Some(says)));
+    let undecided = undecided.map(|says| (Topic::AuditUndecided, Some(says.clone())));
+    caveats(Level::Undecided, doubts.into_iter().chain(not_judged).chain(undecided))
+}
+
+/// Gives one line for each cause. A run that ended early says so itself.
+pub fn not_judged(report: &Report) -> impl Iterator<Item = String> {
+    let entries = report.not_judged().filter(|_| report.count(Verdict::Pending) == 0);
+    let causes = entries.into_group_map_by(|entry| &entry.ending.says).into_iter().sorted_by_key(|it| it.0);
+    causes.map(|(says, entries)| match entries[..] {
+        [first, ..] if first.kind == Subject::EarlierSurvivor => {
+            format!("{}: {says}", counted(entries.len(), "mutant"))
+        }
+        _ => format!("{}: {says}", entries.iter().map(|entry| &entry.name).format(", ")),
+    })
 }
 
 fn limits(report: &Report) -> impl Iterator<Item = Caveat> {
@@ -153,10 +168,17 @@ fn limits(report: &Report) -> impl Iterator<Item = Caveat> {
         format!("shard {} of {} holds {held} of {total}; `mutator merge` joins them", shard.number, shard.count)
     });
     let is_selection = report.shard.as_ref().map_or(report.partial, |shard| shard.is_of_a_selection);
+    let is_left_out = |entry: &&Accounted| entry.kind == Subject::ChangedFile && entry.ending.fate == Fate::LeftOut;
+    let left_out = report.scope.iter().filter(is_left_out).count();
+    let selection = match report.of_a_change {
+        true if left_out == 0 || report.nothing_to_judge.is_some() || report.shard.is_some() => None,
+        true => Some(format!("settings leave out {}", counted(left_out, "changed file"))),
+        false => is_selection.then(|| "only a selection of the mutants was judged".to_owned()),
+    };
     let limits = [
         (Topic::NothingToJudge, report.nothing_to_judge.clone()),
         (Topic::OneShardOnly, shard),
-        (Topic::PartialRun, is_selection.then(|| "only a selection of the mutants was judged".to_owned())),
+        (Topic::PartialRun, selection),
     ];
     caveats(Level::Partial, limits.into_iter())
 }

@@ -6,8 +6,8 @@ use std::fmt::Write;
 use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 
-use super::snippet;
 use super::suggested::indented;
+use super::{snippet, status};
 use crate::report::text::{counted, now, percentage, plain, plain_lines, role, tests_of, without_place};
 use crate::report::{Audit, Changes, Mutant, Remark, Report, Suggestion, Survival, Verdict, word};
 
@@ -78,6 +78,7 @@ pub fn render(report: &Report, extent: Extent) -> String {
     let wrong = report.false_proofs.iter().chain(audit.clone().flat_map(|audit| &audit.disagreements));
     wrong.for_each(|fault| line(&mut out, BAD, "WRONG", &plain(fault)));
     list(&mut out, NOTABLE, "UNDECIDED", audit.flat_map(|audit| &audit.undecided).map(|check| plain(check)));
+    list(&mut out, NOTABLE, "UNJUDGED", status::not_judged(report).map(|says| plain(&says)));
     notes(report).into_iter().for_each(|notes| list(&mut out, NOTABLE, "note:", notes.iter().map(|note| plain(note))));
     out + &summary(report)
 }
@@ -89,7 +90,7 @@ fn findings(report: &Report, findings: Vec<Vec<&Mutant>>, label: &str, extent: E
     for mutants in top {
         let listed = if extent.names_the_rest { usize::MAX } else { NAMED_IN_A_FINDING };
         list_up_to(listed, &mut out, BAD, label, mutants.iter().map(|mutant| named(mutant)));
-        out.extend(mutants[0].survival.iter().map(|survival| explanation(report, mutants[0], survival)));
+        out.extend(mutants[0].survival.iter().map(|survival| explanation(report, mutants, survival)));
         out.extend(mutants.iter().find_map(|mutant| mutant.suggestion.as_ref()).map(suggested));
         out.push('\n');
     }
@@ -143,7 +144,7 @@ pub fn render_one(report: &Report, mutant: &Mutant) -> String {
         ("built", mutant.rebuilt.then(|| "by itself, from its diff".to_owned())),
     ];
     fields.iter().for_each(|(label, value)| out += &field(label, value.as_deref()));
-    out + &mutant.survival.as_ref().map(|survival| explanation(report, mutant, survival)).unwrap_or_default()
+    out + &mutant.survival.as_ref().map(|survival| explanation(report, &[mutant], survival)).unwrap_or_default()
         + &mutant.suggestion.as_ref().map(suggested).unwrap_or_default()
 }
 
@@ -151,7 +152,9 @@ fn suggested(test: &Suggestion) -> String {
     format!("   {}{}", field("suggested test", Some(&format!("in {}", test.file))), indented(&test.code))
 }
 
-fn explanation(report: &Report, mutant: &Mutant, survival: &Survival) -> String {
+/// `survival` is that of the first of the mutants.
+fn explanation(report: &Report, mutants: &[&Mutant], survival: &Survival) -> String {
+    let mutant = mutants[0];
     let path =
         survival.path.iter().skip(1).map(|branch| format!("{} (line {})", branch.arm, branch.line)).join(", then ");
     let fields = [
@@ -159,6 +162,7 @@ fn explanation(report: &Report, mutant: &Mutant, survival: &Survival) -> String 
         field("values seen", survival.values.as_deref()),
         field(&role(survival.kind).to_lowercase(), tests_of(survival).as_deref()),
         field("to kill it", Some(&survival.to_kill)),
+        field("to retry it", Some(&report.retry_command(mutants.iter().map(|it| &it.id)))),
         field("search", mutant.search.as_ref().map(|search| &*search.says)),
         field("to accept it", mutant.is_likely_equivalent().then(|| mutant.accept_line()).as_deref()),
     ];
@@ -180,7 +184,19 @@ fn notes(report: &Report) -> [Vec<String>; 4] {
     let not_examined = grouped(&report.not_examined).map(|(names, says)| format!("not examined: {names}: {says}"));
     let left_out = grouped(&report.suite.left_out).map(|(names, says)| format!("left out: {names}: {says}"));
     let remarks = grouped(&report.suite.remarks).map(|(names, says)| format!("{names}: {says}"));
-    [not_examined.collect(), report.notes.clone(), left_out.collect(), remarks.collect()]
+    let (left_out, remarks): (Vec<_>, Vec<_>) = (left_out.collect(), remarks.collect());
+    // What holds for the suite in every run would bury what a change brings.
+    let (left_out, remarks) = match report.suite.left_out.len() + report.suite.remarks.len() {
+        count if report.of_a_change && left_out.len() + remarks.len() > 1 => (
+            vec![format!(
+                "`judges` in mutants.json has {} on tests that are left out or special",
+                counted(count, "remark")
+            )],
+            Vec::new(),
+        ),
+        _ => (left_out, remarks),
+    };
+    [not_examined.collect(), report.notes.clone(), left_out, remarks]
 }
 
 fn summary(report: &Report) -> String {
@@ -214,6 +230,7 @@ fn summary(report: &Report) -> String {
         (!tests.is_empty()).then(|| format!("judged by {tests}")),
         match &report.shard {
             Some(shard) => Some(format!("partial: shard {} of {}", shard.number, shard.count)),
+            None if report.of_a_change => Some("only what the change touches".to_owned()),
             None => report.partial.then(|| "partial: a selection of the mutants".to_owned()),
         },
     ];

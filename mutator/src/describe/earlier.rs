@@ -1,0 +1,97 @@
+//! Finds what has become of the mutants that earlier runs left open, and keeps those open that this run cannot judge.
+
+use std::collections::{HashMap, HashSet};
+
+use super::mutants::unjudged;
+use super::run::Run;
+use crate::config::Settings;
+use crate::ids::MutantId;
+use crate::mutate::Catalog;
+use crate::report::{Mutant, Report, Shifts, follow};
+use crate::results::State;
+
+/// Where an open mutant of the last report is now.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Whereabouts {
+    Here(MutantId),
+    InAnotherPackage,
+    /// Its code is still there, but the operators of this run do not make it.
+    NotMade,
+    /// Its code has changed or is gone.
+    Gone,
+}
+
+pub struct Earlier<'a> {
+    pub open: Vec<(&'a Mutant, Whereabouts)>,
+    catalog: &'a Catalog,
+    shifts: Shifts,
+}
+
+impl<'a> Earlier<'a> {
+    pub fn find(last: Option<&'a Report>, catalog: &'a Catalog, settings: &Settings) -> Self {
+        let texts: HashMap<_, _> = catalog.files.iter().map(|file| (file.path.as_str(), &*file.text)).collect();
+        let shifts =
+            Shifts::new(last.map_or(&Default::default(), |last| &last.sources), |path| texts.get(path).copied());
+        let ids: HashMap<_, _> = catalog.mutants.iter_enumerated().map(|(id, it)| (&it.stored_id, id)).collect();
+        let functions: HashSet<_> =
+            catalog.bodies.iter().map(|body| (catalog.files[body.file].path.as_str(), &*body.full_name)).collect();
+        let made: HashSet<_> =
+            catalog.mutants.iter_enumerated().map(|(id, it)| (function_of(catalog, id), it.operator.name())).collect();
+        let whereabouts = |was: &Mutant| {
+            let function = (&*was.file, &*was.function);
+            let is_of_another_package = || {
+                let package = settings.workspace.package_of(was.file.as_ref());
+                package.is_some_and(|package| !settings.packages.contains(&package.name))
+            };
+            let lacks_its_operator = || {
+                functions.contains(&function)
+                    && !made.contains(&(function, &*was.operator))
+                    && shifts.place(&was.file, was.span, was.line).is_some()
+            };
+            match (ids.get(&was.id), texts.contains_key(&*was.file)) {
+                (Some(&id), _) => Whereabouts::Here(id),
+                (None, false) if is_of_another_package() => Whereabouts::InAnotherPackage,
+                (None, true) if !shifts.has_changed(&was.file) || lacks_its_operator() => Whereabouts::NotMade,
+                (None, _) => Whereabouts::Gone,
+            }
+        };
+        let open = last.into_iter().flat_map(Report::left_open).map(|was| (was, whereabouts(was))).collect();
+        Self { open, catalog, shifts }
+    }
+
+    /// The ids that `--iterate` retries. Where the code of a mutant has changed, all of its function are meant.
+    pub fn to_retry(&self) -> HashSet<String> {
+        let (catalog, gone) = (self.catalog, self.open.iter().filter(|it| it.1 == Whereabouts::Gone).map(|it| it.0));
+        let likenesses: Vec<_> = catalog.mutants.iter().map(|mutant| &*mutant.likeness).collect();
+        let renamed = follow(&gone.clone().map(|was| &*was.likeness).collect::<Vec<_>>(), &likenesses);
+        let renamed = renamed.into_iter().flatten().map(MutantId::new);
+        let functions: HashSet<_> = gone.map(|was| (&*was.file, &*was.function)).collect();
+        let edited = catalog.mutants.indices().filter(|&id| functions.contains(&function_of(catalog, id)));
+        let successors = edited.chain(renamed).map(|id| catalog.mutants[id].stored_id.clone());
+        self.open.iter().map(|(was, _)| was.id.clone()).chain(successors).collect()
+    }
+
+    /// Those that this run leaves open, each at the place where it is now.
+    pub fn carried(&self, Run { catalog, selection, results, .. }: &Run) -> Vec<Mutant> {
+        let carried = |&(was, whereabouts): &(&Mutant, Whereabouts)| {
+            let survival = was.survival.as_ref().and_then(|survival| self.shifts.survival(survival));
+            match whereabouts {
+                Whereabouts::Here(id) => matches!(results.state(id), State::Unselected | State::NotBuilt)
+                    .then(|| Mutant { verdict: was.verdict, survival, ..unjudged(catalog, id) })
+                    .filter(|_| catalog.mutants[id].skipped.is_none()),
+                Whereabouts::InAnotherPackage | Whereabouts::NotMade => {
+                    let (span, line) = self.shifts.place(&was.file, was.span, was.line)?;
+                    Some(Mutant { span, line, survival, accepted: None, in_backlog: false, ..was.clone() })
+                }
+                Whereabouts::Gone => None,
+            }
+        };
+        self.open.iter().filter(|_| selection.shard.is_none()).filter_map(carried).collect()
+    }
+}
+
+/// Gives the path of its file and its full name.
+fn function_of(catalog: &Catalog, mutant: MutantId) -> (&str, &str) {
+    let mutant = &catalog.mutants[mutant];
+    (catalog.files[mutant.file].path.as_str(), &catalog.bodies[catalog.body_of(mutant)].full_name)
+}

@@ -1,0 +1,50 @@
+//! The files that are known to have no bearing on any test. Every other file may be a test's data.
+
+use camino::Utf8Path;
+
+use crate::config::BACKLOG_FILE;
+
+const FOLDERS: [&str; 7] = [".circleci", ".devcontainer", ".forgejo", ".github", ".gitlab", ".idea", ".vscode"];
+const NAMES: [&str; 14] = [
+    ".clippy.toml",
+    ".editorconfig",
+    ".gitignore",
+    ".gitlab-ci.yml",
+    ".mailmap",
+    ".pre-commit-config.yaml",
+    ".rustfmt.toml",
+    "CODEOWNERS",
+    "clippy.toml",
+    "codecov.yml",
+    "deny.toml",
+    "renovate.json",
+    "rustfmt.toml",
+    BACKLOG_FILE,
+];
+const STARTS: [&str; 8] =
+    ["AUTHORS", "CHANGELOG", "CODE_OF_CONDUCT", "CONTRIBUTING", "COPYING", "LICENCE", "LICENSE", "SECURITY"];
+
+/// `is_a_top` says whether a folder is that of a package or of the workspace. Deeper down, any name may be test data.
+pub fn is_irrelevant(path: &Utf8Path, is_a_top: impl Fn(&Utf8Path) -> bool) -> bool {
+    let is_known = |part: &Utf8Path| {
+        let name = part.file_name().unwrap_or_default();
+        let is_a_known_file = NAMES.contains(&name) || STARTS.iter().any(|start| name.starts_with(start));
+        // A job leaves these where it runs.
+        let is_a_by_product = matches!(part.extension(), Some("diff" | "log" | "patch"));
+        FOLDERS.contains(&name) || part == path && (is_a_known_file || is_a_by_product)
+    };
+    let lies_at_a_top =
+        |part: &Utf8Path| part.parent().is_some_and(|it| it.iter().all(|up| up == "..") || is_a_top(it));
+    path.ancestors().any(|part| is_known(part) && lies_at_a_top(part))
+}
+
+#[test]
+fn a_known_name_is_irrelevant_only_at_the_top_of_a_package_or_above() {
+    let is_irrelevant = |path: &str| is_irrelevant(path.into(), |folder| folder == "part");
+    for path in ["LICENSE-MIT", "part/CHANGELOG.md", ".github/workflows/ci.yml", "../.github/a", "run.log"] {
+        assert!(is_irrelevant(path), "{path}");
+    }
+    for path in ["tests/data/LICENSE", "tests/.github/a", "test-data/a.log", "cases.txt", "../data/a", "LICENSES/a"] {
+        assert!(!is_irrelevant(path), "{path}");
+    }
+}
