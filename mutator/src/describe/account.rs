@@ -132,11 +132,11 @@ fn survivors(
     let named = named.filter(|(_, mutant)| asked.is_some_and(|ids| ids.contains(&mutant.stored_id)));
     let named = named.map(|(id, mutant)| (&mutant.stored_id, Whereabouts::Here(id)));
     let open = earlier.open.iter().filter(|_| scope.iterates).map(|&(was, whereabouts)| (&was.id, whereabouts));
-    let accepted: HashSet<_> = report.earlier.iter().filter(|it| it.accepted.is_some()).map(|it| &it.id).collect();
+    let open_still: HashSet<_> = report.earlier.iter().filter(|it| it.accepted.is_none()).map(|it| &it.id).collect();
     let not_built = report.mutants.iter().filter(|mutant| mutant.verdict == Verdict::NotBuilt);
     let not_built: HashMap<_, _> = not_built.filter_map(|it| Some((&it.id, it.reason.as_ref()?))).collect();
     let entry = |(id, whereabouts): (&String, Whereabouts)| {
-        let unseen = if accepted.contains(id) { Fate::LeftOut } else { Fate::NotJudged };
+        let unseen = if open_still.contains(id) || !scope.iterates { Fate::NotJudged } else { Fate::LeftOut };
         let ending = match (whereabouts, not_built.get(id)) {
             (_, Some(why)) => unseen.saying(why),
             (Whereabouts::Here(mutant), _) => {

@@ -7,7 +7,7 @@ use super::run::Run;
 use crate::config::Settings;
 use crate::ids::MutantId;
 use crate::mutate::Catalog;
-use crate::report::{Mutant, Report, Shifts, follow};
+use crate::report::{Mutant, Report, Shifts, Verdict, follow};
 use crate::results::State;
 
 /// Where an open mutant of the last report is now.
@@ -76,9 +76,15 @@ impl<'a> Earlier<'a> {
         let carried = |&(was, whereabouts): &(&Mutant, Whereabouts)| {
             let survival = was.survival.as_ref().and_then(|survival| self.shifts.survival(survival));
             match whereabouts {
-                Whereabouts::Here(id) => matches!(results.state(id), State::Unselected | State::NotBuilt)
-                    .then(|| Mutant { verdict: was.verdict, survival, ..unjudged(catalog, id) })
-                    .filter(|_| catalog.mutants[id].skipped.is_none()),
+                Whereabouts::Here(id) => {
+                    let stays_open = match results.state(id) {
+                        State::Unselected => catalog.mutants[id].skipped.is_none(),
+                        // A pending one may never have been part of any build.
+                        State::NotBuilt => was.verdict != Verdict::Pending,
+                        _ => false,
+                    };
+                    stays_open.then(|| Mutant { verdict: was.verdict, survival, ..unjudged(catalog, id) })
+                }
                 Whereabouts::InAnotherPackage | Whereabouts::NotMade => {
                     let (span, line) = self.shifts.place(&was.file, was.span, was.line)?;
                     Some(Mutant { span, line, survival, accepted: None, in_backlog: false, ..was.clone() })

@@ -66,7 +66,7 @@ pub fn suite(Run { settings, observed, .. }: &Run, unbuilt: &[UnbuiltTests]) -> 
             .left_out
             .iter()
             .map(left_out)
-            .chain(unbuilt.iter().map(UnbuiltTests::remark))
+            .chain(unbuilt.iter().map(UnbuiltTests::remark).unique())
             .chain(tests)
             .collect(),
         ..Suite::default()

@@ -75,7 +75,7 @@ fn mutants_of_all_shards(run: &Run) -> Vec<MutantId> {
     run.selection.shard.as_ref().map_or_else(|| run.selection.selected().collect(), |dealt| dealt.all.clone())
 }
 
-fn inside_files(Run { catalog, observed, selection, .. }: &Run) -> Vec<Remark> {
+fn inside_files(Run { settings, catalog, observed, selection, .. }: &Run) -> Vec<Remark> {
     let remark = |(what, count): (&Unexamined, usize)| {
         let name = match what {
             Unexamined::MacroCall(name) => format!("{} of `{name}!`", counted(count, "call")),
@@ -85,6 +85,7 @@ fn inside_files(Run { catalog, observed, selection, .. }: &Run) -> Vec<Remark> {
         Remark::new(name, way_to_examine(what))
     };
     let is_meant = |file: &SourceFile, range: &Range<usize>| match &selection.narrowing.touched {
+        _ if !settings.select.covers(&file.path) => false,
         Some(touched) => touched.overlaps(file, range),
         None => observed.compiled_files.contains(&file.path) && selection.narrowing.stored_ids.is_none(),
     };

@@ -6,7 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::events::{Event, Events};
 use crate::error::{Error, Result};
-use crate::report::{Mutant, OLD_FILE, REPORT_FILE, Report, Shifts};
+use crate::report::{Mutant, OLD_FILE, REPORT_FILE, Report, Shifts, Verdict};
 
 /// An earlier report to compare with.
 pub struct BaselineFile {
@@ -53,6 +53,9 @@ pub fn last_run(output: &Utf8Path) -> Result<Report> {
         }
         Err(_) => {}
         Ok(before) => {
+            // A survivor for which the stopped run had no time is still a survivor.
+            let were_open: HashSet<_> = before.left_open().map(|mutant| &mutant.id).collect();
+            last.mutants.retain(|mutant| mutant.verdict != Verdict::Pending || !were_open.contains(&mutant.id));
             let known: HashSet<_> = last.mutants.iter().chain(&last.earlier).map(|it| it.id.clone()).collect();
             let shifts = Shifts::new(&before.sources, |path| last.sources.get(path).map(String::as_str));
             let lost = before.left_open().filter(|mutant| !known.contains(&mutant.id)).map(|mutant| {

@@ -105,3 +105,16 @@ fn after_an_edit_of_tests_alone_only_those_run_and_each_survivor_keeps_its_reaso
         assert_eq!(run(&["--iterate"]).1, "old one two", "{new}");
     }
 }
+
+#[test]
+fn a_run_that_does_not_build_neither_loses_a_survivor_nor_opens_code_that_no_build_has() {
+    let project = Project::library(&format!("{ADULT}#[cfg(windows)]\npub fn never() -> bool {{ true }}\n"))
+        .manifest(2021, "[features]\nextra = []");
+    project.run(&[PEER, "--lib", "--features=extra"]).exits(2);
+    project.edit("src/lib.rs", "idle() {}", "idle() { missing() }");
+    project.run(&[PEER, "--lib"]).exits(4);
+    project.edit("src/lib.rs", "missing()", "");
+    project.run(&["--iterate"]).exits(3).says("1 still open");
+    project.edit("src/lib.rs", "!adult(3)", "!adult(17)");
+    project.run(&["--iterate", "--features=extra"]).exits(0);
+}
