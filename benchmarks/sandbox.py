@@ -23,7 +23,7 @@ WRITING_TEST = '#[test] fn writes() { std::fs::write("left", "").unwrap(); semve
 def ratio(label: str, first: tuple[list[str], Path], second: tuple[list[str], Path]) -> float:
     """The two take turns, and the best time of each counts, since other load only ever adds time."""
     rounds = [[timed(command, folder, {0, 2}).seconds for command, folder in (first, second)] for _ in range(ROUNDS)]
-    ours, other = (min(times) for times in zip(*rounds, strict=True))
+    ours, other = (min(times[side] for times in rounds) for side in (0, 1))
     print(f"{label}: {ours:.2f} s against {other:.2f} s, {ours / other:.2f}x", flush=True)
     return ours / other
 
