@@ -108,6 +108,7 @@ impl Default for Network {
     }
 }
 
+#[cfg(target_os = "linux")]
 impl Network {
     pub fn allows(&self, service: &Service) -> bool {
         match self {

@@ -43,11 +43,13 @@ impl WriteRules {
         is_hidden && path.parent() == self.cargo_home.as_deref()
     }
 
+    #[cfg(any(target_os = "linux", test))]
     pub fn allow_a_change_of(&self, path: &Path) -> bool {
         self.rules.iter().rfind(|(start, _)| path.starts_with(start)).is_some_and(|rule| rule.1)
     }
 
     /// To move a folder moves all that lies in it.
+    #[cfg(any(target_os = "linux", test))]
     pub fn allow_a_move_of(&self, path: &Path) -> bool {
         self.allow_a_change_of(path) && self.rules.iter().all(|(start, allows)| *allows || !start.starts_with(path))
     }
