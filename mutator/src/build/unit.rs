@@ -56,6 +56,32 @@ impl Unit {
         self
     }
 
+    /// Turns the unit tests of a library or a program into that library or program.
+    pub fn without_tests(&self) -> Self {
+        let mut args = self.args.clone();
+        args.retain(|arg| arg != "--test");
+        if let Some(at) = args.windows(2).position(|pair| pair == ["--cfg", "test"]) {
+            args.drain(at..at + 2);
+        }
+        let is_a_macro = self.values("--extern", "").any(|name| name == "proc_macro");
+        let kind = if self.env.contains_key("CARGO_BIN_NAME") {
+            "bin"
+        } else if is_a_macro {
+            "proc-macro"
+        } else {
+            "lib"
+        };
+        args.push(format!("--crate-type={kind}"));
+        Self { args, ..self.clone() }
+    }
+
+    pub fn with_debug_assertions_reversed(&self) -> Self {
+        let given = self.values("-C", "debug-assertions=").last();
+        let are_on = given.map_or(!self.is_optimised(), |value| ["y", "yes", "on", "true"].contains(&value));
+        let reversed = format!("-Cdebug-assertions={}", if are_on { "off" } else { "on" });
+        Self { args: [self.args.clone(), vec![reversed]].concat(), ..self.clone() }
+    }
+
     pub fn crate_name(&self) -> &str {
         self.values("--crate-name", "").next().unwrap_or_default()
     }

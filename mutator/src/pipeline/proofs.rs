@@ -1,10 +1,12 @@
 //! Hands survivors to the prover, which knows them only as edits, and lends it the compiler.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
-use crate::build::{Emitter, Switched};
+use crate::build::{Emitter, Switched, Unit};
 use crate::config::ProofDepth;
 use crate::error::{Error, Result};
 use crate::ids::MutantId;
@@ -24,9 +26,30 @@ pub fn of_survivors(
     let sources: Vec<_> =
         catalog.files.iter().map(|file| Source { path: file.path.as_str(), text: &file.text }).collect();
     let candidates: Vec<_> = survivors.iter().map(|&survivor| candidate(catalog, survivor)).collect();
-    let mut rustc = Rustc { catalog, switched, survivors, emitter, threads, failure: None };
+    let units = with_shipped_builds(catalog, &switched.units, survivors);
+    let mut rustc = Rustc { catalog, units, survivors, emitter, threads, failure: None };
     let conclusions = prove::examine(&sources, &candidates, &mut rustc, depth);
     rustc.failure.map_or(Ok(conclusions), Err)
+}
+
+/// Adds the builds of the same code that no test run makes: without `cfg(test)`, and with debug assertions the other way.
+fn with_shipped_builds(catalog: &Catalog, built: &[Unit], survivors: &[MutantId]) -> Vec<Unit> {
+    let conditions: HashSet<_> = survivors.iter().map(|&survivor| catalog.mutants[survivor].condition).collect();
+    let mut units =
+        built.iter().filter(|unit| unit.conditions.iter().any(|it| conditions.contains(it))).cloned().collect_vec();
+    let shipped: HashSet<_> =
+        units.iter().filter(|unit| !unit.is_test()).flat_map(|unit| unit.conditions.clone()).collect();
+    let only_in_tests = |unit: &Unit| {
+        let conditions = unit.conditions.iter().copied().filter(|condition| !shipped.contains(condition)).collect();
+        Unit { conditions, ..unit.without_tests() }
+    };
+    units.extend(units.iter().filter(|unit| unit.is_test() && unit.is_product()).map(only_in_tests).collect_vec());
+    // `debug_assert!` is never relied on, so only a `cfg` can make the setting matter.
+    let asks: HashSet<_> =
+        catalog.files.iter().filter(|it| it.text.contains("debug_assertions")).map(|it| &*it.package).collect();
+    let asking = units.iter().filter(|unit| !unit.is_test() && asks.contains(unit.package()));
+    units.extend(asking.map(Unit::with_debug_assertions_reversed).collect_vec());
+    units
 }
 
 fn candidate(catalog: &Catalog, mutant: MutantId) -> Candidate<'_> {
@@ -37,7 +60,7 @@ fn candidate(catalog: &Catalog, mutant: MutantId) -> Candidate<'_> {
 
 struct Rustc<'a, 'b> {
     catalog: &'a Catalog,
-    switched: &'a Switched,
+    units: Vec<Unit>,
     survivors: &'a [MutantId],
     emitter: Emitter<'b>,
     threads: ThreadPool,
@@ -47,13 +70,13 @@ struct Rustc<'a, 'b> {
 
 impl Compiler for Rustc<'_, '_> {
     fn units_of(&self, candidate: usize) -> Vec<usize> {
-        let (units, condition) = (&self.switched.units, self.catalog.mutants[self.survivors[candidate]].condition);
+        let (units, condition) = (&self.units, self.catalog.mutants[self.survivors[candidate]].condition);
         let holding = (0..units.len()).filter(|&unit| units[unit].conditions.contains(&condition));
         holding.sorted_by_key(|&unit| units[unit].is_test()).collect()
     }
 
     fn emit(&mut self, unit: usize, requests: Vec<Request>) -> Vec<Option<String>> {
-        let (unit, count) = (&self.switched.units[unit], requests.len());
+        let (unit, count) = (&self.units[unit], requests.len());
         let emit = |(texts, output): Request| {
             let texts = texts.into_iter().map(|(file, text)| (self.catalog.files[file].path.clone(), text)).collect();
             self.emitter.emit(unit, texts, Output::VARIABLE, |file| output.arguments(&unit.args, file))

@@ -89,7 +89,9 @@ impl Diffs<'_> {
             let original = Version { program: self.original, body: self.original.body(item)? };
             let mutated = Version { program: &mutated, body: mutated.body(twins[item]?)? };
             let compared = || compare([original, mutated], &mut Terms::new(), &mut Trace::default());
-            Some(is_unchanged(item) || matches!(compared(), Outcome::Same { .. }))
+            let [checked, checked_now] =
+                [&self.original.items[item], &mutated.program.items[twins[item]?]].map(|it| it.generic_constants());
+            Some(is_unchanged(item) || checked == checked_now && matches!(compared(), Outcome::Same { .. }))
         };
         let is_no_op = |member: &Member| member.items.iter().all(|&item| behaves_alike(item) == Some(true));
         let answers: Vec<bool> = batch.iter().map(is_no_op).collect();

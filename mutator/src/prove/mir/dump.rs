@@ -1,6 +1,6 @@
 //! Cuts a crate's MIR into items, and removes from their text what an edit elsewhere would change.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -50,6 +50,17 @@ impl Item {
 
     pub fn code(&self) -> impl Iterator<Item = &str> {
         self.lines.iter().chain(self.promoted.iter().flat_map(|it| &it.lines[1..])).map(|line| line.code.as_str())
+    }
+
+    /// The constants that the compiler evaluates anew for each use of a generic item. Any of them may fail a build.
+    pub fn generic_constants(&self) -> BTreeSet<&str> {
+        let constants = self.code().skip(1).filter_map(|line| line.split_once(" = const ")?.1.strip_suffix(';'));
+        // The integers' own constants, such as `core::num::<impl u8>::MAX`, depend on nothing.
+        let is_generic =
+            |path: &&str| path.contains(">::") && !path.contains("<impl ") && !path.contains("::promoted[");
+        let is_a_constant =
+            |path: &&str| path.ends_with('}') || path.rsplit("::").next().is_some_and(|it| it == it.to_uppercase());
+        constants.filter(is_generic).filter(is_a_constant).filter(|path| !path.starts_with('"')).collect()
     }
 
     /// Where its result is declared.

@@ -73,7 +73,9 @@ impl Program {
             let item = &self.items[**index];
             item.name == path || (is_in_an_impl(item) && !takes_another_type(item))
         };
-        self.body(*self.by_last_name.get(last)?.iter().filter(could_be_meant).exactly_one().ok()?)
+        let item = *self.by_last_name.get(last)?.iter().filter(could_be_meant).exactly_one().ok()?;
+        // To call such a function is to have the compiler check something, even if the call does nothing else.
+        self.body(item).filter(|_| self.items[item].generic_constants().is_empty())
     }
 
     /// The path of the crate's own type that this is or points to.

@@ -121,3 +121,15 @@ fn one_diff_cannot_hide_another() {
     "#;
     check(cases, Depth::Full);
 }
+
+#[test]
+fn checks_at_compile_time() {
+    let cases = r#"
+        struct Least<const N: usize>; impl<const N: usize> Least<N> { const HOLDS: () = assert!(N >= 1); }
+        fn refuse<const N: usize>() { let () = Least::<N>::HOLDS; }
+        fn called<const N: usize>() -> u8 { «refuse::<N>();→» 1 } // differs
+        fn named<const N: usize>() -> u8 { «Least::<N>::HOLDS;→» 1 } // differs
+        fn control(a: u8) -> u8 { a «*→/» 1 } // identity
+    "#;
+    check(cases, Depth::Full);
+}
