@@ -66,7 +66,7 @@ impl Text {
 
     /// Another crate must write a path to the name, or import it. A name before a backtick is prose.
     fn may_import(&self, name: &str) -> bool {
-        let pattern = || Regex::new(&format!(r"(::\s*|\.){name}\b[^`]|\buse\b[^;`]*(\b{name}\b|::\*)"));
+        let pattern = || Regex::new(&format!(r"(::\s*|\.){name}\b[^`]|\buse\b[^;`]*(\b{name}\b|\*)"));
         self.words.contains(name) && pattern().is_ok_and(|pattern| pattern.is_match(&self.text))
     }
 }

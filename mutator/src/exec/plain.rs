@@ -87,7 +87,7 @@ impl<'a> PlainBuild<'a> {
             self.needs_of_nextest = Some(self.find_needs(Original::Setup, "nextest's setup scripts")?);
         }
         let overlay = Overlay::from([(file.path.clone(), edit.apply_keeping_lines(&file.text))]);
-        let mut patience = Patience::Short;
+        let (mut patience, mut is_a_retry) = (Patience::Short, false);
         loop {
             let access = runs_in_the_build.then(|| self.needs_of_builds.access.clone());
             let Some(mut failure) = self.build_overlay(overlay.clone(), self.build_limits(patience), access)? else {
@@ -107,6 +107,8 @@ impl<'a> PlainBuild<'a> {
                 self.build_original()?;
             }
             match (failure.limit, patience) {
+                // The compiler may have been killed, so the edit must fail again now that the original has built.
+                (None, _) if !failure.points_at_the_workspace() && !is_a_retry => is_a_retry = true,
                 (None, _) => return Ok(BuildOutcome::Rejected(failure)),
                 (Some(_), Patience::Short) => patience = Patience::Full,
                 (Some(limit), Patience::Full) => return Ok(BuildOutcome::Stopped(limit)),

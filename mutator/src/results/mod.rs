@@ -65,6 +65,11 @@ impl Results {
         self.states.indices().filter_map(|mutant| Some((mutant, self.lock(mutant).survival()?.clone()))).collect()
     }
 
+    /// The tests on which some kill rests.
+    pub fn killers(&self) -> HashSet<TestId> {
+        self.states.indices().filter_map(|mutant| Some(self.lock(mutant).result()?.killer()?.test)).collect()
+    }
+
     pub fn is_complete(&self) -> bool {
         let is_open =
             |state: &State| matches!(state, State::Unplanned | State::Queued { .. } | State::PartlyTested { .. });

@@ -30,6 +30,8 @@ pub struct Known {
     pub reliability: Reliability,
     pub wall: Duration,
     pub writes_files: bool,
+    /// It needs a service, which may fail at any time and be back a moment later.
+    pub uses_the_network: bool,
     pub has_killed: bool,
 }
 
@@ -95,8 +97,8 @@ pub fn decide(known: Known, mutant: &[Attempt], original: &[Attempt]) -> (Next, 
         );
     }
     let reruns = match known {
-        // The machine may be the cause, by a full disk for one, and then the original fails too.
-        _ if reliability < Reliability::Steady || first.met_os_error => ONE_RERUN,
+        // The machine or a service may be the cause, by a full disk for one, and then the original fails too.
+        _ if reliability < Reliability::Steady || first.met_os_error || known.uses_the_network => ONE_RERUN,
         Known { has_killed: false, wall, .. } if wall < AT_A_FIRST_KILL.within => AT_A_FIRST_KILL,
         _ => NO_RERUN,
     };
@@ -168,8 +170,13 @@ mod tests {
         use Next::{Catch, Pass, RunMutant, RunOriginal, StartOver};
         const SHARED: Isolation = Isolation::None;
         const NOT_REPEATED: Next = Next::Doubt(Doubt::DidNotRepeat);
-        let steady =
-            Known { reliability: Steady, wall: Duration::from_millis(1), writes_files: false, has_killed: true };
+        let steady = Known {
+            reliability: Steady,
+            wall: Duration::from_millis(1),
+            writes_files: false,
+            uses_the_network: false,
+            has_killed: true,
+        };
         let [exclusive, flaky] = [Exclusive, Flaky].map(|reliability| Known { reliability, ..steady });
         let (writer, new) = (Known { writes_files: true, ..steady }, Known { has_killed: false, ..steady });
         let new_and_slow = Known { wall: Duration::from_millis(100), ..new };
@@ -219,6 +226,8 @@ mod tests {
             (steady, "ee", "", RunOriginal(SHARED), Steady),
             (steady, "ee", "p", Catch, Steady),
             (steady, "ee", "e", StartOver, Exclusive),
+            (Known { uses_the_network: true, ..steady }, "ff", "", RunOriginal(SHARED), Steady),
+            (Known { uses_the_network: true, ..steady }, "ff", "f", StartOver, Exclusive),
             // A quick test is checked at its first kill.
             (new, "ff", "pp", RunOriginal(SHARED), Steady),
             (new, "ff", "ppp", Catch, Steady),

@@ -6,8 +6,10 @@ use std::time::Duration;
 use index_vec::IndexVec;
 
 use crate::baseline::{Baseline, Quirk, Reliability};
+use crate::error::Result;
 use crate::harness::Kind;
 use crate::ids::TestId;
+use crate::results::Results;
 
 pub struct TestHealth(IndexVec<TestId, Mutex<Health>>);
 
@@ -15,6 +17,8 @@ pub struct TestHealth(IndexVec<TestId, Mutex<Health>>);
 pub struct Health {
     pub reliability: Reliability,
     pub has_killed: bool,
+    /// It has passed with no mutant on since its last kill.
+    pub is_vouched_for: bool,
     /// No other test that was run caught that mutant.
     pub has_killed_alone: bool,
     pub left_strays: bool,
@@ -35,6 +39,7 @@ impl TestHealth {
             Mutex::new(Health {
                 reliability,
                 has_killed: false,
+                is_vouched_for: false,
                 has_killed_alone: false,
                 left_strays: false,
                 time: TimeSpent::default(),
@@ -58,6 +63,21 @@ impl TestHealth {
         quirk
             .or(health.left_strays.then_some(Quirk::LeftAProcessWithAMutant))
             .or((measured.test.kind() == Kind::WholeSuite).then_some(Quirk::IsAWholeSuite))
+    }
+
+    pub(super) fn note_kill(&self, test: TestId) {
+        let mut health = self.lock(test);
+        (health.has_killed, health.is_vouched_for) = (true, false);
+    }
+
+    /// A test's reliability only ever falls. `results` is told, since that voids the test's earlier kills.
+    pub(super) fn demote(&self, test: TestId, reliability: Reliability, results: &Results) -> Result<()> {
+        let mut health = self.lock(test);
+        if reliability >= health.reliability {
+            return Ok(());
+        }
+        health.reliability = reliability;
+        results.record_demotion(test, reliability)
     }
 
     pub(super) fn lock(&self, test: TestId) -> MutexGuard<'_, Health> {

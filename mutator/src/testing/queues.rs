@@ -7,8 +7,9 @@ use rayon::prelude::*;
 use super::runner::{MutantRunner, Switch};
 use super::sequence::Wait;
 use super::stop::StopCondition;
+use crate::baseline::Reliability;
 use crate::error::Result;
-use crate::exec::{PlainBuild, threads};
+use crate::exec::{Instructions, PlainBuild, threads};
 use crate::ids::MutantId;
 use crate::results::{Build, MutantResult};
 
@@ -21,7 +22,8 @@ struct Queue<'a> {
     tick: &'a (dyn Fn() + Sync),
 }
 
-/// A kill is tried again if its killer turns out less reliable meanwhile. `tick` is called after each mutant.
+/// A kill is tried again if its killer turns out less reliable meanwhile, or fails afterwards with no mutant on.
+/// `tick` is called after each mutant.
 pub fn test_awaiting(
     runner: &MutantRunner,
     build: Build,
@@ -30,6 +32,7 @@ pub fn test_awaiting(
 ) -> Result<()> {
     let queue = Queue { runner, stop, tick };
     loop {
+        vouch_for_kills(runner)?;
         let mutants = runner.results.awaiting(build);
         if mutants.is_empty() || stop.is_met() {
             return Ok(());
@@ -41,6 +44,21 @@ pub fn test_awaiting(
         runner.results.requeue_doubtful(|test| runner.health.of(test).reliability);
         tested?;
     }
+}
+
+/// Something other than a mutant may have broken a test in mid-run. One pass of the original vouches for all its kills.
+fn vouch_for_kills(runner @ MutantRunner { health, results, baseline, .. }: &MutantRunner) -> Result<()> {
+    let mut killers = results.killers();
+    // A test that is not steady is run with no mutant on after each kill.
+    killers.retain(|&test| health.of(test).reliability == Reliability::Steady && !health.of(test).is_vouched_for);
+    killers.into_par_iter().try_for_each(|test| {
+        let run = runner.rerun(test, &Instructions::default())?;
+        health.lock(test).is_vouched_for = true;
+        let has_failed = run.is_some_and(|run| !baseline.tests[test].test.passes(&run.outcome));
+        if has_failed { health.demote(test, Reliability::Exclusive, results) } else { Ok(()) }
+    })?;
+    results.requeue_doubtful(|test| health.of(test).reliability);
+    Ok(())
 }
 
 impl Queue<'_> {

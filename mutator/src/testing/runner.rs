@@ -18,7 +18,7 @@ use crate::baseline::{Baseline, Measured, Reliability};
 use crate::build::BuildFailure;
 use crate::error::{Error, Result};
 use crate::exec::{BuildOutcome, Diff, Executor, Instructions, Isolation, Patience, PlainBuild, Request, Run, Version};
-use crate::harness::{Kind, Test};
+use crate::harness::{Failure, Kind, Test};
 use crate::ids::{BodyId, MutantId, ProbeId, TestId};
 use crate::mutate::Catalog;
 use crate::os::{Access, Ending, Limit, Limits, Outcome};
@@ -123,6 +123,8 @@ impl<'a> MutantRunner<'a> {
             {
                 Switch::IsNotTheDiff
             }
+            // Woven functions have larger frames than the real ones.
+            (Progress::Ended(MutantResult::Killed(_, Failure::StackOverflow)), _) => Switch::IsNotTheDiff,
             (Progress::Ended(result), _) => Switch::Gave(result),
         })
     }

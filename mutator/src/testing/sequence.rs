@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use super::confirm::{Attempt, AttemptEnding, Known, Next, decide};
 use super::health::TestHealth;
-use crate::baseline::{Baseline, Reliability};
+use crate::baseline::Baseline;
 use crate::error::{Error, Result};
 use crate::exec::{Isolation, Patience, Run, Seen};
 use crate::harness::TestOutcome;
 use crate::ids::TestId;
-use crate::os::{Ending, Limit, Outcome};
+use crate::os::{Ending, Limit, Network, Outcome};
 use crate::results::{Doubt, Killer, MutantResult, Results};
 
 /// To confirm a runaway takes a second, and another test may fail at once. So many tests are put off for others, and by
@@ -98,7 +98,7 @@ impl Sequence<'_> {
                 Answer::Passed(seen) => passes.push((test, seen)),
                 Answer::Unsure(doubt) => flaky = Some(MutantResult::Flaky(test, doubt)),
                 Answer::Caught(result) => {
-                    self.health.lock(test).has_killed = true;
+                    self.health.note_kill(test);
                     (self.on_catch)(test, passes.drain(..).map(|pass| pass.0).collect());
                     caught.get_or_insert(result);
                     killers.push(test);
@@ -121,12 +121,13 @@ impl Sequence<'_> {
             reliability: health.reliability,
             wall: measured.wall,
             writes_files: measured.wrote,
+            uses_the_network: measured.needs.access.network != Network::default(),
             has_killed: health.has_killed,
         };
         let (mut of_mutant, mut of_original, mut last) = (Vec::from_iter(earlier), Vec::new(), None);
         loop {
             let (next, reliability) = decide(known, &of_mutant, &of_original);
-            self.demote(test, reliability)?;
+            self.health.demote(test, reliability, self.results)?;
             match next {
                 Next::RunMutant(isolation) => {
                     let patience = if of_mutant.is_empty() { Patience::Short } else { Patience::Full };
@@ -196,14 +197,5 @@ impl Sequence<'_> {
         let names_os_error = |output: &&String| output.contains("os error") || output.contains("Os {");
         let met_os_error = [&outcome.stdout, &outcome.stderr].iter().any(names_os_error);
         Ok(Attempt { ending, wall: outcome.wall, met_os_error })
-    }
-
-    fn demote(&self, test: TestId, reliability: Reliability) -> Result<()> {
-        let mut health = self.health.lock(test);
-        if reliability >= health.reliability {
-            return Ok(());
-        }
-        health.reliability = reliability;
-        self.results.record_demotion(test, reliability)
     }
 }
