@@ -79,10 +79,11 @@ impl PeerFile {
 }
 
 /// Every key of Cargo's own configuration holds a table, but for two lists. No key of cargo-mutants does.
+/// A file that is no TOML counts too, so that reading it gives an error.
 pub fn is_a_peer_file(path: &Utf8Path) -> bool {
-    let table =
-        path.is_file().then(|| TomlFile::read(path).and_then(|file| file.parse::<toml::Table>()).ok()).flatten();
-    table.iter().flatten().any(|(key, value)| !value.is_table() && key != "paths" && key != "include")
+    let has_a_key_of_the_peer =
+        |table: toml::Table| table.iter().any(|(key, value)| !value.is_table() && key != "paths" && key != "include");
+    path.is_file() && TomlFile::read(path).and_then(|file| file.parse()).map_or(true, has_a_key_of_the_peer)
 }
 
 /// `place` is where the user wrote them.

@@ -115,7 +115,10 @@ impl Retest {
         let is_new = |test: &&Test| match test.kind() {
             Kind::Doctest | Kind::CompileOnly(_) => self.edits.has_other_docs,
             Kind::WholeSuite | Kind::Program(_) => true,
-            _ => !self.passed.contains(&test.name) || parts_of(&test.name).any(|it| self.edits.tests.contains(it)),
+            _ => {
+                !self.passed.contains(&test.name)
+                    || parts_of(&test.name).any(|part| self.edits.tests.iter().any(|word| part.contains(word)))
+            }
         };
         Suite { tests: suite.tests.iter().filter(is_new).cloned().collect(), left_out: suite.left_out.clone() }
     }

@@ -14,7 +14,7 @@ const HARMLESS_ATTRIBUTES: [&str; 9] =
 
 #[derive(Debug, Default, PartialEq)]
 pub struct TestEdits {
-    /// Each test that is new or edited has one of these names in its path.
+    /// Each test that is new or edited has one of these words in its name.
     pub tests: HashSet<String>,
     /// The modules that are new, and have a file of their own.
     pub modules: HashSet<String>,
@@ -55,15 +55,20 @@ pub fn test_edits(old: &str, new: &str, known: &HashSet<&str>) -> Option<TestEdi
         }
     };
     let mut removed = old.iter().filter(|item| !new_keys.contains(&item.key()));
-    let holds = removed.all(|item| is_a_test(item) && !is_called(item))
+    let holds = removed.all(|item| is_a_test(item) && makes_a_known_test(&item) && !is_called(item))
         && added.iter().all(|item| is_a_test(item) || is_unused(item));
-    let names = |is_meant: &dyn Fn(&Item) -> bool| {
-        added.iter().filter(|item| is_meant(item)).flat_map(|item| item.names.clone()).collect()
+    // One call of a macro may make many tests, and name them after any of its words.
+    let words_of = |item: &Item| match item.kind {
+        Kind::MacroCall(_) => {
+            item.words.iter().skip(2).filter(|word| syn::parse_str::<syn::Ident>(word).is_ok()).cloned().collect()
+        }
+        _ => item.names.clone(),
     };
+    let modules = added.iter().filter(|item| item.kind == Kind::ModuleInAFile).flat_map(|item| item.names.clone());
     let docs = |items: &[Item]| items.iter().flat_map(|item| item.docs.clone()).collect_vec();
     holds.then(|| TestEdits {
-        tests: names(&is_a_test),
-        modules: names(&|item| item.kind == Kind::ModuleInAFile),
+        tests: added.iter().filter(|item| is_a_test(item)).flat_map(|item| words_of(item)).collect(),
+        modules: modules.collect(),
         has_other_docs: docs(&old) != docs(&new),
     })
 }
@@ -216,6 +221,8 @@ mod tests {
             macro_rules! adds { ($name:ident, $a:expr) => { #[test] fn $name() { add($a); } } }
             fn helper() -> u8 { 1 }
             adds!(one, 1);
+            table! { first: 1, second: 2 }
+            #[template] #[rstest] #[case(1)] fn shared(#[case] a: u8) {}
             #[test] fn plain() { assert_eq!(add(helper()), 2); }
             #[test] fn inner() {}
             #[test] fn outer() { inner() }
@@ -224,7 +231,11 @@ mod tests {
 
     fn edited(old: &str, new: &str) -> Option<(String, bool)> {
         assert!(OLD.contains(old));
-        let edits = test_edits(OLD, &OLD.replace(old, new), &["tests", "one", "plain", "inner", "outer"].into())?;
+        let edits = test_edits(
+            OLD,
+            &OLD.replace(old, new),
+            &["tests", "one", "first", "second", "plain", "inner", "outer"].into(),
+        )?;
         Some((edits.tests.iter().sorted().join(" "), edits.has_other_docs))
     }
 
@@ -235,6 +246,7 @@ mod tests {
             ("// More.", helpers, "new"),
             ("// More.", "adds!(two, 2);", "two"),
             ("adds!(one, 1)", "adds!(one, 5)", "one"),
+            ("second: 2", "second: 3", "first second"),
             ("helper()), 2", "helper()), 1 + 1", "plain"),
             ("// More.", "// Other words.", ""),
         ] {
@@ -250,6 +262,7 @@ mod tests {
             ("u8 = 1;", "u8 = 2;"),
             ("u8 { 1 }", "u8 { 2 }"),
             ("add($a);", "assert!(add($a) > 1);"),
+            ("#[case(1)]", "#[case(2)]"),
             ("fn inner() {}", "fn inner() { add(1); }"),
             ("// More.", "fn add(a: u8) -> u8 { a }"),
             ("// More.", "use other::add;"),

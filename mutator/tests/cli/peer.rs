@@ -8,6 +8,8 @@ fn its_flags_work_as_they_stand_or_name_their_spelling_here() {
     let project = with_a_member().file("ci.toml", "exclude_re = ['with [01]$']");
     let listed = |args: &[&str]| project.mutator(&[&["list", PEER], args].concat()).exits(0).stdout.lines().count();
     assert_eq!([listed(&[]), listed(&["--config", "ci.toml"])], [4, 2]);
+    project.write("broken.toml", "exclude_re = [");
+    project.mutator(&["list", "--config=broken.toml"]).exits(1).says("broken.toml:1");
     let line =
         ["--test-workspace=true", "--no-shuffle", "--in-place", "--baseline=skip", "--", "--lib", "--", "doubles"];
     let outcome = project.mutator(&[&[PEER], &line[..]].concat());

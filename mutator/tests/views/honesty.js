@@ -19,6 +19,7 @@ const CASES = [
   ["Verdicts pending", "error", firstIs("pending")],
   ["Flaky verdicts", "error", firstIs("flaky")],
   ["Nothing was judged", "error", { ...clean, mutants: [], sources: {} }],
+  ["Not judged", "error", { ...clean, scope: [{ kind: "changed-file", name: "a.rs", fate: "not-judged", says: "b" }] }],
   ["Audit undecided", "error", { ...clean, audit: { ...audit, undecided: ["a rebuild was flaky"] } }],
   ["Audit disagrees", "failure", { ...clean, audit: { ...audit, disagreements: ["a kill survived"] } }],
   ["Stale acceptance", "failure", { ...clean, stale_acceptances: [{ id: "0123456789ab", reason: "harmless" }] }],

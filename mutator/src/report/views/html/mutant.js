@@ -41,6 +41,7 @@ export function evidence(mutant, test = mutant.suggestion) {
   const { survival, proof, same_as, search } = mutant;
   const reason = `likely equivalent: ${search?.reached} inputs showed no difference`;
   const twin = same_as && mutantsById.get(same_as.id);
+  const retry = report.findings.find((finding) => finding.ids.includes(mutant.id))?.retry;
   const facts = definitions([
     ...(survival ? survivalFacts(survival) : []),
     [mutant.verdict === "runaway" ? "Ran away in" : "Killed by", mutant.killed_by && make("code", mutant.killed_by)],
@@ -50,6 +51,7 @@ export function evidence(mutant, test = mutant.suggestion) {
       "Same as",
       same_as && [twin ? link("a", { mutant: twin.id }, twin.name) : same_as.id, ": ", ...prose(same_as.says)],
     ],
+    ["To retry it", retry && make("code", retry)],
     ["Search", search && prose(search.says)],
     ["To accept it", search?.likely_equivalent && make("code", `mutator accept ${mutant.id} --reason '${reason}'`)],
     ["Rule", mutant.rule],

@@ -76,6 +76,7 @@ interface MutationReport {
   changes?: { new: string[]; unchanged: string[]; fixed: { id: string; name: string; verdict: Verdict | null }[] };
   audit?: { controls: Check[]; rebuilds: Check[]; not_examined: string[] };
   steps: { name: string; seconds: number; count: number }[];
+  findings: { ids: string[]; retry?: string }[];
   mutants: Mutant[];
   branches: Traffic[];
   sources: Record<string, string>;
