@@ -8,7 +8,6 @@ use super::output::print_notes;
 use crate::error::{Error, Result};
 use crate::pipeline::last_run;
 use crate::report::{Report, word};
-use crate::secrets::mask;
 
 #[derive(Parser)]
 struct Kept {
@@ -17,11 +16,9 @@ struct Kept {
 }
 
 impl RunArguments {
-    /// Gives the flags that say how mutants are made, built and tested, with no secret in them.
+    /// Gives the flags that say how mutants are made, built and tested.
     pub fn to_keep(&self) -> Vec<String> {
-        // A CI job may well hold these two in a variable.
-        let is_public = |flag: &str| flag.starts_with("--features=") || flag.starts_with("--target=");
-        self.groups().concat().into_iter().map(|flag| if is_public(&flag) { flag } else { mask(&flag) }).collect()
+        self.groups().concat()
     }
 
     /// For `--iterate` and `--id`, fills in what the command line leaves open from the last run.

@@ -54,7 +54,7 @@ pub fn report(run: &Run, steps: Vec<Step>, stop: Option<Stop>) -> Report {
         engine: settings.engine,
         prove: settings.proof_depth,
         provenance: run.provenance.clone(),
-        arguments: Some(settings.arguments.clone()),
+        arguments: Some(settings.arguments.iter().map(|flag| self::settings::masked_flag(flag)).collect()),
         of_a_change: settings.is_of_a_change && !(settings.pace.fail_fast && stop.as_ref().is_some_and(Stop::is_final)),
         partial: settings.is_narrowed
             || selection.shard.is_some()

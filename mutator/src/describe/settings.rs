@@ -14,9 +14,6 @@ pub fn described(settings: &Settings, rustflags: Option<String>) -> BTreeMap<Str
     let Settings { build, select, tests, .. } = settings;
     let given = |text: Option<String>| text.unwrap_or_default();
     let flag = |is_set: bool| given(is_set.then(|| "yes".to_owned()));
-    // `suggest` reads these two back, and a CI job may well hold them in a variable.
-    let is_public = |flag: &String| flag.starts_with("--features=") || flag.starts_with("--target=");
-    let masked_flag = |flag: &String| if is_public(flag) { flag.clone() } else { mask(flag) };
     let runner = match &tests.runner {
         Runner::Cargo => "",
         Runner::Nextest => "nextest",
@@ -31,7 +28,7 @@ pub fn described(settings: &Settings, rustflags: Option<String>) -> BTreeMap<Str
         ("engine", word(&settings.engine)),
         ("prove", word(&settings.proof_depth)),
         ("verify proofs", flag(settings.verifies_proofs)),
-        (CARGO_SETTING, build.flags.iter().map(masked_flag).join(" ")),
+        (CARGO_SETTING, build.flags.iter().map(|flag| masked_flag(flag)).join(" ")),
         ("profile", given(build.profile.clone())),
         ("RUSTFLAGS", mask(&given(rustflags))),
         ("test packages", build.test_packages.join(" ")),
@@ -47,4 +44,11 @@ pub fn described(settings: &Settings, rustflags: Option<String>) -> BTreeMap<Str
         (CHANGE_SETTING, given(select.scope.change.as_ref().map(|_| "only what a change touches".to_owned()))),
     ];
     all.into_iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| (name.to_owned(), value)).collect()
+}
+
+/// The toolchain must have been found, since only then are the values of `--config` known as secrets.
+pub fn masked_flag(flag: &str) -> String {
+    // Later commands read these back, and a CI job may well hold them in a variable.
+    let is_public = ["--features=", "--package=", "--target="].iter().any(|start| flag.starts_with(start));
+    if is_public { flag.to_owned() } else { mask(flag) }
 }
