@@ -1,6 +1,8 @@
 //! Decides which paths a job may change. It does no I/O, and takes every path as canonical.
 
-use std::path::{Path, PathBuf};
+#[cfg(any(target_os = "linux", test))]
+use std::path::Path;
+use std::path::PathBuf;
 
 use camino::Utf8PathBuf;
 
