@@ -2,7 +2,8 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::diff::{self, Touched};
+use super::diff::Touched;
+use super::fitting::read_in;
 use super::since::since;
 use crate::config::Change;
 use crate::error::{Error, Exit, Result};
@@ -32,22 +33,4 @@ fn in_diff(root: &Utf8Path, texts: &Texts, file: &Utf8Path, text: &str) -> Resul
     let folders = repository.into_iter().chain(root.ancestors().map(Utf8Path::to_owned)).chain(here);
     let bases: Vec<_> = folders.collect();
     read_in(root, texts, text, &bases).map_err(|why| Error::bad_input(format!("the diff {file} {why}")))
-}
-
-pub(super) fn read_in(
-    root: &Utf8Path,
-    texts: &Texts,
-    text: &str,
-    bases: &[Utf8PathBuf],
-) -> std::result::Result<Touched, String> {
-    let look = |path: &Utf8Path| {
-        let (known, path) = (texts.get(path), root.join(path));
-        let found = std::fs::symlink_metadata(&path).ok()?;
-        if let Some(text) = known.filter(|_| found.is_file()) {
-            return Some(Some(text.clone()));
-        }
-        let bytes = found.is_file().then(|| std::fs::read(&path).ok()).flatten();
-        Some(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
-    };
-    diff::read(text, root, bases, &look)
 }

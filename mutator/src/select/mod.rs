@@ -5,6 +5,7 @@ mod changed_tests;
 mod combined;
 mod diff;
 mod filters;
+mod fitting;
 mod relevance;
 mod shard;
 mod since;

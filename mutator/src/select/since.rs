@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::change::read_in;
 use super::diff::Touched;
+use super::fitting::read_in;
 use crate::source::Texts;
 use crate::workspace::{git, relative_to};
 
