@@ -61,8 +61,9 @@ def test_a_good_night_a_weakened_test_and_a_lost_shard(service: Service) -> None
     assert "since the baseline: 1 new" in second.log
     assert list(filter(None, second.codes)) == [2], second.log
     # The report is kept before `suggest` adds to it.
-    remembered = json.loads((service.cache / "target/last-night.json").read_text())
-    assert remembered.items() <= json.loads((first.folder / "target/mutants/mutants.json").read_text()).items()
+    remembered = (service.cache / "target/last-night.json").read_text()
+    published = (first.folder / "target/mutants/mutants.json").read_text()
+    assert json.loads(remembered).items() <= json.loads(published).items()
     if isinstance(service, GitHub):
         assert "double" in (second.folder.parent / "summary.md").read_text()
         assert "file=src/lib.rs" in second.log
