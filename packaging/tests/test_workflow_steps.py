@@ -63,7 +63,8 @@ def test_a_good_night_a_weakened_test_and_a_lost_shard(service: Service) -> None
     # The report is kept before `suggest` adds to it.
     remembered = (service.cache / "target/last-night.json").read_text()
     published = (first.folder / "target/mutants/mutants.json").read_text()
-    assert json.loads(remembered).items() <= json.loads(published).items()
+    for field in ("provenance", "mutants"):
+        assert json.loads(remembered)[field] == json.loads(published)[field]
     if isinstance(service, GitHub):
         assert "double" in (second.folder.parent / "summary.md").read_text()
         assert "file=src/lib.rs" in second.log
