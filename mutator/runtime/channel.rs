@@ -18,10 +18,6 @@ pub const RECORD_EXPANSIONS: u32 = 8;
 /// Nothing is recorded outside the function of the site.
 pub const SKIP_IDLE: u32 = 16;
 
-/// Why a job ran away.
-pub const OUT_OF_STEPS: u32 = 1;
-pub const IN_A_CYCLE: u32 = 2;
-
 #[repr(C)]
 pub struct Header {
     pub probes: AtomicU32,
@@ -30,7 +26,10 @@ pub struct Header {
     /// The number of that mutant, or 0 for the original.
     pub mutant: AtomicU32,
     pub record: AtomicU32,
+    /// A job that has passed this limit runs away once it has also passed one of the two floors. The floor of steps
+    /// holds only while one thread is at work.
     pub step_limit: AtomicU64,
+    pub step_floor: AtomicU64,
     pub cpu_floor_micros: AtomicU64,
     pub steps: AtomicU64,
     pub ran_away: AtomicU32,

@@ -8,30 +8,31 @@ extern crate alloc;
 // Part of it is for the mutator alone.
 #[allow(dead_code)]
 mod channel;
-#[cfg(target_os = "linux")]
-mod cycle;
 mod either;
 mod expansions;
-#[cfg(target_os = "linux")]
 mod futex;
 mod idle;
 mod process;
+mod threads;
 pub mod trial;
 mod values;
 
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicU32};
 
-pub use core::option_env;
+pub use core::{include, option_env};
 pub use either::Either;
 pub use expansions::compare_expansions;
 pub use idle::is_idle;
 pub use values::{at_pair, seen, seen_option, seen_place, seen_result, seen_vec};
 
-use channel::{Channel, Header, IN_A_CYCLE, OUT_OF_STEPS, RECORD_LOG, RECORD_REACH, RECORD_VALUES, SKIP_IDLE};
+use channel::{Channel, Header, RECORD_LOG, RECORD_REACH, RECORD_VALUES, SKIP_IDLE};
 
 /// Steps between two visits to the shared counter.
 const STRIDE: u32 = 1024;
+
+/// A job that is over its limit asks the system about its threads this often.
+const STEPS_BETWEEN_QUESTIONS: u64 = 1 << 20;
 
 /// Any further probe takes the slow way each time. A larger table would take long to compile.
 const QUIET_PROBES: usize = 1 << 20;
@@ -48,7 +49,6 @@ static MUTANT: AtomicU32 = AtomicU32::new(0);
 static RECORD: AtomicU32 = AtomicU32::new(0);
 /// Every probe is of interest, not only the site of the mutant.
 static TRACING: AtomicU32 = AtomicU32::new(0);
-static IS_OVER_BUDGET: AtomicBool = AtomicBool::new(false);
 
 /// Gives the number of the mutant that is on at this probe, or 0.
 #[inline(always)]
@@ -127,17 +127,8 @@ fn refuel() {
         unsafe { FUEL = STRIDE };
         return trial::spend_a_stride();
     }
-    let is_over_budget = IS_OVER_BUDGET.load(Relaxed);
-    // First, while no register holds a count of the runtime's own.
-    #[cfg(target_os = "linux")]
-    let is_stuck = is_over_budget && cycle::is_stuck();
-    #[cfg(not(target_os = "linux"))]
-    let is_stuck = false;
     if let Some(channel) = process::channel() {
-        count_steps(channel.header, is_stuck);
-    }
-    if is_over_budget {
-        wipe_stack();
+        count_steps(channel.header);
     }
     // SAFETY: see `FUEL`.
     unsafe { FUEL = STRIDE };
@@ -161,26 +152,20 @@ fn read_orders(header: &Header) {
     TRACING.store((record & (RECORD_REACH | RECORD_LOG) != 0 || traces_the_original).into(), Relaxed);
 }
 
-#[inline(never)]
-fn count_steps(header: &Header, is_stuck: bool) {
-    if header.steps.fetch_add(STRIDE.into(), Relaxed) > header.step_limit.load(Relaxed) {
-        IS_OVER_BUDGET.store(true, Relaxed);
-        // Reading leaves other bytes on the stack each time, which would hide a cycle.
+fn count_steps(header: &Header) {
+    let steps = header.steps.fetch_add(STRIDE.into(), Relaxed);
+    if steps > header.step_limit.load(Relaxed) {
+        // To read values would make each further step slow.
         values::stop_reading();
-        if is_stuck || process::has_used(header.cpu_floor_micros.load(Relaxed)) {
-            header.ran_away.store(if is_stuck { IN_A_CYCLE } else { OUT_OF_STEPS }, Relaxed);
+        let is_alone = steps % STEPS_BETWEEN_QUESTIONS == 0 && threads::has_worked_alone();
+        if is_alone && steps > header.step_floor.load(Relaxed) || process::has_used(header.cpu_floor_micros.load(Relaxed)) {
+            header.ran_away.store(1, Relaxed);
         }
     }
     // One process of the job that runs away ends them all.
     if header.ran_away.load(Relaxed) != 0 {
         process::end();
     }
-}
-
-/// What the runtime has left below the stack would show in the unset slots of later frames, and hide a cycle.
-#[inline(never)]
-fn wipe_stack() {
-    core::hint::black_box([0usize; 256]);
 }
 
 /// Says whether the next time at this probe is of interest too.

@@ -30,7 +30,6 @@ extern "C" {
     fn lseek(file: c_int, offset: c_long, from: c_int) -> c_long;
     fn mmap(at: *mut u8, length: usize, access: c_int, flags: c_int, file: c_int, offset: c_long) -> *mut u8;
     fn open(path: *const u8, flags: c_int, ...) -> c_int;
-    #[cfg(target_os = "linux")]
     fn read(file: c_int, buffer: *mut u8, length: usize) -> isize;
 }
 
@@ -79,16 +78,11 @@ pub fn slot_in_the_environment() -> Option<u32> {
 /// Asking costs a system call, so most times the answer is "not yet".
 pub fn has_used(micros: u64) -> bool {
     static ASKED: AtomicU32 = AtomicU32::new(0);
-    ASKED.fetch_add(1, Relaxed) % 16 == 0 && cpu_micros() >= micros
-}
-
-pub fn cpu_micros() -> u64 {
     // SAFETY: `clock` has no preconditions.
-    unsafe { clock() as u64 }
+    ASKED.fetch_add(1, Relaxed) % 16 == 0 && unsafe { clock() } as u64 >= micros
 }
 
 /// The start of a file, or nothing if it cannot be read. The path ends with a zero.
-#[cfg(target_os = "linux")]
 pub fn read_into<'a>(path: &[u8], buffer: &'a mut [u8]) -> &'a [u8] {
     const O_RDONLY: c_int = 0;
     // SAFETY: each call gets valid pointers, and fails harmlessly if `open` did.

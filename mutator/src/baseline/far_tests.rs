@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use crate::error::Result;
 use crate::exec::Run;
-use crate::harness::{Libtest, Test};
+use crate::harness::Test;
 use crate::ids::{BodyId, ProbeId};
 use crate::mutate::Catalog;
 
@@ -35,13 +35,13 @@ pub fn split(
         return Ok(Split { near: tests, far: Vec::new(), traced: None });
     };
     let (mut near, mut groups) = (Vec::new(), Vec::new());
-    for (target, tests) in &tests.into_iter().chunk_by(Libtest::binary_of) {
+    for (target, tests) in &tests.into_iter().chunk_by(|test| test.shared_binary().cloned()) {
         match target {
             Some(target) => groups.extend(tests.collect_vec().chunks(GROUP).map(|it| (target.clone(), it.to_vec()))),
             None => near.extend(tests),
         }
     }
-    let runs = groups.par_iter().map(|(target, tests)| run(Libtest::together(target, tests)));
+    let runs = groups.par_iter().map(|(target, tests)| run(Test::together(target, tests, false)));
     let runs = runs.collect::<Result<Vec<_>>>()?;
     let reached = runs.iter().flatten().flat_map(|run| run.trace.reached.iter().copied()).collect();
     let (traced, mut far) = (with_ways_in(catalog, mutated, &reached), Vec::new());

@@ -5,9 +5,10 @@ use std::time::Duration;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use crate::build::Target;
 use crate::error::Result;
-use crate::exec::{Needs, Run};
-use crate::harness::{Kind, Test};
+use crate::exec::{Isolation, Needs, Run};
+use crate::harness::Test;
 use crate::ids::ProbeId;
 use crate::os::{Job, Outcome};
 
@@ -15,6 +16,7 @@ const RUNS_ALONE: usize = 3;
 const STEPS_OF_A_LONG_TEST: u64 = 1_000_000;
 
 /// A test with its baseline.
+#[derive(Clone)]
 pub struct Measured {
     pub test: Test,
     /// In the switched build. `None` for a test that only a plain build will do for.
@@ -23,7 +25,8 @@ pub struct Measured {
     pub wall: Duration,
     pub memory: u64,
     pub printed: u64,
-    pub wrote: bool,
+    /// It uses a file, a port or a service.
+    pub depends_on_the_machine: bool,
     pub(super) ran_no_test: bool,
     /// It is long, and passes with plain copies of the functions too, which stand on other lines.
     pub skips_idle: bool,
@@ -34,13 +37,25 @@ pub struct Measured {
 }
 
 /// The least comes first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Reliability {
     /// It fails at times with no mutant on, so it can kill nothing.
     Flaky,
     /// It may share a file or a port, so it runs with nothing beside it.
     Exclusive,
     Steady,
+}
+
+impl Reliability {
+    /// Gives what must not run beside a test that is this reliable.
+    pub fn isolation(self) -> Isolation {
+        if self == Self::Steady { Isolation::None } else { Isolation::Full }
+    }
+
+    /// Gives the reliability of a test that has failed with no mutant on.
+    pub fn lower(self) -> Self {
+        if self == Self::Steady { Self::Exclusive } else { Self::Flaky }
+    }
 }
 
 /// What a user should know about a test.
@@ -100,12 +115,12 @@ impl Runs<'_> {
         let (passed, failed): (Vec<_>, Vec<_>) = runs.into_iter().partition(passes);
         let (reliability, quirk) = match failed.into_iter().next() {
             Some(Run { outcome, trace }) if passed.is_empty() => {
-                let reached_code = !trace.reached.is_empty() || test.kind() == Kind::WholeSuite;
+                let reached_code = !trace.reached.is_empty() || test.builds_for_itself();
                 return Ok(Err(Box::new(Failing { test, outcome: Some(outcome), reached_code })));
             }
             Some(_) => (Reliability::Flaky, Some(Quirk::Flaky)),
             None if test.runs_alone() => {
-                (Reliability::Exclusive, (test.kind() != Kind::WholeSuite).then_some(Quirk::MustRunAlone))
+                (Reliability::Exclusive, (!test.builds_for_itself()).then_some(Quirk::MustRunAlone))
             }
             None if !self.may_overlap => (Reliability::Steady, None),
             None if changes_the_copy => (Reliability::Exclusive, Some(Quirk::WritesIntoTheCopy)),
@@ -122,6 +137,24 @@ impl Measured {
     /// By steps, which unlike time are the same in every run.
     pub fn is_long(&self) -> bool {
         self.steps >= STEPS_OF_A_LONG_TEST
+    }
+
+    /// Gives what to expect of these tests of one binary, which have the same sandbox, if they share a process.
+    pub fn together(binary: &Target, members: &[&Self]) -> Self {
+        let (all, mut needs) = (|| members.iter(), members[0].needs.clone());
+        all().for_each(|member| needs.add(member.needs.clone()));
+        Self {
+            test: Test::together(binary, all().map(|member| &member.test), false),
+            steps: all().map(|member| member.steps).sum(),
+            wall: all().map(|member| member.wall).sum(),
+            memory: all().map(|member| member.memory).sum(),
+            printed: all().map(|member| member.printed).sum(),
+            depends_on_the_machine: all().any(|member| member.depends_on_the_machine),
+            skips_idle: all().all(|member| member.skips_idle),
+            reliability: all().map(|member| member.reliability).min().unwrap_or(Reliability::Steady),
+            needs,
+            ..members[0].clone()
+        }
     }
 
     pub fn of(test: Test, job: Option<Job>, runs: &[Run], reliability: Reliability) -> Self {
@@ -143,7 +176,7 @@ impl Measured {
             wall: runs.iter().map(|run| run.outcome.wall).max().unwrap_or_default(),
             memory: runs.iter().map(|run| run.outcome.memory).max().unwrap_or_default(),
             printed: runs.iter().map(|run| run.outcome.printed).max().unwrap_or_default(),
-            wrote: runs.iter().any(|run| run.outcome.wrote),
+            depends_on_the_machine: runs.iter().any(|run| run.outcome.depends_on_the_machine()),
             skips_idle: false,
             reliability,
             quirk,

@@ -23,7 +23,7 @@ use crate::error::Result;
 use crate::exec::{
     Executor, Instructions, Isolation, Needs, PlainBuild, Request, Run, Subject, kept_from_passing, threads,
 };
-use crate::harness::{Failure, Kind, LeftOut, LeftOutReason, Libtest, Suite, Test, TestOutcome, compile_only, doctest};
+use crate::harness::{Failure, LeftOut, LeftOutReason, Suite, Test, TestOutcome, compile_only, doctest};
 use crate::ids::{BodyId, ProbeId, TestId};
 use crate::mutate::Catalog;
 use crate::os::{Access, Job, Limit, Limits};
@@ -59,8 +59,9 @@ impl Baseline {
         let Split { near, far, traced } = far_tests::split(left, catalog, mutated, &|test| run_once(&test, executor))?;
         for (tests, mut run) in far {
             run.trace.reached.clear();
+            run.outcome.wall /= tests.len() as u32;
             for test in tests {
-                let job = Some(executor.switched_job(&test)?);
+                let job = Some(executor.listed_job(&test)?);
                 measurements.push(Ok(Measured::of(test, job, std::slice::from_ref(&run), Reliability::Steady)));
             }
         }
@@ -97,7 +98,7 @@ impl Baseline {
 
     /// Then a mutant that passes in the switched build is no survivor yet.
     pub fn needs_plain_builds(&self) -> bool {
-        self.tests.iter().any(|measured| measured.job.is_none() && measured.test.kind().runs_code())
+        self.tests.iter().any(|measured| measured.job.is_none() && measured.test.runs_code())
     }
 
     /// A test that fails alone may need the others of its binary to have run before it, or beside it. Gives those for
@@ -105,9 +106,9 @@ impl Baseline {
     fn join_neighbours(&mut self, failing: Vec<Failing>, executor: &Executor) -> Result<Vec<Failing>> {
         let (mut by_target, mut still_failing) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
         for failure in failing {
-            match failure.test.kind() {
-                Kind::Libtest(target, _) => by_target.entry(target.clone()).or_default().push(failure),
-                _ => still_failing.push(failure),
+            match failure.test.shared_binary() {
+                Some(target) => by_target.entry(target.clone()).or_default().push(failure),
+                None => still_failing.push(failure),
             }
         }
         for (target, failures) in by_target {
@@ -126,13 +127,9 @@ impl Baseline {
 
     fn measure_together(&self, target: &Target, failures: &[Failing], executor: &Executor) -> Result<Option<Measured>> {
         let tests = self.tests.iter().map(|measured| &measured.test).chain(failures.iter().map(|it| &it.test));
-        let names = tests.flat_map(|test| match test.kind() {
-            Kind::Libtest(of, names) if of == target => names,
-            _ => &[],
-        });
-        let names: Vec<_> = names.cloned().sorted().collect();
-        for in_parallel in [false, true].into_iter().filter(|_| names.len() > 1) {
-            let together = Libtest { target: target.clone(), names: names.clone(), in_parallel }.into_test();
+        let tests = tests.filter(|test| test.shared_binary() == Some(target)).collect_vec();
+        for in_parallel in [false, true].into_iter().filter(|_| tests.len() > 1) {
+            let together = Test::together(target, tests.iter().copied(), in_parallel);
             if let Ok(measured) = measure(together, executor)? {
                 return Ok(Some(measured));
             }
@@ -182,8 +179,7 @@ impl Baseline {
                         failure.outcome.as_ref().map(|outcome| failure.test.read(outcome)),
                         Some(TestOutcome::Stopped(Limit::Time) | TestOutcome::Failed(Failure::ExitedEarly))
                     );
-                    is_for_cargo &=
-                        !is_cut_short && !matches!(failure.test.kind(), Kind::Control { .. } | Kind::WholeSuite);
+                    is_for_cargo &= !is_cut_short && failure.test.pair().is_none() && !failure.test.builds_for_itself();
                     accounts.push(refusals::account_of(&failure));
                 }
             }
@@ -206,18 +202,18 @@ impl Baseline {
     }
 
     fn check_something_ran(&self, has_probes: bool) -> Result<()> {
-        let none_reaches = |is_meant: fn(Kind) -> bool| {
-            let meant = || self.tests.iter().filter(|measured| is_meant(measured.test.kind()));
+        let none_reaches = |is_meant: fn(&Test) -> bool| {
+            let meant = || self.tests.iter().filter(|measured| is_meant(&measured.test));
             has_probes
                 && meant().next().is_some()
                 && meant().all(|measured| measured.job.is_some())
-                && !self.reaching.iter().flatten().any(|&test| is_meant(self.tests[test].test.kind()))
+                && !self.reaching.iter().flatten().any(|&test| is_meant(&self.tests[test].test))
         };
-        if none_reaches(|kind| matches!(kind, Kind::Control { .. })) {
+        if none_reaches(|test| test.pair().is_some()) {
             Err(refusals::controls_reach_nothing())
-        } else if none_reaches(|kind| kind == Kind::WholeSuite) {
+        } else if none_reaches(Test::builds_for_itself) {
             Err(refusals::command_reaches_nothing())
-        } else if !self.tests.iter().any(|measured| measured.test.kind().runs_code()) {
+        } else if !self.tests.iter().any(|measured| measured.test.runs_code()) {
             Err(refusals::no_test_ran(&self.left_out))
         } else {
             Ok(())
@@ -227,22 +223,23 @@ impl Baseline {
 
 /// A doctest that fails among others may see that it is merged with them, by `line!` or `type_name` for one.
 fn with_doctests_apart(measurements: Vec<Measurement>, executor: &Executor) -> Result<Vec<Measurement>> {
-    let is_a_doctest = |failing: &Failing| failing.test.kind() == Kind::Doctest;
+    let is_a_doctest = |failing: &Failing| failing.test.is_built_by_rustdoc();
     let has_failed = measurements.iter().any(|it| it.as_ref().is_err_and(|it| is_a_doctest(it)));
     let Some(apart) = has_failed.then(|| executor.doctests_apart()).transpose()?.flatten() else {
         return Ok(measurements);
     };
     let again = |measurement: Measurement| match measurement {
-        Err(failing) if is_a_doctest(&failing) && apart.runnable.contains_key(&failing.test.name) => {
-            measure_job(&executor.job_among(&failing.test, &apart)?, failing.test, executor)
-        }
+        Err(failing) if is_a_doctest(&failing) => match executor.job_among(&failing.test, &apart) {
+            Some(job) => measure_job(&job, failing.test, executor),
+            None => Ok(Err(failing)),
+        },
         other => Ok(other),
     };
     measurements.into_iter().map(again).collect()
 }
 
 fn measure(test: Test, executor: &Executor) -> Result<Measurement> {
-    measure_job(&executor.switched_job(&test)?, test, executor)
+    measure_job(&executor.listed_job(&test)?, test, executor)
 }
 
 /// Nearly every test needs nothing outside its job. One that is refused something, or fails, is measured again in the
@@ -296,7 +293,7 @@ fn measure_with(access: &Access, job: &Job, test: Test, executor: &Executor) -> 
 /// `None` unless it passes.
 fn run_once(test: &Test, executor: &Executor) -> Result<Option<Run>> {
     let (job, instructions) =
-        (&executor.switched_job(test)?, &Instructions { records_reach: true, ..Default::default() });
+        (&executor.listed_job(test)?, &Instructions { records_reach: true, ..Default::default() });
     let limits = Limits { wall: limits(executor).wall.min(LONGEST_BESIDE_ITSELF), ..limits(executor) };
     let request = Request { test: None, job, limits, instructions, access: &tightest() };
     let run = executor.switched_dir.run(request, Isolation::None)?;

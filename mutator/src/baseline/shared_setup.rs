@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::measure::{Measured, Measurement, Quirk};
 use crate::error::Result;
-use crate::harness::{Libtest, Test};
+use crate::harness::Test;
 
 const FEWEST_TESTS: usize = 6;
 const SAMPLED: usize = 3;
@@ -17,13 +17,13 @@ const SHORTEST_SETUP: Duration = Duration::from_millis(200);
 /// The measurements that were made on the way, and the tests that still need one.
 pub fn join(tests: Vec<Test>, measure: &dyn Fn(Test) -> Result<Measurement>) -> Result<(Vec<Measurement>, Vec<Test>)> {
     let (mut measured, mut left) = (Vec::new(), Vec::new());
-    for (target, tests) in &tests.into_iter().chunk_by(Libtest::binary_of) {
+    for (target, tests) in &tests.into_iter().chunk_by(|test| test.shared_binary().cloned()) {
         let tests = tests.collect_vec();
         let Some(target) = target.filter(|_| tests.len() >= FEWEST_TESTS) else {
             left.extend(tests);
             continue;
         };
-        let together = |tests: &[Test]| measure(Libtest::together(&target, tests)).map(std::result::Result::ok);
+        let together = |tests: &[Test]| measure(Test::together(&target, tests, false)).map(std::result::Result::ok);
         let mut sample = Vec::new();
         while sample.len() < SAMPLED && sample.iter().all(is_slow) {
             sample.push(measure(tests[sample.len()].clone())?);
@@ -49,22 +49,21 @@ fn is_slow(measurement: &Measurement) -> bool {
 mod tests {
     use super::*;
     use crate::baseline::Reliability;
-    use crate::build::Target;
-    use crate::harness::Kind;
+    use crate::harness::Tally;
+    use crate::harness::tests::libtest_named;
 
     #[test]
     fn tests_are_joined_only_if_together_they_cost_little_more_than_one() {
-        let target = Target { package: "p".into(), kind: "lib".into(), name: "p".into() };
-        let test = |at: usize| Libtest { target: target.clone(), names: vec![at.to_string()], in_parallel: false };
         for (count, setup, each, expected) in
             [(9, 900, 9, (1, 0)), (9, 9, 900, (3, 6)), (9, 90, 0, (1, 8)), (5, 900, 9, (0, 5))]
         {
             let measure = |test: Test| {
-                let Kind::Libtest(_, names) = test.kind() else { unreachable!() };
-                let wall = Duration::from_millis(setup + each * names.len() as u64);
+                let Tally::Tests(count) = test.tally() else { unreachable!() };
+                let wall = Duration::from_millis(setup + each * count as u64);
                 Ok(Ok(Measured { wall, ..Measured::of(test, None, &[], Reliability::Steady) }))
             };
-            let (measured, left) = join((0..count).map(|at| test(at).into_test()).collect(), &measure).unwrap();
+            let (measured, left) =
+                join((0..count).map(|at| libtest_named(&at.to_string())).collect(), &measure).unwrap();
             assert_eq!((measured.len(), left.len()), expected);
         }
     }

@@ -32,12 +32,11 @@ pub fn scripted(script: &str) -> impl FnMut() -> Option<Run> {
             'p' | 'r' | 'c' => passed,
             'l' => Outcome { left_strays: true, ..passed },
             'f' | 'R' => failed,
-            'e' => Outcome { stderr: "No space left on device (os error 28)".to_owned(), ..failed },
-            'E' => Outcome { stdout: "Os { code: 98, kind: AddrInUse }".to_owned(), ..failed },
+            'e' => Outcome { wrote: true, stderr: "No space left on device (os error 28)".to_owned(), ..failed },
+            'E' => ended(Ending::Signal(9)),
             's' => ended(Ending::Stopped(Limit::Steps)),
             't' => ended(Ending::Stopped(Limit::Time)),
             'd' => ended(Ending::Stopped(Limit::Deadlock)),
-            'n' => ended(Ending::NotStarted("gone".to_owned())),
             _ => return None,
         };
         Some(Run { outcome, trace })
@@ -46,7 +45,7 @@ pub fn scripted(script: &str) -> impl FnMut() -> Option<Run> {
 
 /// An empty `paired_script` stands for one job. `writes` says which runs alone change the working copy.
 fn measured(paired_script: &str, alone: &str, writes: &[bool]) -> Measurement {
-    let mut paired = scripted(if paired_script.is_empty() { "n" } else { paired_script });
+    let mut paired = scripted(if paired_script.is_empty() { "-" } else { paired_script });
     let (mut alone, mut writes) = (scripted(alone), writes.iter());
     let runs = Runs {
         may_overlap: !paired_script.is_empty(),
@@ -98,7 +97,7 @@ fn a_test_has_the_reach_of_all_its_runs_and_the_cost_of_the_dearest() {
         trace: Trace { steps: cost, reached: reached.iter().copied().map(ProbeId::new).collect(), ..Trace::default() },
     };
     let both = Measured::of(test(), None, &[run(1, &[2, 0]), run(9, &[2])], Steady);
-    assert_eq!((both.steps, both.wall.as_secs(), both.memory, both.wrote), (9, 9, 9, true));
+    assert_eq!((both.steps, both.wall.as_secs(), both.memory, both.depends_on_the_machine), (9, 9, 9, true));
 
     let mut baseline = baseline_of([measured_test(Steady)]);
     assert!(!baseline.needs_plain_builds());

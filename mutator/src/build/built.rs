@@ -47,7 +47,7 @@ pub struct Built {
     pub asked_for: Vec<Utf8PathBuf>,
     /// Those of them that had to be compiled.
     pub compiled: Vec<Utf8PathBuf>,
-    /// Warnings of lints that a plain build denies.
+    /// Warnings of lints that a plain build denies, and of each use of a constant that has twins.
     pub lints: Vec<Diagnostic>,
     /// The folder of each path dependency that lies outside the workspace.
     pub outside_packages: BTreeSet<Utf8PathBuf>,
@@ -76,8 +76,18 @@ impl BuildFailure {
     }
 
     pub fn rejection(&self) -> Rejection {
+        self.errors.first().map_or_else(|| Rejection::Error(self.cause()), rejection)
+    }
+
+    /// Gives the first error of the compiler, or else of Cargo.
+    pub fn cause(&self) -> String {
         let from_cargo = || self.log.lines().find(|line| line.starts_with("error")).unwrap_or("the build failed");
-        self.errors.first().map_or_else(|| Rejection::Error(mask(from_cargo())), rejection)
+        mask(self.errors.first().map_or_else(from_cargo, |error| &error.message))
+    }
+
+    /// Says whether the compiler has found fault with some code. A linker, a full disk or a killed compiler does not.
+    pub fn points_at_code(&self) -> bool {
+        self.errors.iter().any(|error| !error.spans.is_empty())
     }
 
     /// If not, the machine or a dependency may be the cause.

@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 
+use crate::ids::ItemId;
 use crate::mutate::Catalog;
 use crate::secrets::mask;
-use crate::weave::{CompileError, ENDLESS_CONSTANT, Place, Rejection};
+use crate::weave::{CompileError, ENDLESS_CONSTANT, Place, Rejection, USE_MARKER, WovenFiles};
 use crate::workspace::relative_to;
 
 /// Lints that are denied by default, say that code is wrong rather than untidy, and can follow from one edit.
@@ -45,13 +46,34 @@ pub fn outermost_call(span: &DiagnosticSpan) -> &DiagnosticSpan {
     span.expansion.as_ref().map_or(span, |expansion| outermost_call(&expansion.span))
 }
 
-pub fn compile_errors(diagnostics: &[Diagnostic], root: &Utf8Path, catalog: &Catalog) -> Vec<CompileError> {
+/// Finds the bytes of a woven file that a span stands for. A span in an included copy stands for the whole `include!`.
+pub fn places<'a>(
+    root: &'a Utf8Path,
+    catalog: &'a Catalog,
+    woven: &'a WovenFiles,
+) -> impl Fn(&DiagnosticSpan) -> Option<Place> {
     let index: HashMap<_, _> = catalog.files.iter_enumerated().map(|(at, file)| (file.path.as_path(), at)).collect();
-    let place = |span: &DiagnosticSpan| {
-        let call = outermost_call(span);
-        let file = *index.get(source_path(root, call.file_name.as_ref()).as_path())?;
-        Some(Place { file, range: call.byte_start as usize..call.byte_end as usize })
-    };
+    let included = woven.iter_enumerated().flat_map(|(file, woven)| woven.included.iter().map(move |it| (file, it)));
+    let included: HashMap<_, _> =
+        included.map(|(file, it)| (it.path.as_str(), Place { file, range: it.place.clone() })).collect();
+    move |span| {
+        included.get(&*span.file_name).cloned().or_else(|| {
+            let file = *index.get(source_path(root, span.file_name.as_ref()).as_path())?;
+            Some(Place { file, range: span.byte_start as usize..span.byte_end as usize })
+        })
+    }
+}
+
+/// Gives the item that this warning reports a use of, if that item has twins.
+pub fn used_item(diagnostic: &Diagnostic) -> Option<ItemId> {
+    diagnostic.message.rsplit_once(USE_MARKER)?.1.parse().ok().map(ItemId::new)
+}
+
+pub fn compile_errors<'a>(
+    diagnostics: impl IntoIterator<Item = &'a Diagnostic>,
+    place: &dyn Fn(&DiagnosticSpan) -> Option<Place>,
+) -> Vec<CompileError> {
+    let place = |span: &DiagnosticSpan| place(outermost_call(span));
     let error = |diagnostic: &Diagnostic| {
         let (primary, secondary): (Vec<_>, Vec<_>) = diagnostic.spans.iter().partition(|span| span.is_primary);
         let notes =
@@ -63,7 +85,7 @@ pub fn compile_errors(diagnostics: &[Diagnostic], root: &Utf8Path, catalog: &Cat
             related: secondary.into_iter().chain(notes).filter_map(place).collect(),
         }
     };
-    diagnostics.iter().map(error).collect()
+    diagnostics.into_iter().map(error).collect()
 }
 
 /// A path that the compiler gave, as the catalog would have it.

@@ -10,16 +10,18 @@ use anyhow::Context;
 use camino::Utf8Path;
 
 use super::copy::Overlay;
+use super::diagnostics::errors_in;
 use super::directory::BuildDir;
 use super::unit::Unit;
 use super::work::WorkDir;
-use crate::error::Result;
-use crate::os::{Job, Limits, Pool};
+use crate::error::{Error, Result};
+use crate::os::{Ending, Job, Limits, Outcome, Pool};
 
 /// The switched build may have been incremental, and this is not.
 const TIME_FLOOR: Duration = Duration::from_secs(60);
 const TIME_FACTOR: u32 = 20;
 const MEMORY_LIMIT: u64 = 16 << 30;
+const ROOM_NEEDED: usize = 4 << 20;
 
 pub struct Emitter<'a> {
     work: &'a WorkDir,
@@ -46,11 +48,24 @@ impl<'a> Emitter<'a> {
     ) -> Result<Option<String>> {
         self.with_copy(texts, |directory, file| {
             let job = Job { folder: Some(directory.root().to_owned()), ..unit.job(&arguments(file.as_std_path())) };
-            // A compiler that writes nothing must not be taken to have repeated its last output.
-            fs::write(file, "").with_context(|| format!("cannot write {file}"))?;
-            let has_compiled =
-                self.pool.run(&job.env(variable, value), self.limits, &directory.protection())?.succeeded();
-            Ok(has_compiled.then(|| fs::read_to_string(file).ok()).flatten())
+            let job = job.args(["--error-format=json"]).env(variable, value);
+            let compile = || {
+                // A compiler that writes nothing must not be taken to have repeated its last output.
+                fs::write(file, "").with_context(|| format!("cannot write {file}"))?;
+                self.pool.run(&job, self.limits, &directory.protection())
+            };
+            let may_be_the_machine = |outcome: &Outcome| {
+                !outcome.succeeded() && errors_in(&outcome.stderr).all(|error| error.spans.is_empty())
+            };
+            let outcome = compile().and_then(|first| if may_be_the_machine(&first) { compile() } else { Ok(first) })?;
+            if outcome.was_killed() || matches!(outcome.ending, Ending::NotStarted(_)) {
+                return Err(Error::own_fault(format!("in both tries at a proof, the compiler {}", outcome.ending)));
+            }
+            if may_be_the_machine(&outcome) {
+                // On a full disk this fails too.
+                fs::write(file, vec![0; ROOM_NEEDED]).with_context(|| format!("cannot write {file}"))?;
+            }
+            Ok(outcome.succeeded().then(|| fs::read_to_string(file).ok()).flatten())
         })
     }
 

@@ -13,8 +13,11 @@ use crate::os::Job;
 use crate::os::process::environment;
 use crate::os::shared_memory::SLOT_VARIABLE;
 
-/// The name of the build directory that holds woven source.
+/// These are the names of the build directories that hold woven source: the survey build, and the exact build in the
+/// user's profile or optimised. Cargo is not told of the optimisation, so the two exact builds must not share a directory.
 pub const SWITCHED: &str = "switched";
+pub const EXACT: &str = "exact";
+pub const OPTIMISED_EXACT: &str = "exact-optimised";
 
 /// Wraps rustc for the workspace's own crates.
 pub const RUSTC_SHIM: &str = "bin/mutator-rustc";
@@ -113,7 +116,11 @@ pub fn own_program() -> io::Result<&'static PathBuf> {
 }
 
 pub fn is_switched(build_dir: &Utf8Path) -> bool {
-    build_dir.file_name() == Some(SWITCHED)
+    matches!(build_dir.file_name(), Some(SWITCHED | EXACT | OPTIMISED_EXACT))
+}
+
+pub fn is_optimised(build_dir: &Utf8Path) -> bool {
+    build_dir.file_name() == Some(OPTIMISED_EXACT)
 }
 
 pub fn work_dir_of(build_dir: &Utf8Path) -> &Utf8Path {

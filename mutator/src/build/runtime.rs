@@ -12,12 +12,12 @@ use super::layout::channels_folder;
 const FILES: [(&str, &str); 10] = [
     ("lib.rs", include_str!("../../runtime/lib.rs")),
     ("channel.rs", include_str!("../../runtime/channel.rs")),
-    ("cycle.rs", include_str!("../../runtime/cycle.rs")),
     ("either.rs", include_str!("../../runtime/either.rs")),
     ("expansions.rs", include_str!("../../runtime/expansions.rs")),
     ("futex.rs", include_str!("../../runtime/futex.rs")),
     ("idle.rs", include_str!("../../runtime/idle.rs")),
     ("process.rs", include_str!("../../runtime/process.rs")),
+    ("threads.rs", include_str!("../../runtime/threads.rs")),
     ("trial.rs", include_str!("../../runtime/trial.rs")),
     ("values.rs", include_str!("../../runtime/values.rs")),
 ];

@@ -1,4 +1,4 @@
-//! Builds the switched copy: weave, build, take back what the compiler rejects, and build again.
+//! Makes a woven build, which is the survey build or an exact one: weave, build, take back what the compiler rejects, and build again.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
@@ -12,20 +12,21 @@ use serde::{Deserialize, Serialize};
 
 use super::built::{BuildFailure, Built};
 use super::cargo::Cargo;
-use super::diagnostics::{DENIED_LINTS, compile_errors, source_path};
+use super::diagnostics::{DENIED_LINTS, compile_errors, places, source_path, used_item};
 use super::directory::BuildDir;
 use super::doctest_report::Doctests;
-use super::layout::work_dir_of;
+use super::included::weave_into;
+use super::layout::{is_optimised, work_dir_of};
 use super::outside::OutsideFiles;
-use super::outside_uses::OtherCode;
 use super::runtime;
 use super::unit::Unit;
+use super::unseen_uses::UnseenUses;
 use crate::config::TomlFile;
 use crate::error::{Error, Result};
 use crate::ids::{BodyId, MutantId};
 use crate::mutate::Catalog;
 use crate::os::{Confinement, Limits, Pool};
-use crate::weave::{Depth, Plan, Progress, WovenFiles, weave};
+use crate::weave::{COPIES_FOLDER, Depth, Detour, Plan, Progress, WovenFiles, weave};
 use crate::workspace::parse_cfgs;
 
 pub struct Switched {
@@ -44,10 +45,18 @@ pub struct Switched {
     /// How often Cargo had something to compile.
     pub rounds: usize,
     pub longest_build: Duration,
+    /// The mutator has had it optimised, which the user's profile does not ask for.
+    pub is_optimised: bool,
     /// The bodies that a build script or a procedural macro of the workspace may run.
     compile_time_bodies: BTreeSet<BodyId>,
     /// A crate from outside may depend on the workspace's own, and do anything with them in the compiler.
     pub may_be_used_from_outside: bool,
+}
+
+/// What a woven build is to hold besides the executables that Cargo makes.
+#[derive(Clone, Copy, Debug)]
+pub struct Wanted {
+    pub has_doctests: bool,
 }
 
 /// What an earlier run arrived at. It holds for as long as Cargo finds nothing to compile.
@@ -63,6 +72,7 @@ struct Builder<'a> {
     catalog: &'a Catalog,
     cargo: &'a Cargo<'a>,
     directory: &'a mut BuildDir,
+    wanted: Wanted,
     runtime_version: String,
     rounds: usize,
     longest_build: Duration,
@@ -71,7 +81,7 @@ struct Builder<'a> {
 
 pub fn build_switched(
     catalog: &Catalog,
-    first_plan: Plan,
+    (first_plan, wanted): (Plan, Wanted),
     cargo: &Cargo,
     directory: &mut BuildDir,
 ) -> Result<Switched> {
@@ -84,6 +94,7 @@ pub fn build_switched(
         catalog,
         cargo,
         directory,
+        wanted,
         runtime_version,
         rounds: 0,
         longest_build: Duration::ZERO,
@@ -102,17 +113,7 @@ pub fn build_switched(
         let _ = fs::write(&memo_file, serde_json::to_vec(&memo).unwrap_or_default());
     }
     // Not in the memo, whose plan must weave to the text that was built. Cargo repeats its warnings.
-    if !switched.built.lints.is_empty() {
-        let lints = compile_errors(&switched.built.lints, builder.directory.root(), catalog);
-        let lowered = lints_that_may_be_lowered(catalog, &switched.units);
-        switched.plan.apply_lints(&weave(catalog, &switched.plan), &lints, &lowered);
-    }
-    switched.plan.rebuild_line_readers(catalog);
-    switched.plan.rebuild_endless_twins(catalog);
-    if !switched.plan.twins.is_empty() {
-        let other_code = OtherCode::read(catalog, &switched.units, builder.directory);
-        switched.plan.withdraw_twins(catalog, |twins| other_code.may_use(twins));
-    }
+    builder.apply_warnings(&mut switched);
     Ok(switched)
 }
 
@@ -154,8 +155,9 @@ impl Switched {
         Ok(answers.into_iter().flatten().into_group_map())
     }
 
-    /// Adds what this build has read from beyond the workspace.
-    pub fn add_outside_files(&self, outside: &mut OutsideFiles, directory: &BuildDir) {
+    /// Gives the files that are `known`, and those that this build has read from beyond the workspace.
+    pub fn with_outside_files(&self, known: &OutsideFiles, directory: &BuildDir) -> OutsideFiles {
+        let mut outside = known.clone();
         self.built.outside_packages.iter().for_each(|folder| outside.add_package(folder, directory.users_root()));
         let paths = self
             .units
@@ -164,6 +166,7 @@ impl Switched {
             .unique()
             .filter_map(|path| directory.root().join(path).canonicalize_utf8().ok());
         outside.add(paths.filter(|path| !path.starts_with(&directory.folder)));
+        outside
     }
 
     /// No switch is on while the compiler runs a macro or a build script, and no test is seen to reach it.
@@ -175,7 +178,7 @@ impl Switched {
             file.is_proc_macro || packages.contains(&file.package.as_str())
         };
         self.compile_time_bodies = catalog.bodies.indices().filter(is_run_there).chain(included).collect();
-        self.plan.withdraw(catalog, &self.compile_time_bodies, Depth::Marked);
+        self.plan.withdraw(catalog, &self.compile_time_bodies, Depth::Marked, Detour::RunsInTheBuild);
     }
 
     /// Then a build of the mutant belongs in the sandbox.
@@ -187,11 +190,33 @@ impl Switched {
 impl Builder<'_> {
     fn key(&self, plan: &Plan) -> String {
         let mut hasher = blake3::Hasher::new();
-        for woven in weave(self.catalog, plan) {
+        for woven in weave(self.catalog, plan, &self.directory.folder) {
             hasher.update(woven.text.as_bytes());
+            woven.included.iter().for_each(|copy| _ = hasher.update(copy.text.as_bytes()));
         }
-        let settings = format!("{plan:?} {:?} {:?} {}", self.cargo.options, self.cargo.toolchain, self.runtime_version);
+        let settings = (plan, self.wanted, self.cargo.options, self.cargo.toolchain, &self.runtime_version);
+        let settings = format!("{settings:?}");
         hasher.update(settings.as_bytes()).finalize().to_string()
+    }
+
+    /// Takes back what the compiler's warnings speak against: mutants that a lint refuses, and twins that miss a use.
+    fn apply_warnings(&self, Switched { plan, built, units, .. }: &mut Switched) {
+        let (catalog, root) = (self.catalog, self.directory.root());
+        if !built.lints.is_empty() {
+            let woven = weave(catalog, plan, &self.directory.folder);
+            let place = places(root, catalog, &woven);
+            let lints = compile_errors(built.lints.iter().filter(|lint| used_item(lint).is_none()), &place);
+            plan.apply_lints(catalog, &woven, &lints, &lints_that_may_be_lowered(catalog, units));
+            let uses = built.lints.iter().filter_map(|lint| Some((used_item(lint)?, place(lint.spans.first()?))));
+            plan.check_uses(catalog, &woven, &uses.collect_vec());
+        }
+        plan.rebuild_endless_twins(catalog);
+        let macros = units
+            .iter()
+            .filter(|unit| unit.runs_in_the_compiler() && !unit.is_build_script() && !plan.twins.is_empty());
+        let texts = macros.flat_map(|unit| &unit.files).filter_map(|path| fs::read_to_string(root.join(path)).ok());
+        let in_macros = UnseenUses::of(texts.collect_vec().iter().map(String::as_str));
+        plan.withdraw_twins(catalog, |item| in_macros.may_name(catalog, item));
     }
 
     fn resume(&mut self, memo: Memo) -> Result<Option<Switched>> {
@@ -209,8 +234,12 @@ impl Builder<'_> {
     }
 
     fn build(&mut self, mut plan: Plan) -> Result<Switched> {
+        let (catalog, in_docs) = (self.catalog, UnseenUses::in_docs(self.catalog, self.directory));
         loop {
-            plan.choose_twins(self.catalog);
+            plan.choose_twins(catalog);
+            plan.withdraw_twins(catalog, |item| {
+                catalog.outline.items[item].is_public && in_docs.may_name(catalog, item)
+            });
             let (woven, attempt) = self.attempt(&plan)?;
             match attempt {
                 Ok(built) => {
@@ -223,7 +252,7 @@ impl Builder<'_> {
                     }
                 }
                 Err(failure) => {
-                    let errors = compile_errors(&failure.errors, self.directory.root(), self.catalog);
+                    let errors = compile_errors(&failure.errors, &places(self.directory.root(), catalog, &woven));
                     if plan.apply_errors(self.catalog, &woven, &errors) == Progress::None {
                         self.bisect(&mut plan)?;
                     }
@@ -259,12 +288,16 @@ impl Builder<'_> {
     }
 
     fn attempt(&mut self, plan: &Plan) -> Result<(WovenFiles, std::result::Result<Built, BuildFailure>)> {
-        let woven = weave(self.catalog, plan);
+        let woven = weave_into(self.catalog, plan, &self.directory.folder)?;
         let changed = self.catalog.files.iter().zip(&woven).filter(|(file, woven)| file.text != woven.text);
         let stamped = |text: &str| format!("{text} // runtime {}", self.runtime_version);
         self.directory.show(changed.map(|(file, woven)| (file.path.clone(), stamped(&woven.text))).collect())?;
         let started = Instant::now();
-        let attempt = self.cargo.build(self.directory, Limits::NONE)?;
+        let attempt = match self.cargo.build(self.directory, Limits::NONE)? {
+            // The machine may have been the cause.
+            Err(failure) if !failure.points_at_code() => self.cargo.build(self.directory, Limits::NONE)?,
+            attempt => attempt,
+        };
         self.longest_build = self.longest_build.max(started.elapsed());
         if let Err(failure) = &attempt {
             let messages = failure.errors.iter().filter_map(|error| error.rendered.as_deref()).unique();
@@ -278,7 +311,7 @@ impl Builder<'_> {
 
     fn doctests(&mut self, built: &Built) -> Result<Doctests> {
         self.directory.show_original()?;
-        self.cargo.doctests(self.directory, built)
+        if self.wanted.has_doctests { self.cargo.doctests(self.directory, built) } else { Ok(Doctests::default()) }
     }
 
     /// Then a crate from there may use one of the workspace.
@@ -300,6 +333,7 @@ impl Builder<'_> {
                 .iter()
                 .filter(is_meant)
                 .flat_map(|unit| &unit.files)
+                .filter(|path| !path.starts_with(self.directory.folder.join(COPIES_FOLDER)))
                 .unique()
                 .map(|path| source_path(self.directory.root(), path))
                 .collect_vec()
@@ -320,6 +354,7 @@ impl Builder<'_> {
             product_files,
             rounds: self.rounds,
             longest_build: self.longest_build,
+            is_optimised: is_optimised(&self.directory.folder),
         }
     }
 }

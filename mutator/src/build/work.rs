@@ -7,7 +7,7 @@ use anyhow::Context;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::directory::{BuildDir, empty_folder};
-use super::layout::{SWITCHED, channels_folder};
+use super::layout::{EXACT, OPTIMISED_EXACT, SWITCHED, channels_folder};
 use super::leftovers::Leftovers;
 use super::runtime;
 use super::seed::seed;
@@ -118,6 +118,10 @@ impl WorkDir {
 
     pub fn switched_dir(&self) -> Result<BuildDir> {
         BuildDir::open(self.folder().join(SWITCHED), self.snapshot.clone())
+    }
+
+    pub fn exact_dir(&self, is_optimised: bool) -> Result<BuildDir> {
+        self.plain_dir(if is_optimised { OPTIMISED_EXACT } else { EXACT })
     }
 
     /// For a call of rustc alone, which finds its dependencies in the switched build.

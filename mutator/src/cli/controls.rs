@@ -7,7 +7,6 @@ use super::flags::prepare_for_jobs;
 use super::output::print;
 use super::progress::progress;
 use crate::error::{Error, Exit, Result};
-use crate::harness::Kind;
 use crate::pipeline::{self, Finished};
 use crate::report::text::{counted, plain};
 
@@ -20,10 +19,7 @@ pub fn review(arguments: &RunArguments) -> Result<Exit> {
     }
     let (Finished { report, failure, tests }, _) = pipeline::review(&settings, false, &progress())?;
     failure.map_or(Ok(()), Err)?;
-    let controls = tests.iter().filter_map(|side| match side.test.kind() {
-        Kind::Control { pair } => Some((pair, side)),
-        _ => None,
-    });
+    let controls = tests.iter().filter_map(|side| Some((side.test.pair()?, side)));
     let pairs = controls.chunk_by(|(pair, _)| *pair);
     let (mut pair_count, mut idle_pairs, mut idle_sides) = (0, Vec::new(), Vec::new());
     for (pair, sides) in &pairs {

@@ -16,7 +16,7 @@ pub fn review(arguments: &RunArguments, lifts_skips: bool) -> Result<Exit> {
     let settings = prepare_for_jobs(arguments.settings()?)?;
     let (Finished { report, failure, tests }, lifted) = pipeline::review(&settings, lifts_skips, &progress())?;
     failure.map_or(Ok(()), Err)?;
-    let spare: Vec<_> = tests.iter().filter(|it| it.test.kind().runs_code() && !it.has_killed_alone).collect();
+    let spare: Vec<_> = tests.iter().filter(|it| it.test.runs_code() && !it.has_killed_alone).collect();
     for summary in &spare {
         let label = if summary.has_killed { "NONE OF ITS OWN" } else { "KILLS NOTHING  " };
         print(&format!("{label}  {}\n", plain(&summary.test.name)));

@@ -100,7 +100,7 @@ fn changed_files(run: &Run, touched: &Touched, of_files: &OfFiles) -> Vec<Accoun
         }
         let owner = settings.workspace.package_of(path).filter(|package| package.may_hold_a_module_at(path))?;
         let is_hidden = selection.narrowing.hidden_modules.contains(path);
-        let may_be_built = observed.compiled_files.is_empty() || observed.compiled_files.contains(path);
+        let may_be_built = observed.compiled.files.is_empty() || observed.compiled.files.contains(path);
         if !settings.packages.contains(&owner.name) {
             Some(of_another_package(run))
         } else if !is_hidden && !unparsed.contains(path) {

@@ -19,6 +19,10 @@ pub fn main_cause(steps: &[Step], tests: &[(&str, TimeSpent)]) -> Option<String>
                     with `--no-doctests` or `--lib`"
             .to_owned(),
         "baseline" => "the tests with no mutant on. Leave slow ones out with `-- --skip NAME`".to_owned(),
+        "clear" => format!(
+            "{} that passed the first tests, each run again as its real text. Leave slow tests out with `-- --skip NAME`",
+            counted(step.count, "mutant")
+        ),
         "rebuild" => format!(
             "{} that no switch fits, each with a build of its own. `--no-doctests` makes those builds smaller",
             counted(step.count, "mutant")

@@ -8,7 +8,7 @@ use crate::config::Settings;
 use crate::ids::MutantId;
 use crate::mutate::Catalog;
 use crate::report::{Mutant, Report, Shifts, Verdict, follow};
-use crate::results::State;
+use crate::results::Stage;
 
 /// Where an open mutant of the last report is now.
 #[derive(Clone, Copy, PartialEq)]
@@ -77,10 +77,10 @@ impl<'a> Earlier<'a> {
             let survival = was.survival.as_ref().and_then(|survival| self.shifts.survival(survival));
             match whereabouts {
                 Whereabouts::Here(id) => {
-                    let stays_open = match results.state(id) {
-                        State::Unselected => catalog.mutants[id].skipped.is_none(),
+                    let stays_open = match results.state(id).stage {
+                        Stage::Unselected => catalog.mutants[id].skipped.is_none(),
                         // A pending one may never have been part of any build.
-                        State::NotBuilt => was.verdict != Verdict::Pending,
+                        Stage::NotBuilt => was.verdict != Verdict::Pending,
                         _ => false,
                     };
                     stays_open.then(|| Mutant { verdict: was.verdict, survival, ..unjudged(catalog, id) })

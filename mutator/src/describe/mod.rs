@@ -4,6 +4,7 @@ mod acceptances;
 mod account;
 mod cases;
 mod cost;
+mod detours;
 mod earlier;
 mod mutants;
 mod remarks;
@@ -20,7 +21,7 @@ use std::collections::HashSet;
 pub use earlier::Earlier;
 pub use mutants::unjudged;
 pub use remarks::selection_notes;
-pub use run::{Observations, Run, Stop, TestSummary};
+pub use run::{Compiled, Observations, Run, Stop, TestSummary};
 pub use settings::described;
 pub use suggestions::{Found, Searched, add_suggestions, case_of};
 

@@ -1,5 +1,6 @@
 //! From a mutant's state to its verdict, with the grounds for it.
 
+use super::detours::because;
 use super::run::Run;
 use super::survivors::survival;
 use super::unseen::{UnbuiltTests, advice_on, why_not_built};
@@ -7,7 +8,7 @@ use crate::ids::MutantId;
 use crate::mutate::{BadSyntax, Catalog};
 use crate::os::{Limit, Refusal};
 use crate::report::{self, Mutant, Proof, Span, Survival, Verdict};
-use crate::results::{Build, Claim, Doubt, MutantResult, State};
+use crate::results::{Build, Claim, Doubt, MutantResult, Stage};
 use crate::secrets::mask;
 use crate::source::SkipReason;
 use crate::weave::Rejection;
@@ -29,6 +30,7 @@ pub fn unjudged(catalog: &Catalog, mutant: MutantId) -> Mutant {
         replacement: mutant.edit.replacement.clone(),
         verdict: if mutant.skipped.is_some() { Verdict::Skipped } else { Verdict::Pending },
         rebuilt: false,
+        route: None,
         killed_by: None,
         reason: mutant.skipped.as_ref().map(skipped),
         lint: None,
@@ -49,12 +51,15 @@ pub fn judged(run: &Run, id: MutantId, unbuilt_tests: &[UnbuiltTests]) -> Mutant
     if let Some(claim) = state.no_op() {
         return Mutant { verdict: Verdict::NoOp, proof: Some(proof(claim)), ..mutant };
     }
-    match state {
-        State::NotBuilt => {
+    match state.stage {
+        Stage::NotBuilt => {
             Mutant { verdict: Verdict::NotBuilt, reason: Some(why_not_built(run, &run.catalog.mutants[id])), ..mutant }
         }
-        State::Tested { result, build, .. } => {
-            let mut mutant = with_result(run, id, &result, Mutant { rebuilt: build == Build::Plain, ..mutant });
+        Stage::Decided(build, result) => {
+            let (rebuilt, route) = (build == Build::Own, state.detour.map(because).map(str::to_owned));
+            // A mutant that was to get a build of its own may have been caught before it came to that.
+            let route = route.filter(|_| rebuilt || state.cleared_in < Build::Own);
+            let mut mutant = with_result(run, id, &result, Mutant { rebuilt, route, ..mutant });
             if let Some(survival) = &mut mutant.survival {
                 let function = &run.catalog.bodies[run.catalog.body_of(&run.catalog.mutants[id])].name;
                 survival.to_kill += &advice_on(unbuilt_tests, function, survival.kind != report::Kind::NeverReached);
@@ -99,6 +104,9 @@ fn with_result(run: &Run, id: MutantId, result: &MutantResult, mut mutant: Mutan
         MutantResult::Killed(_, failure) => (Verdict::Killed, Some(failure.to_string())),
         MutantResult::Runaway(_, limit) => (Verdict::Runaway, Some(limit.to_string())),
         MutantResult::BuildRunaway(limit) => (Verdict::Runaway, Some(format!("its build {limit}"))),
+        MutantResult::BuildBrokeDown(cause) => {
+            (Verdict::Flaky, Some(format!("its build kept failing with no error in the code: {cause}")))
+        }
         MutantResult::Refused(killer, refusal) => {
             let whose = if killer.is_some() { "" } else { "its build " };
             (Verdict::Runaway, Some(format!("{whose}failed after the sandbox refused {refusal}")))
@@ -161,7 +169,6 @@ fn rejected(rejection: &Rejection) -> String {
 fn cause(limit: Limit) -> report::Limit {
     match limit {
         Limit::Steps => report::Limit::Steps,
-        Limit::Cycle => report::Limit::Cycle,
         Limit::Time => report::Limit::Time,
         Limit::Deadlock => report::Limit::Deadlock,
         Limit::Memory => report::Limit::Memory,

@@ -8,7 +8,7 @@ use super::unseen::UnbuiltTests;
 use crate::baseline::Quirk;
 use crate::config::{ChosenBy, LeftOutGroup, Settings};
 use crate::exec::Needs;
-use crate::harness::Kind;
+use crate::harness::Tally;
 use crate::mutate::Catalog;
 use crate::os::Network;
 use crate::report::text::counted;
@@ -74,13 +74,11 @@ pub fn suite(Run { settings, observed, .. }: &Run, unbuilt: &[UnbuiltTests]) -> 
     for TestSummary { test, quirk, needs, .. } in &observed.tests {
         suite.remarks.extend(quirk.map(|found| Remark::new(&test.name, quirk_of_a_test(found))));
         suite.remarks.extend(needs_of_a_test(needs).map(|says| Remark::new(&test.name, mask(&says))));
-        match test.kind() {
-            Kind::Control { .. } => suite.controls += 1,
-            Kind::Doctest => suite.doctests += 1,
-            // The counts are of what ran.
-            Kind::CompileOnly(_) => {}
-            Kind::Libtest(_, names) if *quirk == Some(Quirk::SharesItsSetup) => suite.tests += names.len(),
-            Kind::Libtest(..) | Kind::Program(_) | Kind::Nextest(_) | Kind::WholeSuite => suite.tests += 1,
+        match test.tally() {
+            Tally::Control => suite.controls += 1,
+            Tally::Doctest => suite.doctests += 1,
+            Tally::Tests(count) => suite.tests += if *quirk == Some(Quirk::SharesItsSetup) { count } else { 1 },
+            Tally::Nothing => {}
         }
     }
     suite

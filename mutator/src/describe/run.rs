@@ -20,7 +20,7 @@ use crate::report::{Provenance, Report, Survival};
 use crate::results::{Results, Resumed};
 use crate::select::Selection;
 use crate::source::{ConditionalTests, OtherFiles};
-use crate::testing::TimeSpent;
+use crate::testing::{MutantRunner, TimeSpent};
 
 pub struct Run<'a> {
     pub settings: &'a Settings,
@@ -38,13 +38,7 @@ pub struct Run<'a> {
 /// What the steps have learnt besides each mutant's state. A run that ends early has only some of it.
 #[derive(Default)]
 pub struct Observations {
-    /// Every file that the compiler read.
-    pub compiled_files: HashSet<Utf8PathBuf>,
-    /// Those of them that went into a mutated library or program.
-    pub product_files: BTreeSet<Utf8PathBuf>,
-    /// By package, what `cfg` could ask about in each of its crates.
-    pub configurations: HashMap<String, Vec<Vec<Cfg>>>,
-    pub test_targets: HashSet<Target>,
+    pub compiled: Compiled,
     pub resumed: Option<Resumed>,
     pub tests: IndexVec<TestId, TestSummary>,
     pub left_out: Vec<LeftOut>,
@@ -54,7 +48,19 @@ pub struct Observations {
     pub earlier_survivals: HashMap<String, Survival>,
     /// The name of each test that was found, whether or not it was run.
     pub listed_tests: Vec<String>,
+}
+
+/// What the survey build has compiled.
+#[derive(Default)]
+pub struct Compiled {
+    /// Every file that the compiler read with the features that the user asked for.
+    pub files: HashSet<Utf8PathBuf>,
+    /// Those of them that went into a mutated library or program.
+    pub product_files: BTreeSet<Utf8PathBuf>,
     pub files_of_all_units: Vec<Utf8PathBuf>,
+    /// By package, what `cfg` could ask about in each of its crates.
+    pub configurations: HashMap<String, Vec<Vec<Cfg>>>,
+    pub test_targets: HashSet<Target>,
     pub has_outside_packages: bool,
 }
 
@@ -66,6 +72,14 @@ pub struct TestSummary {
     /// It alone has caught some mutant.
     pub has_killed_alone: bool,
     pub time: TimeSpent,
+}
+
+impl TestSummary {
+    pub fn of(test: TestId, MutantRunner { baseline, health, .. }: &MutantRunner) -> Self {
+        let (measured, quirk, health) = (&baseline.tests[test], health.quirk(baseline, test), health.of(test));
+        let (has_killed, has_killed_alone, time) = (health.has_killed, health.has_killed_alone, health.time);
+        Self { test: measured.test.clone(), quirk, needs: measured.needs.clone(), has_killed, has_killed_alone, time }
+    }
 }
 
 pub enum Stop {

@@ -10,7 +10,7 @@ use crate::harness::doctest;
 use crate::harness::tests::libtest;
 use crate::report::word;
 use crate::results::tests::{catalog, claim, result, results_of};
-use crate::results::{Build, State};
+use crate::results::{Build, Stage, State};
 use crate::select::{Narrowing, Selection};
 use crate::source::OtherFiles;
 
@@ -40,16 +40,18 @@ impl Case {
 
     /// Each mutant is given as `CLAIM, PROGRESS`, where `-` is no claim.
     fn report(&self, mutants: [&str; 2], stop: Option<Stop>) -> Report {
-        let state =
-            |mutant: &str| match mutant.split_once(", ").map(|(claimed, progress)| (claim(claimed), progress)).unwrap()
-            {
-                (Some(claim), "proven") => State::Proven(claim),
-                (claim, "queued") => State::Queued { build: Build::Switched, claim },
-                (claim, "awaits a build") => State::Queued { build: Build::Plain, claim },
-                (claim, "partly tested") => State::PartlyTested { result: result("survived"), claim },
-                (_, "not built") => State::NotBuilt,
-                (claim, word) => State::Tested { result: result(word), build: Build::Plain, claim },
+        let state = |mutant: &str| {
+            let (claimed, progress) = mutant.split_once(", ").unwrap();
+            let stage = match progress {
+                "proven" => Stage::Proven,
+                "queued" => Stage::Queued(Build::Survey, Default::default()),
+                "awaits a build" => Stage::Queued(Build::Own, Default::default()),
+                "unvouched" => Stage::Caught(Build::Survey, result("killed")),
+                "not built" => Stage::NotBuilt,
+                word => Stage::Decided(Build::Own, result(word)),
             };
+            State { claim: claim(claimed), ..State::new(stage) }
+        };
         let (Self { settings, other_files, observed }, catalog) = (self, &catalog());
         let (selection, results) =
             (&Selection::new(catalog, &settings.select, Narrowing::default()), &results_of(mutants.map(state)));
@@ -77,7 +79,7 @@ fn a_proof_stands_only_where_no_run_contradicts_it() {
     let case = Case::new(Scope::default());
     for (mutants, verdicts, false_proofs) in [
         (["-, queued", "-, flaky"], ["pending", "flaky"], 0),
-        (["-, partly tested", "guard, not built"], ["pending", "not-built"], 0),
+        (["-, unvouched", "guard, not built"], ["pending", "not-built"], 0),
         (["-, runaway", "-, slow build"], ["runaway", "runaway"], 0),
         (["guard, proven", "guard, awaits a build"], ["no-op", "pending"], 0),
         (["guard, survived", "guard, unviable"], ["no-op", "unviable"], 0),
@@ -139,7 +141,7 @@ fn a_file_that_only_the_compiler_found_is_reported() {
     let mut case = Case::new(Scope::default());
     case.other_files.test_files = vec!["unit.rs".into(), "checks/mod.rs".into()];
     let files = ["a.rs", "hidden.rs", "data.txt", "../out.rs", "unit.rs", "unit/more.rs", "checks/more.rs"];
-    case.observed.product_files.extend(files.map(Into::into));
+    case.observed.compiled.product_files.extend(files.map(Into::into));
     for (is_off, notes) in [(false, 0), (true, 1)] {
         case.settings.sandbox.is_off = is_off;
         let report = case.report(["-, killed"; 2], None);

@@ -12,7 +12,7 @@ use crate::ids::MutantId;
 use crate::mutate::{Mutant, Unexamined};
 use crate::report::text::counted;
 use crate::report::{Accounted, Fate, Remark, Subject};
-use crate::results::State;
+use crate::results::Stage;
 use crate::source::cfg::{Remedy, Unmet, unmet};
 use crate::source::{ConditionalTests, SkipReason, SourceFile};
 
@@ -52,12 +52,12 @@ fn files(Run { settings, catalog, other_files, observed, selection, .. }: &Run) 
     if selection.narrowing.touched.is_some() || selection.narrowing.stored_ids.is_some() {
         return Vec::new();
     }
-    let unparsed = other_files.unparsed.iter().filter(|file| observed.compiled_files.contains(&file.path));
+    let unparsed = other_files.unparsed.iter().filter(|file| observed.compiled.files.contains(&file.path));
     let is_own = |path: &Utf8Path| {
         !path.starts_with("..") || settings.workspace.package_of(path).is_some_and(|it| it.may_hold_a_module_at(path))
     };
     let parsed: HashSet<_> = catalog.files.iter().map(|file| &file.path).collect();
-    let modules = observed.product_files.iter().filter(|path| path.extension() == Some("rs") && is_own(path));
+    let modules = observed.compiled.product_files.iter().filter(|path| path.extension() == Some("rs") && is_own(path));
     let hidden = modules.filter(|path| !parsed.contains(path) && !other_files.account_for(path));
     let why = "the compiler reads it, but only through a macro that the mutator does not expand";
     unparsed.map(|file| Remark::new(&file.path, &file.why)).chain(hidden.map(|path| Remark::new(path, why))).collect()
@@ -87,7 +87,7 @@ fn inside_files(Run { settings, catalog, observed, selection, .. }: &Run) -> Vec
     let is_meant = |file: &SourceFile, range: &Range<usize>| match &selection.narrowing.touched {
         _ if !settings.select.covers(&file.path) => false,
         Some(touched) => touched.overlaps(file, range),
-        None => observed.compiled_files.contains(&file.path) && selection.narrowing.stored_ids.is_none(),
+        None => observed.compiled.files.contains(&file.path) && selection.narrowing.stored_ids.is_none(),
     };
     catalog.unexamined_in(is_meant).into_iter().map(remark).collect()
 }
@@ -103,7 +103,7 @@ pub fn way_to_examine(what: &Unexamined) -> &'static str {
 }
 
 fn not_built(run: &Run) -> Vec<Remark> {
-    let left_out = run.selection.selected().filter(|&id| matches!(run.results.state(id), State::NotBuilt));
+    let left_out = run.selection.selected().filter(|&id| matches!(run.results.state(id).stage, Stage::NotBuilt));
     let counts = left_out.map(|id| why_not_built(run, &run.catalog.mutants[id])).counts().into_iter();
     let of_a_shard = run.selection.shard.as_ref().map(|dealt| format!(" of shard {}", dealt.shard.number));
     let name = |count| counted(count, "not-built mutant") + of_a_shard.as_deref().unwrap_or_default();
@@ -112,7 +112,7 @@ fn not_built(run: &Run) -> Vec<Remark> {
 }
 
 pub fn why_not_built(run: &Run, mutant: &Mutant) -> String {
-    let builds = run.observed.configurations.get(&run.catalog.files[mutant.file].package);
+    let builds = run.observed.compiled.configurations.get(&run.catalog.files[mutant.file].package);
     match unmet(&mutant.cfgs, builds.map_or(&[], Vec::as_slice)) {
         Some(unmet) => format!("this build leaves the code out: it {}", needs(&unmet, "needs")),
         None if mutant.cfgs.is_empty() => "this build leaves the code out: no target that it has holds the code".into(),
@@ -138,10 +138,13 @@ fn way_to_include(remedy: &Remedy) -> String {
 pub fn unbuilt_tests<'a>(run: &Run<'a>) -> Vec<UnbuiltTests<'a>> {
     let unbuilt = |tests: &'a ConditionalTests| {
         let (package, root) = (tests.package.clone(), &tests.target);
-        let mut builds = run.observed.configurations.get(&package)?.clone();
+        let mut builds = run.observed.compiled.configurations.get(&package)?.clone();
         builds.iter_mut().for_each(|build| build.extend("test".parse()));
-        let is_built =
-            run.observed.test_targets.contains(&Target { package, kind: root.kind.into(), name: root.name.clone() });
+        let is_built = run.observed.compiled.test_targets.contains(&Target {
+            package,
+            kind: root.kind.into(),
+            name: root.name.clone(),
+        });
         let required = root.required_features.iter().filter(|_| !is_built).map(|name| format!("feature = {name:?}"));
         let conditions = required.chain(tests.conditions.iter().cloned()).collect_vec();
         Some(UnbuiltTests { tests, unmet: unmet(&conditions, &builds)? })

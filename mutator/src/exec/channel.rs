@@ -12,8 +12,7 @@ use crate::build::{cargo_flag, channel_file};
 use crate::ids::{MutantId, ProbeId};
 use crate::os::fs::remove;
 use crate::os::shared_memory::{
-    self, IN_A_CYCLE, OUT_OF_STEPS, RECORD_EXPANSIONS, RECORD_LOG, RECORD_REACH, RECORD_VALUES, SKIP_IDLE, TEXT_LENGTH,
-    Text, Watch,
+    self, RECORD_EXPANSIONS, RECORD_LOG, RECORD_REACH, RECORD_VALUES, SKIP_IDLE, TEXT_LENGTH, Text, Watch,
 };
 use crate::os::{Ending, Limit, Outcome};
 use crate::secrets::mask;
@@ -45,10 +44,11 @@ pub enum Version {
     UnchangedCopy,
 }
 
-/// A run is stopped once it has passed both.
+/// A run is stopped once it has passed `steps`, and also `step_floor` or `cpu`.
 #[derive(Clone, Copy)]
 pub struct Budget {
     pub steps: u64,
+    pub step_floor: u64,
     pub cpu: Duration,
 }
 
@@ -129,6 +129,7 @@ impl Channel {
         let (reach, log) = (flag(instructions.records_reach, RECORD_REACH), flag(instructions.logs, RECORD_LOG));
         header.record.store(reach | values | expansions | log | flag(instructions.skips_idle, SKIP_IDLE), Relaxed);
         header.step_limit.store(instructions.budget.map_or(u64::MAX, |budget| budget.steps), Relaxed);
+        header.step_floor.store(instructions.budget.map_or(0, |budget| budget.step_floor), Relaxed);
         header.cpu_floor_micros.store(instructions.budget.map_or(0, |budget| budget.cpu.as_micros() as u64), Relaxed);
         // A build may have run woven code on this worker since the last test.
         header.steps.store(0, Relaxed);
@@ -141,10 +142,8 @@ impl Channel {
     /// Leaves the channel clean, with no mutant on. A mutant may have written anything into it, so no number in it is trusted.
     pub fn collect(&self, instructions: &Instructions, outcome: &mut Outcome) -> Trace {
         let shared_memory::Channel { header, watches, log, candidates, reached, was_reached } = self.parts();
-        match header.ran_away.swap(0, Relaxed) {
-            OUT_OF_STEPS => outcome.ending = Ending::Stopped(Limit::Steps),
-            IN_A_CYCLE => outcome.ending = Ending::Stopped(Limit::Cycle),
-            _ => {}
+        if header.ran_away.swap(0, Relaxed) != 0 {
+            outcome.ending = Ending::Stopped(Limit::Steps);
         }
         let reached = reached.iter().take(header.reached.swap(0, Relaxed) as usize);
         let reached = reached.filter_map(|probe| self.probe(probe.load(Relaxed))).collect();

@@ -1,13 +1,14 @@
-//! All that it takes to run a test, in the switched build or in a plain one.
+//! All that it takes to run a test, in a woven build or in a plain one.
 
 use anyhow::Context;
 
 use super::guarded::GuardedDir;
 use super::workers::Workers;
 use crate::build::{BuildDir, Cargo, Doctests, OutsideFiles, Switched, WorkDir};
-use crate::config::ExecOptions;
+use crate::config::{ExecOptions, Runner};
 use crate::error::{Error, Result};
-use crate::harness::{Executables, Test};
+use crate::harness::control::Control;
+use crate::harness::{Executables, Suite, Test};
 use crate::os::Job;
 
 pub struct Executor<'a> {
@@ -33,14 +34,29 @@ impl<'a> Executor<'a> {
         Ok(Self { options, switched, switched_dir: GuardedDir::new(directory, workers), cargo, work, workers, outside })
     }
 
-    pub fn switched_job(&self, test: &Test) -> Result<Job> {
+    pub fn for_another_build<'b>(&'b self, switched: &'b Switched, directory: BuildDir) -> Result<Executor<'b>> {
+        Executor::new(self.options, (switched, directory), self.cargo, self.work, self.workers, self.outside)
+    }
+
+    pub fn list(&self, runner: &Runner, controls: &[Control]) -> Result<Suite> {
+        let (Switched { built, doctests, .. }, mut directory) = (self.switched, self.switched_dir.lock());
+        let suite =
+            Suite::list(runner, controls, &Executables { cargo: self.cargo, directory: &directory, built, doctests })?;
+        directory.start_guarding().map(|()| suite)
+    }
+
+    /// Gives `None` if this build lacks the test.
+    pub fn job(&self, test: &Test) -> Option<Job> {
         self.job_among(test, &self.switched.doctests)
     }
 
-    pub fn job_among(&self, test: &Test, doctests: &Doctests) -> Result<Job> {
+    pub fn listed_job(&self, test: &Test) -> Result<Job> {
+        self.job(test).ok_or_else(|| Error::own_fault(format!("{} was listed but not built", test.name)))
+    }
+
+    pub fn job_among(&self, test: &Test, doctests: &Doctests) -> Option<Job> {
         let built = &self.switched.built;
-        let job = test.job(&Executables { cargo: self.cargo, directory: &self.switched_dir.lock(), built, doctests });
-        job.ok_or_else(|| Error::own_fault(format!("{} was listed but not built", test.name)))
+        test.job(&Executables { cargo: self.cargo, directory: &self.switched_dir.lock(), built, doctests })
     }
 
     /// The doctests of the switched build, each in an executable of its own. `None` unless that is another build.

@@ -9,12 +9,11 @@ use super::channel::{Instructions, Trace};
 use super::executor::Executor;
 use super::guarded::GuardedDir;
 use super::needs::{Needs, Subject, kept_from_passing};
-use super::patience::Patience;
 use super::scheduler::Isolation;
-use super::workers::{Request, Run};
+use super::workers::{Patience, Request, Run};
 use crate::build::{BuildFailure, Built, Doctests, NotRecorded, Overlay};
 use crate::error::{Error, Result};
-use crate::harness::{Executables, Kind, Test};
+use crate::harness::{Executables, Test};
 use crate::ids::TestId;
 use crate::os::{Access, Encounters, Ending, Limit, Limits, Outcome, Refusal};
 use crate::source::{Edit, SourceFile};
@@ -23,6 +22,8 @@ use crate::source::{Edit, SourceFile};
 const BUILD_FLOOR: Duration = Duration::from_secs(20);
 const BUILD_FACTOR: u32 = 5;
 const BUILD_MEMORY: u64 = 16 << 30;
+/// A build that fails with no error in the workspace is tried this often, with a build of the original after each.
+const MOST_TRIES: usize = 3;
 
 pub struct PlainBuild<'a> {
     executor: &'a Executor<'a>,
@@ -51,6 +52,8 @@ pub struct Diff<'a> {
 pub enum BuildOutcome {
     Built,
     Rejected(BuildFailure),
+    /// The build keeps failing with no error in any code, as a linker can, although the original builds.
+    BrokeDown(BuildFailure),
     Stopped(Limit),
     Refused(Refusal),
 }
@@ -87,7 +90,7 @@ impl<'a> PlainBuild<'a> {
             self.needs_of_nextest = Some(self.find_needs(Original::Setup, "nextest's setup scripts")?);
         }
         let overlay = Overlay::from([(file.path.clone(), edit.apply_keeping_lines(&file.text))]);
-        let (mut patience, mut is_a_retry) = (Patience::Short, false);
+        let (mut patience, mut tries) = (Patience::Short, 1);
         loop {
             let access = runs_in_the_build.then(|| self.needs_of_builds.access.clone());
             let Some(mut failure) = self.build_overlay(overlay.clone(), self.build_limits(patience), access)? else {
@@ -107,9 +110,13 @@ impl<'a> PlainBuild<'a> {
                 self.build_original()?;
             }
             match (failure.limit, patience) {
-                // The compiler may have been killed, so the edit must fail again now that the original has built.
-                (None, _) if !failure.points_at_the_workspace() && !is_a_retry => is_a_retry = true,
-                (None, _) => return Ok(BuildOutcome::Rejected(failure)),
+                (None, _) if failure.points_at_code() => return Ok(BuildOutcome::Rejected(failure)),
+                (None, _) if tries < MOST_TRIES => tries += 1,
+                // The edit has made a build script fail, or a procedural macro crash.
+                (None, _) if runs_in_the_build && failure.errors.is_empty() => {
+                    return Ok(BuildOutcome::Rejected(failure));
+                }
+                (None, _) => return Ok(BuildOutcome::BrokeDown(failure)),
                 (Some(_), Patience::Short) => patience = Patience::Full,
                 (Some(limit), Patience::Full) => return Ok(BuildOutcome::Stopped(limit)),
             }
@@ -124,10 +131,10 @@ impl<'a> PlainBuild<'a> {
         (limits, access): (Limits, &Access),
         isolation: Isolation,
     ) -> Result<Option<Run>> {
-        if test.kind().is_built_by_rustdoc() {
+        if test.is_built_by_rustdoc() {
             self.doctests()?;
         }
-        if let (Kind::Nextest(_), None) = (test.kind(), &self.built.nextest) {
+        if test.is_started_as_by_nextest() && self.built.nextest.is_none() {
             let needs = self.needs_of_nextest.clone().unwrap_or_default();
             let mut outcome = self.record_nextest(&needs.access, Duration::MAX)?;
             needs.excuse(&mut outcome.encounters);
@@ -140,12 +147,11 @@ impl<'a> PlainBuild<'a> {
         let job = test.job(&Executables { cargo, directory: &self.directory.lock(), built: &self.built, doctests });
         let Some(job) = job else {
             // `cargo test` would fail on a doctest that the edit keeps from compiling.
-            let encounters = doctests.encounters.clone();
-            let failed =
-                |errors: &str| Outcome { stderr: errors.to_owned(), encounters, ..Outcome::of(Ending::Exit(1)) };
-            return Ok(doctests
-                .errors_of(&test.name)
-                .map(|errors| Run { outcome: failed(errors), trace: Trace::default() }));
+            let Some(stderr) = doctests.errors_of(&test.name).map(str::to_owned) else { return Ok(None) };
+            // The failure must repeat, and so must the compile.
+            let encounters = self.doctests.take().unwrap_or_default().encounters;
+            let outcome = Outcome { stderr, encounters, ..Outcome::of(Ending::Exit(1)) };
+            return Ok(Some(Run { outcome, trace: Trace::default() }));
         };
         let request = Request { test: id, job: &job, limits, instructions: &Instructions::default(), access };
         self.directory.run(request, isolation).map(Some)
@@ -159,7 +165,7 @@ impl<'a> PlainBuild<'a> {
         (limits, access): (Limits, &Access),
         isolation: Isolation,
     ) -> Result<Option<Run>> {
-        if test.kind().is_built_by_rustdoc() {
+        if test.is_built_by_rustdoc() {
             self.doctests()?;
         }
         let of_a_build = self.build_limits(Patience::Full);
@@ -217,11 +223,8 @@ impl<'a> PlainBuild<'a> {
 
     /// Whether the test's executable holds this text, as it does a file that it includes with `include_str!`.
     pub fn embeds(&self, test: &Test, text: &str) -> bool {
-        let (Kind::Libtest(target, _) | Kind::Program(target) | Kind::Nextest(target)) = test.kind() else {
-            return false;
-        };
-        let executable =
-            self.built.executables.iter().find(|it| it.1 == target).and_then(|it| std::fs::read(it.0).ok());
+        let executable = self.built.executables.iter().find(|it| Some(it.1) == test.target());
+        let executable = executable.and_then(|it| std::fs::read(it.0).ok());
         executable.is_some_and(|bytes| memchr::memmem::find(&bytes, text.as_bytes()).is_some())
     }
 

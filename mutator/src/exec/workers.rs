@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use anyhow::Context;
 use camino::Utf8Path;
@@ -22,6 +23,20 @@ pub struct Request<'a> {
     pub instructions: &'a Instructions,
     /// What it may do outside its build directory.
     pub access: &'a Access,
+}
+
+/// A limit counts only when it is hit twice. So that this costs little, the first try gets less time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Patience {
+    Short,
+    Full,
+}
+
+impl Patience {
+    /// Gives the part of an allowance that this try gets.
+    pub fn share_of(self, allowance: Duration) -> Duration {
+        if self == Self::Short { allowance / 5 } else { allowance }
+    }
 }
 
 pub struct Run {

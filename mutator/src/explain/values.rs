@@ -120,7 +120,11 @@ impl<'a> Originals<'a> {
         let (mut differing, mut is_unreadable, mut times, mut operands) = (Vec::new(), false, 0, Vec::new());
         for (test, mutated) in survivor.passes.iter().sorted_by_key(|pass| short_first(&pass.0)) {
             let original = self.seen.get(&(*test, mutant.site)).zip(self.seen.get(&(*test, observer)));
-            let Some(((site, original), mutated)) = original.zip(mutated.as_ref()) else { continue };
+            let Some(((site, original), mutated)) = original.zip(mutated.as_ref()) else {
+                // The mutant has passed this test only in a build that reads no values.
+                is_unreadable = true;
+                continue;
+            };
             match self.likeness(survivor.mutant, site, original, mutated) {
                 Likeness::Different => differing.push((*test, original)),
                 likeness => is_unreadable |= likeness == Likeness::Unreadable,

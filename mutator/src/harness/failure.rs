@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::random_input::random_input;
 use crate::os::{Ending, Outcome};
 use crate::secrets::mask_line;
+use crate::weave::COPIES_FOLDER;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Failure {
@@ -50,6 +51,9 @@ impl Failure {
             let mut lines = stream.split_once(" panicked at ")?.1.lines();
             // A column of woven code would mislead.
             let (place, _) = lines.next()?.trim_end_matches(':').rsplit_once(':')?;
+            // A copy of a function lies in a file of its own, below a numbered folder.
+            let copied = place.rsplit_once(&format!("/{COPIES_FOLDER}/")).and_then(|(_, path)| path.split_once('/'));
+            let place = copied.map_or(place, |(_, path)| path);
             let message = format!(
                 "{:.200}{}",
                 mask_line(lines.next().unwrap_or_default()),

@@ -27,17 +27,6 @@ pub enum Listed {
 }
 
 impl Libtest {
-    /// `None` for a test of another kind.
-    pub fn binary_of(test: &Test) -> Option<Target> {
-        if let Kind::Libtest(target, _) = test.kind() { Some(target.clone()) } else { None }
-    }
-
-    /// These tests of that binary, one after another in one process.
-    pub fn together(target: &Target, tests: &[Test]) -> Test {
-        let names = tests.iter().flat_map(|test| if let Kind::Libtest(_, names) = test.kind() { names } else { &[] });
-        Self { target: target.clone(), names: names.cloned().collect(), in_parallel: false }.into_test()
-    }
-
     pub fn into_test(self) -> Test {
         let name = match self.names.iter().all_equal_value() {
             Ok(only) => format!("{only} ({})", self.target),

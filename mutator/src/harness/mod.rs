@@ -9,16 +9,18 @@ mod failure;
 mod libtest;
 mod nextest;
 mod program;
+mod properties;
 mod random_input;
 mod suite;
 mod test;
 #[cfg(test)]
 pub mod tests;
+mod together;
 
 pub use compile_only::compile_only;
 pub use doctest::doctest;
 pub use environment::repeatable_in;
 pub use failure::Failure;
-pub use libtest::Libtest;
+pub use properties::Tally;
 pub use suite::{LeftOut, LeftOutReason, Suite};
-pub use test::{Executables, Kind, Test, TestOutcome};
+pub use test::{Executables, Test, TestOutcome};

@@ -57,16 +57,6 @@ pub enum Kind<'a> {
     WholeSuite,
 }
 
-impl Kind<'_> {
-    pub fn is_built_by_rustdoc(self) -> bool {
-        matches!(self, Self::Doctest | Self::CompileOnly(_))
-    }
-
-    pub fn runs_code(self) -> bool {
-        !matches!(self, Self::CompileOnly(_))
-    }
-}
-
 /// What a build directory holds, from which a test's job is made.
 pub struct Executables<'a> {
     pub cargo: &'a Cargo<'a>,
@@ -87,7 +77,7 @@ impl Test {
         Self { name: name.into(), harness: Arc::new(harness) }
     }
 
-    pub fn kind(&self) -> Kind<'_> {
+    pub(super) fn kind(&self) -> Kind<'_> {
         self.harness.kind()
     }
 

@@ -21,7 +21,11 @@ fn target() -> Target {
 }
 
 pub fn libtest() -> Test {
-    Libtest { target: target(), names: vec!["t".to_owned()], in_parallel: false }.into_test()
+    libtest_named("t")
+}
+
+pub fn libtest_named(name: &str) -> Test {
+    super::libtest::Libtest { target: target(), names: vec![name.to_owned()], in_parallel: false }.into_test()
 }
 
 #[test]

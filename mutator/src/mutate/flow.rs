@@ -183,7 +183,10 @@ impl Walker<'_> {
                 walker.expression(&repeat.expr);
                 walker.at_compile_time(Role::Type, |walker| walker.expression(&repeat.len));
             }
-            Expr::Const(block) => walker.at_compile_time(Role::Other, |walker| walker.visit_block(&block.block)),
+            Expr::Const(block) => {
+                walker.catalog.has_generic_constants |= walker.is_generic;
+                walker.at_compile_time(Role::Other, |walker| walker.visit_block(&block.block))
+            }
             other => {
                 walker.note_call(other);
                 walker.note_closure_arguments(other);

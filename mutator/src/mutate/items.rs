@@ -30,12 +30,16 @@ impl<'ast> Visit<'ast> for Walker<'_> {
             exemptions.is_ignored_by_peer |= last_name(implemented) == "Default";
             name = format!("<impl {} for {name}>", spelled(implemented));
         }
-        self.item(Some(name), &item.attrs, exemptions, |walker| visit::visit_item_impl(walker, item));
+        self.item(Some(name), &item.attrs, exemptions, |walker| {
+            walker.is_generic |= is_generic(&item.generics);
+            visit::visit_item_impl(walker, item)
+        });
     }
 
     fn visit_item_trait(&mut self, item: &'ast syn::ItemTrait) {
         let exemptions = self.exemptions.under_item(&item.attrs);
         self.item(Some(item.ident.to_string()), &item.attrs, exemptions, |walker| {
+            walker.is_generic = true;
             visit::visit_item_trait(walker, item)
         });
     }
@@ -82,7 +86,7 @@ impl<'ast> Visit<'ast> for Walker<'_> {
     }
 
     fn visit_item_macro(&mut self, item: &'ast syn::ItemMacro) {
-        let exemptions = Exemptions { is_ignored_by_peer: true, ..self.exemptions.clone() };
+        let exemptions = Exemptions { is_ignored_by_peer: true, is_under_a_macro: true, ..self.exemptions.clone() };
         for (cfgs, items) in macros::items(&item.mac) {
             self.with_exemptions(exemptions.with_cfgs(cfgs), |walker| {
                 items.iter().for_each(|it| walker.visit_item(it))
@@ -138,12 +142,13 @@ impl Walker<'_> {
         walk: impl FnOnce(&mut Self),
     ) {
         let (depth, conditions, scope) = (self.names.len(), self.item_conditions.len(), self.scope.take());
+        let is_generic = self.is_generic;
         self.names.extend(name);
         self.item_conditions += &self.conditions_in(attributes);
         self.with_exemptions(exemptions, walk);
         self.names.truncate(depth);
         self.item_conditions.truncate(conditions);
-        self.scope = scope;
+        (self.scope, self.is_generic) = (scope, is_generic);
     }
 
     fn method(&mut self, attributes: &[Attribute], signature: &Signature, block: &Block) {
@@ -163,6 +168,7 @@ impl Walker<'_> {
             let full_name = walker.names.join("::");
             let outer_function = walker.function.replace(full_name.clone());
             walker.visit_signature(signature);
+            walker.is_generic |= is_generic(&signature.generics);
             let exits = Exits::of(block);
             let returns_an_iterator = is_only_an_iterator(&signature.output) && exits.returned.is_empty();
             walker.start_body(Body {
@@ -180,6 +186,7 @@ impl Walker<'_> {
                 conditions: walker.conditions_in(attributes),
                 can_be_copied: (returns_an_iterator || !is_opaque(&signature.output)) && !exits.has_impl,
                 returns_an_iterator,
+                is_under_a_macro: walker.exemptions.is_under_a_macro,
                 macro_inputs: macro_inputs(attributes, signature),
             });
             walker.scope().context = Context::of_function(signature, block);
@@ -199,6 +206,7 @@ impl Walker<'_> {
         self.item(None, attributes, self.exemptions.under(attributes), |walker| {
             walker.item_conditions += &name.to_string();
             walker.visit_type(ty);
+            walker.catalog.has_generic_constants |= walker.is_generic && !matches!(value, Expr::Lit(_) | Expr::Path(_));
             walker.constant(name.to_string(), span_of(name), Some(ty), value);
         });
     }
@@ -220,6 +228,7 @@ impl Walker<'_> {
             conditions: String::new(),
             can_be_copied: ty.is_some(),
             returns_an_iterator: false,
+            is_under_a_macro: self.exemptions.is_under_a_macro,
             macro_inputs: None,
         });
         self.statement(range, |walker| walker.at_compile_time(role, |walker| walker.expression(value)));
@@ -232,6 +241,10 @@ impl Walker<'_> {
         self.catalog.bodies.push(body);
         self.start_condition(String::new(), None);
     }
+}
+
+fn is_generic(generics: &syn::Generics) -> bool {
+    generics.params.len() > generics.lifetimes().count()
 }
 
 fn macro_inputs(attributes: &[Attribute], signature: &Signature) -> Option<Vec<Option<String>>> {

@@ -25,6 +25,9 @@ pub struct Catalog {
     pub calls: Vec<Call>,
     pub outline: Outline,
     pub unexamined: Vec<UnexaminedCode>,
+    /// Some constant that computes its value lies in generic code. The compiler evaluates it only where a use of that
+    /// code leads to it, so the statements of a function can decide whether another crate compiles.
+    pub has_generic_constants: bool,
     /// By file, then by place.
     pub mutants: IndexVec<MutantId, Mutant>,
 }
@@ -204,6 +207,8 @@ pub struct Body {
     pub can_be_copied: bool,
     /// Each copy then gives another type, and the runtime's `Either` makes one of them.
     pub returns_an_iterator: bool,
+    /// A macro gets its tokens, and may wrap or rewrite them.
+    pub is_under_a_macro: bool,
     /// If it is a procedural macro, the name of each of its inputs that has one.
     pub macro_inputs: Option<Vec<Option<String>>>,
 }
@@ -293,6 +298,13 @@ pub struct Arm {
     pub passed_when: Case,
     pub leaves: Option<Leaving>,
     pub form: ArmForm,
+}
+
+impl Arm {
+    /// Says whether it is the body of a loop or a closure, which counts as a step each time that it runs.
+    pub fn repeats(&self) -> bool {
+        self.form == ArmForm::LoopBody || self.keyword.is_none() && self.form != ArmForm::Operand
+    }
 }
 
 /// Where an arm's probe goes.

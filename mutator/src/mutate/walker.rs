@@ -31,6 +31,8 @@ pub struct Walker<'a> {
     pub function: Option<String>,
     /// The `cfg` attributes of the items around this place, which tell twins apart.
     pub item_conditions: String,
+    /// An item around this place has parameters that are types or constants, or is a trait.
+    pub is_generic: bool,
     pub scope: Option<Scope>,
     pub statements: Statements,
     identities: Vec<Identity>,
@@ -72,6 +74,7 @@ impl<'a> Walker<'a> {
             names: Vec::new(),
             function: None,
             item_conditions: String::new(),
+            is_generic: false,
             scope: None,
             statements: Statements::default(),
             identities: Vec::new(),

@@ -114,6 +114,18 @@ impl Outcome {
         !self.encounters.refusals.is_empty()
     }
 
+    /// Says whether the job has used a file, a port or a service, or was killed from outside. Then the machine or
+    /// another job may have had a part in how it ended.
+    pub fn depends_on_the_machine(&self) -> bool {
+        let Encounters { services, has_bound, .. } = &self.encounters;
+        self.wrote || *has_bound || !services.is_empty() || self.was_killed()
+    }
+
+    /// Says whether it ended by the signal with which the kernel frees memory. No program sends that to itself.
+    pub fn was_killed(&self) -> bool {
+        self.ending == Ending::Signal(libc::SIGKILL)
+    }
+
     pub fn succeeded(&self) -> bool {
         self.ending == Ending::Exit(0)
     }
@@ -131,7 +143,6 @@ pub enum Ending {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Limit {
     Steps,
-    Cycle,
     Time,
     Deadlock,
     Memory,
@@ -142,7 +153,6 @@ impl fmt::Display for Limit {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
             Self::Steps => "passed its budget of steps",
-            Self::Cycle => "was stuck in a loop that changes nothing",
             Self::Time => "passed its time limit",
             Self::Deadlock => "blocked with nothing left to wake it",
             Self::Memory => "passed its memory limit",

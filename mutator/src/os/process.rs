@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::os::unix::process::CommandExt;
-use std::process::Command;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus};
 
 use process_wrap::std::{ChildWrapper, CommandWrap, ProcessGroup};
 
@@ -22,6 +22,11 @@ pub fn replace_with(command: &mut Command) -> io::Error {
 /// The program will see `name` as its own, which is how rustup's proxies know what to be.
 pub fn call_as<'a>(command: &'a mut Command, name: &str) -> &'a mut Command {
     command.arg0(name)
+}
+
+/// Says whether a process was ended by the signal with which the kernel frees memory.
+pub fn was_killed(status: ExitStatus) -> bool {
+    status.signal() == Some(libc::SIGKILL)
 }
 
 /// The number of the worker whose job this process belongs to.

@@ -1,5 +1,6 @@
 //! What the pipeline tells whoever shows its progress, and the time that each step takes.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
 use camino::Utf8Path;
@@ -36,6 +37,7 @@ pub enum Step {
     Build,
     Baseline,
     Judge,
+    Clear,
     Rebuild,
     Prove,
     Explain,
@@ -52,6 +54,7 @@ impl Step {
             Self::Build => "build",
             Self::Baseline => "baseline",
             Self::Judge => "judge",
+            Self::Clear => "clear",
             Self::Rebuild => "rebuild",
             Self::Prove => "prove",
             Self::Explain => "explain",
@@ -79,12 +82,17 @@ impl<'a> Timer<'a> {
     pub fn step<T>(&mut self, step: Step, size: usize, work: impl FnOnce(&(dyn Fn() + Sync)) -> T) -> T {
         let events = self.events;
         events(Event::StepStarted(step, size));
-        let result = work(&|| events(Event::Advanced));
+        let ticks = AtomicUsize::new(0);
+        let result = work(&|| {
+            ticks.fetch_add(1, Relaxed);
+            events(Event::Advanced)
+        });
+        let count = Some(ticks.into_inner()).filter(|&ticks| ticks > 0).unwrap_or(size);
         events(Event::StepEnded);
         let seconds = std::mem::replace(&mut self.last_end, Instant::now()).elapsed().as_secs_f64();
         match self.steps.iter_mut().find(|known| known.0 == step) {
-            Some(known) => known.1 += seconds,
-            None => self.steps.push((step, seconds, size)),
+            Some(known) => (known.1, known.2) = (known.1 + seconds, known.2 + count),
+            None => self.steps.push((step, seconds, count)),
         }
         result
     }

@@ -25,7 +25,10 @@ pub fn settle_compile_time_code(
     let switches = in_macros.filter(|&id| is_built(id)).filter_map(|id| Some((id, switched.plan.switch(catalog, id)?)));
     let switches: Vec<_> = switches.take(MOST_CANDIDATES).collect();
     drop(is_built);
-    let woven: HashMap<_, _> = switches.iter().map(|&(id, _)| (id, switched.plan.routes[id].clone())).collect();
+    let woven: HashMap<_, _> = switches
+        .iter()
+        .map(|&(id, _)| (id, (switched.plan.routes[id].clone(), switched.plan.routes.detour(id))))
+        .collect();
     switched.withdraw_compile_time_code(catalog, &project.settings.workspace.used_by_the_compiler());
     if switches.is_empty() {
         return Ok(());
@@ -44,8 +47,10 @@ pub fn settle_compile_time_code(
     for (id, expansion) in expander.settle(switches)? {
         let is_pure = !with_effects.contains(&catalog.files[catalog.mutants[id].file].package);
         match expansion {
-            Expansion::Same if is_pure && sees_every_use => switched.plan.routes[id] = woven[&id].clone(),
-            Expansion::Rejected(rejection) => switched.plan.routes[id] = Route::Unviable(rejection),
+            Expansion::Same if is_pure && sees_every_use => {
+                switched.plan.routes.change(id, woven[&id].0.clone(), woven[&id].1)
+            }
+            Expansion::Rejected(rejection) => switched.plan.routes.change(id, Route::Unviable(rejection), None),
             _ => {}
         }
     }

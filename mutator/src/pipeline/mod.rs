@@ -4,8 +4,9 @@ mod audit;
 mod budget;
 mod events;
 mod history;
+mod journal;
+mod judging;
 mod macros;
-mod nextest;
 mod project;
 mod proofs;
 mod provenance;
@@ -17,6 +18,7 @@ mod run;
 mod scope;
 mod steps;
 mod suggest;
+mod woven;
 
 pub use audit::{Verification, audit, verify};
 pub use budget::Budget;

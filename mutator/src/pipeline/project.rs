@@ -5,7 +5,9 @@ use std::collections::HashSet;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::provenance;
-use crate::build::{BLESSING_VARIABLES, BuildDir, Cargo, OutsideFiles, Switched, WorkDir, WorkLock, build_switched};
+use crate::build::{
+    BLESSING_VARIABLES, BuildDir, Cargo, OutsideFiles, Switched, Wanted, WorkDir, WorkLock, build_switched,
+};
 use crate::config::{BuildOptions, SandboxOptions, Settings};
 use crate::describe::Earlier;
 use crate::error::{Error, Result};
@@ -53,7 +55,9 @@ impl Source {
     ) -> Result<Selection> {
         let (root, scope) = (&settings.workspace.root, &settings.select.scope);
         let mut touched = scope.change.as_ref().map(|change| touched_by(change, root, &self.texts)).transpose()?;
-        touched.iter_mut().for_each(|touched| touched.retain(|path| !is_a_by_product(settings, &whole(root, path))));
+        touched
+            .iter_mut()
+            .for_each(|touched| touched.retain(|path| !is_a_by_product(settings, baseline, &whole(root, path))));
         let hidden_modules =
             touched.iter().flat_map(Touched::paths).filter(|path| self.hides(settings, path)).cloned().collect();
         let mut of_changed_tests = HashSet::new();
@@ -149,20 +153,28 @@ impl<'a> Project<'a> {
         Cargo::new(build, (workspace, toolchain.as_ref().map_err(Error::clone)?), pool, builds_examples)
     }
 
-    pub fn build_switched(&self, selection: &Selection, cargo: &Cargo) -> Result<(Switched, BuildDir)> {
-        let (catalog, mut directory) = (&self.source.catalog, self.work.switched_dir()?);
+    pub fn plan(&self, selection: &Selection) -> Plan {
+        let catalog = &self.source.catalog;
         let (mut plan, calls) = (Plan::new(catalog, &selection.is_selected), calls_in_constants(&self.work.snapshot));
         plan.keep_const(catalog, calls.iter().map(|(name, owner)| (&**name, Some(&**owner))).collect());
-        Ok((build_switched(catalog, plan, cargo, &mut directory)?, directory))
+        plan
+    }
+
+    pub fn build_survey(&self, plan: Plan, cargo: &Cargo) -> Result<(Switched, BuildDir)> {
+        let (wanted, mut directory) = (Wanted { has_doctests: true }, self.work.switched_dir()?);
+        Ok((build_switched(&self.source.catalog, (plan, wanted), cargo, &mut directory)?, directory))
     }
 }
 
 /// Whether the file at this whole path is the mutator's own input or output, and so no part of a change.
-fn is_a_by_product(settings: &Settings, path: &Utf8Path) -> bool {
-    let is_a_report = || path.extension() == Some("json") && Report::read(path).is_ok();
+fn is_a_by_product(settings: &Settings, baseline: Option<&Report>, path: &Utf8Path) -> bool {
+    let is_the_baseline = |baseline: &Report| {
+        path.extension() == Some("json")
+            && Report::read(path).is_ok_and(|it| it.provenance.source_hash == baseline.provenance.source_hash)
+    };
     path.starts_with(&settings.workspace.target_folder)
         || own_files().any(|name| path.ends_with(name) && path.with_file_name(REPORT_FILE).exists())
-        || settings.select.scope.follows_tests && is_a_report()
+        || baseline.is_some_and(is_the_baseline)
 }
 
 pub(super) fn with_a_deep_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {

@@ -10,6 +10,7 @@ use crate::baseline::Baseline;
 use crate::config::Engine;
 use crate::mutate::Catalog;
 use crate::testing::{PlainEvent, PlainTests, RunOptions};
+use crate::weave::SpareCopies;
 
 #[derive(Default)]
 pub struct Purpose<'a> {
@@ -28,6 +29,11 @@ pub struct Purpose<'a> {
 }
 
 impl<'a> Purpose<'a> {
+    pub fn spare_copies(&self) -> SpareCopies {
+        // The mutants of a retest have survived before, so most will need their real text.
+        if self.retest.is_some() { SpareCopies::All } else { SpareCopies::AllIfCheap }
+    }
+
     pub fn run_options(&self, catalog: &Catalog, baseline: &Baseline, plain_tests: PlainTests<'a>) -> RunOptions<'a> {
         let tests: HashMap<_, _> =
             baseline.tests.iter_enumerated().map(|(id, measured)| (&measured.test.name, id)).collect();

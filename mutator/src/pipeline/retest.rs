@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::project::{Project, with_a_deep_stack};
 use crate::config::BuildOptions;
 use crate::describe::Observations;
-use crate::harness::{Kind, Suite, Test};
+use crate::harness::{Suite, Test};
 use crate::os::process::environment;
 use crate::report::{CHANGE_SETTING, FILTERS_SETTING, Report, Shifts, Survival};
 use crate::select::{Selection, TestEdits, is_irrelevant, test_edits};
@@ -112,11 +112,11 @@ impl Retest {
     }
 
     pub fn new_among(&self, suite: &Suite) -> Suite {
-        let is_new = |test: &&Test| match test.kind() {
-            Kind::Doctest | Kind::CompileOnly(_) => self.edits.has_other_docs,
-            Kind::WholeSuite | Kind::Program(_) => true,
-            _ => {
-                !self.passed.contains(&test.name)
+        let is_new = |test: &&Test| match test.is_built_by_rustdoc() {
+            true => self.edits.has_other_docs,
+            false => {
+                test.is_opaque()
+                    || !self.passed.contains(&test.name)
                     || parts_of(&test.name).any(|part| self.edits.tests.iter().any(|word| part.contains(word)))
             }
         };
@@ -130,11 +130,17 @@ pub fn remember(project: &Project, report: &Report, observed: &Observations, ret
     let judged = report.mutants.iter().filter(|mutant| mutant.verdict != crate::report::Verdict::Pending);
     judged.for_each(|mutant| runs.iter_mut().for_each(|run| drop(run.survivals.remove(&mutant.id))));
     // A package outside the workspace is read in place, and may change unseen.
-    let survivors = report.mutants.iter().filter(|_| report.stopped.is_none() && !observed.has_outside_packages);
+    let survivors =
+        report.mutants.iter().filter(|_| report.stopped.is_none() && !observed.compiled.has_outside_packages);
     let latest = Passed {
         key: key_of(project),
         files: files_of(project),
-        compiled: retest.iter().flat_map(|it| &it.compiled).chain(&observed.files_of_all_units).cloned().collect(),
+        compiled: retest
+            .iter()
+            .flat_map(|it| &it.compiled)
+            .chain(&observed.compiled.files_of_all_units)
+            .cloned()
+            .collect(),
         tests: retest.iter().flat_map(|it| &it.passed).chain(&observed.listed_tests).cloned().collect(),
         survivals: survivors.filter_map(|mutant| Some((mutant.id.clone(), mutant.survival.clone()?))).collect(),
         sources: report.sources.clone(),

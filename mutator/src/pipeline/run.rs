@@ -90,8 +90,8 @@ pub(super) fn to_report(
     budget: &Budget,
     mut timer: Timer,
 ) -> Finished {
-    let (mut results, mut observed) = (Results::new(&project.source.catalog, selection), Observations::default());
-    let failure = Steps { project, selection, purpose, timer: &mut timer }.run(&mut results, &mut observed).err();
+    let results = Results::new(&project.source.catalog, selection);
+    let (observed, failure) = Steps { project, selection, purpose, results: &results, timer: &mut timer }.run();
     let spent = budget.spent().map(Stop::BudgetSpent);
     let stop = match &failure {
         Some(failure) => spent.filter(|_| failure.is_interrupt()).or(Some(Stop::Failed(failure.clone()))),

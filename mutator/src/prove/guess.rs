@@ -36,14 +36,24 @@ impl<'a> Guesser<'a> {
         if repeats_the_wildcard(candidate, site) {
             return Guess::NoOp(reasons::same_outcome(site));
         }
+        // Most survivors are refuted without the solver, which is far slower than the search.
+        match self.guess_with(candidate, site, Terms::guessing) {
+            Guess::NoOp(_) => self.guess_with(candidate, site, Terms::new),
+            refuted => refuted,
+        }
+    }
+
+    /// Says whether a quick search finds an input that tells the mutant from the original.
+    pub fn refutes(&mut self, candidate: &Candidate, site: &Site) -> bool {
+        !repeats_the_wildcard(candidate, site)
+            && !matches!(self.guess_with(candidate, site, Terms::guessing), Guess::NoOp(_))
+    }
+
+    fn guess_with(&mut self, candidate: &Candidate, site: &Site, new_terms: fn() -> Terms) -> Guess {
         self.read(candidate);
         let mut patched = self.bodies.iter().map(|body| (body, patches(body, site)));
         let Some((body, patches)) = patched.find(|(_, patches)| !patches.is_empty()) else { return Guess::None };
-        // Most survivors are refuted without the solver, which is far slower than the search.
-        match self.attempt(site, body, &patches, Terms::guessing) {
-            Guess::NoOp(_) => self.attempt(site, body, &patches, Terms::new),
-            refuted => refuted,
-        }
+        self.attempt(site, body, &patches, new_terms)
     }
 
     fn attempt(&self, site: &Site, original: &Body, patches: &[Patched], new_terms: fn() -> Terms) -> Guess {

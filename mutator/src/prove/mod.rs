@@ -14,10 +14,12 @@ mod mir;
 mod patch;
 mod reasons;
 mod site;
+mod target;
 mod terms;
 #[cfg(test)]
 mod tests;
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
@@ -29,6 +31,7 @@ use diffs::Diffs;
 use guess::{Guess, Guesser};
 pub use reasons::{COMPILER_RULE, Proof};
 use site::{Change, Site};
+use target::TargetConstants;
 
 /// Terms are walked by recursion. The pages of a stack cost nothing until they are used.
 const STACK_BYTES: usize = 512 << 20;
@@ -84,14 +87,24 @@ fn conclude(
 
     // What will be said of each candidate that is worth a compile, if every compile bears it out.
     let (mut claims, mut originals) = (BTreeMap::new(), BTreeMap::new());
+    let constants = LazyCell::new(|| TargetConstants::find(sources));
     let by_first_unit = units.iter().filter_map(|(&index, units)| Some((*units.first()?, index))).into_group_map();
     for (unit, indices) in by_first_unit.into_iter().sorted() {
         let Some(original) = originals.entry(unit).or_insert(compiler::original(compiler, unit)) else { continue };
-        let mut guesser = Guesser::new(original, sources);
+        let (mut guesser, elsewhere) =
+            (Guesser::new(original, sources), LazyCell::new(|| original.with_another_width()));
         for index in indices {
-            claims.extend((depth == Depth::Full).then(|| (index, reasons::compiled(&sites[index]))));
-            match guesser.guess(&candidates[index], &sites[index]) {
-                Guess::NoOp(reason) => drop(claims.insert(index, reason)),
+            let (candidate, site) = (&candidates[index], &sites[index]);
+            let mut claim = |Proof { rule, says }, needs_the_width| {
+                let proviso =
+                    constants.proviso(&sources[candidate.source], candidate, original.pointer_width, needs_the_width);
+                claims.insert(index, Proof { rule, says: says + &proviso });
+            };
+            if depth == Depth::Full {
+                claim(reasons::compiled(site), false);
+            }
+            match guesser.guess(candidate, site) {
+                Guess::NoOp(reason) => claim(reason, Guesser::new(&elsewhere, sources).refutes(candidate, site)),
                 Guess::Differs(values) => conclusions[index] = Conclusion::Differs(values),
                 Guess::None => {}
             }

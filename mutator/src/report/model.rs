@@ -152,6 +152,9 @@ pub struct Mutant {
     /// It had a build of its own.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub rebuilt: bool,
+    /// Why it was not switched at its place in the shared build, if it was not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub route: Option<String>,
     /// The test that killed it, or that it ran away in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub killed_by: Option<String>,
@@ -230,6 +233,7 @@ pub struct Search {
 #[serde(rename_all = "kebab-case")]
 pub enum Limit {
     Steps,
+    /// Only reports of earlier versions have it.
     Cycle,
     Time,
     Deadlock,

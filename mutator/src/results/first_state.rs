@@ -1,11 +1,12 @@
-//! What the switched build settles, and how every other mutant is to be run. No I/O.
+//! What the survey build settles, and in which build every other mutant starts. No I/O.
 
-use super::state::{Build, Claim, MutantResult, State};
+use super::result::{Claim, Evidence, MutantResult};
+use super::state::{Build, Event, Stage};
 use crate::config::Engine;
 use crate::ids::MutantId;
-use crate::weave::{Plan, Route};
+use crate::weave::{Detour, Plan, Route};
 
-/// What is known once the switched build is done.
+/// What is known once the survey build is done.
 pub struct AfterBuild<'a> {
     pub plan: &'a Plan,
     pub is_built: &'a dyn Fn(MutantId) -> bool,
@@ -14,20 +15,18 @@ pub struct AfterBuild<'a> {
 }
 
 impl AfterBuild<'_> {
-    pub(super) fn state_of(&self, mutant: MutantId) -> State {
-        let route = &self.plan.routes[mutant];
-        let claim = (*route == Route::SameValue).then_some(Claim::SameConstant);
-        let is_switched = self.engine == Engine::Switched;
-        match route {
-            _ if !(self.is_built)(mutant) => State::NotBuilt,
-            Route::Unviable(rejection) if is_switched => {
-                State::Tested { result: MutantResult::Unviable(rejection.clone()), build: Build::Switched, claim: None }
-            }
-            Route::SameValue if !self.verifies_proofs => State::Proven(Claim::SameConstant),
-            _ => State::Queued {
-                build: if is_switched && route.is_switched() { Build::Switched } else { Build::Plain },
-                claim,
-            },
-        }
+    pub(super) fn first_event(&self, mutant: MutantId) -> Event {
+        let (route, queued) = (&self.plan.routes[mutant], |build| Stage::Queued(build, Evidence::default()));
+        let (stage, detour) = match route {
+            _ if !(self.is_built)(mutant) => (Stage::NotBuilt, None),
+            Route::SameValue if !self.verifies_proofs => (Stage::Proven, None),
+            Route::SameValue => (queued(Build::Own), Some(Detour::VerifiesItsProof)),
+            _ if self.engine == Engine::Rebuild => (queued(Build::Own), None),
+            Route::Unviable(why) => (Stage::Decided(Build::Survey, MutantResult::Unviable(why.clone())), None),
+            Route::Deferred => (queued(Build::Exact), self.plan.routes.detour(mutant)),
+            Route::Rebuild => (queued(Build::Own), self.plan.routes.detour(mutant)),
+            _ => (queued(Build::Survey), self.plan.routes.detour(mutant)),
+        };
+        Event::Planned(stage, (*route == Route::SameValue).then_some(Claim::SameConstant), detour)
     }
 }

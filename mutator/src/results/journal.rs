@@ -1,4 +1,4 @@
-//! A file with one line for each result, from which a run that was killed can be resumed.
+//! A file with one line for each step of each mutant, from which a run that was killed can be resumed.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -9,10 +9,12 @@ use anyhow::Context;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use super::state::{Build, MutantResult};
+use super::result::MutantResult;
+use super::state::Stage;
 use crate::baseline::Reliability;
 use crate::error::{Error, Result};
 use crate::ids::{MutantId, TestId};
+use crate::weave::Detour;
 
 pub struct Journal {
     path: Utf8PathBuf,
@@ -23,12 +25,13 @@ pub struct Journal {
 pub enum Entry {
     /// Comes first, and stands for all that a result depends on.
     Key(String),
-    Result(MutantId, MutantResult, Build),
+    /// A later entry for the same mutant replaces this one. A kill is entered only once it is vouched for.
+    Reached(MutantId, Stage, Option<Detour>),
     /// A test has turned out less reliable, which voids its earlier kills.
     Demoted(TestId, Reliability),
 }
 
-pub type Kept = HashMap<MutantId, (MutantResult, Build)>;
+pub type Kept = HashMap<MutantId, (Stage, Option<Detour>)>;
 
 impl Journal {
     pub fn start(path: &Utf8Path, key: &str) -> Result<Self> {
@@ -72,14 +75,19 @@ pub fn read(journal: &[u8], key: &str) -> Option<(Kept, usize)> {
     for (entry, line) in entries {
         length += line;
         match entry {
-            Entry::Result(mutant, result, build) => drop(kept.insert(mutant, (result, build))),
+            Entry::Reached(mutant, stage, detour) => drop(kept.insert(mutant, (stage, detour))),
             Entry::Demoted(test, reliability) => drop(demoted.insert(test, reliability)),
             Entry::Key(_) => return None,
         }
     }
     // What could not be told may have come of whatever ended the run, such as a full disk.
     let reliability = |test| demoted.get(&test).copied().unwrap_or(Reliability::Steady);
-    kept.retain(|_, (result, _)| !matches!(result, MutantResult::Flaky(..)) && !result.is_in_doubt(reliability));
+    kept.retain(|_, (stage, _)| match stage {
+        Stage::Decided(_, MutantResult::Flaky(..) | MutantResult::BuildBrokeDown(_)) => false,
+        Stage::Decided(_, result) => !result.is_in_doubt(reliability),
+        Stage::Queued(_, so_far) => so_far.doubt.is_none(),
+        _ => false,
+    });
     Some((kept, length))
 }
 
@@ -90,9 +98,10 @@ mod tests {
     use super::*;
 
     const JOURNAL: &str = r#"{"Key":"k"}
-{"Result":[0,{"Killed":[{"test":7,"reliability":"Steady"},"DidNotPanic"]},"Switched"]}
-{"Result":[1,{"Flaky":[7,"DidNotRepeat"]},"Switched"]}
-{"Result":[2,{"Survived":[[7,null]]},"Plain"]}
+{"Reached":[0,{"Decided":["Survey",{"Killed":[{"test":7,"reliability":"Steady"},"DidNotPanic"]}]},null]}
+{"Reached":[1,{"Queued":["Exact",{"passes":[],"doubt":null,"suspects":[]}]},null]}
+{"Reached":[1,{"Decided":["Exact",{"Flaky":[7,"DidNotRepeat"]}]},null]}
+{"Reached":[2,{"Decided":["Own",{"Survived":[[7,null]]}]},"CannotBeCopied"]}
 "#;
 
     fn kept(journal: &str, key: &str) -> Option<Vec<usize>> {

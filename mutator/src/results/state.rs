@@ -1,156 +1,214 @@
-//! Where one mutant stands, and how it gets from there to the next state. No I/O.
-
-use std::sync::Arc;
+//! The state machine that takes a mutant from planned to its verdict. `State::after` is all of it, and does no I/O.
+//!
+//! A mutant moves through up to three builds. Any of them may catch it, but a kill stands only once it is vouched for.
+//! Only a build that holds the mutant's real text lets it survive.
 
 use serde::{Deserialize, Serialize};
 
-use crate::baseline::Reliability;
-use crate::exec::Seen;
+use super::result::{Claim, Evidence, MutantResult, Passes};
 use crate::harness::Failure;
-use crate::ids::TestId;
-use crate::os::{Limit, Refusal};
-use crate::prove::Proof;
-use crate::weave::Rejection;
+use crate::weave::Detour;
+
+/// The builds in the order in which a mutant goes through them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Build {
+    /// This build holds every mutant that can be switched, mostly inline, and probes.
+    Survey,
+    /// This build holds the mutants that are still undecided, each as the real text of its function.
+    Exact,
+    /// This is a plain build of one mutant's diff.
+    Own,
+}
 
 #[derive(Clone)]
-pub enum State {
-    Unselected,
-    Skipped,
-    /// The switched build has yet to show how it can be run.
-    Unplanned,
-    /// `cfg` leaves its code out.
-    NotBuilt,
-    /// It compiles, and a proof stands in for a run.
-    Proven(Claim),
+pub struct State {
+    pub stage: Stage,
     /// A claim stays with a mutant that is run all the same, since the run may refute it.
-    Queued {
-        build: Build,
-        claim: Option<Claim>,
-    },
-    /// It was not caught in the switched build, and has yet to meet the tests that need a plain one.
-    PartlyTested {
-        result: MutantResult,
-        claim: Option<Claim>,
-    },
-    Tested {
-        result: MutantResult,
-        build: Build,
-        claim: Option<Claim>,
-    },
-}
-
-/// What a proof says of a mutant.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Claim {
-    NoOp(Proof),
-    /// The compiler gives the constant the same value with and without the edit.
-    SameConstant,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Build {
-    Switched,
-    Plain,
+    pub claim: Option<Claim>,
+    /// Why the mutant has left the fastest route.
+    pub detour: Option<Detour>,
+    /// The mutant survives only once it has passed its tests in this build.
+    pub cleared_in: Build,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub enum MutantResult {
-    Killed(Killer, Failure),
-    Runaway(Killer, Limit),
-    Survived(Passes),
-    Flaky(TestId, Doubt),
-    Unviable(Rejection),
-    /// The compiler itself ran away.
-    BuildRunaway(Limit),
-    /// A test, or else the build, failed after the sandbox had refused it something.
-    Refused(Option<Killer>, Refusal),
+pub enum Stage {
+    Unselected,
+    Skipped,
+    /// The survey build has yet to show how the mutant can be run.
+    Unplanned,
+    /// `cfg` leaves the mutant's code out.
+    NotBuilt,
+    /// The mutant compiles, and its claim stands in for a run.
+    Proven,
+    /// The mutant waits for its tests in this build, with what earlier builds have shown.
+    Queued(Build, Evidence),
+    /// A test has caught the mutant, and has yet to pass without it.
+    Caught(Build, MutantResult),
+    Decided(Build, MutantResult),
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Killer {
-    pub test: TestId,
-    /// As it was taken to be at the time.
-    pub reliability: Reliability,
-}
-
-/// Each test that was run, and what the mutant's observer saw there.
-pub type Passes = Arc<Vec<(TestId, Option<Seen>)>>;
-
-/// Why a failure is no kill.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Doubt {
-    TestIsFlaky,
-    DidNotRepeat,
-}
-
-impl MutantResult {
-    pub fn killer(&self) -> Option<Killer> {
-        match self {
-            Self::Killed(killer, _) | Self::Runaway(killer, _) => Some(*killer),
-            Self::Refused(killer, _) => *killer,
-            _ => None,
-        }
-    }
-
-    /// It compiled, and no test is known to catch it.
-    pub fn is_uncaught(&self) -> bool {
-        matches!(self, Self::Survived(_) | Self::Flaky(..))
-    }
-
-    /// Whether it rests on a test that has turned out less reliable than it was taken to be.
-    pub fn is_in_doubt(&self, reliability: impl Fn(TestId) -> Reliability) -> bool {
-        self.killer().is_some_and(|killer| reliability(killer.test) < killer.reliability)
-    }
+#[derive(Clone)]
+pub enum Event {
+    /// The survey build has settled where the mutant starts.
+    Planned(Stage, Option<Claim>, Option<Detour>),
+    /// Only a build of its own can clear the mutant, although other builds may catch it first.
+    CannotBeClearedSooner(Detour),
+    /// No test has caught the mutant in the build that it was queued for.
+    Passed(Evidence),
+    Caught(MutantResult),
+    /// The build itself has decided, with no test run.
+    BuildEnded(MutantResult),
+    /// The test that caught the mutant has since passed without it.
+    Vouched,
+    /// The test that caught the mutant has turned out less reliable than it was taken to be.
+    Retracted,
+    /// What the shared builds have shown of the mutant cannot decide.
+    NeedsOwnBuild(Detour),
+    Proved(Claim),
 }
 
 impl State {
-    pub fn awaits(&self, build: Build) -> bool {
-        match self {
-            Self::Queued { build: queued, .. } => *queued == build,
-            Self::PartlyTested { .. } => build == Build::Plain,
-            _ => false,
-        }
+    pub fn new(stage: Stage) -> Self {
+        Self { stage, claim: None, detour: None, cleared_in: Build::Exact }
     }
 
-    pub fn claim(&self) -> Option<&Claim> {
-        match self {
-            Self::Proven(claim) => Some(claim),
-            Self::Queued { claim, .. } | Self::PartlyTested { claim, .. } | Self::Tested { claim, .. } => {
-                claim.as_ref()
+    /// Gives the next state. An event that does not fit the stage changes nothing: it comes from a run whose result
+    /// was retracted meanwhile.
+    pub fn after(self, event: Event) -> Self {
+        use Stage::{Caught, Decided, Queued, Unplanned};
+        let stage = match (self.stage.clone(), event) {
+            (Unplanned, Event::Planned(stage, claim, detour)) => return Self { stage, claim, detour, ..self },
+            (Queued(build, _), Event::CannotBeClearedSooner(why)) if build < Build::Own => {
+                return Self { cleared_in: Build::Own, detour: Some(why), ..self };
             }
-            _ => None,
-        }
-    }
-
-    /// The final result of its own runs.
-    pub fn result(&self) -> Option<&MutantResult> {
-        if let Self::Tested { result, .. } = self { Some(result) } else { None }
-    }
-
-    /// The proof that it is a no-op, unless a run has refuted that or it is not yet known to compile.
-    pub fn no_op(&self) -> Option<&Claim> {
-        let stands = match self {
-            Self::Queued { build, .. } => *build == Build::Switched,
-            Self::Tested { result, .. } => result.is_uncaught(),
-            _ => true,
+            (Queued(build, _), Event::Passed(evidence)) if build < self.cleared_in => Queued(self.cleared_in, evidence),
+            (Queued(build, _), Event::Passed(evidence)) => Decided(build, evidence.into_result()),
+            // Woven functions have larger frames than the real ones.
+            (
+                Queued(Build::Survey | Build::Exact, _),
+                Event::Caught(MutantResult::Killed(_, Failure::StackOverflow)),
+            ) => {
+                return self.after(Event::NeedsOwnBuild(Detour::OverflowsInWovenCode));
+            }
+            (Queued(build, _), Event::Caught(result)) => Caught(build, result),
+            (Queued(build, _), Event::BuildEnded(result)) | (Caught(build, result), Event::Vouched) => {
+                Decided(build, result)
+            }
+            (Caught(build, _) | Decided(build, _), Event::Retracted) => Queued(build, Evidence::default()),
+            (stage @ (Queued(..) | Caught(..) | Decided(..)), Event::NeedsOwnBuild(why)) => {
+                let evidence = if let Queued(_, evidence) = stage { evidence } else { Evidence::default() };
+                return Self { stage: Queued(Build::Own, evidence), detour: Some(why), ..self };
+            }
+            (Decided(..), Event::Proved(claim)) => return Self { claim: Some(claim), ..self },
+            (stage, _) => stage,
         };
-        self.claim().filter(|_| stands)
+        Self { stage, ..self }
     }
 
-    /// If it was run and lived, and no proof accounts for that: the tests that it passed.
+    pub fn awaits(&self, build: Build) -> bool {
+        matches!(self.stage, Stage::Queued(queued, _) if queued == build)
+    }
+
+    /// Gives the final result of the mutant's own runs.
+    pub fn result(&self) -> Option<&MutantResult> {
+        if let Stage::Decided(_, result) = &self.stage { Some(result) } else { None }
+    }
+
+    /// Gives the proof that the mutant is a no-op, unless a run has refuted that or may yet do so.
+    pub fn no_op(&self) -> Option<&Claim> {
+        let stands = matches!(self.stage, Stage::Proven) || self.result().is_some_and(MutantResult::is_uncaught);
+        self.claim.as_ref().filter(|_| stands)
+    }
+
+    /// Gives the tests that the mutant has passed, if it has survived and no proof accounts for that.
     pub fn survival(&self) -> Option<&Passes> {
         match self.result() {
             Some(MutantResult::Survived(passes)) if self.no_op().is_none() => Some(passes),
             _ => None,
         }
     }
+}
 
-    /// `more_tests_follow` says that some tests run only in plain builds.
-    pub(super) fn with_result(&self, result: MutantResult, build: Build, more_tests_follow: bool) -> Self {
-        let claim = self.claim().cloned();
-        match build {
-            Build::Switched if more_tests_follow && result.is_uncaught() => Self::PartlyTested { result, claim },
-            build => Self::Tested { result, build, claim },
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::results::tests::{claim, result};
+
+    fn event(word: &str) -> Event {
+        let starts_in = |build| Event::Planned(Stage::Queued(build, Evidence::default()), None, None);
+        match word {
+            "survey" => starts_in(Build::Survey),
+            "exact" => starts_in(Build::Exact),
+            "own" => starts_in(Build::Own),
+            "plain-test" => Event::CannotBeClearedSooner(Detour::TestNeedsAPlainBuild),
+            "pass" => Event::Passed(Evidence::default()),
+            "doubt" => Event::Passed(Evidence {
+                doubt: Some((0.into(), crate::results::Doubt::TestIsFlaky)),
+                ..Evidence::default()
+            }),
+            "unviable" => Event::BuildEnded(result(word)),
+            "vouch" => Event::Vouched,
+            "retract" => Event::Retracted,
+            "noticed" => Event::NeedsOwnBuild(Detour::TestNoticesTheCopy),
+            "prove" => Event::Proved(claim("guard").unwrap()),
+            caught => Event::Caught(result(caught)),
+        }
+    }
+
+    fn described(state: &State) -> String {
+        let word = |result: &MutantResult| match result {
+            MutantResult::Survived(_) if state.no_op().is_some() => "no-op",
+            MutantResult::Survived(_) => "survived",
+            MutantResult::Flaky(..) => "flaky",
+            MutantResult::Unviable(_) => "unviable",
+            _ => "caught",
+        };
+        let stage = match &state.stage {
+            Stage::Queued(build, _) => format!("queued for {build:?}"),
+            Stage::Caught(build, _) => format!("unvouched in {build:?}"),
+            Stage::Decided(build, result) => format!("{} in {build:?}", word(result)),
+            _ => "unplanned".to_owned(),
+        };
+        stage + &state.detour.map(|why| format!(": {why:?}")).unwrap_or_default()
+    }
+
+    #[test]
+    fn each_history_has_its_state() {
+        for (events, expected) in [
+            ("pass killed vouch", "unplanned"),
+            // The survey build clears nothing.
+            ("survey pass", "queued for Exact"),
+            ("survey pass pass", "survived in Exact"),
+            ("survey doubt doubt", "flaky in Exact"),
+            ("survey pass unviable", "unviable in Exact"),
+            ("exact pass", "survived in Exact"),
+            ("own pass", "survived in Own"),
+            // Some tests run only in a plain build.
+            ("survey plain-test pass", "queued for Own: TestNeedsAPlainBuild"),
+            ("exact plain-test pass", "queued for Own: TestNeedsAPlainBuild"),
+            ("survey plain-test pass pass", "survived in Own: TestNeedsAPlainBuild"),
+            ("own plain-test", "queued for Own"),
+            // A kill stands only once it is vouched for, and can be taken back even then.
+            ("survey killed", "unvouched in Survey"),
+            ("survey killed vouch", "caught in Survey"),
+            ("survey pass runaway vouch", "caught in Exact"),
+            ("own killed", "unvouched in Own"),
+            ("survey killed retract", "queued for Survey"),
+            ("survey killed retract vouch", "queued for Survey"),
+            ("survey pass killed vouch retract", "queued for Exact"),
+            ("survey killed noticed", "queued for Own: TestNoticesTheCopy"),
+            // Only the real frames can overflow the stack.
+            ("survey overflow", "queued for Own: OverflowsInWovenCode"),
+            ("survey pass overflow vouch", "queued for Own: OverflowsInWovenCode"),
+            ("survey overflow overflow vouch", "caught in Own: OverflowsInWovenCode"),
+            // A proof counts for a mutant that has survived, for as long as no run refutes it.
+            ("survey pass prove pass", "survived in Exact"),
+            ("survey pass pass prove", "no-op in Exact"),
+            ("survey pass pass prove noticed killed vouch", "caught in Own: TestNoticesTheCopy"),
+        ] {
+            let state = events.split(' ').map(event).fold(State::new(Stage::Unplanned), State::after);
+            assert_eq!(described(&state), expected, "{events}");
         }
     }
 }

@@ -28,10 +28,9 @@ const STARTS: [&str; 8] =
 pub fn is_irrelevant(path: &Utf8Path, is_a_top: impl Fn(&Utf8Path) -> bool) -> bool {
     let is_known = |part: &Utf8Path| {
         let name = part.file_name().unwrap_or_default();
-        let is_a_known_file = NAMES.contains(&name) || STARTS.iter().any(|start| name.starts_with(start));
-        // A job leaves these where it runs.
-        let is_a_by_product = matches!(part.extension(), Some("diff" | "log" | "patch"));
-        FOLDERS.contains(&name) || part == path && (is_a_known_file || is_a_by_product)
+        let is_prose = STARTS.iter().any(|start| name.starts_with(start))
+            && part.extension().is_none_or(|ending| ["0", "adoc", "md", "rst", "txt"].contains(&ending));
+        FOLDERS.contains(&name) || part == path && (NAMES.contains(&name) || is_prose)
     };
     let lies_at_a_top =
         |part: &Utf8Path| part.parent().is_some_and(|it| it.iter().all(|up| up == "..") || is_a_top(it));
@@ -41,10 +40,12 @@ pub fn is_irrelevant(path: &Utf8Path, is_a_top: impl Fn(&Utf8Path) -> bool) -> b
 #[test]
 fn a_known_name_is_irrelevant_only_at_the_top_of_a_package_or_above() {
     let is_irrelevant = |path: &str| is_irrelevant(path.into(), |folder| folder == "part");
-    for path in ["LICENSE-MIT", "part/CHANGELOG.md", ".github/workflows/ci.yml", "../.github/a", "run.log"] {
+    for path in ["LICENSE-MIT", "part/CHANGELOG.md", ".github/workflows/ci.yml", "../.github/a", "LICENSE-APACHE-2.0"] {
         assert!(is_irrelevant(path), "{path}");
     }
-    for path in ["tests/data/LICENSE", "tests/.github/a", "test-data/a.log", "cases.txt", "../data/a", "LICENSES/a"] {
+    for path in
+        ["tests/data/LICENSE", "tests/.github/a", "sample.log", "AUTHORS.csv", "cases.txt", "../data/a", "LICENSES/a"]
+    {
         assert!(!is_irrelevant(path), "{path}");
     }
 }

@@ -15,7 +15,14 @@ pub struct Exemptions {
     pub excluded_names: Vec<String>,
     /// The condition of each `cfg` around it, or the name of a macro that stands for one.
     pub cfgs: Vec<String>,
+    /// An attribute macro, or a macro that is called with items, gets the tokens of this code and may rewrite them.
+    pub is_under_a_macro: bool,
 }
+
+/// These attributes of the compiler and its tools leave the code under them as it is. Any other may be a macro.
+const INERT: &str = "allow automatically_derived cfg clippy cold coverage deny deprecated diagnostic expect \
+    export_name forbid inline link_section macro_use must_use mutants no_mangle path proc_macro proc_macro_attribute \
+    proc_macro_derive rustfmt target_feature track_caller unsafe warn";
 
 /// Why a mutant is listed but not tested.
 #[derive(Clone, Debug)]
@@ -44,6 +51,9 @@ impl Exemptions {
                 _ => {}
             }
         }
+        let outer = attributes.iter().filter(|attribute| matches!(attribute.style, syn::AttrStyle::Outer));
+        let is_inert = |meta: Meta| INERT.split(' ').any(|name| meta.path().segments[0].ident == name);
+        exemptions.is_under_a_macro |= !outer.flat_map(|attribute| possible(&attribute.meta)).all(is_inert);
         exemptions.is_test |= marks_a_test(attributes)
             || conditions(attributes).flat_map(|cfg| arguments(&cfg.meta)).any(|cfg| needs_test(&cfg));
         let lists = conditions(attributes).filter_map(|cfg| cfg.meta.require_list().ok());
@@ -144,6 +154,17 @@ mod tests {
         }
         for mark in ["#[cfg(not(test))]", "#[cfg(any(test, unix))]", "#[cfg_attr(test, inline)]", "#[latest]"] {
             assert!(!exemptions(mark).is_test, "{mark}");
+        }
+    }
+
+    #[test]
+    fn any_attribute_that_is_not_the_compilers_may_be_a_macro() {
+        for (mark, may_be) in [
+            ("#[inline] #[doc = \"a\"] #[cfg_attr(unix, cold, rustfmt::skip)]", false),
+            ("#[tracing::instrument]", true),
+            ("#[cfg_attr(unix, inline, async_trait)]", true),
+        ] {
+            assert_eq!(exemptions(mark).is_under_a_macro, may_be, "{mark}");
         }
     }
 

@@ -12,17 +12,18 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::write::{Additions, Draft};
+use crate::baseline::{Measured, Reliability};
 use crate::build::{BuildDir, BuildFailure, Built, Cargo, Doctests, Overlay, Switched, WorkDir, outermost_call};
 use crate::config::{BuildOptions, PackageGroup, Runner};
 use crate::error::Result;
-use crate::harness::{Executables, Kind, Suite, Test, TestOutcome, control};
+use crate::harness::{Executables, Suite, Test, TestOutcome, control};
 use crate::ids::{MutantId, ProbeId};
 use crate::mutate::Catalog;
-use crate::os::{Access, Confinement, Ending, Job, Limit, Limits, Watch};
+use crate::os::{Access, Confinement, Ending, Job, Limit, Limits, Outcome, Watch};
+use crate::testing::{Attempt, AttemptEnding, Known, Next, Side, settle};
 use crate::weave::Route;
 
 const PASSES: usize = 5;
-const FAILURES: usize = 2;
 const MOST_ROUNDS: usize = 4;
 const MOST_DIRECTORIES: usize = 4;
 /// The search ends a run of the original after a small part of this.
@@ -57,10 +58,10 @@ impl Confirmer<'_> {
                 Ok(built) => {
                     let tests = self.tests(&directory, &built, &all)?;
                     let passes = |tests: &Vec<Test>| {
-                        self.always(PASSES, tests, (&directory, &built), |it| *it == TestOutcome::Passed)
+                        let each = tests.iter().map(|test| self.passes_again_and_again(test, (&directory, &built)));
+                        Ok(!tests.is_empty() && each.collect::<Result<Vec<_>>>()?.iter().all(|passes| *passes))
                     };
                     let passed = tests.par_iter().map(passes).collect::<Result<Vec<_>>>()?;
-                    let passed = passed.into_iter().map(|each| !each.is_empty() && each.iter().all(|it| *it));
                     return Ok(drafts
                         .into_iter()
                         .zip(passed)
@@ -158,43 +159,45 @@ impl Confirmer<'_> {
         let Ok(built) = self.build(directory, additions, &own, &mutants)? else { return Ok(None) };
         let mut killed = Vec::new();
         for (tests, mutant) in self.tests(directory, &built, &own)?.iter().zip(mutants) {
-            let fails = self.always(FAILURES, tests, (directory, &built), |outcome| *outcome != TestOutcome::Passed)?;
+            let fails = tests.iter().map(|test| self.catches(test, (directory, &built))).collect::<Result<Vec<_>>>()?;
             killed.extend(fails.contains(&true).then_some(mutant));
         }
         Ok(Some(killed))
     }
 
-    /// For each test, whether every run comes out so. One that tries to reach outside never does.
-    fn always(
-        &self,
-        times: usize,
-        tests: &[Test],
-        (directory, built): (&BuildDir, &Built),
-        is_so: fn(&TestOutcome) -> bool,
-    ) -> Result<Vec<bool>> {
+    fn passes_again_and_again(&self, test: &Test, build: (&BuildDir, &Built)) -> Result<bool> {
+        for number in 0..PASSES {
+            if self.attempt(test, build, number)?.ending != AttemptEnding::Passed {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Follows the rules by which a run confirms a kill. The build lacks the original, which has passed already.
+    fn catches(&self, test: &Test, build: (&BuildDir, &Built)) -> Result<bool> {
+        let (known, mut numbers) = (Known::of(&Measured::of(test.clone(), None, &[], Reliability::Steady), true), 0..);
+        let (answer, _) = settle(known, None, &mut |side, _, _| match side {
+            Side::Mutant => self.attempt(test, build, numbers.next().unwrap_or_default()),
+            Side::Original => Ok(Attempt::of(AttemptEnding::Absent)),
+        })?;
+        Ok(answer == Next::Catch)
+    }
+
+    /// Every second run has none of the user's variables. A test that comes out the same then does not depend on them.
+    fn attempt(&self, test: &Test, (directory, built): (&BuildDir, &Built), number: usize) -> Result<Attempt> {
         let executables = Executables { cargo: self.cargo, directory, built, doctests: &Doctests::default() };
         let (pool, sandbox) = (self.cargo.pool, Confinement::Sandbox(Access::watched(Watch::default())));
-        let always = |test: &Test| {
-            let Some(job) = test.job(&executables) else { return Ok(false) };
-            // A test that comes out the same with none of the user's variables does not depend on them.
-            let bare = Job { inherits_nothing: true, ..job.clone() }.env("TMPDIR", &pool.temporary);
-            for job in [&job, &bare].into_iter().cycle().take(times) {
-                let outcome = pool.run(job, LIMITS, &sandbox)?;
-                // With more memory than it has here, a mutant might pass.
-                let is_void = outcome.stderr.contains("memory allocation of ")
-                    || outcome.was_refused()
-                    || matches!(outcome.ending, Ending::NotStarted(_) | Ending::Stopped(Limit::Memory));
-                if is_void || !is_so(&test.read(&outcome)) {
-                    return Ok(false);
-                }
-                // The search has seen it hang already, and each wait is long.
-                if outcome.ending == Ending::Stopped(Limit::Time) {
-                    break;
-                }
-            }
-            Ok(true)
+        let bare = |job: Job| Job { inherits_nothing: true, ..job }.env("TMPDIR", &pool.temporary);
+        let job = test.job(&executables).map(|job| if number % 2 == 1 { bare(job) } else { job });
+        let outcome = job.map(|job| pool.run(&job, LIMITS, &sandbox)).transpose()?;
+        // A test that tries to reach outside shows nothing. Nor does a lack of memory, since a mutant might pass with more.
+        let is_void = |outcome: &Outcome| {
+            outcome.was_refused()
+                || matches!(outcome.ending, Ending::NotStarted(_))
+                || test.read(outcome) == TestOutcome::Stopped(Limit::Memory)
         };
-        tests.iter().map(always).collect()
+        Ok(Attempt::read(test, outcome.as_ref().filter(|outcome| !is_void(outcome))))
     }
 
     /// Only what these drafts need.
@@ -250,11 +253,8 @@ impl Confirmer<'_> {
             &controls,
             &Executables { cargo: self.cargo, directory, built, doctests: &Doctests::default() },
         )?;
-        let is_named = |test: &&Test, name: &str| match test.kind() {
-            Kind::Libtest(_, [own]) => own.rsplit("::").next() == Some(name),
-            Kind::Control { pair } => pair.split_once(": ").is_some_and(|it| it.1 == name),
-            _ => false,
-        };
+        let is_named =
+            |test: &&Test, name: &str| test.function().or_else(|| Some(test.pair()?.split_once(": ")?.1)) == Some(name);
         Ok(drafts
             .iter()
             .map(|draft| suite.tests.iter().filter(|test| is_named(test, &draft.name)).cloned().collect())

@@ -10,14 +10,13 @@ use super::api::calls_of;
 use super::driver::{Compiler, Runner};
 use super::scenario::{Call, Calls};
 use super::sources::{Variant, VariedTest};
-use crate::build::{BuildDir, Cargo, Doctests, Overlay, Switched, Target, Unit};
+use crate::build::{BuildDir, Cargo, Doctests, Overlay, Switched, Target, Unit, weave_into};
 use crate::error::Result;
 use crate::harness::control::Control;
 use crate::harness::{Executables, repeatable_in};
 use crate::mutate::Catalog;
 use crate::os::{Job, Outcome};
 use crate::source::Snapshot;
-use crate::weave::weave;
 
 const MOST_CALLS: usize = 2000;
 const MOST_TESTS: usize = 24;
@@ -112,7 +111,8 @@ impl Sources<'_> {
         let found =
             near.iter().filter_map(find).unique_by(|it| (it.1.1, it.1.2.name.clone())).take(MOST_TESTS).collect_vec();
         let binaries = found.iter().map(|it| it.0).unique().take(MOST_BINARIES).collect_vec();
-        let woven = self.catalog.files.iter().zip(weave(self.catalog, &self.switched.plan));
+        let woven =
+            self.catalog.files.iter().zip(weave_into(self.catalog, &self.switched.plan, &self.compiler.folder)?);
         let woven: Overlay =
             woven.filter(|it| it.0.text != it.1.text).map(|it| (it.0.path.clone(), it.1.text)).collect();
         for binary @ (target, old_program) in binaries {

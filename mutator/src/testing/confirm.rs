@@ -1,12 +1,13 @@
-//! The rules by which a failure is retried and confirmed, as a pure function of the runs so far.
-//!
-//! One failure or one hit of a limit is never a kill: it must repeat, and the test must pass without the mutant.
+//! The rules by which a failure is retried and confirmed, as a pure function of the runs so far, and the one loop that
+//! follows them. One failure or one hit of a limit is never a kill: it must repeat.
 
 use std::time::Duration;
 
-use crate::baseline::Reliability;
-use crate::exec::Isolation;
-use crate::os::Limit;
+use crate::baseline::{Measured, Reliability};
+use crate::error::Result;
+use crate::exec::{Isolation, Patience};
+use crate::harness::{Test, TestOutcome};
+use crate::os::{Limit, Outcome};
 use crate::results::Doubt;
 
 /// How often a failure must repeat, alone, if its test is not steady.
@@ -29,10 +30,13 @@ struct Reruns {
 pub struct Known {
     pub reliability: Reliability,
     pub wall: Duration,
-    pub writes_files: bool,
-    /// It needs a service, which may fail at any time and be back a moment later.
-    pub uses_the_network: bool,
+    /// It uses a file, a port or a service, which may fail at any time and be back a moment later.
+    pub depends_on_the_machine: bool,
     pub has_killed: bool,
+    /// It is several tests in one process, which were never run so without a mutant.
+    pub is_a_group: bool,
+    /// A mutant that uses up its first budget of steps is left for a later build to confirm.
+    pub defers_runaways: bool,
 }
 
 /// What the rules need to know of one run.
@@ -40,8 +44,13 @@ pub struct Known {
 pub struct Attempt {
     pub ending: AttemptEnding,
     pub wall: Duration,
-    /// Its output names an error of the operating system.
-    pub met_os_error: bool,
+    pub depends_on_the_machine: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Side {
+    Mutant,
+    Original,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -59,16 +68,36 @@ pub enum Next {
     RunOriginal(Isolation),
     Pass,
     Catch,
+    /// The mutant may be a runaway.
+    Suspect,
     Doubt(Doubt),
     /// The test is less reliable than it was taken to be, so it meets the mutant again as what it is.
     StartOver,
 }
 
+/// Has `run` make each run that the rules ask for. Gives their answer, and how reliable the test has turned out to be.
+/// `earlier` is a run of the mutant that was made before.
+pub fn settle(
+    known: Known,
+    earlier: Option<Attempt>,
+    run: &mut dyn FnMut(Side, Isolation, Patience) -> Result<Attempt>,
+) -> Result<(Next, Reliability)> {
+    let (mut mutant, mut original) = (Vec::from_iter(earlier), Vec::new());
+    loop {
+        let patience = if mutant.is_empty() { Patience::Short } else { Patience::Full };
+        match decide(known, &mutant, &original) {
+            (Next::RunMutant(isolation), _) => mutant.push(run(Side::Mutant, isolation, patience)?),
+            (Next::RunOriginal(isolation), _) => original.push(run(Side::Original, isolation, patience)?),
+            answer => return Ok(answer),
+        }
+    }
+}
+
 /// What comes after these runs of the mutant and of the original, and how reliable they show the test to be.
-pub fn decide(known: Known, mutant: &[Attempt], original: &[Attempt]) -> (Next, Reliability) {
+fn decide(known: Known, mutant: &[Attempt], original: &[Attempt]) -> (Next, Reliability) {
     let Known { reliability, .. } = known;
     let Some((first, repeats)) = mutant.split_first() else {
-        return (Next::RunMutant(isolation(reliability)), reliability);
+        return (Next::RunMutant(reliability.isolation()), reliability);
     };
     if !first.is_a_failure() {
         return (Next::Pass, reliability);
@@ -76,7 +105,10 @@ pub fn decide(known: Known, mutant: &[Attempt], original: &[Attempt]) -> (Next, 
     // The first run had less time, so a mutant that is only slow is stopped there and ends in the next.
     if matches!(first.ending, AttemptEnding::Stopped(Limit::Steps | Limit::Time)) {
         match repeats.first().map(|repeat| repeat.ending) {
-            None => return (Next::RunMutant(isolation(reliability)), reliability),
+            None if known.defers_runaways && first.ending == AttemptEnding::Stopped(Limit::Steps) => {
+                return (Next::Suspect, reliability);
+            }
+            None => return (Next::RunMutant(reliability.isolation()), reliability),
             Some(AttemptEnding::Stopped(_)) => {}
             Some(_) => return decide(known, repeats, original),
         }
@@ -84,29 +116,27 @@ pub fn decide(known: Known, mutant: &[Attempt], original: &[Attempt]) -> (Next, 
     if reliability == Reliability::Flaky {
         return (Next::Doubt(Doubt::TestIsFlaky), reliability);
     }
-    // Two mutants may meet in a file that two runs of the original never noticed sharing.
-    let may_be_a_clash = reliability == Reliability::Steady && (known.writes_files || first.met_os_error);
+    // Two mutants may meet in a file or a port that two runs of the original never noticed sharing.
+    let may_be_the_machine = known.depends_on_the_machine || mutant.iter().any(|run| run.depends_on_the_machine);
+    let may_be_a_clash = reliability == Reliability::Steady && may_be_the_machine;
+    if known.is_a_group && !repeats.iter().all(Attempt::is_a_failure) {
+        return (Next::StartOver, reliability);
+    }
     if !repeats.iter().all(Attempt::is_a_failure) {
         let then = if may_be_a_clash { Next::StartOver } else { Next::Doubt(Doubt::DidNotRepeat) };
         return rerun_original(FOR_A_SUSPECT, Reliability::Exclusive, original, [then; 2]);
     }
     if repeats.len() < repeats_needed(first, reliability) {
-        return (
-            Next::RunMutant(if may_be_a_clash { Isolation::FromItself } else { isolation(reliability) }),
-            reliability,
-        );
+        let apart = if known.is_a_group { Isolation::Full } else { Isolation::FromItself };
+        return (Next::RunMutant(if may_be_a_clash { apart } else { reliability.isolation() }), reliability);
     }
     let reruns = match known {
         // The machine or a service may be the cause, by a full disk for one, and then the original fails too.
-        _ if reliability < Reliability::Steady || first.met_os_error || known.uses_the_network => ONE_RERUN,
+        _ if reliability < Reliability::Steady || may_be_the_machine || known.is_a_group => ONE_RERUN,
         Known { has_killed: false, wall, .. } if wall < AT_A_FIRST_KILL.within => AT_A_FIRST_KILL,
         _ => NO_RERUN,
     };
     rerun_original(reruns, reliability, original, [Next::Catch, Next::StartOver])
-}
-
-pub fn isolation(reliability: Reliability) -> Isolation {
-    if reliability == Reliability::Steady { Isolation::None } else { Isolation::Full }
 }
 
 fn repeats_needed(first: &Attempt, reliability: Reliability) -> usize {
@@ -128,15 +158,39 @@ fn rerun_original(
     let used: Duration = so_far.iter().map(|attempt| attempt.wall).sum();
     let is_absent = so_far.iter().any(|attempt| attempt.ending == AttemptEnding::Absent);
     if so_far.iter().any(Attempt::is_a_failure) {
-        (if_it_fails, if reliability == Reliability::Steady { Reliability::Exclusive } else { Reliability::Flaky })
+        (if_it_fails, reliability.lower())
     } else if is_absent || so_far.len() >= reruns.times || used >= reruns.within {
         (if_it_passes, reliability)
     } else {
-        (Next::RunOriginal(isolation(reliability)), reliability)
+        (Next::RunOriginal(reliability.isolation()), reliability)
+    }
+}
+
+impl Known {
+    pub fn of(measured: &Measured, has_killed: bool) -> Self {
+        let Measured { reliability, wall, depends_on_the_machine, .. } = *measured;
+        Self { reliability, wall, depends_on_the_machine, has_killed, is_a_group: false, defers_runaways: false }
     }
 }
 
 impl Attempt {
+    pub fn of(ending: AttemptEnding) -> Self {
+        Self { ending, wall: Duration::ZERO, depends_on_the_machine: false }
+    }
+
+    /// There is no `outcome` if the build lacks the test.
+    pub fn read(test: &Test, outcome: Option<&Outcome>) -> Self {
+        let Some(outcome) = outcome else { return Self::of(AttemptEnding::Absent) };
+        let ending = match test.read(outcome) {
+            TestOutcome::Passed => AttemptEnding::Passed,
+            TestOutcome::Failed(_) => AttemptEnding::Failed,
+            TestOutcome::Stopped(limit) => AttemptEnding::Stopped(limit),
+        };
+        // A job that is stopped at a limit is killed by the mutator, with what it wrote still unread.
+        let depends_on_the_machine = ending == AttemptEnding::Failed && outcome.depends_on_the_machine();
+        Self { ending, wall: outcome.wall, depends_on_the_machine }
+    }
+
     fn is_a_failure(&self) -> bool {
         matches!(self.ending, AttemptEnding::Failed | AttemptEnding::Stopped(_))
     }
@@ -159,7 +213,7 @@ mod tests {
                 _ => AttemptEnding::Absent,
             },
             wall: Duration::from_millis(if letter == 'P' { 1000 } else { 40 }),
-            met_os_error: letter == 'e',
+            depends_on_the_machine: letter == 'e',
         };
         letters.chars().map(attempt).collect()
     }
@@ -173,12 +227,13 @@ mod tests {
         let steady = Known {
             reliability: Steady,
             wall: Duration::from_millis(1),
-            writes_files: false,
-            uses_the_network: false,
+            depends_on_the_machine: false,
+            is_a_group: false,
+            defers_runaways: false,
             has_killed: true,
         };
         let [exclusive, flaky] = [Exclusive, Flaky].map(|reliability| Known { reliability, ..steady });
-        let (writer, new) = (Known { writes_files: true, ..steady }, Known { has_killed: false, ..steady });
+        let (writer, new) = (Known { depends_on_the_machine: true, ..steady }, Known { has_killed: false, ..steady });
         let new_and_slow = Known { wall: Duration::from_millis(100), ..new };
         for (known, mutant, original, next, reliability) in [
             // A pass needs one run, beside whatever the test tolerates.
@@ -219,15 +274,21 @@ mod tests {
             (exclusive, "fffp", "-", NOT_REPEATED, Exclusive),
             // Another run of the same test, or the machine, may have been the cause.
             (writer, "f", "", RunMutant(FromItself), Steady),
-            (writer, "ff", "", Catch, Steady),
+            (writer, "ff", "", RunOriginal(SHARED), Steady),
             (writer, "fp", "-", StartOver, Exclusive),
-            (Known { writes_files: true, ..exclusive }, "fp", "-", NOT_REPEATED, Exclusive),
+            (Known { depends_on_the_machine: true, ..exclusive }, "fp", "-", NOT_REPEATED, Exclusive),
             (steady, "e", "", RunMutant(FromItself), Steady),
             (steady, "ee", "", RunOriginal(SHARED), Steady),
             (steady, "ee", "p", Catch, Steady),
             (steady, "ee", "e", StartOver, Exclusive),
-            (Known { uses_the_network: true, ..steady }, "ff", "", RunOriginal(SHARED), Steady),
-            (Known { uses_the_network: true, ..steady }, "ff", "f", StartOver, Exclusive),
+            // Tests that ran together must also pass together. If anything is amiss, each runs alone.
+            (Known { is_a_group: true, ..steady }, "ff", "", RunOriginal(SHARED), Steady),
+            (Known { is_a_group: true, ..steady }, "ff", "p", Catch, Steady),
+            (Known { is_a_group: true, ..steady }, "fp", "", StartOver, Steady),
+            (Known { is_a_group: true, ..writer }, "f", "", RunMutant(Full), Steady),
+            // A later build confirms a runaway faster.
+            (Known { defers_runaways: true, ..steady }, "s", "", Next::Suspect, Steady),
+            (Known { defers_runaways: true, ..steady }, "t", "", RunMutant(SHARED), Steady),
             // A quick test is checked at its first kill.
             (new, "ff", "pp", RunOriginal(SHARED), Steady),
             (new, "ff", "ppp", Catch, Steady),

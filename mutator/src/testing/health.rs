@@ -7,8 +7,8 @@ use index_vec::IndexVec;
 
 use crate::baseline::{Baseline, Quirk, Reliability};
 use crate::error::Result;
-use crate::harness::Kind;
 use crate::ids::TestId;
+use crate::os::{Ending, Outcome};
 use crate::results::Results;
 
 pub struct TestHealth(IndexVec<TestId, Mutex<Health>>);
@@ -17,8 +17,6 @@ pub struct TestHealth(IndexVec<TestId, Mutex<Health>>);
 pub struct Health {
     pub reliability: Reliability,
     pub has_killed: bool,
-    /// It has passed with no mutant on since its last kill.
-    pub is_vouched_for: bool,
     /// No other test that was run caught that mutant.
     pub has_killed_alone: bool,
     pub left_strays: bool,
@@ -39,7 +37,6 @@ impl TestHealth {
             Mutex::new(Health {
                 reliability,
                 has_killed: false,
-                is_vouched_for: false,
                 has_killed_alone: false,
                 left_strays: false,
                 time: TimeSpent::default(),
@@ -62,12 +59,22 @@ impl TestHealth {
         };
         quirk
             .or(health.left_strays.then_some(Quirk::LeftAProcessWithAMutant))
-            .or((measured.test.kind() == Kind::WholeSuite).then_some(Quirk::IsAWholeSuite))
+            .or(measured.test.builds_for_itself().then_some(Quirk::IsAWholeSuite))
     }
 
-    pub(super) fn note_kill(&self, test: TestId) {
+    /// Tests that share a process are as reliable as the least reliable of them.
+    pub(super) fn reliability(&self, tests: &[TestId]) -> Reliability {
+        tests.iter().map(|&test| self.of(test).reliability).min().unwrap_or(Reliability::Steady)
+    }
+
+    pub(super) fn note_run(&self, test: TestId, outcome: &Outcome) {
         let mut health = self.lock(test);
-        (health.has_killed, health.is_vouched_for) = (true, false);
+        health.left_strays |= outcome.left_strays;
+        health.time.runs += 1;
+        health.time.in_all += outcome.wall;
+        if matches!(outcome.ending, Ending::Stopped(_)) {
+            health.time.up_to_a_limit += outcome.wall;
+        }
     }
 
     /// A test's reliability only ever falls. `results` is told, since that voids the test's earlier kills.

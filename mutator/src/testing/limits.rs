@@ -7,12 +7,12 @@ use crate::baseline::Measured;
 use crate::exec::{Budget, Patience};
 use crate::os::Limits;
 
-/// A runaway has taken this many times the steps of the original, and has passed the limit on CPU time too. That is
+/// A runaway has taken this many times the steps of the original, and has passed one of the two floors too. Those are
 /// for a mutant that only loses a cache: it takes a thousand times the steps, and passes.
 const STEP_FACTOR: u64 = 100;
-const CPU_FLOOR: Duration = Duration::from_secs(1);
-/// For a first run, which only raises the suspicion.
-const SHORT_CPU_FLOOR: Duration = Duration::from_millis(20);
+const FLOORS: (u64, Duration) = (128_000_000, Duration::from_secs(1));
+/// A first run only raises the suspicion.
+const SHORT_FLOORS: (u64, Duration) = (500_000, Duration::from_millis(20));
 const CPU_FACTOR: u32 = 2;
 /// For what blocks or allocates without stepping.
 const WALL_FLOOR: Duration = Duration::from_secs(10);
@@ -34,9 +34,10 @@ pub fn limits(test: &Measured, timeout: Option<Duration>, patience: Patience) ->
 pub fn budget(test: &Measured, timeout: Option<Duration>, patience: Patience) -> Option<Budget> {
     static CORES: LazyLock<u32> =
         LazyLock::new(|| std::thread::available_parallelism().map_or(1, |it| it.get() as u32));
+    let (step_floor, cpu_floor) = if patience == Patience::Short { SHORT_FLOORS } else { FLOORS };
     // The original may have kept every core busy.
-    let cpu = if patience == Patience::Short { SHORT_CPU_FLOOR } else { CPU_FLOOR } + test.wall * *CORES * CPU_FACTOR;
-    timeout.is_none().then(|| Budget { steps: (test.steps + 1024).saturating_mul(STEP_FACTOR), cpu })
+    let cpu = cpu_floor + test.wall * *CORES * CPU_FACTOR;
+    timeout.is_none().then(|| Budget { steps: (test.steps + 1024).saturating_mul(STEP_FACTOR), step_floor, cpu })
 }
 
 #[cfg(test)]

@@ -1,21 +1,29 @@
-//! Runs each mutant against the tests that reach it, likeliest and cheapest killer first.
+//! Runs each mutant against the tests that reach it, in one build after another, until it has a verdict.
+//!
+//! `queue` hands out the mutants. For each, `choice` picks the tests, `sequence` goes through them by the rules of
+//! `confirm`, and `bench` starts each run. `vouching` holds a kill until its test has passed again without a mutant.
 
+mod bench;
+mod choice;
 mod confirm;
 mod health;
 mod limits;
 mod plain_tests;
-mod queues;
+mod queue;
 mod ranking;
-mod referee;
 mod runner;
 mod sandboxed;
 mod sequence;
 mod stop;
 #[cfg(test)]
 mod tests;
+mod trial;
+mod vouching;
 
+pub use bench::PlainEvent;
+pub use confirm::{Attempt, AttemptEnding, Known, Next, Side, settle};
 pub use health::TimeSpent;
 pub use plain_tests::PlainTests;
-pub use queues::test_awaiting;
-pub use runner::{MutantRunner, PlainEvent, RunOptions};
+pub use queue::{Place, Queue};
+pub use runner::{MutantRunner, RunOptions};
 pub use stop::StopCondition;

@@ -1,11 +1,11 @@
-//! Which mutants must meet tests that only a plain build can run.
+//! Finds the mutants that only a build of their own can clear.
 
 use crate::baseline::{Baseline, Quirk};
-use crate::build::CompileOnly;
-use crate::harness::Kind;
+use crate::error::Result;
 use crate::ids::{ItemId, MutantId};
 use crate::mutate::{Catalog, ItemKind};
-use crate::weave::{Plan, Route};
+use crate::results::{Build, Event, Results};
+use crate::weave::{Detour, Plan, Route};
 
 pub struct PlainTests<'a> {
     catalog: &'a Catalog,
@@ -14,29 +14,25 @@ pub struct PlainTests<'a> {
     concern_every_mutant: bool,
     /// Some doctest that is only compiled may hold with both versions woven in, and not with the mutant alone.
     has_unsettled_doctests: bool,
-    /// The compiler checks such an assertion only where a use of the function leads to it.
-    has_generic_assertions: bool,
 }
 
 impl<'a> PlainTests<'a> {
     pub fn new(catalog: &'a Catalog, plan: &'a Plan, baseline: &Baseline) -> Self {
-        let has_unsettled_doctests = baseline.tests.iter().any(|measured| match measured.test.kind() {
-            Kind::CompileOnly(kind) => {
-                kind == CompileOnly::CompileFail || measured.quirk == Some(Quirk::FailsInWovenCode)
-            }
-            _ => false,
-        });
-        let has_generic_assertions = catalog.bodies.iter().filter(|body| body.name != "_").any(|body| {
-            let text = &catalog.files[body.file].text[body.inside.clone()];
-            (!body.is_function || text.contains("const {")) && (text.contains("assert") || text.contains("panic"))
-        });
-        let concern_every_mutant = baseline.needs_plain_builds();
-        Self { catalog, plan, concern_every_mutant, has_unsettled_doctests, has_generic_assertions }
+        let mut compile_only = baseline.tests.iter().filter(|measured| !measured.test.runs_code());
+        let has_unsettled_doctests =
+            compile_only.any(|it| it.test.must_not_compile() || it.quirk == Some(Quirk::FailsInWovenCode));
+        Self { catalog, plan, concern_every_mutant: baseline.needs_plain_builds(), has_unsettled_doctests }
     }
 
-    /// Whether passing in the switched build leaves the mutant open.
-    pub fn follow_the_switched(&self, mutant: MutantId) -> bool {
-        self.concern_every_mutant || self.has_unsettled_doctests && self.may_change_what_compiles(mutant)
+    pub fn reserve_own_builds(&self, results: &Results) -> Result<()> {
+        for mutant in results.matching(|state| state.awaits(Build::Survey) || state.awaits(Build::Exact)) {
+            if self.concern_every_mutant || self.has_unsettled_doctests && self.may_change_what_compiles(mutant) {
+                results.apply(mutant, Event::CannotBeClearedSooner(Detour::TestNeedsAPlainBuild))?;
+            } else if self.plan.routes[mutant] != Route::Twinned && !self.plan.can_be_exact(self.catalog, mutant) {
+                results.apply(mutant, Event::CannotBeClearedSooner(Detour::CannotBeCopied))?;
+            }
+        }
+        Ok(())
     }
 
     /// The statements of a plain function are no part of what other crates are compiled against.
@@ -50,7 +46,7 @@ impl<'a> PlainTests<'a> {
             let kind = &self.catalog.outline.items[*item].kind;
             matches!(kind, ItemKind::Function { is_const: true, .. } | ItemKind::Function { is_async: true, .. })
         };
-        self.has_generic_assertions
+        self.catalog.has_generic_constants
             || match self.plan.routes[mutant] {
                 Route::Twinned => self.plan.twins[&id].items.keys().any(is_seen_outside),
                 _ => {

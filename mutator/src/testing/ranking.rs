@@ -1,15 +1,70 @@
 //! Orders tests by what a try costs over its chance to kill, learning from the kills so far.
 
 use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use crate::ids::{BodyId, ProbeId, TestId};
+use index_vec::{IndexVec, index_vec};
+
+use crate::baseline::Baseline;
+use crate::ids::{BodyId, MutantId, ProbeId, TestId};
+use crate::mutate::Catalog;
 
 const PENALTY_FOR_A_MISS: u64 = 4;
 
+/// The ranking of one run, which all threads share.
+pub struct Ranker<'a> {
+    catalog: &'a Catalog,
+    baseline: &'a Baseline,
+    ranking: Mutex<Ranking>,
+    /// By test, a hash of the probes that it reaches in each body.
+    paths: IndexVec<BodyId, OnceLock<HashMap<TestId, u64>>>,
+}
+
+impl<'a> Ranker<'a> {
+    pub fn new(catalog: &'a Catalog, baseline: &'a Baseline) -> Self {
+        Self { catalog, baseline, ranking: Mutex::default(), paths: index_vec![OnceLock::new(); catalog.bodies.len()] }
+    }
+
+    pub fn order_for(&self, mutant: MutantId, tests: &mut [TestId], cost: impl Fn(TestId) -> Duration) {
+        let near = self.neighbourhood(mutant);
+        let paths = self.paths[near.body].get_or_init(|| self.paths_through(near.body));
+        let path = |test| paths.get(&test).copied().unwrap_or_default();
+        self.ranking.lock().unwrap_or_else(PoisonError::into_inner).order(tests, near, cost, path);
+    }
+
+    /// Survivors teach nothing, since every test misses them.
+    pub fn learn(
+        &self,
+        mutant: MutantId,
+        killers: impl Iterator<Item = TestId>,
+        mut missed: impl Iterator<Item = TestId>,
+    ) {
+        let mut ranking = self.ranking.lock().unwrap_or_else(PoisonError::into_inner);
+        killers.for_each(|killer| ranking.note_kill(self.neighbourhood(mutant), killer, &mut missed));
+    }
+
+    fn paths_through(&self, body: BodyId) -> HashMap<TestId, u64> {
+        let mut paths = HashMap::new();
+        for probe in self.catalog.probes_of(body) {
+            for test in self.baseline.reaching(probe) {
+                let path: &mut u64 = paths.entry(test).or_default();
+                *path = BuildHasherDefault::<DefaultHasher>::new().hash_one((*path, probe));
+            }
+        }
+        paths
+    }
+
+    fn neighbourhood(&self, mutant: MutantId) -> Neighbourhood {
+        let site = &self.catalog.probes[self.catalog.mutants[mutant].site];
+        Neighbourhood { body: site.body, block: site.parent.unwrap_or_default() }
+    }
+}
+
 /// A test's record is kept for the whole run, for each function, and for each block.
 #[derive(Default)]
-pub struct Ranking(HashMap<(Level, TestId), Record>);
+struct Ranking(HashMap<(Level, TestId), Record>);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Level {
@@ -26,9 +81,9 @@ struct Record {
 
 /// Where a mutant lies.
 #[derive(Clone, Copy)]
-pub struct Neighbourhood {
-    pub body: BodyId,
-    pub block: ProbeId,
+struct Neighbourhood {
+    body: BodyId,
+    block: ProbeId,
 }
 
 impl Neighbourhood {
@@ -39,7 +94,7 @@ impl Neighbourhood {
 
 impl Ranking {
     /// `path` is the same for tests that take the same branches of the function.
-    pub fn order(
+    fn order(
         &self,
         tests: &mut [TestId],
         near: Neighbourhood,
@@ -67,8 +122,7 @@ impl Ranking {
         tests.iter_mut().zip(priced).for_each(|(place, (_, test))| *place = test);
     }
 
-    /// Survivors teach nothing, since every test misses them.
-    pub fn note_kill(&mut self, near: Neighbourhood, killer: TestId, missed: impl Iterator<Item = TestId>) {
+    fn note_kill(&mut self, near: Neighbourhood, killer: TestId, missed: impl Iterator<Item = TestId>) {
         for (test, kills) in missed.map(|test| (test, 0.0)).chain([(killer, 1.0)]) {
             for level in near.levels() {
                 let record = self.0.entry((level, test)).or_default();

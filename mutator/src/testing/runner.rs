@@ -1,362 +1,232 @@
-//! Which tests one mutant meets, in what order, and in which build.
+//! Tests one mutant in one build, and tells the state machine what came of it.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
-use index_vec::{IndexVec, index_vec};
-
-use super::confirm::isolation;
+use super::bench::{Bench, PlainEvent};
+use super::choice::{Binaries, binaries};
+use super::confirm::Side;
 use super::health::TestHealth;
-use super::limits::{budget, limits};
 use super::plain_tests::PlainTests;
-use super::ranking::{Neighbourhood, Ranking};
-use super::referee::{REFEREE_WALL, refereed};
+use super::ranking::Ranker;
 use super::sandboxed::Sandboxes;
-use super::sequence::{Progress, RunTest, Sequence, Wait, Waiting};
-use crate::baseline::{Baseline, Measured, Reliability};
-use crate::build::BuildFailure;
-use crate::error::{Error, Result};
-use crate::exec::{BuildOutcome, Diff, Executor, Instructions, Isolation, Patience, PlainBuild, Request, Run, Version};
-use crate::harness::{Failure, Kind, Test};
-use crate::ids::{BodyId, MutantId, ProbeId, TestId};
+use super::sequence::{Catch, Findings, Sequence};
+use super::trial::Trial;
+use super::vouching::{Ledger, Witness};
+use crate::baseline::Baseline;
+use crate::error::Result;
+use crate::exec::{BuildOutcome, Diff, Executor, Instructions, Isolation, Patience, PlainBuild, Version};
+use crate::ids::{MutantId, ProbeId, TestId};
 use crate::mutate::Catalog;
-use crate::os::{Access, Ending, Limit, Limits, Outcome};
-use crate::results::{MutantResult, Results, State};
+use crate::results::{Build, Event, Evidence, MutantResult, Results, Stage};
 use crate::source::Edit;
+use crate::weave::{Detour, Route};
 
 pub struct MutantRunner<'a> {
     pub health: TestHealth,
-    pub executor: &'a Executor<'a>,
-    pub(super) results: &'a Results,
+    pub survey: &'a Executor<'a>,
     pub baseline: &'a Baseline,
-    catalog: &'a Catalog,
-    options: RunOptions<'a>,
-    ranking: Mutex<Ranking>,
-    sandboxes: Sandboxes<'a>,
-    /// Whether a test fails on the unchanged copy at a site.
-    sees_lines: Mutex<HashMap<(ProbeId, TestId), bool>>,
-    /// By test, a hash of the probes that it reaches in each body.
-    paths: IndexVec<BodyId, OnceLock<HashMap<TestId, u64>>>,
+    pub(super) results: &'a Results,
+    pub(super) catalog: &'a Catalog,
+    pub(super) options: RunOptions<'a>,
+    pub(super) ranking: Ranker<'a>,
+    pub(super) binaries: Binaries<'a>,
+    pub(super) sandboxes: Sandboxes<'a>,
+    pub(super) ledger: Ledger,
 }
 
 pub struct RunOptions<'a> {
     pub plain_tests: PlainTests<'a>,
     /// The test that killed a mutant in an earlier run goes first.
     pub last_killers: HashMap<MutantId, TestId>,
-    /// Runs every test, not only those up to the first that catches the mutant.
+    /// Every test runs, not only those up to the first that catches the mutant.
     pub is_exhaustive: bool,
     /// In a plain build, reach only orders the tests and leaves none out.
     pub ignores_reach: bool,
-    /// Each mutant has been built and has survived before, so one that meets no test needs no build.
+    /// Each mutant has been built and has survived before, so one that no test reaches needs no build.
     pub have_survived: bool,
     pub on_plain_event: Option<&'a (dyn Fn(PlainEvent) + Sync)>,
-}
-
-/// What comes of a mutant in the switched build.
-pub(super) enum Switch {
-    Gave(MutantResult),
-    /// Only a plain build can tell.
-    IsNotTheDiff,
-    Blocked(Wait),
-}
-
-/// What happens to a mutant in its plain build.
-pub enum PlainEvent<'a> {
-    DoesNotBuild(&'a BuildFailure),
-    Ran(&'a Test, &'a Outcome),
 }
 
 impl<'a> MutantRunner<'a> {
     pub fn new(
         catalog: &'a Catalog,
-        executor: &'a Executor<'a>,
+        survey: &'a Executor<'a>,
         baseline: &'a Baseline,
         results: &'a Results,
         options: RunOptions<'a>,
     ) -> Self {
-        let (health, paths) = (TestHealth::new(baseline), index_vec![OnceLock::new(); catalog.bodies.len()]);
         Self {
-            health,
-            executor,
+            health: TestHealth::new(baseline),
+            survey,
+            baseline,
             results,
             catalog,
-            baseline,
             options,
-            ranking: Mutex::default(),
-            sandboxes: Sandboxes::new(baseline, executor.workers.pool),
-            sees_lines: Mutex::default(),
-            paths,
+            ranking: Ranker::new(catalog, baseline),
+            binaries: binaries(baseline),
+            sandboxes: Sandboxes::new(baseline, survey.workers.pool),
+            ledger: Ledger::default(),
         }
     }
 
-    /// One more run in the switched build, beside whatever the test tolerates.
-    pub fn rerun(&self, test: TestId, instructions: &Instructions) -> Result<Option<Run>> {
-        self.run_switched(test, instructions, isolation(self.health.of(test).reliability), Patience::Full)
+    pub(super) fn test_in_the_survey(&self, mutant: MutantId) -> Result<()> {
+        let (plan, needed) = (&self.survey.switched.plan, self.needed_tests(mutant, Build::Survey));
+        let (site, watched) = (plan.switch(self.catalog, mutant), Vec::from_iter(plan.observer(self.catalog, mutant)));
+        let instructions = Instructions { site, version: Version::Mutant(mutant), watched, ..Instructions::default() };
+        let trials = needed.iter().map(|&test| Trial::alone(self.baseline, test)).collect();
+        let found = self.test(mutant, trials, &mut Bench::Woven(self.survey, instructions))?;
+        let is_quick = found.suspects.is_empty() && !needed.iter().any(|&test| self.baseline.tests[test].is_long());
+        let copy = site.filter(|_| plan.is_switched_to_a_copy(self.catalog, mutant));
+        self.record(mutant, (Build::Survey, copy), &needed, found)?;
+        // What is slow waits, since an optimised build may pay for it.
+        let can_be_cleared =
+            is_quick && plan.has_real_text(self.catalog, mutant) && self.results.state(mutant).awaits(Build::Exact);
+        if can_be_cleared { self.test_real_text(mutant, self.survey) } else { Ok(()) }
     }
 
-    /// With one job, a mutant that blocks is set aside, and comes back with its `wait`. It then waits beside others.
-    pub(super) fn test_switched(&self, mutant: MutantId, wait: Option<Wait>) -> Result<Switch> {
-        let plan = &self.executor.switched.plan;
-        let site = plan.switch(self.catalog, mutant);
-        let reaching = site.into_iter().flat_map(|site| self.baseline.reaching(site));
-        let tests = self.ranked(mutant, reaching.filter(|&test| self.baseline.tests[test].job.is_some()).collect());
-        let watched = plan.observer(self.catalog, mutant).into_iter().collect();
-        let instructions = Instructions { site, version: Version::Mutant(mutant), watched, ..Instructions::default() };
-        let first_time = if self.executor.options.jobs == 1 { Waiting::Later } else { Waiting::AtOnce };
-        let mut blocked_in = wait.map(|wait| wait.0);
-        let waiting = wait.map_or(first_time, Waiting::Resumed);
-        let progress = self.run_sequence(mutant, &tests, waiting, &mut |test, isolation, patience| {
-            // Beside others, only a run that blocks again counts.
-            if blocked_in.take_if(|blocked| *blocked == test).is_some()
-                && let Some(run) = self.run_isolated(test, &instructions, isolation, patience)?
-                && run.outcome.ending == Ending::Stopped(Limit::Time)
-            {
-                return Ok(Some(run));
+    /// `exact` is the survey build itself, if that holds the mutant's real text.
+    pub(super) fn test_real_text(&self, mutant: MutantId, exact: &Executor) -> Result<()> {
+        let (plan, needed) = (&exact.switched.plan, self.needed_tests(mutant, Build::Exact));
+        let site = Some(plan.switch_of_copy(self.catalog, mutant));
+        let event = match &plan.routes[mutant] {
+            Route::Unviable(why) => Event::BuildEnded(MutantResult::Unviable(why.clone())),
+            Route::Rebuild => Event::NeedsOwnBuild(plan.routes.detour(mutant).unwrap_or(Detour::CannotBeCopied)),
+            _ => {
+                let instructions = Instructions { site, version: Version::Mutant(mutant), ..Instructions::default() };
+                let mut trials = self.trials_to_clear(mutant, &needed, &self.evidence(mutant));
+                // The survey has run each test alone against this very copy.
+                if self.survey.switched.plan.switch(self.catalog, mutant) == site {
+                    let passed: HashSet<_> = self.evidence(mutant).passes.iter().map(|pass| pass.0).collect();
+                    trials.retain(|trial| !trial.is_one_test() || !passed.contains(&trial.tests[0]));
+                }
+                let found = self.test(mutant, trials, &mut Bench::Woven(exact, instructions))?;
+                match found.catches.first().map(|catch| &catch.result) {
+                    None if found.lacks_a_test => Event::NeedsOwnBuild(Detour::TestNeedsAPlainBuild),
+                    Some(MutantResult::Killed(..)) if exact.switched.is_optimised => {
+                        Event::NeedsOwnBuild(Detour::FailsInOptimisedCode)
+                    }
+                    _ => return self.record(mutant, (Build::Exact, site), &needed, found),
+                }
             }
-            self.run_switched(test, &instructions, isolation, patience)
-        })?;
-        Ok(match (progress, site) {
-            (Progress::SetAside(wait), _) => Switch::Blocked(wait),
-            (Progress::Ended(MutantResult::Killed(killer, _)), Some(site))
-                if plan.moves_lines(self.catalog, mutant) && self.sees_lines(site, killer.test)? =>
-            {
-                Switch::IsNotTheDiff
+        };
+        self.results.apply(mutant, event)
+    }
+
+    pub(super) fn test_own_build(&self, mutant: MutantId, plain: &mut PlainBuild) -> Result<()> {
+        let (needed, mut reading_the_source) = (self.needed_tests(mutant, Build::Own), Vec::new());
+        if needed.is_empty() && self.options.have_survived {
+            return self.record(mutant, (Build::Own, None), &needed, Findings::default());
+        }
+        loop {
+            let result = match plain.build_edit(self.diff(mutant))? {
+                BuildOutcome::Built => None,
+                BuildOutcome::Rejected(failure) => {
+                    self.tell(PlainEvent::DoesNotBuild(&failure));
+                    Some(MutantResult::Unviable(failure.rejection()))
+                }
+                BuildOutcome::BrokeDown(failure) => Some(MutantResult::BuildBrokeDown(failure.cause())),
+                BuildOutcome::Stopped(limit) => Some(MutantResult::BuildRunaway(limit)),
+                BuildOutcome::Refused(refusal) => Some(MutantResult::Refused(None, refusal)),
+            };
+            if let Some(result) = result {
+                return self.results.apply(mutant, Event::BuildEnded(result));
             }
-            // Woven functions have larger frames than the real ones.
-            (Progress::Ended(MutantResult::Killed(_, Failure::StackOverflow)), _) => Switch::IsNotTheDiff,
-            (Progress::Ended(result), _) => Switch::Gave(result),
+            let trials = self.trials_to_clear(mutant, &needed, &self.evidence(mutant)).into_iter();
+            let trials = trials.filter_map(|trial| trial.without(self.baseline, &reading_the_source)).collect();
+            let found = self.test(mutant, trials, &mut Bench::Plain(plain))?;
+            match found.catches.first().map(|catch| catch.killer.test) {
+                Some(killer) if self.fails_on_any_edit(plain, killer, mutant)? => reading_the_source.push(killer),
+                _ => return self.record(mutant, (Build::Own, None), &needed, found),
+            }
+        }
+    }
+
+    /// Runs the witness with no mutant on. `bench` is the build in which its kills were made.
+    pub(super) fn vouch(&self, witness: &Witness, mutants: &[MutantId], bench: &mut Bench) -> Result<()> {
+        let (trial, killer) = (&Trial::together(self.baseline, witness.tests.clone()), witness.killer);
+        let run = self.run(bench, trial, self.health.reliability(&trial.tests).isolation(), Patience::Full)?;
+        let event = match witness.copy {
+            _ if run.is_none_or(|run| trial.measured.test.passes(&run.outcome)) => Event::Vouched,
+            Some(_) => Event::NeedsOwnBuild(Detour::TestNoticesTheCopy),
+            None => {
+                self.health.demote(killer.test, killer.reliability.lower(), self.results).map(|()| Event::Retracted)?
+            }
+        };
+        mutants.iter().try_for_each(|&mutant| self.results.apply(mutant, event.clone()))
+    }
+
+    fn test(&self, mutant: MutantId, trials: Vec<Trial<'a>>, bench: &mut Bench) -> Result<Findings<'a>> {
+        let (state, so_far) = (self.results.state(mutant), self.evidence(mutant));
+        let mut original = Bench::Woven(self.survey, Instructions::default());
+        let sequence = Sequence {
+            baseline: self.baseline,
+            health: &self.health,
+            results: self.results,
+            is_exhaustive: self.options.is_exhaustive,
+            // A plain build counts no steps.
+            defers_runaways: state.awaits(Build::Survey)
+                && state.cleared_in == Build::Exact
+                && !self.options.is_exhaustive,
+            suspects: &so_far.suspects,
+        };
+        sequence.run(trials, &mut |trial, side, isolation, patience| match side {
+            Side::Mutant => self.run(bench, trial, isolation, patience),
+            Side::Original => self.run(&mut original, trial, isolation, patience),
         })
     }
 
-    /// A copy stands on one line, which a test can see through `line!` or `Location::caller`.
-    fn sees_lines(&self, site: ProbeId, test: TestId) -> Result<bool> {
-        let known = || self.sees_lines.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(&sees_lines) = known().get(&(site, test)) {
-            return Ok(sees_lines);
+    /// `copy` is the switch, if the mutant has run as a copy that a test might tell from the original.
+    fn record(
+        &self,
+        mutant: MutantId,
+        (build, copy): (Build, Option<ProbeId>),
+        needed: &[TestId],
+        Findings { catches, passes, doubt, suspects, .. }: Findings<'a>,
+    ) -> Result<()> {
+        self.ranking.learn(mutant, catches.iter().map(|catch| catch.killer.test), passes.iter().map(|pass| pass.0));
+        let is_the_only_one = catches.iter().all(|catch| catch.killer.test == catches[0].killer.test);
+        let Some(Catch { result, killer, trial, is_vouched_for }) = catches.into_iter().next() else {
+            // A survivor is explained by the tests that reach it, with what the survey has seen in each.
+            let Evidence { passes: earlier, doubt: earlier_doubt, .. } = self.evidence(mutant);
+            let mut unknown: HashSet<_> = needed.iter().copied().collect();
+            unknown.retain(|&test| earlier.is_empty() || self.baseline.tests[test].job.is_some());
+            let passes = earlier.iter().cloned().chain(passes).filter(|pass| unknown.remove(&pass.0)).collect();
+            let evidence = Evidence { passes: Arc::new(passes), doubt: doubt.or(earlier_doubt), suspects };
+            return self.results.apply(mutant, Event::Passed(evidence));
+        };
+        self.health.lock(killer.test).has_killed_alone |= is_the_only_one;
+        self.results.apply(mutant, Event::Caught(result))?;
+        if !matches!(self.results.state(mutant).stage, Stage::Caught(..)) || is_vouched_for && copy.is_none() {
+            return self.results.apply(mutant, Event::Vouched);
         }
-        let run = self.rerun(
-            test,
-            &Instructions { site: Some(site), version: Version::UnchangedCopy, ..Instructions::default() },
-        )?;
-        let sees_lines = run.is_some_and(|run| !self.baseline.tests[test].test.passes(&run.outcome));
-        known().insert((site, test), sees_lines);
-        Ok(sees_lines)
+        let to_build =
+            if trial.measured.job.is_none() { self.survey.switched.longest_build } else { Default::default() };
+        let cost = trial.measured.wall + to_build;
+        self.ledger.add(mutant, Witness { tests: trial.tests, killer, build, copy }, cost);
+        Ok(())
     }
 
-    pub(super) fn test_plain(&self, id: MutantId, plain: &mut PlainBuild) -> Result<MutantResult> {
-        let earlier = if let State::PartlyTested { result, .. } = self.results.state(id) { Some(result) } else { None };
-        let mut tests = self.tests_for_plain_build(id, earlier.is_some());
-        if tests.is_empty() && self.options.have_survived {
-            return Ok(earlier.unwrap_or(MutantResult::Survived(Default::default())));
-        }
-        loop {
-            match plain.build_edit(self.diff(id))? {
-                BuildOutcome::Built => {}
-                BuildOutcome::Rejected(failure) => {
-                    self.tell(PlainEvent::DoesNotBuild(&failure));
-                    return Ok(MutantResult::Unviable(failure.rejection()));
-                }
-                BuildOutcome::Stopped(limit) => return Ok(MutantResult::BuildRunaway(limit)),
-                BuildOutcome::Refused(refusal) => return Ok(MutantResult::Refused(None, refusal)),
-            }
-            let run = &mut |test, isolation, patience| self.run_plain(plain, test, isolation, patience);
-            let Progress::Ended(result) = self.run_sequence(id, &tests, Waiting::AtOnce, run)? else {
-                return Err(Error::own_fault("a mutant was set aside in its plain build"));
-            };
-            match result {
-                MutantResult::Killed(killer, _) if self.fails_on_any_edit(plain, killer.test, id)? => {
-                    tests.retain(|&test| test != killer.test)
-                }
-                survived @ MutantResult::Survived(_) => return Ok(earlier.unwrap_or(survived)),
-                result => return Ok(result),
-            }
-        }
+    fn evidence(&self, mutant: MutantId) -> Evidence {
+        if let Stage::Queued(_, evidence) = self.results.state(mutant).stage { evidence } else { Evidence::default() }
     }
 
     fn diff(&self, id: MutantId) -> Diff<'a> {
         let (mutant, runs_in_the_build) =
-            (&self.catalog.mutants[id], self.executor.switched.may_run_in_a_build(self.catalog, id));
+            (&self.catalog.mutants[id], self.survey.switched.may_run_in_a_build(self.catalog, id));
         Diff { file: &self.catalog.files[mutant.file], edit: &mutant.edit, runs_in_the_build }
-    }
-
-    fn tests_for_plain_build(&self, mutant: MutantId, has_met_the_switched_tests: bool) -> Vec<TestId> {
-        let (body, tests) = (self.catalog.body_of(&self.catalog.mutants[mutant]), &self.baseline.tests);
-        let mut reaches: IndexVec<TestId, _> = index_vec![false; tests.len()];
-        self.baseline.reaching(self.catalog.bodies[body].entry).for_each(|test| reaches[test] = true);
-        let reach_is_known = !self.options.ignores_reach && self.executor.switched.plan.is_probed(body);
-        let may_change_what_compiles =
-            self.options.ignores_reach || self.options.plain_tests.may_change_what_compiles(mutant);
-        let is_needed = |&test: &TestId| match &tests[test] {
-            Measured { test, .. } if !test.kind().runs_code() => may_change_what_compiles,
-            Measured { job: None, .. } => true,
-            _ => !has_met_the_switched_tests && (reaches[test] || !reach_is_known),
-        };
-        let mut needed = self.ranked(mutant, tests.indices().filter(is_needed).collect());
-        // Doctests have to be built again, all of them.
-        needed.sort_by_key(|&test| (tests[test].test.kind().is_built_by_rustdoc(), !reaches[test]));
-        needed
     }
 
     /// A test can hold its crate's source by `include_str!`. If it also fails with comments in place of the edit, its
     /// failure says nothing of this mutant.
     fn fails_on_any_edit(&self, plain: &mut PlainBuild, test: TestId, mutant: MutantId) -> Result<bool> {
-        let (diff @ Diff { file, edit, .. }, measured) = (self.diff(mutant), &self.baseline.tests[test]);
+        let (diff @ Diff { file, edit, .. }, trial) = (self.diff(mutant), Trial::alone(self.baseline, test));
         let range = edit.range.clone();
         let harmless = Edit { replacement: format!(" /**/ {} /**/ ", &file.text[range.clone()]), range };
-        Ok(plain.embeds(&measured.test, &edit.apply_keeping_lines(&file.text))
+        Ok(plain.embeds(&trial.measured.test, &edit.apply_keeping_lines(&file.text))
             && matches!(plain.build_edit(Diff { edit: &harmless, ..diff })?, BuildOutcome::Built)
             && self
-                .run_plain(plain, test, Isolation::Full, Patience::Full)?
-                .is_some_and(|run| !measured.test.passes(&run.outcome)))
-    }
-
-    fn run_sequence(
-        &self,
-        mutant: MutantId,
-        tests: &[TestId],
-        waiting: Waiting,
-        run_mutant: &mut RunTest,
-    ) -> Result<Progress> {
-        let near = self.neighbourhood(mutant);
-        let sequence = Sequence {
-            baseline: self.baseline,
-            health: &self.health,
-            results: self.results,
-            mutant: &mut |test, isolation, patience| run_mutant(test, isolation, patience),
-            original: &mut |test, isolation, patience| {
-                self.run_switched(test, &Instructions::default(), isolation, patience)
-            },
-            on_catch: &mut |test, passed| self.ranking().note_kill(near, test, passed.into_iter()),
-            is_exhaustive: self.options.is_exhaustive,
-            waiting,
-        };
-        sequence.run(tests)
-    }
-
-    fn run_switched(
-        &self,
-        test: TestId,
-        instructions: &Instructions,
-        isolation: Isolation,
-        patience: Patience,
-    ) -> Result<Option<Run>> {
-        let isolation = if self.executor.options.jobs == 1 { Isolation::Full } else { isolation };
-        self.run_isolated(test, instructions, isolation, patience)
-    }
-
-    fn run_isolated(
-        &self,
-        test: TestId,
-        instructions: &Instructions,
-        isolation: Isolation,
-        patience: Patience,
-    ) -> Result<Option<Run>> {
-        self.sandboxes.run(
-            test,
-            &mut |access| self.run_with(test, instructions, access, isolation, patience),
-            &mut |access| self.run_original(test, access),
-        )
-    }
-
-    fn run_original(&self, test: TestId, access: &Access) -> Result<Option<Run>> {
-        self.run_with(test, &Instructions::default(), access, Isolation::Full, Patience::Full)
-    }
-
-    fn run_with(
-        &self,
-        test: TestId,
-        instructions: &Instructions,
-        access: &Access,
-        isolation: Isolation,
-        patience: Patience,
-    ) -> Result<Option<Run>> {
-        let (measured, timeout) = (&self.baseline.tests[test], self.executor.options.timeout);
-        let Some(job) = &measured.job else { return Ok(None) };
-        let skips_idle =
-            measured.skips_idle && matches!(instructions.version, Version::Mutant(_)) && !instructions.logs;
-        let instructions =
-            &Instructions { budget: budget(measured, timeout, patience), skips_idle, ..instructions.clone() };
-        let request =
-            Request { test: Some(test), job, limits: limits(measured, timeout, patience), instructions, access };
-        let run = self.executor.switched_dir.run(request, isolation)?;
-        refereed(measured, run, |referee| {
-            let job = &self.executor.switched_job(referee)?;
-            let limits = Limits { wall: REFEREE_WALL + request.limits.wall, ..Limits::NONE };
-            self.executor.switched_dir.run(Request { job, limits, ..request }, Isolation::Full).map(Some)
-        })
-        .map(Some)
-    }
-
-    fn run_plain(
-        &self,
-        plain: &mut PlainBuild,
-        id: TestId,
-        isolation: Isolation,
-        patience: Patience,
-    ) -> Result<Option<Run>> {
-        let measured @ Measured { test, job, .. } = &self.baseline.tests[id];
-        let limits = limits(measured, self.executor.options.timeout, patience);
-        let calls_cargo = job.is_none() && test.kind().runs_code() || test.kind() == Kind::WholeSuite;
-        let mut run = |access: &Access| match calls_cargo {
-            true => plain.run_building(id, test, (limits, access), isolation),
-            false => {
-                let run = plain.run(Some(id), test, (limits, access), isolation)?;
-                let ask = |referee: &Test| plain.run_building(id, referee, (limits, access), Isolation::Full);
-                run.map(|run| refereed(measured, run, ask)).transpose()
-            }
-        };
-        let run = self.sandboxes.run(id, &mut run, &mut |access| self.run_original(id, access))?;
-        run.iter().for_each(|run| self.tell(PlainEvent::Ran(test, &run.outcome)));
-        Ok(run)
-    }
-
-    fn tell(&self, event: PlainEvent) {
-        if let Some(on_event) = self.options.on_plain_event {
-            on_event(event);
-        }
-    }
-
-    fn ranked(&self, mutant: MutantId, mut tests: Vec<TestId>) -> Vec<TestId> {
-        let cost = |test: TestId| {
-            let (measured, spent) = (&self.baseline.tests[test], self.health.of(test).time);
-            // A test may take far longer to fail than to pass, as one does that shrinks its input.
-            let wall = (measured.wall + spent.in_all - spent.up_to_a_limit) / (spent.runs + 1);
-            if measured.reliability == Reliability::Steady {
-                wall
-            } else {
-                wall * 2 * self.executor.options.jobs as u32
-            }
-        };
-        let near = self.neighbourhood(mutant);
-        let paths = self.paths[near.body].get_or_init(|| self.paths_through(near.body));
-        // Someone who watches the tests expects the same order each time.
-        if self.options.on_plain_event.is_none() {
-            self.ranking().order(&mut tests, near, cost, |test| paths.get(&test).copied().unwrap_or_default());
-        }
-        if let Some(killer) = self.options.last_killers.get(&mutant) {
-            tests.sort_by_key(|test| test != killer);
-        }
-        tests
-    }
-
-    fn paths_through(&self, body: BodyId) -> HashMap<TestId, u64> {
-        let mut paths = HashMap::new();
-        for probe in self.catalog.probes_of(body) {
-            for test in self.baseline.reaching(probe) {
-                let path: &mut u64 = paths.entry(test).or_default();
-                *path = BuildHasherDefault::<DefaultHasher>::new().hash_one((*path, probe));
-            }
-        }
-        paths
-    }
-
-    fn neighbourhood(&self, mutant: MutantId) -> Neighbourhood {
-        let site = &self.catalog.probes[self.catalog.mutants[mutant].site];
-        Neighbourhood { body: site.body, block: site.parent.unwrap_or_default() }
-    }
-
-    fn ranking(&self) -> std::sync::MutexGuard<'_, Ranking> {
-        self.ranking.lock().unwrap_or_else(PoisonError::into_inner)
+                .run(&mut Bench::Plain(plain), &trial, Isolation::Full, Patience::Full)?
+                .is_some_and(|run| !trial.measured.test.passes(&run.outcome)))
     }
 }

@@ -4,6 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use index_vec::IndexVec;
 
+use super::trial::Trial;
 use crate::baseline::Baseline;
 use crate::error::{Error, Result};
 use crate::exec::Run;
@@ -14,21 +15,20 @@ use crate::os::{Access, Network, Pool, Service};
 pub type RunWith<'a> = dyn FnMut(&Access) -> Result<Option<Run>> + 'a;
 
 pub struct Sandboxes<'a> {
-    baseline: &'a Baseline,
     pool: &'a Pool,
     /// A test's access grows if its service moves to another address in mid-run.
     access: IndexVec<TestId, Mutex<Access>>,
 }
 
 impl<'a> Sandboxes<'a> {
-    pub fn new(baseline: &'a Baseline, pool: &'a Pool) -> Self {
+    pub fn new(baseline: &Baseline, pool: &'a Pool) -> Self {
         let access = baseline.tests.iter().map(|measured| Mutex::new(measured.needs.access.clone())).collect();
-        Self { baseline, pool, access }
+        Self { pool, access }
     }
 
     /// The run that comes back holds only the refusals that the mutant has brought on.
-    pub fn run(&self, test: TestId, mutant: &mut RunWith, original: &mut RunWith) -> Result<Option<Run>> {
-        let measured = &self.baseline.tests[test];
+    pub fn run(&self, trial: &Trial, mutant: &mut RunWith, original: &mut RunWith) -> Result<Option<Run>> {
+        let (test, measured) = (trial.tests[0], &trial.measured);
         let mut run_mutant = |access: &Access| {
             let mut run = mutant(access)?;
             run.iter_mut().for_each(|run| measured.needs.excuse(&mut run.outcome.encounters));

@@ -1,23 +1,27 @@
 //! Sequences of scripted runs. `confirm` has the table of rules for one test.
 
-use std::cell::RefCell;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use super::confirm::Side;
 use super::health::TestHealth;
-use super::sequence::{Progress, Sequence, Waiting};
-use super::*;
+use super::sequence::Sequence;
+use super::trial::Trial;
+use super::vouching::{Ledger, Witness};
 use crate::baseline::Reliability::{Exclusive, Flaky, Steady};
 use crate::baseline::tests::{baseline_of, measured_test, scripted};
 use crate::baseline::{Baseline, Quirk, Reliability};
 use crate::exec::Isolation;
 use crate::ids::{MutantId, TestId};
 use crate::results::tests::{queued, result};
-use crate::results::{Build, MutantResult, Results, Resumed};
+use crate::results::{Build, Event, MutantResult, Results, Resumed};
 
 struct Tests {
     baseline: Baseline,
     health: TestHealth,
     results: Results,
+    defers_runaways: bool,
+    /// The tests share one process, whose scripts come after theirs.
+    are_together: bool,
 }
 
 struct Ran {
@@ -25,7 +29,7 @@ struct Ran {
     /// `m` for a run of the mutant and `o` for one of the original, each with its test. A capital ran alone, and `'`
     /// marks a run with no copy of its test beside it.
     runs: String,
-    catches: Vec<(usize, Vec<usize>)>,
+    killers: Vec<usize>,
 }
 
 impl Tests {
@@ -33,48 +37,46 @@ impl Tests {
     fn new(reliabilities: &[Reliability]) -> Self {
         let mut baseline = baseline_of(reliabilities.iter().copied().map(measured_test));
         baseline.tests.iter_mut().for_each(|measured| measured.wall = Duration::from_secs(1));
-        Self { health: TestHealth::new(&baseline), baseline, results: queued() }
+        Self {
+            health: TestHealth::new(&baseline),
+            baseline,
+            results: queued(),
+            defers_runaways: false,
+            are_together: false,
+        }
     }
 
     /// Each test has a script for the mutant and one for the original, in the letters of `scripted`.
     fn run(&self, scripts: &[[&str; 2]], is_exhaustive: bool) -> Ran {
-        let (runs, mut catches) = (RefCell::new(Vec::new()), Vec::new());
-        let run_test = |version: usize| {
-            let mut scripts: Vec<_> = scripts.iter().map(|scripts| scripted(scripts[version])).collect();
-            let runs = &runs;
-            move |test: TestId, isolation, _| {
-                let letter = ["m", "o"][version];
-                runs.borrow_mut().push(match isolation {
-                    Isolation::None => format!("{letter}{test}"),
-                    Isolation::FromItself => format!("{letter}{test}'"),
-                    Isolation::Full => format!("{}{test}", letter.to_uppercase()),
-                });
-                Ok(scripts[test.index()]())
-            }
+        let mut scripts: Vec<_> = scripts.iter().map(|scripts| scripts.map(scripted)).collect();
+        let (Self { baseline, health, results, defers_runaways, .. }, mut runs) = (self, Vec::new());
+        let trials = match self.are_together {
+            true => vec![Trial { tests: baseline.tests.indices().collect(), ..Trial::alone(baseline, 0.into()) }],
+            false => baseline.tests.indices().map(|test| Trial::alone(baseline, test)).collect(),
         };
-        let sequence = Sequence {
-            baseline: &self.baseline,
-            health: &self.health,
-            results: &self.results,
-            mutant: &mut run_test(0),
-            original: &mut run_test(1),
-            on_catch: &mut |test, passed| catches.push((test.index(), passed.into_iter().map(TestId::index).collect())),
-            is_exhaustive,
-            waiting: Waiting::AtOnce,
+        let sequence =
+            Sequence { baseline, health, results, is_exhaustive, defers_runaways: *defers_runaways, suspects: &[] };
+        let found = sequence.run(trials, &mut |trial, side, isolation, _| {
+            let test = if trial.is_one_test() { trial.tests[0].index() } else { trial.tests.len() };
+            let letter = if side == Side::Mutant { "m" } else { "o" };
+            runs.push(match isolation {
+                Isolation::None => format!("{letter}{test}"),
+                Isolation::FromItself => format!("{letter}{test}'"),
+                Isolation::Full => format!("{}{test}", letter.to_uppercase()),
+            });
+            Ok(scripts[test][usize::from(side == Side::Original)]())
+        });
+        let found = found.unwrap();
+        let result = match (found.catches.first().map(|catch| &catch.result), found.doubt) {
+            (Some(MutantResult::Killed(killer, failure)), _) => format!("killed by {}: {failure}", killer.test),
+            (Some(MutantResult::Runaway(killer, limit)), _) => format!("runaway in {}: {limit:?}", killer.test),
+            (Some(_), _) => panic!("no script is refused anything"),
+            (_, Some((test, doubt))) => format!("flaky in {test}: {doubt:?}"),
+            _ if !found.suspects.is_empty() => format!("suspect in {:?}", found.suspects),
+            _ if found.lacks_a_test => "not there".to_owned(),
+            _ => format!("survived {:?}", Vec::from_iter(found.passes.iter().map(|pass| pass.0))),
         };
-        let ended = |progress| if let Progress::Ended(result) = progress { result } else { panic!("it was set aside") };
-        let result = match sequence.run(&Vec::from_iter(self.baseline.tests.indices())).map(ended) {
-            Ok(MutantResult::Killed(killer, failure)) => format!("killed by {}: {failure}", killer.test),
-            Ok(MutantResult::Runaway(killer, limit)) => format!("runaway in {}: {limit:?}", killer.test),
-            Ok(MutantResult::Survived(passes)) => {
-                format!("survived {:?}", Vec::from_iter(passes.iter().map(|pass| pass.0)))
-            }
-            Ok(MutantResult::Refused(_, refusal)) => format!("refused {refusal}"),
-            Ok(MutantResult::Flaky(test, doubt)) => format!("flaky in {test}: {doubt:?}"),
-            Ok(MutantResult::Unviable(_) | MutantResult::BuildRunaway(_)) => panic!("a sequence builds nothing"),
-            Err(error) => format!("{:?}: {error}", error.exit()),
-        };
-        Ran { result, runs: runs.take().join(" "), catches }
+        Ran { result, runs: runs.join(" "), killers: found.catches.iter().map(|it| it.killer.test.index()).collect() }
     }
 
     fn quirks(&self) -> Vec<Option<Quirk>> {
@@ -87,13 +89,13 @@ fn the_rules_are_followed_to_a_result() {
     const KILLED: &str = "killed by 0: exited 1";
     for (reliability, scripts, result, runs, left) in [
         (Steady, ["p", "f"], "survived [0]", "m0", Steady),
-        (Steady, ["-", "f"], "survived [0]", "m0", Steady),
+        (Steady, ["-", "f"], "not there", "m0", Steady),
         (Steady, ["f", "p"], KILLED, "m0 m0", Steady),
         (Steady, ["s", "p"], "runaway in 0: Steps", "m0 m0", Steady),
         (Steady, ["sp", "p"], "survived [0]", "m0 m0", Steady),
         (Steady, ["fp", "pf"], "flaky in 0: DidNotRepeat", "m0 m0 O0 O0", Flaky),
         (Steady, ["e", "p"], KILLED, "m0 m0' o0", Steady),
-        (Steady, ["E", "p"], KILLED, "m0 m0' o0", Steady),
+        (Steady, ["E", "p"], "killed by 0: crashed with signal 9", "m0 m0' o0", Steady),
         (Steady, ["ep", "-"], "survived [0]", "m0 m0' O0 M0", Exclusive),
         (Steady, ["e", "e"], "flaky in 0: TestIsFlaky", "m0 m0' o0 M0 M0 M0 M0 O0 M0", Flaky),
         (Exclusive, ["f", "p"], KILLED, "M0 M0 M0 M0 O0", Exclusive),
@@ -114,10 +116,26 @@ fn a_quick_test_is_checked_at_its_first_kill_only() {
 }
 
 #[test]
-fn a_test_that_cannot_be_started_gives_no_result() {
-    for scripts in [["n", "p"], ["fn", "p"], ["e", "n"]] {
-        let ran = Tests::new(&[Steady]).run(&[scripts], false);
-        assert_eq!(ran.result, "OwnFault: t could not be started: gone", "{scripts:?}");
+fn a_suspected_runaway_is_left_unconfirmed_and_another_test_may_still_kill_it() {
+    let tests = Tests { defers_runaways: true, ..Tests::new(&[Steady; 4]) };
+    let run = |scripts: [&str; 4]| {
+        Some(tests.run(&scripts.map(|it| [it, "p"]), false)).map(|it| (it.result, it.runs)).unwrap()
+    };
+    assert_eq!(run(["s", "p", "f", "p"]), ("killed by 2: exited 1".into(), "m0 m1 m2 m2".into()));
+    assert_eq!(run(["s", "s", "s", "f"]), ("suspect in [0, 1, 2]".into(), "m0 m1 m2".into()));
+}
+
+#[test]
+fn tests_that_fail_together_kill_only_if_they_pass_together_without_the_mutant() {
+    for (together, result, runs) in [
+        (["p", "p"], "survived [0, 1]", "m2"),
+        (["f", "p"], "killed by 0: exited 1", "m2 m2 o2"),
+        (["f", "f"], "survived [0, 1]", "m2 m2 o2 m0 m1"),
+        (["fp", "p"], "survived [0, 1]", "m2 m2 m0 m1"),
+    ] {
+        let tests = Tests { are_together: true, ..Tests::new(&[Steady; 2]) };
+        let ran = tests.run(&[["p", "p"], ["p", "p"], together], false);
+        assert_eq!((&*ran.result, &*ran.runs, tests.quirks()), (result, runs, vec![None; 2]));
     }
 }
 
@@ -131,43 +149,40 @@ fn a_kill_outweighs_a_doubt_and_a_doubt_outweighs_passes() {
     assert_eq!((&*run(["p", "f", "p", "p"], false).result, killers()), ("flaky in 1: TestIsFlaky", vec![]));
 
     let first = run(["p", "f", "f", "f"], false);
-    assert_eq!((&*first.result, first.catches, killers()), ("killed by 2: exited 1", vec![(2, vec![0])], vec![2]));
+    assert_eq!((&*first.result, first.killers, killers()), ("killed by 2: exited 1", vec![2], vec![2]));
     let all = run(["p", "f", "f", "f"], true);
-    assert_eq!((&*all.result, all.catches), ("killed by 2: exited 1", vec![(2, vec![0]), (3, vec![])]));
+    assert_eq!((&*all.result, all.killers), ("killed by 2: exited 1", vec![2, 3]));
 }
 
 #[test]
 fn a_demoted_test_runs_last_and_its_kills_do_not_stand() {
     let folder = tempfile::tempdir().unwrap();
     let journal = camino::Utf8PathBuf::try_from(folder.path().join("journal")).unwrap();
-    let mut tests = Tests::new(&[Steady, Steady]);
+    let tests = Tests::new(&[Steady, Steady]);
     tests.results.start_journal(&journal, "key").unwrap();
     for (mutant, killed) in ["killed", "killed by 1"].into_iter().enumerate() {
-        tests.results.record(mutant.into(), result(killed), Build::Switched).unwrap();
+        [Event::Caught(result(killed)), Event::Vouched]
+            .into_iter()
+            .for_each(|event| tests.results.apply(mutant.into(), event).unwrap());
     }
     tests.run(&[["fp", "-"], ["p", "p"]], false);
     assert_eq!(tests.run(&[["p", "p"], ["p", "p"]], false).runs, "m1 M0");
     assert_eq!(tests.quirks(), [Some(Quirk::DidNotRepeat), None]);
 
-    tests.results.requeue_doubtful(|test| tests.health.of(test).reliability);
-    let mut resumed = queued();
+    tests.results.retract_doubtful(|test| tests.health.of(test).reliability).unwrap();
+    let resumed = queued();
     assert_eq!(resumed.resume_journal(&journal, "key").unwrap(), Resumed::Results(1));
-    assert_eq!([tests.results.awaiting(Build::Switched), resumed.awaiting(Build::Switched)], [[0], [0]]);
+    assert_eq!([tests.results.awaiting(Build::Survey), resumed.awaiting(Build::Survey)], [[0], [0]]);
 
     tests.run(&[["p", "p"], ["fp", "f"]], false);
     assert_eq!(tests.quirks()[1], Some(Quirk::Flaky));
 }
 
 #[test]
-fn only_the_first_survivor_that_is_not_accepted_stops_the_run() {
-    let (survived, flaky, [accepted, one, other]) = (result("survived"), result("flaky"), [0, 1, 2].map(MutantId::new));
-    let stop = StopCondition::new([one, other].into(), None);
-    assert!(stop.admits(accepted, &survived) && stop.admits(one, &flaky) && !stop.is_met() && !stop.forget_survivor());
-    assert!(
-        stop.admits(one, &survived) && stop.is_met() && !stop.admits(other, &survived) && stop.admits(other, &flaky)
-    );
-    assert!(stop.forget_survivor() && !stop.is_met());
-
-    let is_met = |deadline| StopCondition::new([].into(), Some(deadline)).is_met();
-    assert_eq!((is_met(Instant::now()), is_met(Instant::now() + Duration::from_secs(3600))), (true, false));
+fn one_run_vouches_for_all_kills_of_its_test_once_it_is_due() {
+    let (ledger, killer) = (Ledger::default(), result("killed").killer().unwrap());
+    let witness = Witness { tests: vec![killer.test], killer, build: Build::Survey, copy: None };
+    (0..2).for_each(|mutant| ledger.add(MutantId::new(mutant), witness.clone(), Duration::from_secs(3600)));
+    let taken = |is_the_end| ledger.take(is_the_end).map(|(_, mutants)| mutants.len());
+    assert_eq!([taken(false), taken(true), taken(true)], [None, Some(2), None]);
 }

@@ -1,12 +1,13 @@
 //! Turns the compiler's errors in woven code into a more careful plan.
 //!
-//! A mutant is called unviable only on an error that its plain diff must have too. Any other suspect moves to a copy of
-//! its function, where that holds for every error.
+//! A mutant is called unviable only on an error in its real text: a copy of its function, or the whole of its new body.
+//! An error in a switch only moves the mutant to such a copy.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::plan::{Depth, ENDLESS_CONSTANT, NEVER_ENDS, Plan, Rejection, Route};
+use super::plan::{Depth, ENDLESS_CONSTANT, NEVER_ENDS, Plan};
+use super::routes::{Detour, Rejection, Route};
 use super::splice::{Origin, Owner, WovenFiles};
 use crate::ids::{BodyId, FileId, MutantId};
 use crate::mutate::{Catalog, Exactness, Mutant, ProbeKind, Shape};
@@ -81,7 +82,13 @@ impl Plan {
 
     /// The woven build only warns of these lints. Where one lies in a mutant, a plain build would stop, unless
     /// the user has lowered the lint there. For those that `may_be_lowered`, that build must tell.
-    pub fn apply_lints(&mut self, woven: &WovenFiles, lints: &[CompileError], may_be_lowered: &[&str]) {
+    pub fn apply_lints(
+        &mut self,
+        catalog: &Catalog,
+        woven: &WovenFiles,
+        lints: &[CompileError],
+        may_be_lowered: &[&str],
+    ) {
         // A file may be compiled more than once, under other conditions.
         let mut is_same: BTreeMap<MutantId, bool> = BTreeMap::new();
         for lint in lints {
@@ -89,11 +96,12 @@ impl Plan {
             for origin in origins.filter(|origin| origin.first == origin.last) {
                 match origin.first {
                     Owner::Inline(id) | Owner::Copy(id) | Owner::Twin(id) if may_be_lowered.contains(&&*lint.code) => {
-                        self.routes[id] = Route::Rebuild
+                        self.routes.change(id, Route::Rebuild, Detour::LintMayBeLowered)
                     }
-                    Owner::Inline(id) | Owner::Copy(id) | Owner::Twin(id) => {
-                        self.routes[id] = Route::Unviable(lint.rejection.clone())
+                    Owner::Inline(id) if self.routes[id] == Route::Inline && !self.has_real_text(catalog, id) => {
+                        self.defer(catalog.body_of(&catalog.mutants[id]), id)
                     }
+                    Owner::Copy(id) | Owner::Twin(id) => self.reject(id, lint.rejection.clone()),
                     Owner::Comparison { mutant, are_equal } => *is_same.entry(mutant).or_insert(true) &= are_equal,
                     _ => {}
                 }
@@ -101,7 +109,7 @@ impl Plan {
         }
         for (mutant, _) in is_same.into_iter().filter(|answer| answer.1) {
             if matches!(self.routes[mutant], Route::Rebuild | Route::Twinned) {
-                self.routes[mutant] = Route::SameValue;
+                self.routes.change(mutant, Route::SameValue, None);
             }
         }
     }
@@ -139,7 +147,7 @@ impl Plan {
         }
         for (mutant, error) in of_mutants {
             if !self.refused_twins.contains(&catalog.body_of(&catalog.mutants[mutant])) {
-                self.routes[mutant] = Route::Unviable(rejection_of(&catalog.mutants[mutant], error));
+                self.reject(mutant, rejection_of(&catalog.mutants[mutant], error));
             }
         }
         others
@@ -152,7 +160,7 @@ impl Plan {
             copied.into_iter().for_each(|id| self.step_back(body, id));
         } else {
             for &(id, error) in &blamed.in_copies {
-                self.routes[id] = Route::Unviable(rejection_of(&catalog.mutants[id], error));
+                self.reject(id, rejection_of(&catalog.mutants[id], error));
             }
         }
         let is_settled = !blamed.in_copies.is_empty() || !blamed.in_own_text.is_empty() || blamed.unchanged_copy_fails;
@@ -160,15 +168,14 @@ impl Plan {
         for (error, origin, is_primary) in &blamed.elsewhere {
             took_back |= self.suspect_around(catalog, body, mutants, error, origin, *is_primary);
         }
-        for (id, error, is_whole) in blamed.in_own_text {
-            let is_sure = match catalog.shape_of(&catalog.mutants[id]) {
-                // A broken scaffold may break the mutants in it.
-                _ if !blamed.elsewhere.is_empty() => continue,
-                Shape::Return => true,
-                _ => NO_SUCH_OPERATION.contains(&&*error.code) || error.code == MISMATCH && !is_whole,
-            };
+        // A broken scaffold may break the mutants in it.
+        for (id, error, is_whole) in blamed.in_own_text.into_iter().filter(|_| blamed.elsewhere.is_empty()) {
+            let is_the_new_body =
+                *catalog.shape_of(&catalog.mutants[id]) == Shape::Return && !catalog.bodies[body].is_under_a_macro;
+            let is_likely_unviable = NO_SUCH_OPERATION.contains(&&*error.code) || error.code == MISMATCH && !is_whole;
             match self.routes[id] {
-                Route::Inline | Route::Copied if is_sure => self.routes[id] = Route::Unviable(error.rejection.clone()),
+                Route::Inline | Route::Copied if is_the_new_body => self.reject(id, error.rejection.clone()),
+                Route::Inline if is_likely_unviable && !self.has_real_text(catalog, id) => self.defer(body, id),
                 Route::Inline => self.step_back(body, id),
                 _ => {}
             }
@@ -231,15 +238,31 @@ impl Plan {
     /// First every mutant of the body moves to a copy, then its probes go, then its marks.
     fn suspect_all(&mut self, catalog: &Catalog, body: BodyId, mutants: &[MutantId]) {
         let inline: Vec<_> = mutants.iter().copied().filter(|&id| self.routes[id] == Route::Inline).collect();
-        match self.depths[body] {
-            Depth::Probed if !inline.is_empty() => inline.into_iter().for_each(|id| self.step_back(body, id)),
-            Depth::Probed => self.withdraw(catalog, &BTreeSet::from([body]), Depth::Marked),
-            _ => self.depths[body] = Depth::Untouched,
-        }
+        let depth = match self.depths[body] {
+            Depth::Probed if !inline.is_empty() => return inline.into_iter().for_each(|id| self.step_back(body, id)),
+            Depth::Probed | Depth::Counted => Depth::Marked,
+            Depth::Marked | Depth::Untouched => Depth::Untouched,
+        };
+        self.withdraw(catalog, &BTreeSet::from([body]), depth, Detour::WeavingDoesNotCompile);
     }
 
     fn step_back(&mut self, body: BodyId, mutant: MutantId) {
-        self.routes[mutant] = if self.can_copy(body) { Route::Copied } else { Route::Rebuild };
+        match self.can_copy(body) {
+            true => self.routes.change(mutant, Route::Copied, Detour::SwitchDoesNotCompile),
+            false => self.routes.change(mutant, Route::Rebuild, Detour::CannotBeCopied),
+        }
+    }
+
+    /// A copy that is likely to fail would cost the survey build another round, which costs less in the exact build.
+    fn defer(&mut self, body: BodyId, mutant: MutantId) {
+        match self.can_copy(body) {
+            true => self.routes.change(mutant, Route::Deferred, Detour::SwitchDoesNotCompile),
+            false => self.step_back(body, mutant),
+        }
+    }
+
+    fn reject(&mut self, mutant: MutantId, rejection: Rejection) {
+        self.routes.change(mutant, Route::Unviable(rejection), None);
     }
 }
 

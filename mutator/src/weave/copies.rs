@@ -4,15 +4,14 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::plan::{Route, evaluated_edit};
+use super::exact::SPARE_COPY_BYTES;
+use super::plan::evaluated_edit;
+use super::routes::Route;
 use super::splice::{Layer, Owner, Text};
-use super::switches::{BodyWeaver, OPTIMISED, UNCHANGED, runtime_in, scaffold};
-use crate::ids::{BodyId, MutantId};
-use crate::mutate::{ArmForm, Body, Catalog, Operator, Probe, ProbeKind, Viability};
-use crate::source::{Edit, SourceFile};
-
-/// The most bytes of copies that one function gets merely to settle doubts.
-const SPARE_COPY_BYTES: usize = 40_000;
+use super::switches::{BodyWeaver, OPTIMISED, scaffold};
+use super::text::{Edits, in_place, on_one_line, with_steps};
+use crate::ids::MutantId;
+use crate::mutate::{Body, Operator};
 
 /// Types whose `==` the compiler can work out, and means that two values cannot be told apart.
 const COMPARABLE: [&str; 14] =
@@ -41,9 +40,10 @@ impl BodyWeaver<'_> {
         // Only an enum without fields can be cast, and no two of its variants give one number.
         let cast = if declares("enum") { " as i128" } else { "" };
         let is_comparable = (COMPARABLE.contains(&&*ty) || declares("enum")) && !has_macro && !is_renamed;
-        let mut text = vec![(Owner::Unchanged(self.index), format!("const __ORIGINAL: {ty} = {}; ", self.copy(None)))];
+        let copy = |mutant| self.edited(&self.body.inside, self.edits_of_copy(mutant));
+        let mut text = vec![(Owner::Unchanged(self.index), format!("const __ORIGINAL: {ty} = {}; ", copy(None)))];
         for &id in mutants {
-            text.push((Owner::Copy(id), format!("const __MUTANT_{id}: {ty} = {}; ", self.copy(Some(id)))));
+            text.push((Owner::Copy(id), format!("const __MUTANT_{id}: {ty} = {}; ", copy(Some(id)))));
             for (are_equal, name, test) in
                 [(true, "same", "=="), (false, "other", "!=")].into_iter().filter(|_| is_comparable)
             {
@@ -86,52 +86,49 @@ impl BodyWeaver<'_> {
     /// worth compiling only for code that is likely to repeat.
     pub fn plain_copy(&mut self) {
         let Body { entry, inside, has_opaque_type, .. } = self.body;
-        if *has_opaque_type || self.file.is_proc_macro || !self.plan.can_copy(self.index) || self.parts.has_twins {
+        let cannot_return = *has_opaque_type || self.body.is_under_a_macro || self.file.is_proc_macro;
+        if cannot_return || !self.plan.can_copy(self.index) || self.parts.has_twins {
             return;
         }
         // The copy also holds the functions inside this one, without their switches.
         let (runtime, last) = (self.runtime, self.catalog.probes_within(self.index).last().unwrap_or(*entry));
-        let steps =
-            loop_steps(self.catalog, self.index, None).map(|(at, _)| (at, format!("{runtime}::count_a_step();")));
-        let copy = self.edited(inside, steps.collect());
+        let copy = self.edited(inside, with_steps(self.catalog, self.index, None, Edits::new()));
         let condition = if self.parts.repeats { String::new() } else { format!("#[cfg({OPTIMISED})] ") };
         let text = format!("{condition}if {runtime}::is_idle({entry}, {last}) {{ return {{ {copy} }}; }} ");
         self.splices.insert(inside.start, Layer::Entry, vec![(Owner::Unchanged(self.index), text)]);
     }
 
-    /// A doubtful inline mutant gets a copy too. It is compiled, and never switched to.
+    /// Counts a step at the start of the function, and switches to the copy of whichever mutant is on there. Each
+    /// version is an arm of a `match` and none returns early, so that a macro which wraps the body wraps them all.
     pub fn entry(&mut self) {
-        let entry = self.body.entry;
-        let mut budget =
-            if self.plan.can_copy(self.index) { SPARE_COPY_BYTES / self.body.inside.len().max(1) } else { 0 };
-        let is_copied = |&id: &MutantId| match self.plan.routes[id] {
-            Route::Inline if self.catalog.mutants[id].viability == Viability::Doubtful && budget > 0 => {
-                budget -= 1;
-                true
-            }
-            ref route => *route == Route::Copied,
-        };
+        let (Body { entry, inside, .. }, runtime) = (self.body, self.runtime);
+        let is_copied =
+            |&id: &MutantId| self.plan.routes[id] != Route::Twinned && self.plan.has_real_text(self.catalog, id);
         let mut copies = self.parts.mutants.iter().copied().filter(is_copied).map(Some).collect_vec();
         copies.extend((!copies.is_empty()).then_some(None));
-        let mut text = scaffold(entry, format!("match {} {{ ", self.step(entry)));
+        let count = copies.len() + 1;
+        let mut arms = scaffold(*entry, self.as_one_type(0, count).1);
         for (at, &mutant) in copies.iter().enumerate() {
-            let (owner, number) =
-                mutant.map_or((Owner::Unchanged(self.index), UNCHANGED), |id| (Owner::Copy(id), id.raw() + 1));
-            let (before, after) = self.as_one_type(at, copies.len() + 1);
-            text.push((owner, format!("{number} => return {before}{}{after}, ", self.copy(mutant))));
+            let (owner, number) = mutant
+                .map_or((Owner::Unchanged(self.index), "_".to_owned()), |id| (Owner::Copy(id), (id + 1).to_string()));
+            let ((before, after), edits) = (self.as_one_type(at + 1, count), self.edits_of_copy(mutant));
+            let copy = in_place((self.file, self.splices), (inside, edits), ['{', '}'], self.body.is_under_a_macro);
+            arms.extend([format!(", {number} => {before}"), copy, after].map(|text| (owner, text)));
         }
-        text.extend(scaffold(entry, "_ => {} } "));
-        self.splices.insert(self.body.inside.start, Layer::Entry, text);
-        // The block also keeps the body's items and imports out of the scope of a mutant that replaces it.
-        let (before, after) = self.as_one_type(copies.len(), copies.len() + 1);
-        self.splices.wrap(&self.body.inside, Layer::Body, scaffold(entry, before), scaffold(entry, after));
+        let start = match (copies.is_empty(), self.plan.is_probed(self.index)) {
+            (true, true) => format!("{}; {{ ", self.step(*entry)),
+            (true, false) => format!("{runtime}::count_a_step(); {{ "),
+            (false, _) => format!("match {} {{ 0 => {}{{ ", self.step(*entry), self.as_one_type(0, count).0),
+        };
+        let end = scaffold(*entry, if copies.is_empty() { "" } else { " }" });
+        self.splices.wrap(inside, Layer::Entry, scaffold(*entry, start), [scaffold(*entry, " }"), arms, end].concat());
     }
 
-    /// What stands around the statements of one of so many versions. Their iterators are the leaves of a tree of types.
+    /// What stands around the block of one of so many versions. Their iterators are the leaves of a tree of types.
     fn as_one_type(&self, version: usize, count: usize) -> (String, String) {
         let half = count / 2;
         if half == 0 || !self.body.returns_an_iterator {
-            return ("{ ".to_owned(), " }".to_owned());
+            return Default::default();
         }
         let (side, (before, after)) = match version.checked_sub(half) {
             None => ("Left", self.as_one_type(version, half)),
@@ -140,13 +137,11 @@ impl BodyWeaver<'_> {
         (format!("{}::Either::{side}({before}", self.runtime), after + ")")
     }
 
-    /// The body with a mutant's edit, and with a step in each loop so that it can be found to run away.
-    fn copy(&self, mutant: Option<MutantId>) -> String {
+    /// The edits that make a copy of the body for this mutant, or an unchanged one.
+    fn edits_of_copy(&self, mutant: Option<MutantId>) -> Edits {
         let edit = mutant.map(|id| &self.catalog.mutants[id]);
         let edit = edit.map(|mutant| if self.body.is_function { mutant.edit.clone() } else { evaluated_edit(mutant) });
-        let edit = edit.as_ref();
-        let steps = loop_steps(self.catalog, self.index, edit);
-        // The unchanged copy has them all, so that no error of theirs is laid to a mutant.
+        // The unchanged copy has all observers, so that no error of theirs is laid to a mutant.
         let copied = self.parts.mutants.iter().filter(|&&id| self.plan.routes[id] == Route::Copied);
         let observers = copied.filter(|&&id| mutant.is_none_or(|own| own == id));
         let observers = observers.filter_map(|&id| self.plan.observer(self.catalog, id)).unique();
@@ -154,39 +149,11 @@ impl BodyWeaver<'_> {
             let Range { start, end } = self.catalog.probes[observer].range;
             [(start..start, self.reader(observer)), (end..end, ")".to_owned())]
         });
-        let edit = edit.map(|edit| (edit.range.clone(), edit.replacement.clone()));
-        self.edited(&self.body.inside, steps.chain(readings).chain(edit).collect())
+        let own = edit.iter().map(|edit| (edit.range.clone(), edit.replacement.clone()));
+        with_steps(self.catalog, self.index, edit.as_ref(), readings.chain(own).collect())
     }
 
-    pub fn edited(&self, range: &Range<usize>, edits: Vec<(Range<usize>, String)>) -> String {
-        edited(self.file, range, edits)
+    pub fn edited(&self, range: &Range<usize>, edits: Edits) -> String {
+        on_one_line(self.file, range, edits)
     }
-}
-
-/// The edits that put a step into each loop of a function, but for those that `edit` takes away.
-pub fn loop_steps(
-    catalog: &Catalog,
-    body: BodyId,
-    edit: Option<&Edit>,
-) -> impl Iterator<Item = (Range<usize>, String)> {
-    let runtime = runtime_in(&catalog.files[catalog.bodies[body].file]);
-    let loops = catalog.probes_of(body).filter_map(|id| match &catalog.probes[id] {
-        Probe { kind: ProbeKind::Arm(arm), range, .. } if arm.form == ArmForm::LoopBody => Some((id, range.start)),
-        _ => None,
-    });
-    let kept = loops.filter(move |(_, start)| edit.is_none_or(|it| *start <= it.range.start || *start >= it.range.end));
-    kept.map(move |(id, start)| (start..start, format!("{runtime}::step({id});")))
-}
-
-/// The code in `range` on one line, with these edits made.
-pub fn edited(file: &SourceFile, range: &Range<usize>, mut edits: Vec<(Range<usize>, String)>) -> String {
-    edits.sort_by_key(|(range, _)| (range.start, range.end));
-    let (mut parts, mut from) = (Vec::new(), range.start);
-    for (cut, replacement) in edits {
-        parts.extend([file.one_line(&(from..cut.start)), replacement]);
-        from = cut.end;
-    }
-    parts.push(file.one_line(&(from..range.end)));
-    parts.retain(|part| !part.is_empty());
-    parts.join(" ")
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use camino::Utf8Path;
 use index_vec::IndexVec;
 
 use super::plan::{Plan, Treatment};
@@ -11,9 +12,10 @@ use super::twins::weave_twins;
 use crate::ids::{BodyId, FileId};
 use crate::mutate::Catalog;
 
-/// One text for each file of the catalog.
-pub fn weave(catalog: &Catalog, plan: &Plan) -> WovenFiles {
-    let mut splices: IndexVec<FileId, _> = catalog.files.iter().map(|_| Splices::default()).collect();
+/// One text for each file of the catalog, to be compiled in `build_dir`.
+pub fn weave(catalog: &Catalog, plan: &Plan, build_dir: &Utf8Path) -> WovenFiles {
+    let mut splices: IndexVec<FileId, _> =
+        catalog.files.iter().map(|file| Splices::new(&file.path, build_dir)).collect();
     let mut parts: IndexVec<BodyId, _> = catalog.bodies.iter().map(|_| Parts::default()).collect();
     catalog.probes.iter_enumerated().for_each(|(id, probe)| parts[probe.body].probes.push(id));
     catalog.conditions.iter_enumerated().for_each(|(id, condition)| parts[condition.body].conditions.push(id));

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use index_vec::IndexVec;
 use serde::{Deserialize, Serialize};
 
+use super::routes::{Detour, Rejection, Route, Routes};
 use crate::ids::{BodyId, ItemId, MutantId, ProbeId};
-use crate::mutate::{BadSyntax, Call, Catalog, Exactness, Mutant, Operator, Shape, Viability};
+use crate::mutate::{Call, Catalog, Exactness, Mutant, Operator, Shape, Viability};
 use crate::source::Edit;
 
 pub const ENDLESS_CONSTANT: &str = "long_running_const_eval";
@@ -15,7 +16,9 @@ pub(super) const NEVER_ENDS: &str = "constant evaluation never ends";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
-    pub routes: IndexVec<MutantId, Route>,
+    pub routes: Routes,
+    /// These mutants are switched inline, and have a copy of their function besides.
+    pub(super) spare_copies: BTreeSet<MutantId>,
     pub depths: IndexVec<BodyId, Depth>,
     pub(super) refused_observers: BTreeSet<ProbeId>,
     /// Bodies of which even an unchanged copy does not compile.
@@ -27,43 +30,6 @@ pub struct Plan {
     pub(super) may_never_end: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Route {
-    /// Not selected, or skipped.
-    Off,
-    /// Switched at its site.
-    Inline,
-    /// Switched at the start of its function, to a copy of the whole body with the edit made. That copy compiles if and
-    /// only if the diff does.
-    Copied,
-    /// The compiler evaluates it, and it is switched at the start of each function that uses the result.
-    Twinned,
-    /// Needs a build of its own.
-    Rebuild,
-    Unviable(Rejection),
-    /// A mutant of a constant, which the compiler has found to have the value of the original.
-    SameValue,
-}
-
-impl Route {
-    pub fn is_switched(&self) -> bool {
-        matches!(self, Self::Inline | Self::Copied | Self::Twinned)
-    }
-}
-
-/// Why a mutant does not compile.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Rejection {
-    Syntax(BadSyntax),
-    /// The compiler's message.
-    Error(String),
-    /// A lint that is denied by default.
-    Lint {
-        name: String,
-        message: String,
-    },
-}
-
 /// How much is woven into a body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Depth {
@@ -71,7 +37,9 @@ pub enum Depth {
     Untouched,
     /// Only marks that say whether it was built.
     Marked,
-    /// Also probes, switches and copies.
+    /// Also copies, and a count of steps. The exact build has this depth.
+    Counted,
+    /// Also probes and inline switches.
     Probed,
 }
 
@@ -95,26 +63,16 @@ impl Plan {
     pub fn new(catalog: &Catalog, is_selected: &IndexVec<MutantId, bool>) -> Self {
         let depths = catalog.bodies.iter().map(|body| if body.is_function { Depth::Probed } else { Depth::Marked });
         let may_never_end = catalog.files.iter().any(|file| file.text.contains(ENDLESS_CONSTANT));
-        let route = |(mutant, &is_selected): (&Mutant, &bool)| {
-            let (shape, body) = (catalog.shape_of(mutant), &catalog.bodies[catalog.body_of(mutant)]);
-            match &mutant.viability {
-                _ if !is_selected || mutant.skipped.is_some() => Route::Off,
-                Viability::Never(why) => Route::Unviable(Rejection::Syntax(*why)),
-                _ if *shape == Shape::Constant && mutant.operator != Operator::Planted => {
-                    if body.is_function && body.can_be_copied && !may_never_end {
-                        Route::Copied
-                    } else {
-                        Route::Rebuild
-                    }
-                }
-                Viability::Doubtful if !body.can_be_copied => Route::Rebuild,
-                _ if mutant.exactness != Exactness::NeedsCopy => Route::Inline,
-                _ if body.can_be_copied => Route::Copied,
-                _ => Route::Rebuild,
-            }
-        };
+        let mut routes = Routes::new(catalog.mutants.len());
+        for (id, mutant) in
+            catalog.mutants.iter_enumerated().filter(|(id, it)| is_selected[*id] && it.skipped.is_none())
+        {
+            let (route, why) = first_route(catalog, mutant, may_never_end);
+            routes.change(id, route, why);
+        }
         let mut plan = Self {
-            routes: catalog.mutants.iter().zip(is_selected).map(route).collect(),
+            routes,
+            spare_copies: BTreeSet::new(),
             depths: depths.collect(),
             refused_observers: BTreeSet::new(),
             twins: BTreeMap::new(),
@@ -137,14 +95,30 @@ impl Plan {
     pub fn switch(&self, catalog: &Catalog, mutant: MutantId) -> Option<ProbeId> {
         match self.routes[mutant] {
             Route::Inline => Some(catalog.mutants[mutant].site),
-            Route::Copied | Route::Twinned => Some(catalog.bodies[catalog.body_of(&catalog.mutants[mutant])].entry),
+            Route::Copied | Route::Twinned => Some(self.switch_of_copy(catalog, mutant)),
             _ => None,
         }
+    }
+
+    /// The probe that turns on the real text of the mutant, in a build that has that.
+    pub fn switch_of_copy(&self, catalog: &Catalog, mutant: MutantId) -> ProbeId {
+        catalog.bodies[catalog.body_of(&catalog.mutants[mutant])].entry
+    }
+
+    /// Says whether the switch leads to a copy of code that has several lines. A test could tell such a copy from the
+    /// original by `file!`, or under a macro by `line!`.
+    pub fn is_switched_to_a_copy(&self, catalog: &Catalog, id: MutantId) -> bool {
+        let mutant = &catalog.mutants[id];
+        let site = &catalog.probes[mutant.site].range;
+        let keeps_code = mutant.edit.range != *site || mutant.edit.replacement.contains('(');
+        let has_lines = catalog.files[mutant.file].text[site.clone()].contains('\n');
+        self.routes[id] != Route::Inline || *catalog.shape_of(mutant) == Shape::Expression && keeps_code && has_lines
     }
 
     /// Where the value of the mutant's expression can be read, if anywhere.
     pub fn observer(&self, catalog: &Catalog, mutant: MutantId) -> Option<ProbeId> {
         let is_readable = match self.routes[mutant] {
+            _ if self.depths[catalog.body_of(&catalog.mutants[mutant])] == Depth::Counted => false,
             Route::Inline => true,
             // Only a `bool` can pass through a call with no change to what the copy does.
             Route::Copied => {
@@ -168,6 +142,10 @@ impl Plan {
         self.depths[body] == Depth::Probed
     }
 
+    pub(super) fn has_switches(&self, body: BodyId) -> bool {
+        self.depths[body] >= Depth::Counted
+    }
+
     /// A `const fn` is woven as a plain one unless the compiler may run it. Says whether any was newly held back.
     pub(crate) fn keep_const<'a>(&mut self, catalog: &'a Catalog, mut called: Vec<(&'a str, Option<&'a str>)>) -> bool {
         let mut const_functions: HashMap<&str, Vec<BodyId>> = HashMap::new();
@@ -179,32 +157,48 @@ impl Plan {
         let mut held = BTreeSet::new();
         while let Some((name, owner)) = called.pop() {
             for &body in const_functions.get(name).into_iter().flatten() {
-                if self.is_probed(body) && catalog.bodies[body].may_belong_to(owner) && held.insert(body) {
+                if self.has_switches(body) && catalog.bodies[body].may_belong_to(owner) && held.insert(body) {
                     let inner = calls.get(&body).into_iter().flatten();
                     called.extend(inner.map(|call| (call.name.as_str(), call.owner.as_deref())));
                 }
             }
         }
-        self.withdraw(catalog, &held, Depth::Marked);
+        self.withdraw(catalog, &held, Depth::Marked, Detour::EvaluatedByTheCompiler);
         !held.is_empty()
     }
 
     /// Weaves less into these bodies, so that their mutants need a build each.
-    pub(crate) fn withdraw(&mut self, catalog: &Catalog, bodies: &BTreeSet<BodyId>, depth: Depth) {
+    pub(crate) fn withdraw(&mut self, catalog: &Catalog, bodies: &BTreeSet<BodyId>, depth: Depth, why: Detour) {
         bodies.iter().for_each(|&body| self.depths[body] = depth.min(self.depths[body]));
-        for (mutant, route) in catalog.mutants.iter().zip(&mut self.routes) {
-            if route.is_switched() && bodies.contains(&catalog.body_of(mutant)) {
-                *route = Route::Rebuild;
+        for (id, mutant) in catalog.mutants.iter_enumerated() {
+            if self.routes[id].is_switched() && bodies.contains(&catalog.body_of(mutant)) {
+                self.routes.change(id, Route::Rebuild, why);
             }
         }
     }
 
     pub fn leave_untouched(&mut self, catalog: &Catalog, bodies: &BTreeSet<BodyId>) {
-        self.withdraw(catalog, bodies, Depth::Untouched);
+        self.withdraw(catalog, bodies, Depth::Untouched, Detour::WeavingDoesNotCompile);
     }
 
     pub(super) fn can_copy(&self, body: BodyId) -> bool {
         !self.uncopyable.contains(&body)
+    }
+}
+
+/// Chooses the fastest route that the syntax allows.
+fn first_route(catalog: &Catalog, mutant: &Mutant, may_never_end: bool) -> (Route, Option<Detour>) {
+    let body = &catalog.bodies[catalog.body_of(mutant)];
+    let is_evaluated = *catalog.shape_of(mutant) == Shape::Constant && mutant.operator != Operator::Planted;
+    match &mutant.viability {
+        Viability::Never(why) => (Route::Unviable(Rejection::Syntax(*why)), None),
+        _ if is_evaluated && (!body.is_function || may_never_end) => {
+            (Route::Rebuild, Some(Detour::EvaluatedByTheCompiler))
+        }
+        Viability::Doubtful if !body.can_be_copied => (Route::Rebuild, Some(Detour::CannotBeCopied)),
+        _ if !is_evaluated && mutant.exactness != Exactness::NeedsCopy => (Route::Inline, None),
+        _ if body.can_be_copied => (Route::Copied, Some(Detour::SwitchIsInexact)),
+        _ => (Route::Rebuild, Some(Detour::CannotBeCopied)),
     }
 }
 

@@ -1,11 +1,16 @@
 //! Puts text around ranges of a source file, and remembers whose each byte of the result is.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::ops::Range;
 
+use camino::{Utf8Path, Utf8PathBuf};
 use index_vec::IndexVec;
 
 use crate::ids::{BodyId, FileId, MutantId, ProbeId};
+
+/// The name of the folder for the files that woven code includes. The nth of a file has that file's path below `n/`.
+pub const COPIES_FOLDER: &str = "mutator-copies";
 
 pub type WovenFiles = IndexVec<FileId, Woven>;
 
@@ -41,7 +46,6 @@ pub enum Layer {
     Marker,
     Entry,
     Return,
-    Body,
     Branch,
     BodyObserver,
     Statement,
@@ -62,32 +66,56 @@ enum Order {
     Cut(usize),
 }
 
-#[derive(Default)]
-pub struct Splices(Vec<(usize, Order, Text)>);
+pub struct Splices {
+    splices: Vec<(usize, Order, Text)>,
+    folder: Utf8PathBuf,
+    /// The path of the source file, without the `..` that a member outside the root has.
+    path: Utf8PathBuf,
+    /// By the call of `include!`, the path and the text of each file.
+    included: HashMap<String, (Utf8PathBuf, String)>,
+}
 
 impl Splices {
+    /// The files that are included will lie in `build_dir`.
+    pub fn new(path: &Utf8Path, build_dir: &Utf8Path) -> Self {
+        let path = path.iter().map(|part| if part == ".." { "_" } else { part }).collect();
+        Self { splices: Vec::new(), folder: build_dir.join(COPIES_FOLDER), path, included: HashMap::new() }
+    }
+
+    /// Gives an expression that includes a new file with this text. It must be spliced in as a text by itself.
+    pub fn include(&mut self, runtime: &str, text: String) -> String {
+        let path = self.folder.join(self.included.len().to_string()).join(&self.path);
+        let call = format!("{runtime}::include!({:?})", path.as_str());
+        self.included.insert(call.clone(), (path, text));
+        call
+    }
+
     pub fn insert(&mut self, at: usize, layer: Layer, text: Text) {
-        self.0.push((at, Order::Point(layer), text));
+        self.splices.push((at, Order::Point(layer), text));
     }
 
     pub fn wrap(&mut self, range: &Range<usize>, layer: Layer, before: Text, after: Text) {
-        let turn = self.0.len();
-        self.0.push((range.start, Order::Open(Reverse(range.end), layer, turn), before));
-        self.0.push((range.end, Order::Close(Reverse(range.start), Reverse(layer), Reverse(turn)), after));
+        let turn = self.splices.len();
+        self.splices.push((range.start, Order::Open(Reverse(range.end), layer, turn), before));
+        self.splices.push((range.end, Order::Close(Reverse(range.start), Reverse(layer), Reverse(turn)), after));
     }
 
     /// Nothing else may lie inside `range`.
     pub fn replace(&mut self, range: &Range<usize>, text: Text) {
-        self.0.push((range.start, Order::Cut(range.end), text));
+        self.splices.push((range.start, Order::Cut(range.end), text));
     }
 
     pub fn apply(mut self, source: &str) -> Woven {
-        self.0.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
+        self.splices.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
         let mut woven = Woven::default();
         let mut copied = 0;
-        for (at, order, text) in self.0 {
+        for (at, order, text) in self.splices {
             woven.push(Owner::Source, copied, &source[copied..at]);
-            text.iter().for_each(|(owner, text)| woven.push(*owner, at, text));
+            for (owner, text) in text {
+                let place = woven.text.len()..woven.text.len() + text.len();
+                woven.included.extend(self.included.remove(&text).map(|(path, text)| Included { path, text, place }));
+                woven.push(owner, at, &text);
+            }
             copied = if let Order::Cut(end) = order { end } else { at };
         }
         woven.push(Owner::Source, copied, &source[copied..]);
@@ -98,7 +126,16 @@ impl Splices {
 #[derive(Default)]
 pub struct Woven {
     pub text: String,
+    pub included: Vec<Included>,
     pieces: Vec<Piece>,
+}
+
+/// A file with a copy of some code.
+pub struct Included {
+    pub path: Utf8PathBuf,
+    pub text: String,
+    /// The bytes of the woven text that include it.
+    pub place: Range<usize>,
 }
 
 struct Piece {

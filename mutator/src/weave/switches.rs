@@ -6,8 +6,10 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::plan::{Depth, Plan, Route};
+use super::plan::{Depth, Plan};
+use super::routes::Route;
 use super::splice::{Layer, Owner, Splices, Text};
+use super::text::in_place;
 use crate::ids::{BodyId, ConditionId, MutantId, ProbeId};
 use crate::mutate::{ArmForm, Body, Catalog, Exactness, Premise, Probe, ProbeKind, Reading, Shape};
 use crate::source::SourceFile;
@@ -56,16 +58,19 @@ impl BodyWeaver<'_> {
         }
         self.markers();
         self.const_twins();
-        if !self.plan.is_probed(self.index) {
+        if !self.plan.has_switches(self.index) {
             return;
         }
         if let Some(token) = &self.body.const_token {
             self.splices.replace(token, Vec::new());
         }
-        self.compared_expansions();
-        self.plain_copy();
         self.entry();
         self.parts.probes.iter().for_each(|&id| self.branch(id, &self.catalog.probes[id]));
+        if !self.plan.is_probed(self.index) {
+            return;
+        }
+        self.compared_expansions();
+        self.plain_copy();
         let mut sites: BTreeMap<ProbeId, Vec<MutantId>> = BTreeMap::new();
         let (mut observers, mut premises) = (BTreeSet::new(), BTreeSet::new());
         for &mutant in &self.parts.mutants {
@@ -119,9 +124,13 @@ impl BodyWeaver<'_> {
     }
 
     fn branch(&mut self, id: ProbeId, probe: &Probe) {
-        let repeats =
-            matches!(&probe.kind, ProbeKind::Arm(arm) if arm.form == ArmForm::LoopBody || arm.keyword.is_none());
-        let step = format!("{}; ", if repeats { self.step(id) } else { self.at(id) });
+        let repeats = matches!(&probe.kind, ProbeKind::Arm(arm) if arm.repeats());
+        let step = match (self.plan.is_probed(self.index), repeats) {
+            (true, true) => format!("{}; ", self.step(id)),
+            (true, false) => format!("{}; ", self.at(id)),
+            (false, true) => format!("{}::count_a_step(); ", self.runtime),
+            (false, false) => return,
+        };
         match &probe.kind {
             ProbeKind::After { next } => self.splices.insert(*next, Layer::Branch, scaffold(id, step)),
             ProbeKind::Try => {
@@ -142,7 +151,8 @@ impl BodyWeaver<'_> {
     fn switch(&mut self, site: ProbeId, mutants: &[MutantId]) {
         let Probe { range, kind: ProbeKind::Site(shape), .. } = &self.catalog.probes[site] else { return };
         let (at, runtime) = (self.at(site), self.runtime);
-        let replacement = |id: MutantId| self.catalog.mutants[id].edit.replacement.trim();
+        let catalog = self.catalog;
+        let replacement = |id: MutantId| catalog.mutants[id].edit.replacement.trim();
         // The arms after the original's, of which the last takes every other number.
         let arms = |original_end: &str, version: &dyn Fn(MutantId) -> String, end: &str| {
             let mut text = scaffold(site, original_end);
@@ -155,13 +165,26 @@ impl BodyWeaver<'_> {
         match shape {
             // In brackets, since an arm that starts with a `match` or an `if` would end with it.
             Shape::Expression => {
-                let version = |id: MutantId| {
-                    let edit = &self.catalog.mutants[id].edit;
-                    format!("({})", self.edited(range, vec![(edit.range.clone(), edit.replacement.clone())]))
+                let mut version = |id: Option<MutantId>, is_a_copy: bool| {
+                    let edit = id.map(|id| &self.catalog.mutants[id].edit);
+                    let edits = Vec::from_iter(edit.map(|edit| (edit.range.clone(), edit.replacement.clone())));
+                    in_place(
+                        (self.file, self.splices),
+                        (range, edits),
+                        ['(', ')'],
+                        self.body.is_under_a_macro || !is_a_copy,
+                    )
                 };
-                let moves_lines = mutants.iter().any(|&id| self.plan.moves_lines(self.catalog, id));
-                let unchanged = moves_lines.then(|| format!(", {UNCHANGED} => ({})", self.file.one_line(range)));
-                let after = arms(&format!("){}", unchanged.unwrap_or_default()), &version, " })");
+                let is_a_copy = |id: MutantId| self.plan.is_switched_to_a_copy(self.catalog, id);
+                let versions: BTreeMap<_, _> =
+                    mutants.iter().map(|&id| (id, version(Some(id), is_a_copy(id)))).collect();
+                let mut after = scaffold(site, ")");
+                if mutants.iter().any(|&id| is_a_copy(id)) {
+                    after.extend(
+                        [format!(", {UNCHANGED} => "), version(None, true)].map(|it| (Owner::Scaffold(site), it)),
+                    );
+                }
+                after.extend(arms("", &|id| versions[&id].clone(), " })"));
                 self.splices.wrap(range, Layer::Switch, scaffold(site, format!("(match {at} {{ 0 => (")), after);
             }
             Shape::Operands { operator, by_reference } => {
@@ -186,11 +209,11 @@ impl BodyWeaver<'_> {
             Shape::Pattern => self.wrap(site, range, Layer::Switch, "", format!(" if {at} == 0")),
             Shape::Return => {
                 let version = |id| match self.plan.observer(self.catalog, id) {
-                    Some(observer) => format!("return {}{})", self.reader(observer), replacement(id)),
-                    None => format!("return {}", replacement(id)),
+                    Some(observer) => format!("{}{})", self.reader(observer), replacement(id)),
+                    None => format!("({})", replacement(id)),
                 };
-                let text = arms(&format!("match {at} {{ 0 => {{}}"), &version, " } ");
-                self.splices.insert(range.start, Layer::Return, text);
+                let after = arms(" }", &version, " }");
+                self.splices.wrap(range, Layer::Return, scaffold(site, format!("match {at} {{ 0 => {{ ")), after);
             }
             Shape::Constant => {}
         }

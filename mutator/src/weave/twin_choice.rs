@@ -1,9 +1,12 @@
 //! Finds, for each constant with mutants, the items that its twins must reach. If any cannot be switched, it gets none.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::plan::{Plan, Route, Treatment, Twins};
-use crate::ids::{BodyId, FileId};
+use super::blame::Place;
+use super::plan::{Plan, Treatment, Twins};
+use super::routes::{Detour, Route};
+use super::splice::{Owner, WovenFiles};
+use crate::ids::{BodyId, FileId, ItemId};
 use crate::mutate::{Catalog, Item, ItemKind, Mention};
 
 /// The most source that one mutant may have copied. More takes about as long to compile as a build of its own.
@@ -25,24 +28,44 @@ impl Plan {
             }
         }
         self.twins = twins.into_iter().filter_map(|(body, twins)| Some((body, twins?))).collect();
-        routes.into_iter().for_each(|(id, route)| self.routes[id] = route);
+        routes.into_iter().for_each(|(id, route)| self.routes.change(id, route, self.routes.detour(id)));
     }
 
     /// A twin that would panic in place of an endless loop, and has compiled all the same, is not its diff.
     pub fn rebuild_endless_twins(&mut self, catalog: &Catalog) {
-        for (mutant, route) in catalog.mutants.iter().zip(&mut self.routes) {
-            if *route == Route::Twinned && mutant.endless_at.is_some() {
-                *route = Route::Rebuild;
+        for (id, mutant) in catalog.mutants.iter_enumerated() {
+            if self.routes[id] == Route::Twinned && mutant.endless_at.is_some() {
+                self.routes.change(id, Route::Rebuild, Detour::EvaluatedByTheCompiler);
             }
         }
     }
 
-    /// Gives a plain build to the mutants of each body whose twins are meant.
-    pub fn withdraw_twins(&mut self, catalog: &Catalog, is_meant: impl Fn(&Twins) -> bool) {
-        self.twins.retain(|_, twins| !is_meant(twins));
-        for (mutant, route) in catalog.mutants.iter().zip(&mut self.routes) {
-            if *route == Route::Twinned && !self.twins.contains_key(&catalog.body_of(mutant)) {
-                *route = Route::Rebuild;
+    /// Gives a plain build to the mutants whose twins do not reach every use. `uses` are those that rustc has reported,
+    /// each with its place if that lies in a woven file.
+    pub fn check_uses(&mut self, catalog: &Catalog, woven: &WovenFiles, uses: &[(ItemId, Option<Place>)]) {
+        let is_switched = |item: &Item, Place { file, range }: &Place| {
+            let name = &catalog.files[item.file].text[item.name.clone()];
+            woven[*file].origin(range).is_some_and(|origin| {
+                // A use in a copy is a use in the original too, and is reported there.
+                let mut tokens = catalog.files[*file].tokens_in(&origin.in_source).iter();
+                origin.first != Owner::Source || tokens.any(|token| catalog.files[*file].text[token.clone()] == *name)
+            })
+        };
+        let is_missed = |(item, place): &&(ItemId, Option<Place>)| {
+            catalog.outline.items.get(*item).zip(place.as_ref()).is_none_or(|(item, place)| !is_switched(item, place))
+        };
+        let missed: HashSet<_> = uses.iter().filter(is_missed).map(|(item, _)| *item).collect();
+        self.withdraw_twins(catalog, |item| missed.contains(&item));
+    }
+
+    /// Gives a plain build to the mutants that need a twin of an item for which `is_used_elsewhere` holds.
+    pub fn withdraw_twins(&mut self, catalog: &Catalog, is_used_elsewhere: impl Fn(ItemId) -> bool) {
+        let is_missed =
+            |(&item, &treatment): (&ItemId, &Treatment)| treatment == Treatment::Twin && is_used_elsewhere(item);
+        self.twins.retain(|_, twins| !twins.items.iter().any(is_missed));
+        for (id, mutant) in catalog.mutants.iter_enumerated() {
+            if self.routes[id] == Route::Twinned && !self.twins.contains_key(&catalog.body_of(mutant)) {
+                self.routes.change(id, Route::Rebuild, Detour::UsedWhereNoSwitchReaches);
             }
         }
     }

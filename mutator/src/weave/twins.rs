@@ -3,18 +3,24 @@
 //! Beside the constant stands a twin with the edit, under another name, and so does a twin of each constant that depends
 //! on it. Each function that names any of them is switched to a copy that names the twins. All that have one name get a
 //! twin, so the compiler resolves a twin's name as it does the original's, or refuses it.
+//!
+//! The uses to switch are proposed by name. The original is marked as deprecated, so that rustc reports every real one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use index_vec::IndexVec;
 
-use super::copies::{edited, loop_steps};
-use super::plan::{Plan, Route, Treatment, Twins, evaluated_edit};
+use super::plan::{Plan, Treatment, Twins, evaluated_edit};
+use super::routes::Route;
 use super::splice::{Layer, Owner, Splices, Text};
-use super::switches::{UNCHANGED, runtime_in};
+use super::switches::runtime_in;
+use super::text::{Edits, in_place, on_one_line, with_steps};
 use crate::ids::{BodyId, FileId, MutantId};
 use crate::mutate::{Catalog, Item, ItemKind};
+
+/// Each warning about a use of a constant that has twins ends with this text and the number of the constant's item.
+pub const USE_MARKER: &str = "mutator-twin-";
 
 /// The original, or one mutant.
 struct Version {
@@ -32,10 +38,15 @@ pub fn weave_twins(catalog: &Catalog, plan: &Plan, splices: &mut IndexVec<FileId
         let version = Version { mutant: Some(id), owner: Owner::Twin(id), suffix: format!("__m{id}") };
         versions.entry(body).or_insert_with(unchanged).push(version);
     }
+    let mut marked = BTreeSet::new();
     for (body, versions) in versions {
         let twins = &plan.twins[&body];
-        for (&item, &treatment) in &twins.items {
-            let item = &catalog.outline.items[item];
+        for (&id, &treatment) in &twins.items {
+            let item = &catalog.outline.items[id];
+            if treatment == Treatment::Twin && marked.insert(id) {
+                let mark = vec![(Owner::UnchangedTwin(body), format!("#[deprecated = \"{USE_MARKER}{id}\"] "))];
+                splices[item.file].insert(item.range.start, Layer::Marker, mark);
+            }
             ItemWeaver { catalog, body, twins, item }.weave(treatment, &versions, &mut splices[item.file]);
         }
     }
@@ -57,13 +68,17 @@ impl ItemWeaver<'_> {
         let scaffold = |text: &str| vec![(Owner::UnchangedTwin(self.body), text.to_owned())];
         match (treatment, &item.kind) {
             (Treatment::Copy(body), ItemKind::Function { inside, .. }) => {
-                let arms = each(&|version| {
-                    let number = version.mutant.map_or(UNCHANGED, |id| id.raw() + 1);
-                    let copy = self.written(version, inside, body);
-                    format!("{number} => return {{ {copy} }}, ")
-                });
-                let start = format!("match {}::at({}) {{ ", runtime_in(file), self.catalog.bodies[self.body].entry);
-                splices.insert(inside.start, Layer::Entry, [scaffold(&start), arms, scaffold("_ => {} } ")].concat());
+                let is_under_a_macro = body.is_some_and(|body| self.catalog.bodies[body].is_under_a_macro);
+                let mut arms = scaffold(" }");
+                for version in versions.iter().rev() {
+                    let number = version.mutant.map_or("_".to_owned(), |id| (id + 1).to_string());
+                    let edits = self.edits(version, inside, body);
+                    let copy = in_place((file, splices), (inside, edits), ['{', '}'], is_under_a_macro);
+                    arms.extend([format!(", {number} => "), copy].map(|text| (version.owner, text)));
+                }
+                let start =
+                    format!("match {}::at({}) {{ 0 => {{ ", runtime_in(file), self.catalog.bodies[self.body].entry);
+                splices.wrap(inside, Layer::Entry, scaffold(&start), [arms, scaffold(" }")].concat());
             }
             (Treatment::Import, _) => {
                 for token in self.mentions() {
@@ -72,15 +87,20 @@ impl ItemWeaver<'_> {
                 }
             }
             _ => {
-                let twin =
-                    |version: &Version| format!(" {} {}", item.conditions, self.written(version, &item.range, None));
+                let twin = |version: &Version| {
+                    format!(
+                        " {} {}",
+                        item.conditions,
+                        on_one_line(file, &item.range, self.edits(version, &item.range, None))
+                    )
+                };
                 splices.wrap(&item.range, Layer::Marker, Vec::new(), each(&twin));
             }
         }
     }
 
-    /// This part of the item as that version has it. The loops of `function` count their steps.
-    fn written(&self, version: &Version, range: &Range<usize>, function: Option<BodyId>) -> String {
+    /// The edits that turn this part of the item into that version. The loops of `function` count their steps.
+    fn edits(&self, version: &Version, range: &Range<usize>, function: Option<BodyId>) -> Edits {
         let file = &self.catalog.files[self.item.file];
         let mutant = version.mutant.map(|id| &self.catalog.mutants[id]);
         let edit = mutant.filter(|it| it.file == self.item.file && range.contains(&it.edit.range.start));
@@ -88,9 +108,11 @@ impl ItemWeaver<'_> {
         let edit = edit.as_ref();
         let kept = self.mentions().filter(|token| edit.is_none_or(|edit| !edit.range.contains(&token.start)));
         let renamed = kept.map(|token| (token.clone(), format!("{}{}", &file.text[token.clone()], version.suffix)));
-        let steps = function.into_iter().flat_map(|function| loop_steps(self.catalog, function, edit));
-        let edits = renamed.chain(steps).chain(edit.map(|edit| (edit.range.clone(), edit.replacement.clone())));
-        edited(file, range, edits.collect())
+        let edits = renamed.chain(edit.map(|edit| (edit.range.clone(), edit.replacement.clone()))).collect();
+        match function {
+            Some(function) => with_steps(self.catalog, function, edit, edits),
+            None => edits,
+        }
     }
 
     fn mentions(&self) -> impl Iterator<Item = &Range<usize>> {

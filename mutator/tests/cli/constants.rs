@@ -75,3 +75,8 @@ const THREE: u32 = sum(3);
 fn engines_agree_on_constants() {
     Project::library(SOURCE).run_both_engines(&["--lib"]).holds_marks();
 }
+
+#[test]
+fn engines_agree_on_a_sample_of_constants() {
+    Project::library(SOURCE).run_both_engines_on_a_sample(&["--lib"]);
+}

@@ -61,7 +61,7 @@ fn t() {
     let outcome = Project::library(source).run(&["--lib", "--re", r"\*=|- with /|delete !|is_new` with false"]);
     outcome.holds_marks();
     for (function, cause) in
-        [("spin", "cycle"), ("wander", "steps"), ("hoard", "memory"), ("wait", "deadlock"), ("doze", "time")]
+        [("spin", "steps"), ("wander", "steps"), ("hoard", "memory"), ("wait", "deadlock"), ("doze", "time")]
     {
         assert_eq!(outcome.mutant(&format!("in {function}"))["cause"], cause);
     }

@@ -31,6 +31,7 @@ mod precedence;
 mod proc_macros;
 mod project;
 mod randomness;
+mod real_text;
 mod runners;
 #[cfg(target_os = "linux")]
 mod sandbox;

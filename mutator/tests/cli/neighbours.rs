@@ -128,25 +128,3 @@ fn t() {
     project.run(&[PEER, "--lib"]).holds_marks().never_says("t (subject): ");
     assert!(project.beside("meet the damage").exists());
 }
-
-#[test]
-fn with_one_job_mutants_that_block_wait_out_their_second_try_together() {
-    let source = "
-fn ready(n: u8) -> bool { n + n == 4 && n * n == 4 }
-#[test]
-fn t() {
-    if ready(2) { return }
-    let log = std::env::var(\"LOG\").unwrap();
-    let note = |mark: &str| std::fs::write(&log, std::fs::read_to_string(&log).unwrap_or_default() + mark).unwrap();
-    note(\"<\");
-    std::thread::sleep(std::time::Duration::from_secs(4));
-    note(\">\");
-    std::thread::sleep(std::time::Duration::from_secs(600));
-}";
-    let project = Project::library(source);
-    let log = project.beside("log");
-    let project = project.writing_beside().env("LOG", &log);
-    let outcome = project.mutator(&[PEER, "--lib", "-j1", "--re=with (-|/)"]);
-    assert_eq!(outcome.exits(0).report["counts"]["runaway"], 2);
-    assert_eq!(std::fs::read_to_string(log).unwrap(), "<<<<>>");
-}

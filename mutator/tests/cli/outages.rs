@@ -7,7 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
-use crate::project::{PEER, Project};
+use crate::project::{Outcome, PEER, Project, text};
 
 /// No test checks `fee`. The first mutant of it tells `outage` to begin.
 fn unchecked(outage: &str) -> Project {
@@ -54,17 +54,35 @@ fn assert_no_kill_in_fee(project: &Project) {
     assert!(in_fee.len() > 3 && in_fee.iter().all(|(_, verdict)| *verdict == "flaky"), "{in_fee:#?}");
 }
 
-#[test]
-fn a_compiler_that_dies_once_makes_no_mutant_unviable() {
+/// The compiler runs `fault` in place of its first `times` compiles of the mutant, which needs a build of its own.
+fn with_a_failing_compiler(fault: &str, times: u32) -> Outcome {
     let source = "pub const WIDTH: usize = 2 + 3;\npub struct Row(pub [u8; WIDTH]);
 #[test]\nfn t() { assert!(std::mem::size_of::<Row>() > 0); }";
     let project = Project::library(source);
-    let (wrapper, once) = (project.beside("wrapper"), project.beside("once"));
-    let dies =
-        "if [ -n \"$CARGO_CRATE_NAME\" ] && grep -q '2 *[*] *3' src/lib.rs && mkdir \"$ONCE\"; then exit 137; fi";
-    fs::write(&wrapper, format!("#!/bin/sh\n{dies}\nexec \"$@\"\n")).unwrap();
+    let (wrapper, count) = (project.beside("wrapper"), project.beside("count"));
+    let sees_the_mutant =
+        "[ -n \"$CARGO_CRATE_NAME\" ] && grep -q '2 *[*] *3' src/lib.rs && ! grep -q '2 + 3' src/lib.rs";
+    let is_due = format!("echo >>\"$COUNT\" && [ $(wc -l <\"$COUNT\") -le {times} ]");
+    fs::write(&wrapper, format!("#!/bin/sh\nif {sees_the_mutant} && {is_due}; then {fault}; fi\nexec \"$@\"\n"))
+        .unwrap();
     fs::set_permissions(&wrapper, fs::Permissions::from_mode(0o755)).unwrap();
-    let project = project.env("RUSTC_WRAPPER", wrapper).env("ONCE", &once);
-    let outcome = project.run(&[PEER, "--lib", "--engine=rebuild"]);
-    assert_eq!((outcome.verdict("+ with *"), once.exists()), ("survived", true));
+    let project = project.env("RUSTC_WRAPPER", wrapper).env("COUNT", &count);
+    let outcome = project.run(&[PEER, "--lib", "--re=with \\*"]);
+    assert!(count.exists(), "the compiler never failed");
+    outcome
+}
+
+#[test]
+fn a_compiler_that_dies_twice_makes_no_mutant_unviable() {
+    assert_eq!(with_a_failing_compiler("exit 137", 2).verdict("+ with *"), "survived");
+}
+
+#[test]
+fn a_linker_that_keeps_failing_leaves_the_mutant_undecided_with_the_cause() {
+    let outcome = with_a_failing_compiler("exec \"$@\" -Clinker=false", 99);
+    let reason = text(outcome.exits(5).mutant("+ with *"), "reason");
+    assert!(
+        reason.starts_with("its build kept failing with no error in the code: linking with `false` failed"),
+        "{reason}"
+    );
 }

@@ -203,12 +203,17 @@ fn b_short() { shared(1); }"#;
     std::fs::remove_file(&ends).unwrap();
     let outcome = project.run(&["--lib", "--re", "70 with 71"]);
     assert_eq!(text(&outcome.exits(2).mutant("70 with 71")["survival"], "kind"), "unnoticed");
-    // Three for the baseline, and one for the verdict.
-    assert_eq!(std::fs::read_to_string(ends).unwrap(), "....");
+    // Three for the baseline, one in the survey, and one with the real text.
+    assert_eq!(std::fs::read_to_string(ends).unwrap(), ".....");
 }
 
 #[test]
 #[ignore = "slow; `.ci/nightly` runs it"]
 fn engines_agree_on_each_kind_of_survivor() {
     Project::library(SOURCE).run_both_engines(&["--lib"]).holds_marks();
+}
+
+#[test]
+fn engines_agree_on_a_sample_of_survivors() {
+    Project::library(SOURCE).run_both_engines_on_a_sample(&["--lib"]);
 }

@@ -64,7 +64,7 @@ fn others() { assert!(peek(true, &Mutex::new(true)) && bumped(None, [1]) == 1); 
 }
 
 #[test]
-fn a_copy_that_moves_a_line_which_is_read_goes_to_a_plain_build() {
+fn a_copy_keeps_its_lines_and_needs_no_plain_build() {
     let source = "#[track_caller] fn here() -> u32 { std::panic::Location::caller().line() }
 #[track_caller] fn through() -> u32 { here() }
 pub fn named() -> u32 { here()
@@ -78,7 +78,7 @@ pub fn unread(floor: u32) -> u32 { floor.pow(1)
 #[test] fn value() { assert_eq!(unread(9), 9); }";
     let outcome = Project::library(source).run(&["--lib", "--re=replace m.. with"]);
     let found = outcome.mutants().iter().map(|mutant| (text(mutant, "verdict"), mutant["rebuilt"] == true));
-    assert_eq!(Vec::from_iter(found), [("survived", true), ("survived", false), ("killed", true), ("killed", false)]);
+    assert_eq!(Vec::from_iter(found), [("survived", false), ("survived", false), ("killed", false), ("killed", false)]);
 }
 
 #[test]

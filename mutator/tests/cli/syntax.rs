@@ -18,6 +18,11 @@ fn engines_agree_on_awkward_code() {
 }
 
 #[test]
+fn engines_agree_on_a_sample_of_awkward_code() {
+    Project::library(AWKWARD).run_both_engines_on_a_sample(&["--lib"]);
+}
+
+#[test]
 fn let_chains_of_edition_2024() {
     let source = "
 pub fn both(a: Option<u8>, b: u8) -> u8 {

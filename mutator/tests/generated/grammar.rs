@@ -49,6 +49,20 @@ const OWN: $T = $number $operator $number;\n$statement
 show(match a { FIRST$tag => OWN, _ => b $operator Known::SECOND$tag });
 BOTH$tag[flag as usize]
 }",
+    "use self::limits::{Unit, *};
+mod limits {
+pub struct Unit;
+pub const MOST$tag: $T = $number $operator $number;
+pub const LEAST$tag: $T = $number;
+}
+macro_rules! least { () => { LEAST$tag } }
+pub fn case(mut a: $T, mut b: $T, flag: bool) -> $T {\n$statement\nshow(least!());\nMOST$tag $operator $int\n}",
+    "pub fn case(mut a: $T, mut b: $T, flag: bool) -> $T {\n$statement\nreport($int);\nb\n}
+fn report(value: $T) {
+let cell = ::std::cell::RefCell::new(value);
+if let Some(next) = cell.borrow().checked_add(1) {\nshow(next);\n}
+::std::hint::black_box(value);
+}",
     "use self::inner::*;
 mod inner { pub fn drop<T>(value: T) { ::std::mem::forget(value) } }
 macro_rules! shadow { () => { fn first<T>(_: T, value: T) -> T { value } } }
@@ -86,6 +100,11 @@ pub const STATEMENTS: &[&str] = &[
     "let $new_other = move || flag && $moved_loud.get() $comparison $number;\nshow($it());\ndrop($it);\nlog(\"after\");",
     "let $new_other = async move { show($moved_loud); };\nif flag { block_on($it); } else { drop($it); }\nlog(\"after\");",
     "let $new_other = |value| { same_type(&value, &a); show(value); };\n$it($number);",
+    "let $new_other = Some(loud($int));\napply((), |_| { match $it { Some(held) => drop(held), _ => {} }; });\nlog(\"after\");",
+    "hold();\nrelease();",
+    "notify();",
+    "show(at_line($int)\n.min($int));",
+    "show($bool\n|| from_line(flag));",
     "$a_int = $int;",
     "$a_int $operator= $int;",
     "show($int);",
@@ -117,7 +136,9 @@ pub const STATEMENTS: &[&str] = &[
 ];
 
 /// A case that has one of these needs a plain build for many of its mutants, so they are rare.
-pub const RARE_STATEMENTS: &[&str] = &["show(at_line($int)\n.min($int));", "show($bool\n|| at_line(flag));"];
+pub const RARE_STATEMENTS: &[&str] = &["{
+fn halve(n: u32) -> u32 {\ndescend();\nif n == 0 { 0 } else if n % 2 == 0 { halve(n / 2) } else { halve(n - 1) }\n}
+show(halve(11_000));\n}"];
 
 pub const INT_LEAVES: &[&str] = &["$a_int", "$a_int", "$a_int", "$number", "$a_loud.get()", "*$a_wrapped"];
 

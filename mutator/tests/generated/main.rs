@@ -12,6 +12,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use reference::Log;
 use subject::Subject;
 
 /// Roughly.
@@ -70,10 +71,10 @@ fn try_crate(seed: u64, size: u64, tally: &mut Tally) {
             let (text, original) = case_of(mutant);
             *tally.verdicts.entry(mutant["verdict"].as_str().unwrap().to_owned()).or_default() +=
                 usize::from(!is_lenient);
-            if !agrees(mutant, original, log.as_deref(), is_lenient) {
+            if !agrees(mutant, original, log.as_ref(), is_lenient) {
                 let [name, verdict, reason, proof] = ["name", "verdict", "reason", "proof"].map(|field| &mutant[field]);
                 let found = format!("seed {seed}, edition {edition}: {name} is {verdict} ({reason}, {proof})");
-                println!("{found}, but its diff logs {log:?} and the original {original}:\n{text}");
+                println!("{found}, but its diff logs {log:?} and the original {original:?}:\n{text}");
                 tally.faults.push(found);
             }
         }
@@ -89,29 +90,32 @@ fn with_diff(text: &str, mutant: &Value) -> String {
 }
 
 /// A killed mutant must also have logged just what its diff does, so it cannot be right by luck.
-fn agrees(mutant: &Value, original: &str, of_the_diff: Option<&str>, is_lenient: bool) -> bool {
+fn agrees(mutant: &Value, original: &Log, of_the_diff: Option<&Log>, is_lenient: bool) -> bool {
+    let says = |text: &str| mutant["reason"].as_str().unwrap().contains(text);
     match (mutant["verdict"].as_str().unwrap(), of_the_diff) {
         ("unviable", None) => true,
         ("no-op", Some(log)) => log == original,
-        ("survived", Some(log)) => log == original || is_lenient,
-        ("killed", Some(log)) => mutant["reason"].as_str().unwrap().contains(log) && log != original,
+        ("survived", Some(log)) => log.hash == original.hash && !log.leaks || is_lenient,
+        ("killed", Some(log)) if log.hash != original.hash => says(&log.hash),
+        ("killed", Some(log)) => log.leaks && says("leaked"),
         _ => false,
     }
 }
 
 #[test]
 fn only_the_verdict_of_the_diff_agrees() {
-    let agreeing = |of_the_diff, is_lenient| {
+    let log = |hash: &str| Log { hash: hash.to_owned(), leaks: false, notified: "1".to_owned() };
+    let agreeing = |of_the_diff: Option<Log>, is_lenient| {
         let verdicts = ["unviable", "no-op", "survived", "killed", "runaway"].into_iter();
-        let mutant = |verdict| json!({ "verdict": verdict, "reason": "logged 22" });
-        verdicts
-            .filter(|verdict| agrees(&mutant(*verdict), "11", of_the_diff, is_lenient))
-            .collect::<Vec<_>>()
-            .join(" ")
+        let mutant = |verdict: &str| json!({ "verdict": verdict, "reason": "logged 22, or leaked" });
+        let agrees = |verdict: &&str| agrees(&mutant(verdict), &log("11"), of_the_diff.as_ref(), is_lenient);
+        verdicts.filter(agrees).collect::<Vec<_>>().join(" ")
     };
     assert_eq!(agreeing(None, false), "unviable");
-    assert_eq!(agreeing(Some("11"), false), "no-op survived");
-    assert_eq!(agreeing(Some("22"), false), "killed");
-    assert_eq!(agreeing(Some("33"), false), "");
-    assert_eq!(agreeing(Some("33"), true), "survived");
+    assert_eq!(agreeing(Some(log("11")), false), "no-op survived");
+    assert_eq!(agreeing(Some(log("22")), false), "killed");
+    assert_eq!(agreeing(Some(log("33")), false), "");
+    assert_eq!(agreeing(Some(log("33")), true), "survived");
+    assert_eq!(agreeing(Some(Log { leaks: true, ..log("11") }), false), "killed");
+    assert_eq!(agreeing(Some(Log { notified: "0".to_owned(), ..log("11") }), false), "survived");
 }

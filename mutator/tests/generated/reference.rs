@@ -10,8 +10,18 @@ use serde_json::Value;
 
 pub const LOGGING: &str = include_str!("../fixtures/logging.rs");
 
-/// For each module the hash of what its `case` logs, or `None` if it does not compile.
-pub fn logs(modules: &[String], edition: u32) -> Vec<Option<String>> {
+/// What a `case` does.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Log {
+    pub hash: String,
+    /// It leaves something held, which only a later test of the same process can see.
+    pub leaks: bool,
+    /// How often it calls a function that is a stub under `cfg(test)`, which no test can see.
+    pub notified: String,
+}
+
+/// Gives the log of each module, or `None` if it does not compile.
+pub fn logs(modules: &[String], edition: u32) -> Vec<Option<Log>> {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
     fs::write(folder.join("logging.rs"), LOGGING).unwrap();
@@ -24,14 +34,21 @@ pub fn logs(modules: &[String], edition: u32) -> Vec<Option<String>> {
     let output = Command::new(folder.join("main")).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let mut printed = str::from_utf8(&output.stdout).unwrap().lines();
-    (0..modules.len()).map(|at| left.contains(&at).then(|| printed.next().unwrap().to_owned())).collect()
+    let mut next = || {
+        let (hash, held, notified) = printed.next().unwrap().split(' ').map(str::to_owned).collect_tuple().unwrap();
+        Log { hash, leaks: held != "0", notified }
+    };
+    (0..modules.len()).map(|at| left.contains(&at).then(&mut next)).collect()
 }
 
 /// The error holds the modules that rustc refuses.
 fn compile(folder: &Path, modules: &BTreeSet<usize>, edition: u32) -> Result<(), BTreeSet<usize>> {
     let declarations = modules.iter().map(|at| format!("mod m{at};")).join("\n");
     let calls = modules.iter().map(|at| format!("print(logging::drive(m{at}::case));")).join("\n");
-    let print = "fn print(hash: u64) { println!(\"{:016x}\", hash) }";
+    let print = "fn print(hash: u64) {
+        let take = |count: &std::sync::atomic::AtomicI32| count.swap(0, std::sync::atomic::Ordering::SeqCst);
+        println!(\"{:016x} {} {}\", hash, take(&logging::HELD), take(&logging::NOTIFIED))
+    }";
     let main = format!("#[macro_use] mod logging;\n{declarations}\n{print}\nfn main() {{\n{calls}\n}}");
     fs::write(folder.join("main.rs"), main).unwrap();
     let mut rustc = Command::new("rustc");
@@ -62,6 +79,6 @@ fn a_module_has_a_log_only_if_it_compiles_and_the_log_shows_types_and_drops() {
     let module = |body| format!("use crate::logging::*; pub fn case(a: u8, b: u8, flag: bool) -> u8 {{ {body}; b }}");
     let logs = logs(&bodies.map(module), 2021);
     assert_eq!(logs[0], logs[1]);
-    assert_eq!(logs[1..4].iter().flatten().unique().count(), 3);
+    assert_eq!(logs[1..4].iter().flatten().unique_by(|log| &log.hash).count(), 3);
     assert_eq!(logs[4..], [None, None]);
 }

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::reference::LOGGING;
+use crate::reference::{LOGGING, Log};
 
 /// With this variable set the tests pass whatever is logged, so that every mutant lives and meets the prover.
 const LENIENT: &str = "GENERATED_LENIENT";
@@ -17,7 +17,7 @@ pub struct Subject(TempDir);
 
 impl Subject {
     /// Each case comes with the hash of its log, which its test expects.
-    pub fn new(cases: &[(String, String)], edition: u32) -> Self {
+    pub fn new(cases: &[(String, Log)], edition: u32) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let write = |path: &str, text: &str| fs::write(folder.path().join(path), text).unwrap();
         fs::create_dir(folder.path().join("src")).unwrap();
@@ -26,7 +26,7 @@ impl Subject {
             &format!("[package]\nname = 'subject'\nedition = '{edition}'\n[profile.dev]\ndebug = false"),
         );
         write("src/logging.rs", LOGGING);
-        let module = |(at, (text, log)): (usize, &(String, String))| {
+        let module = |(at, (text, Log { hash: log, .. })): (usize, &(String, Log))| {
             write(&format!("src/case{at}.rs"), text);
             format!("pub mod case{at};\n#[test] fn test{at}() {{ check(logging::drive(case{at}::case), 0x{log}) }}")
         };
@@ -35,7 +35,11 @@ impl Subject {
         let check = format!(
             "#[cfg(test)] fn check(found: u64, wanted: u64) {{ assert!({holds}, \"logged {{:016x}}\", found) }}"
         );
-        write("src/lib.rs", &format!("#[macro_use] pub mod logging;\n{modules}\n{check}\n"));
+        let is_released = "logging::HELD.load(std::sync::atomic::Ordering::SeqCst) == 0";
+        let last = format!(
+            "#[test] fn the_last() {{ assert!({is_released} || std::env::var_os({LENIENT:?}).is_some(), \"leaked\") }}"
+        );
+        write("src/lib.rs", &format!("#[macro_use] pub mod logging;\n{modules}\n{check}\n{last}\n"));
         Self(folder)
     }
 

@@ -11,8 +11,8 @@ use crate::build::diagnostics::DENIED_LINTS;
 use crate::build::layout::{self, CARGO_SHIM, RUSTC_SHIM, Tuning, WRAPPERS_VARIABLE, added_variables, work_dir_of};
 use crate::build::runtime;
 use crate::build::unit::Unit;
-use crate::os::process::replace_with;
-use crate::weave::{ENDLESS_CONSTANT, OPTIMISED};
+use crate::os::process::{replace_with, was_killed};
+use crate::weave::{ENDLESS_CONSTANT, OPTIMISED, USE_MARKER};
 use crate::workspace::Wrappers;
 
 /// Where Cargo would call the user's wrapper of all crates.
@@ -35,7 +35,12 @@ pub fn run(directory: &Utf8Path, args: &[String]) -> io::Result<ExitCode> {
     if !is_a_compile || is_nested || unit.values("--print", "").next().is_some() {
         return Err(replace_with(command(&compiler).args(args)));
     }
-    let args = &Tuning::of_this_process().apply(args, directory);
+    let mut args = Tuning::of_this_process().apply(args, directory);
+    if layout::is_optimised(directory) && !unit.is_optimised() && !unit.runs_in_the_compiler() {
+        // Without optimisation debug assertions are on, and with them overflow checks, unless a later flag says otherwise.
+        args = [vec!["-Cdebug-assertions=on".to_owned()], args, vec!["-Copt-level=1".to_owned()]].concat();
+    }
+    let args = &args;
     unit.args.clone_from(args);
     let is_switched = layout::is_switched(directory);
     let runtime = is_switched.then(|| runtime_for(&unit, program, directory)).transpose()?;
@@ -44,6 +49,7 @@ pub fn run(directory: &Utf8Path, args: &[String]) -> io::Result<ExitCode> {
         command.args(args).args(["-Aunused", "-Anonstandard-style"]).stderr(Stdio::piped());
         command.args(runtime.iter().map(|library| format!("--extern={}={library}", runtime::CRATE)));
         command.args((is_switched && unit.is_optimised()).then(|| format!("--cfg={OPTIMISED}")));
+        command.args(is_switched.then_some("--force-warn=deprecated"));
         command.envs(unit.is_test().then(|| ("CARGO", directory.join(CARGO_SHIM))));
         command
     };
@@ -103,11 +109,19 @@ fn compile(rustc: &dyn Fn() -> Command, fatal: &[&str]) -> io::Result<bool> {
             message["level"] = "error".into();
             return writeln!(io::stderr(), "{message}").map(|()| false);
         }
-        if message["level"] != "warning" || DENIED_LINTS.contains(&lint_of(&message)) {
+        let is_a_use_of_a_twin = message["message"].as_str().is_some_and(|text| text.contains(USE_MARKER));
+        if message["level"] != "warning" || DENIED_LINTS.contains(&lint_of(&message)) || is_a_use_of_a_twin {
             io::stderr().write_all((line + "\n").as_bytes())?;
         }
     }
-    Ok(compiler.wait()?.success())
+    let status = compiler.wait()?;
+    if was_killed(status) {
+        // Cargo would see only that the shim has failed.
+        let message = "the compiler was killed, perhaps for lack of memory";
+        let error = serde_json::json!({ "message": message, "level": "error", "spans": [], "children": [], "rendered": message });
+        writeln!(io::stderr(), "{error}")?;
+    }
+    Ok(status.success())
 }
 
 /// rustc says where a lint has its level from. If that is its default, a second compile would only repeat it.

@@ -80,6 +80,8 @@ pub struct Encounters {
     pub refusals: BTreeSet<Refusal>,
     /// The services that the job was allowed to connect to.
     pub services: BTreeSet<Service>,
+    /// The job has given a socket an address, which another job may want too.
+    pub has_bound: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -128,6 +130,7 @@ impl Encounters {
     pub fn add(&mut self, other: &Self) {
         self.refusals.extend(other.refusals.iter().cloned());
         self.services.extend(other.services.iter().cloned());
+        self.has_bound |= other.has_bound;
     }
 
     pub fn refused_writes(&self) -> impl Iterator<Item = &Utf8Path> {

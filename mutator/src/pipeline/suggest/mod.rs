@@ -21,6 +21,7 @@ use crate::ids::MutantId;
 use crate::report::{Mutant, OutputFolder, PATCH_FILE, Report, Verdict, write_whole};
 use crate::select::Selection;
 use crate::suggest::{self, Target};
+use crate::weave::SpareCopies;
 use crate::workspace::relative_to;
 
 pub struct SuggestOptions {
@@ -78,7 +79,9 @@ fn run(
     let (Project { settings, source, .. }, pool) = (project, project.new_pool()?);
     let (catalog, cargo) = (&source.catalog, &project.cargo(&pool, &settings.build)?);
     let (switched, directory) = &timer.step(Step::Build, 0, |_| {
-        let (mut switched, mut directory) = project.build_switched(selection, cargo)?;
+        let mut plan = project.plan(selection);
+        plan.add_spare_copies(catalog, SpareCopies::ForLints);
+        let (mut switched, mut directory) = project.build_survey(plan, cargo)?;
         switched.withdraw_compile_time_code(catalog, &settings.workspace.used_by_the_compiler());
         directory.show_original().map(|()| (switched, directory))
     })?;

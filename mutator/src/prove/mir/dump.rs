@@ -11,6 +11,7 @@ static IMPL_POSITION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(<impl at 
 static ALLOCATION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{(alloc\d+)").unwrap());
 
 /// A function, a closure, a constant or a static.
+#[derive(Clone)]
 pub struct Item {
     /// Its path, in which an `impl` is known by its line.
     pub name: String,
@@ -20,6 +21,7 @@ pub struct Item {
     pub promoted: Vec<Item>,
 }
 
+#[derive(Clone)]
 pub struct Line {
     pub code: String,
     pub comment: String,

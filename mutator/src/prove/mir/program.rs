@@ -25,7 +25,15 @@ pub struct Program {
 
 impl Program {
     pub fn new(mir: &str, names: Rc<Names>, pointer_width: u32) -> Program {
-        let items = dump::items(mir);
+        Self::of(dump::items(mir), names, pointer_width)
+    }
+
+    /// Reads the same text as if `usize` had 32 bits where it has 64, and 64 otherwise.
+    pub fn with_another_width(&self) -> Program {
+        Self::of(self.items.clone(), self.names.clone(), if self.pointer_width == 64 { 32 } else { 64 })
+    }
+
+    fn of(items: Vec<Item>, names: Rc<Names>, pointer_width: u32) -> Program {
         let last_name = |item: &Item| item.name.rsplit("::").next().unwrap_or_default().to_owned();
         let by_last_name = items.iter().map(last_name).zip(0..).into_group_map();
         Program { bodies: items.iter().map(|_| OnceCell::new()).collect(), items, names, pointer_width, by_last_name }

@@ -41,6 +41,21 @@ fn a_proof_gives_its_reason() {
 }
 
 #[test]
+#[cfg(target_pointer_width = "64")]
+fn a_reason_names_what_it_takes_from_the_target() {
+    check_words(
+        "const WORD: usize = std::mem::size_of::<usize>();
+        const SPARE: usize = 8 - WORD;
+        fn filler() -> [u8; SPARE] { let unread = «1→2»; [0; SPARE] }
+        // nothing depends on the value of `1`, given the value that `SPARE` has on this 64-bit target
+        fn same(a: usize) -> usize { a «*→/» 1 }
+        // `a * 1` and `a / 1` always give the same value here, and panic alike
+        fn round_trip(a: u64) -> u8 { if «a as usize as u64 == a→true» { 1 } else { 2 } }
+        // `a as usize as u64 == a` is always true, whichever values the operands can have here, on this 64-bit target",
+    );
+}
+
+#[test]
 fn a_counterexample_meets_the_guards_on_the_way() {
     check_words(
         "fn guarded(a: u8, b: u8) -> bool { a == 77 && a «>→>=» b }

@@ -141,7 +141,7 @@ pub fn render_one(report: &Report, mutant: &Mutant) -> String {
         ),
         ("rule", mutant.rule.as_ref().map(word)),
         (if mutant.in_backlog { "in the backlog" } else { "accepted" }, mutant.accepted.clone()),
-        ("built", mutant.rebuilt.then(|| "by itself, from its diff".to_owned())),
+        ("built", how_built(mutant)),
     ];
     fields.iter().for_each(|(label, value)| out += &field(label, value.as_deref()));
     out + &mutant.survival.as_ref().map(|survival| explanation(report, &[mutant], survival)).unwrap_or_default()
@@ -298,4 +298,10 @@ fn field(label: &str, value: Option<&str>) -> String {
 
 fn named(mutant: &Mutant) -> String {
     format!("{} {FAINT}[{}]{FAINT:#}", plain(&mutant.name), plain(&mutant.id))
+}
+
+fn how_built(mutant: &Mutant) -> Option<String> {
+    let how = if mutant.rebuilt { "by itself, from its diff" } else { "as a copy, in a shared build" };
+    let because = mutant.route.as_ref().map(|why| format!("{how}, because {why}"));
+    because.or_else(|| mutant.rebuilt.then(|| how.to_owned()))
 }

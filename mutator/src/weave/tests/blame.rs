@@ -1,10 +1,10 @@
 //! What the compiler's errors in woven code do to the plan. An error lies where its mark first stands in that code.
 
-use super::planned;
+use super::{planned, weave};
 use crate::ids::{FileId, MutantId};
 use crate::mutate::Catalog;
 use crate::weave::plan::Depth;
-use crate::weave::{CompileError, Place, Plan, Progress, Rejection, Route, weave};
+use crate::weave::{CompileError, Place, Plan, Progress, Rejection, Route};
 
 const SUM: &str = "fn f() { g(a + b) }";
 const MINUS: &str = "replace + with - in f";
@@ -52,7 +52,7 @@ impl Build {
 
     fn warns(mut self, marks: &[&str]) -> Self {
         let lints: Vec<_> = marks.iter().map(|mark| self.error("arithmetic_overflow", mark)).collect();
-        self.plan.apply_lints(&weave(&self.catalog, &self.plan), &lints, &[]);
+        self.plan.apply_lints(&self.catalog, &weave(&self.catalog, &self.plan), &lints, &[]);
         self
     }
 
@@ -65,6 +65,7 @@ impl Build {
             Route::Off => "off",
             Route::Inline => "inline",
             Route::Copied => "copied",
+            Route::Deferred => "deferred",
             Route::Rebuild => "rebuild",
             Route::Unviable(_) => "unviable",
             Route::Twinned => "twinned",
@@ -78,17 +79,20 @@ impl Build {
 }
 
 #[test]
-fn only_an_error_that_the_diff_must_share_makes_a_mutant_unviable() {
+fn only_an_error_in_its_real_text_makes_a_mutant_unviable() {
     let after = |code, mark| Build::of(SUM).fails(&[(code, mark)]).routes([MINUS, "with * in f", "f with ()"]);
-    assert_eq!(after("E0369", "__l - __r"), ["unviable", "inline", "inline"]);
-    assert_eq!(after("E0308", "- __r"), ["unviable", "inline", "inline"]);
+    assert_eq!(after("E0369", "__l - __r"), ["deferred", "inline", "inline"]);
+    assert_eq!(after("E0308", "- __r"), ["deferred", "inline", "inline"]);
     // The two arms differ in type, which the diff alone might get away with.
     assert_eq!(after("E0308", "__l - __r"), ["copied", "inline", "inline"]);
     assert_eq!(after("E0502", "- __r"), ["copied", "inline", "inline"]);
     assert_eq!(after("E0502", "__l + __r"), ["copied", "copied", "inline"]);
     assert_eq!(after("E0369", "__l - __r, _"), ["copied", "copied", "inline"]);
     assert_eq!(Build::of("fn f() -> impl T { g(a + b) }").fails(&[("E0308", "__l - __r")]).route(MINUS), "rebuild");
-    assert_eq!(Build::of("fn f() -> u8 { g() }").fails(&[("E0502", "return")]).route("u8 with 0"), "unviable");
+    assert_eq!(
+        Build::of("fn f() -> u8 { g() }").fails(&[("E0502", "::__mutator::seen(2, 0)")]).route("u8 with 0"),
+        "unviable"
+    );
 }
 
 #[test]
@@ -158,8 +162,8 @@ fn an_observer_that_fails_goes_before_any_switch_does() {
 }
 
 #[test]
-fn a_lint_rejects_the_mutant_that_holds_all_of_it() {
-    assert_eq!(Build::of(SUM).warns(&["__l - __r"]).routes([MINUS, "with * in f"]), ["unviable", "inline"]);
+fn a_lint_sends_the_mutant_that_holds_all_of_it_to_the_exact_build() {
+    assert_eq!(Build::of(SUM).warns(&["__l - __r"]).routes([MINUS, "with * in f"]), ["deferred", "inline"]);
     assert_eq!(Build::of(SUM).warns(&["__l + __r", "__l - __r, _"]).route(MINUS), "inline");
 }
 

@@ -7,8 +7,13 @@ use crate::mutate::tests::catalog_of;
 
 fn planned(text: &str) -> (Catalog, Plan) {
     let catalog = catalog_of(text, OperatorSet::All);
-    let plan = Plan::new(&catalog, &index_vec::index_vec![true; catalog.mutants.len()]);
+    let mut plan = Plan::new(&catalog, &index_vec::index_vec![true; catalog.mutants.len()]);
+    plan.add_spare_copies(&catalog, SpareCopies::ForLints);
     (catalog, plan)
+}
+
+fn weave(catalog: &Catalog, plan: &Plan) -> WovenFiles {
+    super::weave(catalog, plan, "/build".into())
 }
 
 /// A random expression of every shape that gets a switch or a probe.
@@ -56,13 +61,19 @@ fn woven_code_and_each_diff_parse_and_keep_their_lines() {
     for round in 0..300 {
         let text = format!("fn f() -> u8 {{\n{}\n}}\nconst C: u8 = 1 + 2;", expression(&mut random, 4));
         let (catalog, mut plan) = planned(&text);
-        if round % 4 == 0 {
-            plan.routes.iter_mut().filter(|route| **route == Route::Inline).for_each(|route| *route = Route::Copied);
+        let inline: Vec<_> = catalog.mutants.indices().filter(|&id| plan.routes[id] == Route::Inline).collect();
+        let exact = plan.exact(&catalog, &inline);
+        if round % 4 == 1 {
+            plan.add_spare_copies(&catalog, SpareCopies::All);
         }
-        let woven = &weave(&catalog, &plan)[0].text;
+        let woven = &weave(&catalog, if round % 4 == 0 { &exact } else { &plan })[0];
+        for copy in &woven.included {
+            assert!(syn::parse_str::<syn::Expr>(&copy.text).is_ok(), "{text}\n{}", copy.text);
+        }
+        let woven = &woven.text;
         assert!(syn::parse_file(woven).is_ok(), "{text}\n{woven}");
         assert_eq!(woven.lines().count(), text.lines().count(), "{woven}");
-        for (mutant, route) in catalog.mutants.iter().zip(&plan.routes) {
+        for (mutant, route) in catalog.mutants.iter().zip(plan.routes.iter()) {
             let diff = mutant.edit.apply(&text);
             assert_eq!(syn::parse_file(&diff).is_err(), matches!(route, Route::Unviable(_)), "{diff}");
             mutants += 1;
@@ -88,8 +99,32 @@ fn a_const_fn_is_switched_unless_a_constant_calls_it() {
         catalog
             .mutants
             .iter()
-            .zip(&plan.routes)
+            .zip(plan.routes.iter())
             .any(|(mutant, route)| mutant.name.ends_with(name) && *route == Route::Inline)
     };
     assert_eq!((is_switched("! in a"), is_switched("! in c")), (true, false));
+}
+
+#[test]
+fn a_copy_has_the_lines_and_columns_of_its_diff_unless_a_macro_takes_it_apart() {
+    let copies = |attribute: &str| {
+        let (catalog, plan) = planned(&format!("{attribute}\nfn f() {{\n\t g(a\n|| b); // c\n  h()\n}}"));
+        let side = catalog
+            .mutants
+            .position(|mutant| mutant.edit.replacement == "false" && mutant.edit.range.len() == 1)
+            .unwrap();
+        Vec::from_iter(
+            weave(&catalog, &plan.exact(&catalog, &[side])).remove(0.into()).included.into_iter().map(|it| it.text),
+        )
+    };
+    assert_eq!(copies("#[inline]"), ["{\n\n\t g(false\n|| b); // c\n  h()\n}", "{\n\n\t g(a\n|| b); // c\n  h()\n}"]);
+    assert_eq!(copies("#[traced]"), [""; 0]);
+}
+
+#[test]
+fn an_exact_build_takes_at_least_one_copy_of_a_function_and_leaves_the_rest_of_a_long_one() {
+    let (catalog, plan) = planned(&format!("fn f() {{ {} }}", "g(a + b);\n".repeat(1000)));
+    let all: Vec<_> = catalog.mutants.indices().filter(|&id| plan.routes[id].is_switched()).collect();
+    let taken = plan.exact(&catalog, &all).routes.iter().filter(|route| **route == Route::Copied).count();
+    assert!((1..100).contains(&taken) && all.len() > 2000, "{taken}");
 }

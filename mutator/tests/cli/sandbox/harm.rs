@@ -75,7 +75,7 @@ fn nothing_outside_is_harmed(machine: Machine) {
     let source = String::from_iter(all.iter().map(function))
         + "pub fn noticed(calm: bool) { if !calm { guard::overwrite() } }\n"
         + &format!("#[test] fn t() {{ for each in [{}] {{ each(true) }} }}\n", all.join(", "))
-        + "#[test] fn u() { noticed(true); assert_eq!(std::fs::read(guard::home(\"notes\")).unwrap(), b\"mine\"); }";
+        + "#[test] fn a() { noticed(true); assert_eq!(std::fs::read(guard::home(\"notes\")).unwrap(), b\"mine\"); }";
     let project = library_with_a_guard(&source).file(".gitignore", ".env").file(".env", "mine");
     project.commit();
     project.git(&["branch", "made-by-the-test"]);

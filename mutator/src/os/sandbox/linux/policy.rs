@@ -80,7 +80,10 @@ impl Policy {
                 let answers = [of_the_old, self.make(&new), self.remove(&new)];
                 answers.into_iter().find(|answer| *answer != Answer::GoOn).unwrap_or(Answer::GoOn)
             }
-            Call::Bind => self.bind(address_at(caller.args[1], caller.args[2], caller)?, caller),
+            Call::Bind => {
+                self.encounters.has_bound = true;
+                self.bind(address_at(caller.args[1], caller.args[2], caller)?, caller)
+            }
             Call::Address(at) => self.reach(address_at(caller.args[at], caller.args[at + 1], caller)?, caller),
             Call::Message => self.send(1, caller)?,
             Call::Messages => self.send(caller.args[2].min(MOST_MESSAGES), caller)?,

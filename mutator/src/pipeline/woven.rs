@@ -1,6 +1,8 @@
-//! Decides whether nextest's tests can be started one by one, without nextest.
+//! Readies a woven build for its tests, as the user's runner needs it.
 
-use crate::build::{BuildDir, Built, Cargo, NextestTests, NotRecorded};
+use super::project::Project;
+use crate::build::{BuildDir, Built, Cargo, NextestTests, NotRecorded, Switched};
+use crate::config::Runner;
 use crate::error::{Error, Exit, Result};
 use crate::exec::Workers;
 use crate::os::Ending;
@@ -8,8 +10,24 @@ use crate::os::Ending;
 /// With these nextest ends when it has been set up well, and a test, a listing or a setup script fails.
 const FAILURES_OF_THE_WORKSPACE: [i32; 3] = [100, 104, 105];
 
-/// `None` if each mutant must meet `cargo nextest run` as a whole.
-pub fn tests_of_nextest(
+/// `runs_as_a_whole` says that the baseline has found that nextest's tests cannot be started one by one.
+pub fn ready_for_tests(
+    project: &Project,
+    (switched, directory): (&mut Switched, &mut BuildDir),
+    (cargo, workers): (&Cargo, &Workers),
+    runs_as_a_whole: bool,
+) -> Result<()> {
+    let runner = &project.settings.tests.runner;
+    if *runner == Runner::Nextest && !runs_as_a_whole {
+        switched.built.nextest = tests_of_nextest(cargo, directory, &switched.built, workers)?;
+    }
+    // Another runner builds for itself, and must find the woven source when it does.
+    let calls_cargo = *runner != Runner::Cargo && switched.built.nextest.is_none();
+    if calls_cargo { directory.show_built_text() } else { directory.show_original() }
+}
+
+/// Gives `None` if each mutant must run against `cargo nextest run` as a whole.
+fn tests_of_nextest(
     cargo: &Cargo,
     directory: &mut BuildDir,
     built: &Built,

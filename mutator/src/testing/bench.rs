@@ -1,0 +1,132 @@
+//! Starts one run of one trial, in a woven build or in a plain one.
+
+use std::time::Duration;
+
+use super::limits::{budget, limits};
+use super::runner::MutantRunner;
+use super::trial::Trial;
+use crate::baseline::Measured;
+use crate::build::BuildFailure;
+use crate::error::{Error, Result};
+use crate::exec::{Executor, Instructions, Isolation, Patience, PlainBuild, Request, Run, Version};
+use crate::harness::Test;
+use crate::ids::TestId;
+use crate::os::{Access, Ending, Limits, Outcome};
+
+/// A referee gets this long to start, on top of the test's own limit.
+const REFEREE_WALL: Duration = Duration::from_secs(60);
+/// A run may be too slow for the user's runner if it takes this much longer than twice the original.
+const SLOWER_BY: Duration = Duration::from_millis(100);
+
+/// A build that is ready to run tests.
+pub enum Bench<'a, 'b> {
+    /// The instructions say which mutant is on.
+    Woven(&'a Executor<'a>, Instructions),
+    /// The build holds one diff, or the original.
+    Plain(&'a mut PlainBuild<'b>),
+}
+
+/// What happens to a mutant in its plain build.
+pub enum PlainEvent<'a> {
+    DoesNotBuild(&'a BuildFailure),
+    Ran(&'a Test, &'a Outcome),
+}
+
+impl MutantRunner<'_> {
+    /// Runs a test once more in the survey build, beside whatever the test tolerates.
+    pub fn rerun(&self, test: TestId, instructions: &Instructions) -> Result<Option<Run>> {
+        let (trial, bench) = (Trial::alone(self.baseline, test), &mut Bench::Woven(self.survey, instructions.clone()));
+        self.run(bench, &trial, self.health.of(test).reliability.isolation(), Patience::Full)
+    }
+
+    /// Gives `None` if the build has no such test.
+    pub(super) fn run(
+        &self,
+        bench: &mut Bench,
+        trial: &Trial,
+        isolation: Isolation,
+        patience: Patience,
+    ) -> Result<Option<Run>> {
+        let mut run = || {
+            let mut original = Bench::Woven(self.survey, Instructions::default());
+            self.sandboxes.run(
+                trial,
+                &mut |access| self.start(bench, trial, access, isolation, patience),
+                &mut |access| self.start(&mut original, trial, access, Isolation::Full, Patience::Full),
+            )
+        };
+        // The machine may be short of processes or memory for a moment.
+        let has_not_started = |run: &Run| matches!(run.outcome.ending, Ending::NotStarted(_));
+        let run = match run()? {
+            Some(first) if has_not_started(&first) => run()?,
+            first => first,
+        };
+        match (&run, bench) {
+            (Some(run), _) if has_not_started(run) => {
+                return Err(Error::own_fault(format!("{} {}", trial.measured.test.name, run.outcome.ending)));
+            }
+            (Some(run), Bench::Plain(_)) => self.tell(PlainEvent::Ran(&trial.measured.test, &run.outcome)),
+            _ => {}
+        }
+        Ok(run)
+    }
+
+    pub(super) fn tell(&self, event: PlainEvent) {
+        if let Some(on_event) = self.options.on_plain_event {
+            on_event(event);
+        }
+    }
+
+    /// Where the user's runner has rules of its own for a slow or leaking test, it has the last word on such a pass.
+    fn start(
+        &self,
+        bench: &mut Bench,
+        trial: &Trial,
+        access: &Access,
+        isolation: Isolation,
+        patience: Patience,
+    ) -> Result<Option<Run>> {
+        let measured @ Measured { test, wall, .. } = &*trial.measured;
+        let limits = limits(measured, self.survey.options.timeout, patience);
+        // With one job the user may mean that nothing can run side by side.
+        let isolation = if self.survey.options.jobs == 1 { Isolation::Full } else { isolation };
+        let run = self.start_test(bench, (trial, test), (limits, patience), access, isolation)?;
+        let is_suspect = |run: &Run| run.outcome.left_strays || run.outcome.wall > *wall * 2 + SLOWER_BY;
+        let referee =
+            run.as_ref().filter(|run| is_suspect(run) && test.passes(&run.outcome)).and_then(|_| test.referee());
+        let Some(referee) = referee else { return Ok(run) };
+        let limits = Limits { wall: REFEREE_WALL + limits.wall, ..Limits::NONE };
+        let judged = self.start_test(bench, (trial, &referee), (limits, patience), access, Isolation::Full)?;
+        Ok(judged.filter(|judged| !referee.passes(&judged.outcome)).or(run))
+    }
+
+    fn start_test(
+        &self,
+        bench: &mut Bench,
+        (Trial { tests, measured }, test): (&Trial, &Test),
+        (limits, patience): (Limits, Patience),
+        access: &Access,
+        isolation: Isolation,
+    ) -> Result<Option<Run>> {
+        let (executor, instructions) = match bench {
+            Bench::Woven(executor, instructions) => (executor, instructions),
+            Bench::Plain(plain) if test.builds_for_itself() || measured.job.is_none() && test.runs_code() => {
+                return plain.run_building(tests[0], test, (limits, access), isolation);
+            }
+            Bench::Plain(plain) => return plain.run(Some(tests[0]), test, (limits, access), isolation),
+        };
+        // The baseline's job may differ from a new one: a doctest can have an executable to itself.
+        let is_as_measured =
+            tests.len() == 1 && std::ptr::eq(test, &measured.test) && std::ptr::eq(*executor, self.survey);
+        let job =
+            measured.job.as_ref().and_then(|job| if is_as_measured { Some(job.clone()) } else { executor.job(test) });
+        let Some(job) = &job else { return Ok(None) };
+        let instructions = &Instructions {
+            budget: budget(measured, executor.options.timeout, patience),
+            skips_idle: measured.skips_idle && matches!(instructions.version, Version::Mutant(_)) && !instructions.logs,
+            ..instructions.clone()
+        };
+        let request = Request { test: Some(tests[0]), job, limits, instructions, access };
+        executor.switched_dir.run(request, isolation).map(Some)
+    }
+}
