@@ -41,7 +41,7 @@ pub struct Cargo<'a> {
     pub options: &'a BuildOptions,
     pub toolchain: &'a Toolchain,
     pub pool: &'a Pool,
-    pub(super) builds_examples: bool,
+    pub builds_examples: bool,
     /// Built when it is first wanted.
     pub(super) random_library: OnceLock<Option<Utf8PathBuf>>,
     /// Set once a doctest has failed in an executable that it shares with others.

@@ -21,6 +21,28 @@ impl Cargo<'_> {
         self.build_as(self.options, directory, limits)
     }
 
+    /// Builds this test binary and what it depends on, with the features that a whole build gives it.
+    pub fn build_one_binary(
+        &self,
+        target: &Target,
+        directory: &mut BuildDir,
+        limits: Limits,
+    ) -> Result<std::result::Result<Built, BuildFailure>> {
+        let flag = if target.kind == "lib" { "--lib".to_owned() } else { format!("--{}={}", target.kind, target.name) };
+        let groups = self.options.groups.iter().filter(|group| group.packages.contains(&target.package));
+        let narrowed = |group: &PackageGroup| PackageGroup {
+            targets: Some(vec![flag.clone()]),
+            has_doctests: false,
+            has_library: false,
+            ..group.clone()
+        };
+        self.build_as(
+            &BuildOptions { groups: groups.map(narrowed).collect(), ..self.options.clone() },
+            directory,
+            limits,
+        )
+    }
+
     /// With other packages, targets or programs than the user has asked for.
     pub fn build_as(
         &self,

@@ -75,7 +75,8 @@ pub struct TestSummary {
 }
 
 impl TestSummary {
-    pub fn of(test: TestId, MutantRunner { baseline, health, .. }: &MutantRunner) -> Self {
+    pub fn of(test: TestId, runner: &MutantRunner) -> Self {
+        let (baseline, health) = (runner.baseline, runner.health());
         let (measured, quirk, health) = (&baseline.tests[test], health.quirk(baseline, test), health.of(test));
         let (has_killed, has_killed_alone, time) = (health.has_killed, health.has_killed_alone, health.time);
         Self { test: measured.test.clone(), quirk, needs: measured.needs.clone(), has_killed, has_killed_alone, time }

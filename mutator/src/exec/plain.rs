@@ -11,7 +11,7 @@ use super::guarded::GuardedDir;
 use super::needs::{Needs, Subject, kept_from_passing};
 use super::scheduler::Isolation;
 use super::workers::{Patience, Request, Run};
-use crate::build::{BuildFailure, Built, Doctests, NotRecorded, Overlay};
+use crate::build::{BuildFailure, Built, Doctests, NotRecorded, Overlay, Target};
 use crate::error::{Error, Result};
 use crate::harness::{Executables, Test};
 use crate::ids::TestId;
@@ -47,6 +47,8 @@ pub struct Diff<'a> {
     pub edit: &'a Edit,
     /// A build script or a procedural macro may run the edited code.
     pub runs_in_the_build: bool,
+    /// Only this test binary is built.
+    pub only: Option<&'a Target>,
 }
 
 pub enum BuildOutcome {
@@ -75,13 +77,23 @@ impl<'a> PlainBuild<'a> {
         })
     }
 
+    /// Says whether a test binary is all that its tests need. Otherwise they may start a program or an example, or load
+    /// a library, which a narrower build would leave as it was.
+    pub fn can_build_one_binary(&self) -> bool {
+        let Executor { switched, cargo, .. } = self.executor;
+        let kinds = || switched.units.iter().flat_map(|unit| unit.values("--crate-type", ""));
+        switched.built.programs.is_none()
+            && !cargo.builds_examples
+            && !kinds().any(|kind| kind.ends_with("dylib") || kind == "staticlib")
+    }
+
     pub fn build_original(&mut self) -> Result<()> {
         self.has_built_the_original = true;
-        let failure = self.build_overlay(Overlay::new(), Limits::NONE, None)?;
+        let failure = self.build_overlay((Overlay::new(), None), Limits::NONE, None)?;
         failure.map_or(Ok(()), |failure| Err(failure.of_the_original()))
     }
 
-    pub fn build_edit(&mut self, Diff { file, edit, runs_in_the_build }: Diff) -> Result<BuildOutcome> {
+    pub fn build_edit(&mut self, Diff { file, edit, runs_in_the_build, only }: Diff) -> Result<BuildOutcome> {
         // Whatever does not depend on the edit is built outside the sandbox, as Cargo would build it.
         if !self.has_built_the_original && (runs_in_the_build || self.has_setup_scripts()) {
             self.build_original()?;
@@ -93,7 +105,8 @@ impl<'a> PlainBuild<'a> {
         let (mut patience, mut tries) = (Patience::Short, 1);
         loop {
             let access = runs_in_the_build.then(|| self.needs_of_builds.access.clone());
-            let Some(mut failure) = self.build_overlay(overlay.clone(), self.build_limits(patience), access)? else {
+            let Some(mut failure) = self.build_overlay((overlay.clone(), only), self.build_limits(patience), access)?
+            else {
                 return Ok(BuildOutcome::Built);
             };
             self.needs_of_builds.excuse(&mut failure.encounters);
@@ -231,14 +244,17 @@ impl<'a> PlainBuild<'a> {
     /// With an `access`, this build and that of its doctests run in the sandbox.
     fn build_overlay(
         &mut self,
-        overlay: Overlay,
+        (overlay, only): (Overlay, Option<&Target>),
         limits: Limits,
         access: Option<Access>,
     ) -> Result<Option<BuildFailure>> {
         let (mut directory, started) = (self.directory.lock(), Instant::now());
         directory.access_of_builds = access;
         directory.show(overlay)?;
-        let attempt = self.executor.cargo.build(&mut directory, limits)?;
+        let attempt = match only {
+            Some(target) => self.executor.cargo.build_one_binary(target, &mut directory, limits),
+            None => self.executor.cargo.build(&mut directory, limits),
+        }?;
         self.executor.outside.check_unchanged()?;
         directory.show_original()?;
         directory.start_guarding()?;
@@ -274,11 +290,14 @@ impl Subject for (&mut PlainBuild<'_>, Original<'_>) {
             Original::Build(file, number) => {
                 *number += 1;
                 let overlay = Overlay::from([(file.path.clone(), format!("{}\n// {number}\n", file.text))]);
-                let (code, stderr, encounters) =
-                    match plain.build_overlay(overlay, Limits { wall, ..Limits::NONE }, Some(access.clone()))? {
-                        None => (0, String::new(), plain.built.encounters.clone()),
-                        Some(failure) => (1, failure.to_string(), *failure.encounters),
-                    };
+                let (code, stderr, encounters) = match plain.build_overlay(
+                    (overlay, None),
+                    Limits { wall, ..Limits::NONE },
+                    Some(access.clone()),
+                )? {
+                    None => (0, String::new(), plain.built.encounters.clone()),
+                    Some(failure) => (1, failure.to_string(), *failure.encounters),
+                };
                 Outcome { stderr, encounters, ..Outcome::of(Ending::Exit(code)) }
             }
         };

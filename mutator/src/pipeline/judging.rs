@@ -19,7 +19,7 @@ use crate::testing::{MutantRunner, Place, Queue, StopCondition};
 use crate::weave::{Detour, Route};
 
 /// It takes about this long to confirm a runaway in code that is not optimised.
-const COST_OF_A_RUNAWAY: Duration = Duration::from_millis(800);
+const COST_OF_A_RUNAWAY: Duration = Duration::from_millis(500);
 
 /// The survey pauses after this long plus this many survey builds, and then after twice as long each time, so that the
 /// first survivors are known early. Each pause costs an exact build.
@@ -104,17 +104,20 @@ impl Judging<'_> {
     /// tests and runaways.
     fn pays_to_optimise(&self, mutants: &[MutantId]) -> bool {
         let (MutantRunner { survey, baseline, .. }, mut slow) = (self.runner, Duration::ZERO);
+        let catalog = &self.project.source.catalog;
         for &mutant in mutants {
             let Stage::Queued(_, so_far) = self.results.state(mutant).stage else { continue };
-            let passed = so_far.passes.iter().map(|pass| &baseline.tests[pass.0]).filter(|it| it.is_long());
+            let reaching =
+                survey.switched.plan.switch(catalog, mutant).into_iter().flat_map(|it| baseline.reaching(it));
+            let long = reaching.map(|test| &baseline.tests[test]).filter(|measured| measured.is_long());
             slow += match so_far.suspects.first().map(|&test| &baseline.tests[test]) {
                 Some(test) if test.is_long() => COST_OF_A_RUNAWAY + test.wall * 50,
                 Some(_) => COST_OF_A_RUNAWAY,
-                None => passed.map(|measured| measured.wall).sum(),
+                None => long.map(|measured| measured.wall).sum(),
             };
         }
         let is_optimised_already = survey.switched.units.iter().any(|unit| unit.is_product() && unit.is_optimised());
-        !is_optimised_already && slow / survey.options.jobs as u32 > 2 * survey.switched.longest_build
+        !is_optimised_already && slow / survey.options.jobs as u32 > survey.switched.longest_build * 3 / 2
     }
 
     fn prove(&self, survivors: &[MutantId]) -> Result<Vec<(MutantId, Counterexample)>> {

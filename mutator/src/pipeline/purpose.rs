@@ -9,7 +9,7 @@ use super::retest::Retest;
 use crate::baseline::Baseline;
 use crate::config::Engine;
 use crate::mutate::Catalog;
-use crate::testing::{PlainEvent, PlainTests, RunOptions};
+use crate::testing::{PlainEvent, PlainTests, Preferences, RunOptions};
 use crate::weave::SpareCopies;
 
 #[derive(Default)]
@@ -40,13 +40,13 @@ impl<'a> Purpose<'a> {
         let mutants = catalog.mutants.iter_enumerated();
         let killers =
             mutants.filter_map(|(id, mutant)| Some((id, *tests.get(self.last_killers.get(&mutant.stored_id)?)?)));
-        RunOptions {
+        let preferences = Preferences {
             plain_tests,
             last_killers: killers.collect(),
             is_exhaustive: self.is_exhaustive,
             ignores_reach: self.engine == Engine::Rebuild,
-            have_survived: self.retest.is_some(),
-            on_plain_event: self.on_plain_event,
-        }
+            is_watched: self.on_plain_event.is_some(),
+        };
+        RunOptions { preferences, have_survived: self.retest.is_some(), on_plain_event: self.on_plain_event }
     }
 }

@@ -43,10 +43,9 @@ impl<'a> Guesser<'a> {
         }
     }
 
-    /// Says whether a quick search finds an input that tells the mutant from the original.
+    /// Says whether the mutant no longer looks like a no-op in this program.
     pub fn refutes(&mut self, candidate: &Candidate, site: &Site) -> bool {
-        !repeats_the_wildcard(candidate, site)
-            && !matches!(self.guess_with(candidate, site, Terms::guessing), Guess::NoOp(_))
+        !matches!(self.guess(candidate, site), Guess::NoOp(_))
     }
 
     fn guess_with(&mut self, candidate: &Candidate, site: &Site, new_terms: fn() -> Terms) -> Guess {

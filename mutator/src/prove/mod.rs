@@ -104,7 +104,11 @@ fn conclude(
                 claim(reasons::compiled(site), false);
             }
             match guesser.guess(candidate, site) {
-                Guess::NoOp(reason) => claim(reason, Guesser::new(&elsewhere, sources).refutes(candidate, site)),
+                Guess::NoOp(reason) => {
+                    let code = &sources[candidate.source].text[candidate.item.clone()];
+                    let has_a_size = ["usize", "isize", "len"].iter().any(|word| code.contains(word));
+                    claim(reason, has_a_size && Guesser::new(&elsewhere, sources).refutes(candidate, site))
+                }
                 Guess::Differs(values) => conclusions[index] = Conclusion::Differs(values),
                 Guess::None => {}
             }

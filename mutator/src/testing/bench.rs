@@ -3,14 +3,13 @@
 use std::time::Duration;
 
 use super::limits::{budget, limits};
-use super::runner::MutantRunner;
+use super::sandboxed::Sandboxes;
 use super::trial::Trial;
 use crate::baseline::Measured;
 use crate::build::BuildFailure;
 use crate::error::{Error, Result};
 use crate::exec::{Executor, Instructions, Isolation, Patience, PlainBuild, Request, Run, Version};
 use crate::harness::Test;
-use crate::ids::TestId;
 use crate::os::{Access, Ending, Limits, Outcome};
 
 /// A referee gets this long to start, on top of the test's own limit.
@@ -32,15 +31,16 @@ pub enum PlainEvent<'a> {
     Ran(&'a Test, &'a Outcome),
 }
 
-impl MutantRunner<'_> {
-    /// Runs a test once more in the survey build, beside whatever the test tolerates.
-    pub fn rerun(&self, test: TestId, instructions: &Instructions) -> Result<Option<Run>> {
-        let (trial, bench) = (Trial::alone(self.baseline, test), &mut Bench::Woven(self.survey, instructions.clone()));
-        self.run(bench, &trial, self.health.of(test).reliability.isolation(), Patience::Full)
-    }
+pub struct Starter<'a> {
+    /// The original runs in this build.
+    pub survey: &'a Executor<'a>,
+    pub sandboxes: Sandboxes<'a>,
+    pub on_plain_event: Option<&'a (dyn Fn(PlainEvent) + Sync)>,
+}
 
+impl Starter<'_> {
     /// Gives `None` if the build has no such test.
-    pub(super) fn run(
+    pub fn run(
         &self,
         bench: &mut Bench,
         trial: &Trial,
@@ -71,8 +71,8 @@ impl MutantRunner<'_> {
         Ok(run)
     }
 
-    pub(super) fn tell(&self, event: PlainEvent) {
-        if let Some(on_event) = self.options.on_plain_event {
+    pub fn tell(&self, event: PlainEvent) {
+        if let Some(on_event) = self.on_plain_event {
             on_event(event);
         }
     }

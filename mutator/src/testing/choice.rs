@@ -5,32 +5,86 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::runner::MutantRunner;
+use super::health::TestHealth;
+use super::plain_tests::PlainTests;
+use super::ranking::Ranker;
 use super::trial::Trial;
 use crate::baseline::{Baseline, Reliability};
-use crate::build::Target;
+use crate::build::{Switched, Target};
 use crate::ids::{MutantId, TestId};
+use crate::mutate::Catalog;
 use crate::results::{Build, Evidence};
 
-/// A mutant that has run against no test yet first runs against this many of its likeliest killers, each alone.
+/// Before its tests run together, a mutant runs against this many of the likeliest killers that it has yet to pass.
 const LIKELIEST: usize = 3;
 /// The tests that do not reach a mutant may take this long together, or as long as those that do reach it.
 const TIME_FOR_BYSTANDERS: Duration = Duration::from_millis(100);
+/// Of the tests that enter a mutant's function and do not reach the mutant, this many of the quickest run.
+const MOST_ENTERING: usize = 3;
+/// Long tests are left to an optimised build only if the survey would spend this long in them, and longer than its build.
+const TIME_WORTH_OPTIMISING: Duration = Duration::from_secs(10);
+/// About one mutant in this many passes the short tests.
+const ONE_SURVIVES_IN: u32 = 4;
 /// A longer list of names might not fit on a command line.
 const MOST_TOGETHER: usize = 4000;
 
-/// By binary, its tests that can share a process, quickest first.
-pub type Binaries<'a> = HashMap<&'a Target, Vec<TestId>>;
-
-pub fn binaries(baseline: &Baseline) -> Binaries<'_> {
-    let tests = baseline.tests.iter_enumerated().filter(|(_, it)| it.job.is_some()).sorted_by_key(|(_, it)| it.wall);
-    tests.filter_map(|(id, measured)| Some((measured.test.shared_binary()?, id))).into_group_map()
+pub struct Preferences<'a> {
+    pub plain_tests: PlainTests<'a>,
+    /// The test that killed a mutant in an earlier run goes first.
+    pub last_killers: HashMap<MutantId, TestId>,
+    /// Every test runs, not only those up to the first that catches the mutant.
+    pub is_exhaustive: bool,
+    /// In a plain build, reach only orders the tests and leaves none out.
+    pub ignores_reach: bool,
+    /// Someone watches the tests, and expects each by itself and in the same order each time.
+    pub is_watched: bool,
 }
 
-impl<'a> MutantRunner<'a> {
+pub struct Chooser<'a> {
+    pub preferences: Preferences<'a>,
+    pub ranking: Ranker<'a>,
+    pub health: TestHealth,
+    catalog: &'a Catalog,
+    survey: &'a Switched,
+    baseline: &'a Baseline,
+    jobs: usize,
+    /// By binary, its tests that can share a process, quickest first.
+    binaries: HashMap<&'a Target, Vec<TestId>>,
+    leaves_long_tests: bool,
+}
+
+impl<'a> Chooser<'a> {
+    pub fn new(
+        (catalog, survey, baseline): (&'a Catalog, &'a Switched, &'a Baseline),
+        jobs: usize,
+        preferences: Preferences<'a>,
+    ) -> Self {
+        let tests =
+            baseline.tests.iter_enumerated().filter(|(_, it)| it.job.is_some()).sorted_by_key(|(_, it)| it.wall);
+        let binaries = tests.filter_map(|(id, measured)| Some((measured.test.shared_binary()?, id))).into_group_map();
+        let has_long_tests = baseline.tests.iter().any(|measured| measured.is_long());
+        let switches =
+            catalog.mutants.indices().filter(|_| has_long_tests).filter_map(|id| survey.plan.switch(catalog, id));
+        let reaching = switches.flat_map(|switch| baseline.reaching(switch)).map(|test| &baseline.tests[test]);
+        let in_long_tests = reaching.filter(|it| it.is_long()).map(|it| it.wall).sum::<Duration>() / ONE_SURVIVES_IN;
+        let leaves_long_tests =
+            !preferences.is_exhaustive && in_long_tests / jobs as u32 > TIME_WORTH_OPTIMISING.max(survey.longest_build);
+        let (ranking, health) = (Ranker::new(catalog, baseline), TestHealth::new(baseline));
+        Self { preferences, ranking, health, catalog, survey, baseline, jobs, binaries, leaves_long_tests }
+    }
+
+    /// The survey runs each test alone. Where that pays, it leaves the long tests to the exact build, except the
+    /// likeliest killer.
+    pub fn trials_to_survey(&self, needed: &[TestId]) -> Vec<Trial<'a>> {
+        let is_now = |&(at, &test): &(usize, &TestId)| {
+            at == 0 || !(self.leaves_long_tests && self.baseline.tests[test].is_long())
+        };
+        needed.iter().enumerate().filter(is_now).map(|(_, &test)| Trial::alone(self.baseline, test)).collect()
+    }
+
     /// Gives the tests that the mutant must pass in this build, likeliest killer first.
-    pub(super) fn needed_tests(&self, mutant: MutantId, build: Build) -> Vec<TestId> {
-        let (plan, tests) = (&self.survey.switched.plan, &self.baseline.tests);
+    pub fn needed_tests(&self, mutant: MutantId, build: Build) -> Vec<TestId> {
+        let (plan, tests) = (&self.survey.plan, &self.baseline.tests);
         let entry = plan.switch_of_copy(self.catalog, mutant);
         let reaching = self.baseline.reaching(plan.switch(self.catalog, mutant).unwrap_or(entry));
         if build < Build::Own {
@@ -38,9 +92,9 @@ impl<'a> MutantRunner<'a> {
         }
         let (reaching, body): (HashSet<_>, _) = (reaching.collect(), self.catalog.probes[entry].body);
         let is_probed = plan.is_probed(body) || plan.expands_alike(self.catalog, mutant);
-        let may_change_what_compiles = self.options.plain_tests.may_change_what_compiles(mutant);
+        let may_change_what_compiles = self.preferences.plain_tests.may_change_what_compiles(mutant);
         let is_needed = |&test: &TestId| match &tests[test] {
-            _ if self.options.ignores_reach => true,
+            _ if self.preferences.ignores_reach => true,
             measured if !measured.test.runs_code() => may_change_what_compiles,
             measured => measured.job.is_none() || !is_probed || reaching.contains(&test),
         };
@@ -51,15 +105,17 @@ impl<'a> MutantRunner<'a> {
 
     /// A build that clears a mutant runs the tests of each binary together, as Cargo does, since the mutant may leave
     /// something behind in one test that makes the next one fail. The tests that are likely to catch it first run alone.
-    pub(super) fn trials_to_clear(&self, mutant: MutantId, needed: &[TestId], so_far: &Evidence) -> Vec<Trial<'a>> {
+    pub fn trials_to_clear(&self, mutant: MutantId, needed: &[TestId], so_far: &Evidence) -> Vec<Trial<'a>> {
         let (baseline, tests) = (self.baseline, &self.baseline.tests);
-        let count = match so_far.passes.is_empty() && so_far.suspects.is_empty() {
-            true if self.options.is_exhaustive || self.options.on_plain_event.is_some() => needed.len(),
+        let passed: HashSet<_> =
+            so_far.passes.iter().map(|pass| pass.0).chain(so_far.suspects.iter().copied()).collect();
+        let untried = needed.iter().copied().filter(|test| !passed.contains(test) && so_far.suspects.is_empty());
+        let likeliest = match self.preferences.is_exhaustive || self.preferences.is_watched {
+            true => untried.collect_vec(),
             // The first doctest has all of them built again.
-            true => needed.iter().take(LIKELIEST).take_while(|&&test| !tests[test].test.is_built_by_rustdoc()).count(),
-            false => 0,
+            false => untried.filter(|&test| !tests[test].test.is_built_by_rustdoc()).take(LIKELIEST).collect(),
         };
-        let alone = so_far.suspects.iter().chain(&needed[..count]).copied().collect_vec();
+        let alone = [so_far.suspects.clone(), likeliest].concat();
         let mut trials = alone.iter().map(|&test| Trial::alone(baseline, test)).collect_vec();
         // Tests share a process only if they have the same sandbox, so that none gets more than it needs.
         let (mut groups, mut others) = (BTreeMap::<_, Vec<Vec<TestId>>>::new(), Vec::new());
@@ -88,8 +144,10 @@ impl<'a> MutantRunner<'a> {
     /// first, since a diff can change a type or a capture there. Then come those that share a binary with any of these.
     fn bystanders(&self, mutant: MutantId, needed: &[TestId]) -> Vec<TestId> {
         let tests = &self.baseline.tests;
-        let entry = self.survey.switched.plan.switch_of_copy(self.catalog, mutant);
-        let entering = self.baseline.reaching(entry).sorted_by_key(|&test| tests[test].wall).collect_vec();
+        let entry = self.survey.plan.switch_of_copy(self.catalog, mutant);
+        let mut known: HashSet<_> = needed.iter().copied().collect();
+        let entering = self.baseline.reaching(entry).filter(|test| !known.contains(test));
+        let entering = entering.k_smallest_by_key(MOST_ENTERING, |&test| tests[test].wall).collect_vec();
         let binaries = needed.iter().chain(&entering).filter_map(|&test| tests[test].test.shared_binary()).unique();
         let neighbours = binaries.filter_map(|binary| self.binaries.get(binary)).flatten();
         // A test that joins others costs only what it takes beyond the quickest of its binary.
@@ -98,7 +156,6 @@ impl<'a> MutantRunner<'a> {
             tests[test].wall.saturating_sub(quickest.map_or(Duration::ZERO, |&quickest| tests[quickest].wall))
         };
         let mut time_left = needed.iter().map(|&test| cost(test)).sum::<Duration>().max(TIME_FOR_BYSTANDERS);
-        let mut known: HashSet<_> = needed.iter().copied().collect();
         let is_taken = |&test: &TestId| {
             let is_steady = tests[test].job.is_some() && self.health.of(test).reliability == Reliability::Steady;
             let is_taken = is_steady && cost(test) <= time_left && known.insert(test);
@@ -113,14 +170,13 @@ impl<'a> MutantRunner<'a> {
             let (measured, spent) = (&self.baseline.tests[test], self.health.of(test).time);
             // A test may take far longer to fail than to pass, as one does that shrinks its input.
             let wall = (measured.wall + spent.in_all - spent.up_to_a_limit) / (spent.runs + 1);
-            let cores = if measured.reliability == Reliability::Steady { 1 } else { 2 * self.survey.options.jobs };
+            let cores = if measured.reliability == Reliability::Steady { 1 } else { 2 * self.jobs };
             wall * cores as u32
         };
-        // Someone who watches the tests expects the same order each time.
-        if self.options.on_plain_event.is_none() {
+        if !self.preferences.is_watched {
             self.ranking.order_for(mutant, &mut tests, cost);
         }
-        if let Some(killer) = self.options.last_killers.get(&mutant) {
+        if let Some(killer) = self.preferences.last_killers.get(&mutant) {
             tests.sort_by_key(|test| test != killer);
         }
         tests

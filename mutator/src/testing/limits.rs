@@ -10,9 +10,11 @@ use crate::os::Limits;
 /// A runaway has taken this many times the steps of the original, and has passed one of the two floors too. Those are
 /// for a mutant that only loses a cache: it takes a thousand times the steps, and passes.
 const STEP_FACTOR: u64 = 100;
-const FLOORS: (u64, Duration) = (128_000_000, Duration::from_secs(1));
-/// A first run only raises the suspicion.
-const SHORT_FLOORS: (u64, Duration) = (500_000, Duration::from_millis(20));
+const STEP_FLOOR: u64 = 64_000_000;
+const CPU_FLOOR: Duration = Duration::from_secs(1);
+/// A first run only raises the suspicion, so it gets this multiple of the original's steps, plus these steps and this time.
+const SHORT_STEP_FACTOR: u64 = 3;
+const SHORT_ALLOWANCE: (u64, Duration) = (100_000, Duration::from_millis(20));
 const CPU_FACTOR: u32 = 2;
 /// For what blocks or allocates without stepping.
 const WALL_FLOOR: Duration = Duration::from_secs(10);
@@ -34,10 +36,12 @@ pub fn limits(test: &Measured, timeout: Option<Duration>, patience: Patience) ->
 pub fn budget(test: &Measured, timeout: Option<Duration>, patience: Patience) -> Option<Budget> {
     static CORES: LazyLock<u32> =
         LazyLock::new(|| std::thread::available_parallelism().map_or(1, |it| it.get() as u32));
-    let (step_floor, cpu_floor) = if patience == Patience::Short { SHORT_FLOORS } else { FLOORS };
+    let (steps, step_floor, cpu) = match patience {
+        Patience::Short => (test.steps.saturating_mul(SHORT_STEP_FACTOR) + SHORT_ALLOWANCE.0, 0, SHORT_ALLOWANCE.1),
+        Patience::Full => ((test.steps + 1024).saturating_mul(STEP_FACTOR), STEP_FLOOR, CPU_FLOOR),
+    };
     // The original may have kept every core busy.
-    let cpu = cpu_floor + test.wall * *CORES * CPU_FACTOR;
-    timeout.is_none().then(|| Budget { steps: (test.steps + 1024).saturating_mul(STEP_FACTOR), step_floor, cpu })
+    timeout.is_none().then(|| Budget { steps, step_floor, cpu: cpu + test.wall * *CORES * CPU_FACTOR })
 }
 
 #[cfg(test)]

@@ -21,6 +21,7 @@ mod trial;
 mod vouching;
 
 pub use bench::PlainEvent;
+pub use choice::Preferences;
 pub use confirm::{Attempt, AttemptEnding, Known, Next, Side, settle};
 pub use health::TimeSpent;
 pub use plain_tests::PlainTests;

@@ -35,7 +35,7 @@ pub struct Queue<'a, 'b> {
 impl Queue<'_, '_> {
     /// Tests these mutants there. Each ends up decided or queued again, unless the run is stopped first.
     pub fn work_through(&self, mutants: &[MutantId], place: Place) -> Result<()> {
-        let MutantRunner { survey, results, health, .. } = self.runner;
+        let MutantRunner { survey, results, .. } = self.runner;
         let jobs = survey.options.jobs;
         let count = match place {
             // A build keeps about two cores busy, and each directory starts with a full build of its own.
@@ -60,7 +60,7 @@ impl Queue<'_, '_> {
         let work_or_close = |number| work(number).inspect_err(|_| is_closed.store(true, SeqCst));
         let worked =
             if count == 0 { Vec::new() } else { threads(count)?.broadcast(|thread| work_or_close(thread.index())) };
-        results.retract_doubtful(|test| health.of(test).reliability)?;
+        results.retract_doubtful(|test| self.runner.health().of(test).reliability)?;
         worked.into_iter().collect()
     }
 

@@ -1,21 +1,19 @@
 //! Tests one mutant in one build, and tells the state machine what came of it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::bench::{Bench, PlainEvent};
-use super::choice::{Binaries, binaries};
+use super::bench::{Bench, PlainEvent, Starter};
+use super::choice::{Chooser, Preferences};
 use super::confirm::Side;
 use super::health::TestHealth;
-use super::plain_tests::PlainTests;
-use super::ranking::Ranker;
 use super::sandboxed::Sandboxes;
 use super::sequence::{Catch, Findings, Sequence};
 use super::trial::Trial;
 use super::vouching::{Ledger, Witness};
 use crate::baseline::Baseline;
 use crate::error::Result;
-use crate::exec::{BuildOutcome, Diff, Executor, Instructions, Isolation, Patience, PlainBuild, Version};
+use crate::exec::{BuildOutcome, Diff, Executor, Instructions, Isolation, Patience, PlainBuild, Run, Version};
 use crate::ids::{MutantId, ProbeId, TestId};
 use crate::mutate::Catalog;
 use crate::results::{Build, Event, Evidence, MutantResult, Results, Stage};
@@ -23,26 +21,18 @@ use crate::source::Edit;
 use crate::weave::{Detour, Route};
 
 pub struct MutantRunner<'a> {
-    pub health: TestHealth,
     pub survey: &'a Executor<'a>,
     pub baseline: &'a Baseline,
     pub(super) results: &'a Results,
-    pub(super) catalog: &'a Catalog,
-    pub(super) options: RunOptions<'a>,
-    pub(super) ranking: Ranker<'a>,
-    pub(super) binaries: Binaries<'a>,
-    pub(super) sandboxes: Sandboxes<'a>,
     pub(super) ledger: Ledger,
+    catalog: &'a Catalog,
+    chooser: Chooser<'a>,
+    starter: Starter<'a>,
+    have_survived: bool,
 }
 
 pub struct RunOptions<'a> {
-    pub plain_tests: PlainTests<'a>,
-    /// The test that killed a mutant in an earlier run goes first.
-    pub last_killers: HashMap<MutantId, TestId>,
-    /// Every test runs, not only those up to the first that catches the mutant.
-    pub is_exhaustive: bool,
-    /// In a plain build, reach only orders the tests and leaves none out.
-    pub ignores_reach: bool,
+    pub preferences: Preferences<'a>,
     /// Each mutant has been built and has survived before, so one that no test reaches needs no build.
     pub have_survived: bool,
     pub on_plain_event: Option<&'a (dyn Fn(PlainEvent) + Sync)>,
@@ -54,104 +44,133 @@ impl<'a> MutantRunner<'a> {
         survey: &'a Executor<'a>,
         baseline: &'a Baseline,
         results: &'a Results,
-        options: RunOptions<'a>,
+        RunOptions { preferences, have_survived, on_plain_event }: RunOptions<'a>,
     ) -> Self {
-        Self {
-            health: TestHealth::new(baseline),
-            survey,
-            baseline,
-            results,
-            catalog,
-            options,
-            ranking: Ranker::new(catalog, baseline),
-            binaries: binaries(baseline),
-            sandboxes: Sandboxes::new(baseline, survey.workers.pool),
-            ledger: Ledger::default(),
-        }
+        let chooser = Chooser::new((catalog, survey.switched, baseline), survey.options.jobs, preferences);
+        let starter = Starter { survey, sandboxes: Sandboxes::new(baseline, survey.workers.pool), on_plain_event };
+        Self { survey, baseline, results, ledger: Ledger::default(), catalog, chooser, starter, have_survived }
+    }
+
+    pub fn health(&self) -> &TestHealth {
+        &self.chooser.health
+    }
+
+    /// Runs a test once more in the survey build, beside whatever the test tolerates.
+    pub fn rerun(&self, test: TestId, instructions: &Instructions) -> Result<Option<Run>> {
+        let (trial, bench) = (Trial::alone(self.baseline, test), &mut Bench::Woven(self.survey, instructions.clone()));
+        self.starter.run(bench, &trial, self.health().of(test).reliability.isolation(), Patience::Full)
     }
 
     pub(super) fn test_in_the_survey(&self, mutant: MutantId) -> Result<()> {
-        let (plan, needed) = (&self.survey.switched.plan, self.needed_tests(mutant, Build::Survey));
+        let needed = self.chooser.needed_tests(mutant, Build::Survey);
+        let (found, copy) = self.survey_with(mutant, self.chooser.trials_to_survey(&needed))?;
+        // What is slow waits, since an optimised build may pay for it.
+        let is_quick = found.suspects.is_empty() && !needed.iter().any(|&test| self.baseline.tests[test].is_long());
+        self.record(mutant, (Build::Survey, copy), &needed, found)?;
+        let has_real_text = self.survey.switched.plan.has_real_text(self.catalog, mutant);
+        let can_be_cleared = is_quick && has_real_text && self.results.state(mutant).awaits(Build::Exact);
+        if can_be_cleared { self.test_real_text(mutant, self.survey) } else { Ok(()) }
+    }
+
+    /// Also gives the switch, if it leads to a copy.
+    fn survey_with(&self, mutant: MutantId, trials: Vec<Trial<'a>>) -> Result<(Findings<'a>, Option<ProbeId>)> {
+        let plan = &self.survey.switched.plan;
         let (site, watched) = (plan.switch(self.catalog, mutant), Vec::from_iter(plan.observer(self.catalog, mutant)));
         let instructions = Instructions { site, version: Version::Mutant(mutant), watched, ..Instructions::default() };
-        let trials = needed.iter().map(|&test| Trial::alone(self.baseline, test)).collect();
         let found = self.test(mutant, trials, &mut Bench::Woven(self.survey, instructions))?;
-        let is_quick = found.suspects.is_empty() && !needed.iter().any(|&test| self.baseline.tests[test].is_long());
-        let copy = site.filter(|_| plan.is_switched_to_a_copy(self.catalog, mutant));
-        self.record(mutant, (Build::Survey, copy), &needed, found)?;
-        // What is slow waits, since an optimised build may pay for it.
-        let can_be_cleared =
-            is_quick && plan.has_real_text(self.catalog, mutant) && self.results.state(mutant).awaits(Build::Exact);
-        if can_be_cleared { self.test_real_text(mutant, self.survey) } else { Ok(()) }
+        Ok((found, site.filter(|_| plan.is_switched_to_a_copy(self.catalog, mutant))))
     }
 
     /// `exact` is the survey build itself, if that holds the mutant's real text.
     pub(super) fn test_real_text(&self, mutant: MutantId, exact: &Executor) -> Result<()> {
-        let (plan, needed) = (&exact.switched.plan, self.needed_tests(mutant, Build::Exact));
-        let site = Some(plan.switch_of_copy(self.catalog, mutant));
-        let event = match &plan.routes[mutant] {
-            Route::Unviable(why) => Event::BuildEnded(MutantResult::Unviable(why.clone())),
-            Route::Rebuild => Event::NeedsOwnBuild(plan.routes.detour(mutant).unwrap_or(Detour::CannotBeCopied)),
-            _ => {
-                let instructions = Instructions { site, version: Version::Mutant(mutant), ..Instructions::default() };
-                let mut trials = self.trials_to_clear(mutant, &needed, &self.evidence(mutant));
-                // The survey has run each test alone against this very copy.
-                if self.survey.switched.plan.switch(self.catalog, mutant) == site {
-                    let passed: HashSet<_> = self.evidence(mutant).passes.iter().map(|pass| pass.0).collect();
-                    trials.retain(|trial| !trial.is_one_test() || !passed.contains(&trial.tests[0]));
-                }
-                let found = self.test(mutant, trials, &mut Bench::Woven(exact, instructions))?;
-                match found.catches.first().map(|catch| &catch.result) {
-                    None if found.lacks_a_test => Event::NeedsOwnBuild(Detour::TestNeedsAPlainBuild),
-                    Some(MutantResult::Killed(..)) if exact.switched.is_optimised => {
-                        Event::NeedsOwnBuild(Detour::FailsInOptimisedCode)
-                    }
-                    _ => return self.record(mutant, (Build::Exact, site), &needed, found),
+        let (plan, so_far) = (&exact.switched.plan, self.evidence(mutant));
+        let detour = |why| self.results.apply(mutant, Event::NeedsOwnBuild(why));
+        match &plan.routes[mutant] {
+            Route::Unviable(why) => {
+                return self.results.apply(mutant, Event::BuildEnded(MutantResult::Unviable(why.clone())));
+            }
+            Route::Rebuild => return detour(plan.routes.detour(mutant).unwrap_or(Detour::CannotBeCopied)),
+            _ => {}
+        }
+        let (needed, site) =
+            (self.chooser.needed_tests(mutant, Build::Exact), plan.switch_of_copy(self.catalog, mutant));
+        let (mut trials, switch) = (
+            self.chooser.trials_to_clear(mutant, &needed, &so_far),
+            self.survey.switched.plan.switch(self.catalog, mutant),
+        );
+        // The survey may have run each test alone against this very copy.
+        let passed: HashSet<_> = so_far.passes.iter().map(|pass| pass.0).filter(|_| switch == Some(site)).collect();
+        trials.retain(|trial| !trial.is_one_test() || !passed.contains(&trial.tests[0]));
+        let instructions =
+            Instructions { site: Some(site), version: Version::Mutant(mutant), ..Instructions::default() };
+        let found = self.test(mutant, trials, &mut Bench::Woven(exact, instructions))?;
+        match found.catches.first().map(|catch| &catch.result) {
+            None if found.lacks_a_test => detour(Detour::TestNeedsAPlainBuild),
+            // A kill in optimised code must be confirmed in the user's profile.
+            Some(MutantResult::Killed(killer, _)) if exact.switched.is_optimised => {
+                let trials = Vec::from_iter(switch.map(|_| Trial::alone(self.baseline, killer.test)));
+                match self.survey_with(mutant, trials)? {
+                    (found, _) if found.catches.is_empty() => detour(Detour::FailsInOptimisedCode),
+                    (found, copy) => self.record(mutant, (Build::Survey, copy), &needed, found),
                 }
             }
-        };
-        self.results.apply(mutant, event)
+            _ => self.record(mutant, (Build::Exact, Some(site)), &needed, found),
+        }
     }
 
+    /// It first builds only the binary of the likeliest killer, which most often is enough.
     pub(super) fn test_own_build(&self, mutant: MutantId, plain: &mut PlainBuild) -> Result<()> {
-        let (needed, mut reading_the_source) = (self.needed_tests(mutant, Build::Own), Vec::new());
-        if needed.is_empty() && self.options.have_survived {
+        let (needed, mut reading_the_source) = (self.chooser.needed_tests(mutant, Build::Own), Vec::new());
+        let Preferences { is_exhaustive, ignores_reach, .. } = self.chooser.preferences;
+        let so_far = self.evidence(mutant);
+        if needed.is_empty() && self.have_survived {
             return self.record(mutant, (Build::Own, None), &needed, Findings::default());
         }
+        let likeliest = needed.first().and_then(|&test| self.baseline.tests[test].test.shared_binary());
+        let may_be_killed_at_once = !is_exhaustive && !ignores_reach && so_far.passes.is_empty();
+        let mut only = likeliest.filter(|_| may_be_killed_at_once && plain.can_build_one_binary());
         loop {
-            let result = match plain.build_edit(self.diff(mutant))? {
-                BuildOutcome::Built => None,
-                BuildOutcome::Rejected(failure) => {
-                    self.tell(PlainEvent::DoesNotBuild(&failure));
-                    Some(MutantResult::Unviable(failure.rejection()))
-                }
-                BuildOutcome::BrokeDown(failure) => Some(MutantResult::BuildBrokeDown(failure.cause())),
-                BuildOutcome::Stopped(limit) => Some(MutantResult::BuildRunaway(limit)),
-                BuildOutcome::Refused(refusal) => Some(MutantResult::Refused(None, refusal)),
-            };
-            if let Some(result) = result {
+            if let Some(result) = self.build(plain, Diff { only, ..self.diff(mutant) })? {
                 return self.results.apply(mutant, Event::BuildEnded(result));
             }
-            let trials = self.trials_to_clear(mutant, &needed, &self.evidence(mutant)).into_iter();
+            let trials = self.chooser.trials_to_clear(mutant, &needed, &so_far).into_iter();
+            let trials = trials.filter(|trial| only.is_none() || trial.measured.test.target() == only);
             let trials = trials.filter_map(|trial| trial.without(self.baseline, &reading_the_source)).collect();
             let found = self.test(mutant, trials, &mut Bench::Plain(plain))?;
             match found.catches.first().map(|catch| catch.killer.test) {
                 Some(killer) if self.fails_on_any_edit(plain, killer, mutant)? => reading_the_source.push(killer),
+                None if only.is_some() => only = None,
                 _ => return self.record(mutant, (Build::Own, None), &needed, found),
             }
         }
     }
 
+    /// Gives the mutant's result if the build has settled it.
+    fn build(&self, plain: &mut PlainBuild, diff: Diff) -> Result<Option<MutantResult>> {
+        Ok(match plain.build_edit(diff)? {
+            BuildOutcome::Built => None,
+            BuildOutcome::Rejected(failure) => {
+                self.starter.tell(PlainEvent::DoesNotBuild(&failure));
+                Some(MutantResult::Unviable(failure.rejection()))
+            }
+            BuildOutcome::BrokeDown(failure) => Some(MutantResult::BuildBrokeDown(failure.cause())),
+            BuildOutcome::Stopped(limit) => Some(MutantResult::BuildRunaway(limit)),
+            BuildOutcome::Refused(refusal) => Some(MutantResult::Refused(None, refusal)),
+        })
+    }
+
     /// Runs the witness with no mutant on. `bench` is the build in which its kills were made.
     pub(super) fn vouch(&self, witness: &Witness, mutants: &[MutantId], bench: &mut Bench) -> Result<()> {
         let (trial, killer) = (&Trial::together(self.baseline, witness.tests.clone()), witness.killer);
-        let run = self.run(bench, trial, self.health.reliability(&trial.tests).isolation(), Patience::Full)?;
+        let run =
+            self.starter.run(bench, trial, self.health().reliability(&trial.tests).isolation(), Patience::Full)?;
         let event = match witness.copy {
             _ if run.is_none_or(|run| trial.measured.test.passes(&run.outcome)) => Event::Vouched,
             Some(_) => Event::NeedsOwnBuild(Detour::TestNoticesTheCopy),
-            None => {
-                self.health.demote(killer.test, killer.reliability.lower(), self.results).map(|()| Event::Retracted)?
-            }
+            None => self
+                .health()
+                .demote(killer.test, killer.reliability.lower(), self.results)
+                .map(|()| Event::Retracted)?,
         };
         mutants.iter().try_for_each(|&mutant| self.results.apply(mutant, event.clone()))
     }
@@ -161,18 +180,18 @@ impl<'a> MutantRunner<'a> {
         let mut original = Bench::Woven(self.survey, Instructions::default());
         let sequence = Sequence {
             baseline: self.baseline,
-            health: &self.health,
+            health: self.health(),
             results: self.results,
-            is_exhaustive: self.options.is_exhaustive,
+            is_exhaustive: self.chooser.preferences.is_exhaustive,
             // A plain build counts no steps.
             defers_runaways: state.awaits(Build::Survey)
                 && state.cleared_in == Build::Exact
-                && !self.options.is_exhaustive,
+                && !self.chooser.preferences.is_exhaustive,
             suspects: &so_far.suspects,
         };
         sequence.run(trials, &mut |trial, side, isolation, patience| match side {
-            Side::Mutant => self.run(bench, trial, isolation, patience),
-            Side::Original => self.run(&mut original, trial, isolation, patience),
+            Side::Mutant => self.starter.run(bench, trial, isolation, patience),
+            Side::Original => self.starter.run(&mut original, trial, isolation, patience),
         })
     }
 
@@ -184,7 +203,11 @@ impl<'a> MutantRunner<'a> {
         needed: &[TestId],
         Findings { catches, passes, doubt, suspects, .. }: Findings<'a>,
     ) -> Result<()> {
-        self.ranking.learn(mutant, catches.iter().map(|catch| catch.killer.test), passes.iter().map(|pass| pass.0));
+        self.chooser.ranking.learn(
+            mutant,
+            catches.iter().map(|catch| catch.killer.test),
+            passes.iter().map(|pass| pass.0),
+        );
         let is_the_only_one = catches.iter().all(|catch| catch.killer.test == catches[0].killer.test);
         let Some(Catch { result, killer, trial, is_vouched_for }) = catches.into_iter().next() else {
             // A survivor is explained by the tests that reach it, with what the survey has seen in each.
@@ -195,7 +218,7 @@ impl<'a> MutantRunner<'a> {
             let evidence = Evidence { passes: Arc::new(passes), doubt: doubt.or(earlier_doubt), suspects };
             return self.results.apply(mutant, Event::Passed(evidence));
         };
-        self.health.lock(killer.test).has_killed_alone |= is_the_only_one;
+        self.health().lock(killer.test).has_killed_alone |= is_the_only_one;
         self.results.apply(mutant, Event::Caught(result))?;
         if !matches!(self.results.state(mutant).stage, Stage::Caught(..)) || is_vouched_for && copy.is_none() {
             return self.results.apply(mutant, Event::Vouched);
@@ -214,7 +237,7 @@ impl<'a> MutantRunner<'a> {
     fn diff(&self, id: MutantId) -> Diff<'a> {
         let (mutant, runs_in_the_build) =
             (&self.catalog.mutants[id], self.survey.switched.may_run_in_a_build(self.catalog, id));
-        Diff { file: &self.catalog.files[mutant.file], edit: &mutant.edit, runs_in_the_build }
+        Diff { file: &self.catalog.files[mutant.file], edit: &mutant.edit, runs_in_the_build, only: None }
     }
 
     /// A test can hold its crate's source by `include_str!`. If it also fails with comments in place of the edit, its
@@ -226,6 +249,7 @@ impl<'a> MutantRunner<'a> {
         Ok(plain.embeds(&trial.measured.test, &edit.apply_keeping_lines(&file.text))
             && matches!(plain.build_edit(Diff { edit: &harmless, ..diff })?, BuildOutcome::Built)
             && self
+                .starter
                 .run(&mut Bench::Plain(plain), &trial, Isolation::Full, Patience::Full)?
                 .is_some_and(|run| !trial.measured.test.passes(&run.outcome)))
     }

@@ -9,7 +9,7 @@ use crate::mutate::{Catalog, Operator, Viability};
 
 /// The most bytes of copies that one function of the survey build gets for mutants that are switched inline.
 pub(super) const SPARE_COPY_BYTES: usize = 40_000;
-/// A second build costs about as much as it does to compile the source again, and this many bytes more.
+/// A second build costs about as much as it does to compile all functions again, and this many bytes more.
 const COST_OF_A_BUILD: usize = 20_000;
 /// The compiler's time and memory grow faster than the size of a function, so further copies wait for another build.
 const MOST_BYTES_IN_A_FUNCTION: usize = 200_000;
@@ -30,7 +30,7 @@ impl Plan {
     pub fn add_spare_copies(&mut self, catalog: &Catalog, spare: SpareCopies) {
         let can_have_one = |&id: &MutantId| self.routes[id] == Route::Inline && self.can_be_exact(catalog, id);
         let inline: Vec<_> = catalog.mutants.indices().filter(can_have_one).collect();
-        let source: usize = catalog.files.iter().map(|file| file.text.len()).sum();
+        let source: usize = catalog.bodies.iter().map(|body| body.range.len()).sum();
         let copies: usize = inline.iter().map(|&id| size_of_copy(catalog, id)).sum();
         let is_for_all =
             spare == SpareCopies::All || spare == SpareCopies::AllIfCheap && copies <= source + COST_OF_A_BUILD;

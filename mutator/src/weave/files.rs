@@ -7,7 +7,8 @@ use index_vec::IndexVec;
 
 use super::plan::{Plan, Treatment};
 use super::splice::{Splices, WovenFiles};
-use super::switches::{BodyWeaver, Parts, runtime_in};
+use super::switches::{BodyWeaver, Parts};
+use super::text::runtime_in;
 use super::twins::weave_twins;
 use crate::ids::{BodyId, FileId};
 use crate::mutate::Catalog;

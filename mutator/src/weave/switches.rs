@@ -24,10 +24,6 @@ pub const UNCHANGED: u32 = u32::MAX;
 /// The `cfg` that is set for a crate which the compiler optimises.
 pub const OPTIMISED: &str = "mutator_optimised";
 
-pub fn runtime_in(file: &SourceFile) -> &'static str {
-    if file.is_2015 { "__mutator" } else { "::__mutator" }
-}
-
 #[derive(Default)]
 pub struct Parts {
     pub probes: Vec<ProbeId>,

@@ -3,13 +3,16 @@
 use std::ops::Range;
 
 use super::splice::Splices;
-use super::switches::runtime_in;
 use crate::ids::BodyId;
 use crate::mutate::{ArmForm, Catalog, ProbeKind};
 use crate::source::{Edit, SourceFile};
 
 /// Each range of the source with the text that stands in its place.
 pub type Edits = Vec<(Range<usize>, String)>;
+
+pub fn runtime_in(file: &SourceFile) -> &'static str {
+    if file.is_2015 { "__mutator" } else { "::__mutator" }
+}
 
 /// The code in `range` on one line, with these edits made.
 pub fn on_one_line(file: &SourceFile, range: &Range<usize>, mut edits: Edits) -> String {

@@ -14,8 +14,7 @@ use index_vec::IndexVec;
 use super::plan::{Plan, Treatment, Twins, evaluated_edit};
 use super::routes::Route;
 use super::splice::{Layer, Owner, Splices, Text};
-use super::switches::runtime_in;
-use super::text::{Edits, in_place, on_one_line, with_steps};
+use super::text::{Edits, in_place, on_one_line, runtime_in, with_steps};
 use crate::ids::{BodyId, FileId, MutantId};
 use crate::mutate::{Catalog, Item, ItemKind};
 

@@ -109,15 +109,12 @@ fn a_const_fn_is_switched_unless_a_constant_calls_it() {
 fn a_copy_has_the_lines_and_columns_of_its_diff_unless_a_macro_takes_it_apart() {
     let copies = |attribute: &str| {
         let (catalog, plan) = planned(&format!("{attribute}\nfn f() {{\n\t g(a\n|| b); // c\n  h()\n}}"));
-        let side = catalog
-            .mutants
-            .position(|mutant| mutant.edit.replacement == "false" && mutant.edit.range.len() == 1)
-            .unwrap();
+        let side = catalog.mutants.position(|mutant| mutant.name.contains("drop `a`")).unwrap();
         Vec::from_iter(
             weave(&catalog, &plan.exact(&catalog, &[side])).remove(0.into()).included.into_iter().map(|it| it.text),
         )
     };
-    assert_eq!(copies("#[inline]"), ["{\n\n\t g(false\n|| b); // c\n  h()\n}", "{\n\n\t g(a\n|| b); // c\n  h()\n}"]);
+    assert_eq!(copies("#[inline]"), ["{\n\n\t g(\nb); // c\n  h()\n}", "{\n\n\t g(a\n|| b); // c\n  h()\n}"]);
     assert_eq!(copies("#[traced]"), [""; 0]);
 }
 
