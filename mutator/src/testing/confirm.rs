@@ -35,8 +35,18 @@ pub struct Known {
     pub has_killed: bool,
     /// It is several tests in one process, which were never run so without a mutant.
     pub is_a_group: bool,
-    /// A mutant that uses up its first budget of steps is left for a later build to confirm.
-    pub defers_runaways: bool,
+    pub deferred: Deferred,
+}
+
+/// What one run can show and another build is to confirm.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Deferred {
+    #[default]
+    Nothing,
+    /// The mutant has used up its first budget of steps. The exact build confirms that faster.
+    Runaways,
+    /// One test has failed in optimised code. Only the user's profile can confirm that.
+    Failures,
 }
 
 /// What the rules need to know of one run.
@@ -105,7 +115,7 @@ fn decide(known: Known, mutant: &[Attempt], original: &[Attempt]) -> (Next, Reli
     // The first run had less time, so a mutant that is only slow is stopped there and ends in the next.
     if matches!(first.ending, AttemptEnding::Stopped(Limit::Steps | Limit::Time)) {
         match repeats.first().map(|repeat| repeat.ending) {
-            None if known.defers_runaways && first.ending == AttemptEnding::Stopped(Limit::Steps) => {
+            None if known.deferred == Deferred::Runaways && first.ending == AttemptEnding::Stopped(Limit::Steps) => {
                 return (Next::Suspect, reliability);
             }
             None => return (Next::RunMutant(reliability.isolation()), reliability),
@@ -115,6 +125,9 @@ fn decide(known: Known, mutant: &[Attempt], original: &[Attempt]) -> (Next, Reli
     }
     if reliability == Reliability::Flaky {
         return (Next::Doubt(Doubt::TestIsFlaky), reliability);
+    }
+    if known.deferred == Deferred::Failures && first.ending == AttemptEnding::Failed && !known.is_a_group {
+        return (Next::Catch, reliability);
     }
     // Two mutants may meet in a file or a port that two runs of the original never noticed sharing.
     let may_be_the_machine = known.depends_on_the_machine || mutant.iter().any(|run| run.depends_on_the_machine);
@@ -169,7 +182,7 @@ fn rerun_original(
 impl Known {
     pub fn of(measured: &Measured, has_killed: bool) -> Self {
         let Measured { reliability, wall, depends_on_the_machine, .. } = *measured;
-        Self { reliability, wall, depends_on_the_machine, has_killed, is_a_group: false, defers_runaways: false }
+        Self { reliability, wall, depends_on_the_machine, has_killed, is_a_group: false, deferred: Deferred::Nothing }
     }
 }
 
@@ -229,7 +242,7 @@ mod tests {
             wall: Duration::from_millis(1),
             depends_on_the_machine: false,
             is_a_group: false,
-            defers_runaways: false,
+            deferred: Deferred::Nothing,
             has_killed: true,
         };
         let [exclusive, flaky] = [Exclusive, Flaky].map(|reliability| Known { reliability, ..steady });
@@ -287,8 +300,10 @@ mod tests {
             (Known { is_a_group: true, ..steady }, "fp", "", StartOver, Steady),
             (Known { is_a_group: true, ..writer }, "f", "", RunMutant(Full), Steady),
             // A later build confirms a runaway faster.
-            (Known { defers_runaways: true, ..steady }, "s", "", Next::Suspect, Steady),
-            (Known { defers_runaways: true, ..steady }, "t", "", RunMutant(SHARED), Steady),
+            (Known { deferred: Deferred::Runaways, ..steady }, "s", "", Next::Suspect, Steady),
+            (Known { deferred: Deferred::Runaways, ..steady }, "t", "", RunMutant(SHARED), Steady),
+            (Known { deferred: Deferred::Failures, ..steady }, "f", "", Catch, Steady),
+            (Known { deferred: Deferred::Failures, ..steady }, "s", "", RunMutant(SHARED), Steady),
             // A quick test is checked at its first kill.
             (new, "ff", "pp", RunOriginal(SHARED), Steady),
             (new, "ff", "ppp", Catch, Steady),

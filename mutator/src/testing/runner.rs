@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::bench::{Bench, PlainEvent, Starter};
 use super::choice::{Chooser, Preferences};
-use super::confirm::Side;
+use super::confirm::{AttemptEnding, Deferred, Side};
 use super::health::TestHealth;
 use super::sandboxed::Sandboxes;
 use super::sequence::{Catch, Findings, Sequence};
@@ -16,6 +16,7 @@ use crate::error::Result;
 use crate::exec::{BuildOutcome, Diff, Executor, Instructions, Isolation, Patience, PlainBuild, Run, Version};
 use crate::ids::{MutantId, ProbeId, TestId};
 use crate::mutate::Catalog;
+use crate::os::Limit;
 use crate::results::{Build, Event, Evidence, MutantResult, Results, Stage};
 use crate::source::Edit;
 use crate::weave::{Detour, Route};
@@ -63,7 +64,7 @@ impl<'a> MutantRunner<'a> {
 
     pub(super) fn test_in_the_survey(&self, mutant: MutantId) -> Result<()> {
         let needed = self.chooser.needed_tests(mutant, Build::Survey);
-        let (found, copy) = self.survey_with(mutant, self.chooser.trials_to_survey(&needed))?;
+        let (found, copy) = self.survey_with(mutant, self.chooser.trials_to_survey(&needed), None)?;
         // What is slow waits, since an optimised build may pay for it.
         let is_quick = found.suspects.is_empty() && !needed.iter().any(|&test| self.baseline.tests[test].is_long());
         self.record(mutant, (Build::Survey, copy), &needed, found)?;
@@ -72,12 +73,17 @@ impl<'a> MutantRunner<'a> {
         if can_be_cleared { self.test_real_text(mutant, self.survey) } else { Ok(()) }
     }
 
-    /// Also gives the switch, if it leads to a copy.
-    fn survey_with(&self, mutant: MutantId, trials: Vec<Trial<'a>>) -> Result<(Findings<'a>, Option<ProbeId>)> {
+    /// Also gives the switch, if it leads to a copy. `failed` is a test that has failed in optimised code.
+    fn survey_with(
+        &self,
+        mutant: MutantId,
+        trials: Vec<Trial<'a>>,
+        failed: Option<TestId>,
+    ) -> Result<(Findings<'a>, Option<ProbeId>)> {
         let plan = &self.survey.switched.plan;
         let (site, watched) = (plan.switch(self.catalog, mutant), Vec::from_iter(plan.observer(self.catalog, mutant)));
         let instructions = Instructions { site, version: Version::Mutant(mutant), watched, ..Instructions::default() };
-        let found = self.test(mutant, trials, &mut Bench::Woven(self.survey, instructions))?;
+        let found = self.test(mutant, (trials, failed), &mut Bench::Woven(self.survey, instructions))?;
         Ok((found, site.filter(|_| plan.is_switched_to_a_copy(self.catalog, mutant))))
     }
 
@@ -103,13 +109,13 @@ impl<'a> MutantRunner<'a> {
         trials.retain(|trial| !trial.is_one_test() || !passed.contains(&trial.tests[0]));
         let instructions =
             Instructions { site: Some(site), version: Version::Mutant(mutant), ..Instructions::default() };
-        let found = self.test(mutant, trials, &mut Bench::Woven(exact, instructions))?;
+        let found = self.test(mutant, (trials, None), &mut Bench::Woven(exact, instructions))?;
         match found.catches.first().map(|catch| &catch.result) {
             None if found.lacks_a_test => detour(Detour::TestNeedsAPlainBuild),
             // A kill in optimised code must be confirmed in the user's profile.
             Some(MutantResult::Killed(killer, _)) if exact.switched.is_optimised => {
                 let trials = Vec::from_iter(switch.map(|_| Trial::alone(self.baseline, killer.test)));
-                match self.survey_with(mutant, trials)? {
+                match self.survey_with(mutant, trials, Some(killer.test))? {
                     (found, _) if found.catches.is_empty() => detour(Detour::FailsInOptimisedCode),
                     (found, copy) => self.record(mutant, (Build::Survey, copy), &needed, found),
                 }
@@ -136,7 +142,7 @@ impl<'a> MutantRunner<'a> {
             let trials = self.chooser.trials_to_clear(mutant, &needed, &so_far).into_iter();
             let trials = trials.filter(|trial| only.is_none() || trial.measured.test.target() == only);
             let trials = trials.filter_map(|trial| trial.without(self.baseline, &reading_the_source)).collect();
-            let found = self.test(mutant, trials, &mut Bench::Plain(plain))?;
+            let found = self.test(mutant, (trials, None), &mut Bench::Plain(plain))?;
             match found.catches.first().map(|catch| catch.killer.test) {
                 Some(killer) if self.fails_on_any_edit(plain, killer, mutant)? => reading_the_source.push(killer),
                 None if only.is_some() => only = None,
@@ -175,20 +181,33 @@ impl<'a> MutantRunner<'a> {
         mutants.iter().try_for_each(|&mutant| self.results.apply(mutant, event.clone()))
     }
 
-    fn test(&self, mutant: MutantId, trials: Vec<Trial<'a>>, bench: &mut Bench) -> Result<Findings<'a>> {
-        let (state, so_far) = (self.results.state(mutant), self.evidence(mutant));
-        let mut original = Bench::Woven(self.survey, Instructions::default());
+    fn test(
+        &self,
+        mutant: MutantId,
+        (trials, failed): (Vec<Trial<'a>>, Option<TestId>),
+        bench: &mut Bench,
+    ) -> Result<Findings<'a>> {
+        let (state, is_exhaustive) = (self.results.state(mutant), self.chooser.preferences.is_exhaustive);
+        let deferred = match bench {
+            Bench::Woven(build, _) if build.switched.is_optimised => Deferred::Failures,
+            // A plain build counts no steps.
+            _ if state.awaits(Build::Survey) && state.cleared_in == Build::Exact && !is_exhaustive => {
+                Deferred::Runaways
+            }
+            _ => Deferred::Nothing,
+        };
+        let suspects =
+            self.evidence(mutant).suspects.into_iter().map(|test| (test, AttemptEnding::Stopped(Limit::Steps)));
+        let earlier = &Vec::from_iter(failed.map(|test| (test, AttemptEnding::Failed)).into_iter().chain(suspects));
         let sequence = Sequence {
             baseline: self.baseline,
             health: self.health(),
             results: self.results,
-            is_exhaustive: self.chooser.preferences.is_exhaustive,
-            // A plain build counts no steps.
-            defers_runaways: state.awaits(Build::Survey)
-                && state.cleared_in == Build::Exact
-                && !self.chooser.preferences.is_exhaustive,
-            suspects: &so_far.suspects,
+            is_exhaustive,
+            deferred,
+            earlier,
         };
+        let mut original = Bench::Woven(self.survey, Instructions::default());
         sequence.run(trials, &mut |trial, side, isolation, patience| match side {
             Side::Mutant => self.starter.run(bench, trial, isolation, patience),
             Side::Original => self.starter.run(&mut original, trial, isolation, patience),

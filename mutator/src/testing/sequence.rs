@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::confirm::{Attempt, AttemptEnding, Known, Next, Side, settle};
+use super::confirm::{Attempt, AttemptEnding, Deferred, Known, Next, Side, settle};
 use super::health::TestHealth;
 use super::trial::Trial;
 use crate::baseline::Baseline;
@@ -10,7 +10,6 @@ use crate::error::Result;
 use crate::exec::{Isolation, Patience, Run, Seen};
 use crate::harness::TestOutcome;
 use crate::ids::TestId;
-use crate::os::Limit;
 use crate::results::{Doubt, Killer, MutantResult, Results};
 
 /// A runaway is slow to confirm, and another test may fail at once. So a suspected runaway runs against up to this many
@@ -28,10 +27,9 @@ pub struct Sequence<'a, 'b> {
     pub results: &'a Results,
     /// Every trial runs, not only those up to the first that catches the mutant.
     pub is_exhaustive: bool,
-    /// A mutant that uses up its first budget of steps is left for a later build to confirm.
-    pub defers_runaways: bool,
-    /// An earlier build has left the mutant as a suspect in these tests.
-    pub suspects: &'a [TestId],
+    pub deferred: Deferred,
+    /// Another build has made the first run of each of these tests.
+    pub earlier: &'a [(TestId, AttemptEnding)],
 }
 
 /// What the trials have shown.
@@ -90,9 +88,9 @@ impl<'b> Sequence<'_, 'b> {
     /// Gives what the rules make of the trial, the mutant's last run, and whether the original has passed after that.
     fn try_out(&self, trial: &Trial, known: Known, run: &mut RunTrial) -> Result<(Next, Option<Run>, bool)> {
         let (test, mut last, mut is_vouched_for) = (trial.tests[0], None, false);
-        let was_a_suspect = trial.is_one_test() && self.suspects.contains(&test);
-        let earlier = was_a_suspect.then(|| Attempt::of(AttemptEnding::Stopped(Limit::Steps)));
-        let known = Known { defers_runaways: self.defers_runaways, ..known };
+        let earlier =
+            self.earlier.iter().find(|run| trial.is_one_test() && run.0 == test).map(|run| Attempt::of(run.1));
+        let known = Known { deferred: self.deferred, ..known };
         let (next, reliability) = settle(known, earlier, &mut |side, isolation, patience| {
             let run = run(trial, side, isolation, patience)?;
             let attempt = Attempt::read(&trial.measured.test, run.as_ref().map(|run| &run.outcome));

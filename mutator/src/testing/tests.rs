@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::confirm::Side;
+use super::confirm::{Deferred, Side};
 use super::health::TestHealth;
 use super::sequence::Sequence;
 use super::trial::Trial;
@@ -19,7 +19,7 @@ struct Tests {
     baseline: Baseline,
     health: TestHealth,
     results: Results,
-    defers_runaways: bool,
+    deferred: Deferred,
     /// The tests share one process, whose scripts come after theirs.
     are_together: bool,
 }
@@ -41,7 +41,7 @@ impl Tests {
             health: TestHealth::new(&baseline),
             baseline,
             results: queued(),
-            defers_runaways: false,
+            deferred: Deferred::Nothing,
             are_together: false,
         }
     }
@@ -49,13 +49,12 @@ impl Tests {
     /// Each test has a script for the mutant and one for the original, in the letters of `scripted`.
     fn run(&self, scripts: &[[&str; 2]], is_exhaustive: bool) -> Ran {
         let mut scripts: Vec<_> = scripts.iter().map(|scripts| scripts.map(scripted)).collect();
-        let (Self { baseline, health, results, defers_runaways, .. }, mut runs) = (self, Vec::new());
+        let (Self { baseline, health, results, deferred, .. }, mut runs) = (self, Vec::new());
         let trials = match self.are_together {
             true => vec![Trial { tests: baseline.tests.indices().collect(), ..Trial::alone(baseline, 0.into()) }],
             false => baseline.tests.indices().map(|test| Trial::alone(baseline, test)).collect(),
         };
-        let sequence =
-            Sequence { baseline, health, results, is_exhaustive, defers_runaways: *defers_runaways, suspects: &[] };
+        let sequence = Sequence { baseline, health, results, is_exhaustive, deferred: *deferred, earlier: &[] };
         let found = sequence.run(trials, &mut |trial, side, isolation, _| {
             let test = if trial.is_one_test() { trial.tests[0].index() } else { trial.tests.len() };
             let letter = if side == Side::Mutant { "m" } else { "o" };
@@ -117,7 +116,7 @@ fn a_quick_test_is_checked_at_its_first_kill_only() {
 
 #[test]
 fn a_suspected_runaway_is_left_unconfirmed_and_another_test_may_still_kill_it() {
-    let tests = Tests { defers_runaways: true, ..Tests::new(&[Steady; 4]) };
+    let tests = Tests { deferred: Deferred::Runaways, ..Tests::new(&[Steady; 4]) };
     let run = |scripts: [&str; 4]| {
         Some(tests.run(&scripts.map(|it| [it, "p"]), false)).map(|it| (it.result, it.runs)).unwrap()
     };

@@ -158,3 +158,24 @@ pub fn make<const N: usize>() -> usize {
 fn t() { assert_eq!(make::<2>(), 2) }";
     Project::library(source).run(&["--operators=statement"]).holds_marks();
 }
+
+#[test]
+fn runaways_are_confirmed_in_an_optimised_build_that_keeps_the_checks_and_leaves_kills_to_the_profile() {
+    let spinning = |n| {
+        format!("pub fn spin{n}(calm: bool) {{ while !calm {{ std::hint::black_box(()) }} }} // runaway: delete !\n")
+    };
+    let calls = String::from_iter((0..24).map(|n| format!("spin{n}(true); ")));
+    let late = "pub fn late(calm: bool) -> u8 {
+    if !calm { for _ in 0..3_000_000 { std::hint::black_box(()) } return std::hint::black_box(255) + 1 } // killed: delete !
+    cfg!(debug_assertions) as u8
+}";
+    let source = format!(
+        "{}{late}\n#[test]\nfn t() {{ {calls}assert!(late(true) == 1) }}",
+        String::from_iter((0..24).map(spinning))
+    );
+    let project = Project::library(&source);
+    let outcome = project.run(&["--lib", "--re=delete !"]);
+    let late = outcome.holds_marks().mutant("! in late");
+    assert!(text(late, "reason").ends_with("attempt to add with overflow") && late["rebuilt"] != true, "{late}");
+    assert!(has_built(&project, "exact-optimised"));
+}

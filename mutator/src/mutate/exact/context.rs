@@ -9,6 +9,7 @@ use super::folding::folded_code;
 use super::typing::Typing;
 use super::variables::{Variable, Variables};
 use crate::mutate::syntax::{is_opaque, last_name, range_of, span_of};
+use crate::source::SourceFile;
 
 #[derive(Default)]
 pub struct Context {
@@ -81,6 +82,12 @@ impl Context {
         if let Some(Stmt::Expr(tail, None)) = block.stmts.last() {
             self.expect_type(tail);
         }
+    }
+
+    /// Says whether this code lies in a closure, and names a variable from outside it that may have a destructor.
+    pub fn captures_a_destructor(&self, file: &SourceFile, code: &Range<usize>) -> bool {
+        let mut variables = self.variables.mentioned_in(file, code);
+        self.closure.is_some_and(|start| variables.any(|it| it.declared_at < start && it.may_have_a_destructor))
     }
 
     /// Whether an edit here could bring on a lint such as `arithmetic_overflow`.

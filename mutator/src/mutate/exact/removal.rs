@@ -15,9 +15,8 @@ use crate::source::SourceFile;
 pub fn of_the_rest(file: &SourceFile, removed: &Range<usize>, context: &Context) -> Typing {
     let tokens: Vec<_> = file.tokens_in(removed).iter().map(|token| &file.text[token.clone()]).collect();
     let variables: Vec<_> = context.variables.mentioned_in(file, removed).collect();
-    let is_captured = |start| variables.iter().any(|it| it.declared_at < start && it.may_have_a_destructor);
     let calls_a_macro = tokens.iter().tuple_windows().any(|(name, mark)| *mark == "!" && is_word(name));
-    if context.closure.is_some_and(is_captured)
+    if context.captures_a_destructor(file, removed)
         || context.defines_a_macro && calls_a_macro
         || tokens.iter().any(|token| ["impl", "mod", "macro_rules"].contains(token))
         || decides_a_result(&tokens, context)

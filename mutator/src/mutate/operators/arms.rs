@@ -35,6 +35,8 @@ pub fn deleted_arm(
         around.context.is_typed_match(whole.start) || leaving(&arm.body).is_some() || has_an_alike_arm(node, arm);
     let typing = if is_bare_number_pattern(&arm.pat) { Typing::FIXED } else { matched.clone() };
     let value = range_of(&node.expr);
+    // The patterns decide whether a closure moves the value that is matched.
+    let typing = typing.and(Typing::fixed_if(!around.context.captures_a_destructor(around.file, &value)));
     // A table of literals has a value worth comparing; other matches are there for their effects.
     let is_table = matches!(*arm.body, Expr::Lit(_));
     Some(Change {
