@@ -78,7 +78,7 @@ def verdict_of_the_diff(folder: Path, mutant: dict[str, Any], seconds: float) ->
     file.write_bytes(original[:start] + mutant["replacement"].encode() + lost_lines + original[end:])
     try:
         has_built, messages = cargo_test(folder, ["--no-run", "--message-format=json"], seconds)
-        if not has_built or "lint" in mutant and f'"code":"{mutant["lint"]}"' in messages:
+        if not has_built or ("lint" in mutant and f'"code":"{mutant["lint"]}"' in messages):
             return "unviable"
         return "survived" if cargo_test(folder, [], seconds)[0] else "killed"
     finally:

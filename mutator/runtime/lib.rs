@@ -158,7 +158,9 @@ fn count_steps(header: &Header) {
         // To read values would make each further step slow.
         values::stop_reading();
         let is_alone = steps % STEPS_BETWEEN_QUESTIONS == 0 && threads::has_worked_alone();
-        if is_alone && steps > header.step_floor.load(Relaxed) || process::has_used(header.cpu_floor_micros.load(Relaxed)) {
+        if is_alone && steps > header.step_floor.load(Relaxed)
+            || process::has_used(header.cpu_floor_micros.load(Relaxed))
+        {
             header.ran_away.store(1, Relaxed);
         }
     }

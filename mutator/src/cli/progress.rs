@@ -41,6 +41,7 @@ pub fn progress() -> impl Fn(Event) + Sync {
                 bar.set_message(says);
             }
             Event::StepEnded => bar.finish_and_clear(),
+            Event::Survived(name) => anstream::eprintln!("survived: {}", plain(name)),
             Event::Waiting(folder) => waiting(folder),
             Event::NoBaselineAt(path) => {
                 anstream::eprintln!("note: there is no baseline at {}, so nothing is compared", plain(path.as_str()))

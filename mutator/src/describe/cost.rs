@@ -2,6 +2,9 @@
 
 use std::time::Duration;
 
+use itertools::Itertools;
+
+use super::run::TestSummary;
 use crate::report::Step;
 use crate::report::text::counted;
 use crate::testing::TimeSpent;
@@ -39,9 +42,56 @@ pub fn main_cause(steps: &[Step], tests: &[(&str, TimeSpent)]) -> Option<String>
     Some(format!("over half of this run went on {cause}"))
 }
 
+/// Names each group of tests that took over a third of a long run and killed nothing, with the flag that leaves it out.
+pub fn idle_tests(steps: &[Step], tests: &[TestSummary], mutated: &[String]) -> Vec<String> {
+    let whole: f64 = steps.iter().map(|step| step.seconds).sum();
+    let judging: f64 = steps.iter().filter(|step| step.name == "judge").map(|step| step.seconds).sum();
+    let of_all_tests: Duration = tests.iter().map(|test| test.time.in_all).sum();
+    let group = |TestSummary { test, .. }: &TestSummary| match test.target() {
+        _ if test.is_built_by_rustdoc() => Some(("the doctests".to_owned(), "--no-doctests".to_owned())),
+        Some(target) if !mutated.contains(&target.package) => Some((
+            format!("the tests of {}", target.package),
+            mutated.iter().map(|it| format!("--test-package {it}")).join(" "),
+        )),
+        _ => None,
+    };
+    let groups = tests.iter().filter_map(|test| Some((group(test)?, test))).into_group_map();
+    let is_idle = |tests: &Vec<&TestSummary>| {
+        let share = tests.iter().map(|test| test.time.in_all).sum::<Duration>().div_duration_f64(of_all_tests);
+        whole >= SECONDS_OF_A_LONG_RUN && judging * share > whole / 3.0 && !tests.iter().any(|test| test.has_killed)
+    };
+    let idle = groups.into_iter().filter(|(_, tests)| is_idle(tests)).map(|(group, _)| group).sorted();
+    idle.map(|(name, flags)| {
+        format!("{name} took over a third of this run and killed nothing. `{flags}` leaves them out")
+    })
+    .collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn tests_of_another_package_are_named_only_if_they_cost_much_and_kill_nothing() {
+        let notes = |seconds, has_killed, mutated: &str| {
+            let summary = |test, seconds, has_killed| {
+                let time = TimeSpent { in_all: Duration::from_secs(seconds), ..TimeSpent::default() };
+                TestSummary { test, quirk: None, needs: Default::default(), has_killed, has_killed_alone: false, time }
+            };
+            let tests = [
+                summary(crate::harness::tests::libtest(), seconds, has_killed),
+                summary(crate::harness::doctest("d", false), 50, true),
+            ];
+            idle_tests(&[Step { name: "judge".into(), seconds: 99.0, count: 7 }], &tests, &[mutated.to_owned()])
+                .concat()
+        };
+        let named =
+            "the tests of p took over a third of this run and killed nothing. `--test-package q` leaves them out";
+        assert_eq!(
+            [notes(50, false, "q"), notes(50, true, "q"), notes(9, false, "q"), notes(50, false, "p")],
+            [named, "", "", ""]
+        );
+    }
 
     #[test]
     fn a_cause_is_named_only_if_it_took_over_half_of_a_long_run() {

@@ -46,6 +46,11 @@ pub fn report(run: &Run, steps: Vec<Step>, stop: Option<Stop>) -> Report {
     let sources = kept_sources.map(|(path, text)| (path.clone(), text.clone())).chain(sources).collect();
     let traffic = run.observed.traffic.iter().filter(|traffic| is_shown(&catalog.files[traffic.branch.file]));
     let times: Vec<_> = run.observed.tests.iter().map(|summary| (&*summary.test.name, summary.time)).collect();
+    let costs = cost::main_cause(&steps, &times).into_iter().chain(cost::idle_tests(
+        &steps,
+        &run.observed.tests.raw,
+        &settings.packages,
+    ));
     let unselected = catalog.mutants.indices().filter(|&mutant| !selection.is_selected[mutant]);
     let mut report = Report {
         format: report::FORMAT,
@@ -64,7 +69,7 @@ pub fn report(run: &Run, steps: Vec<Step>, stop: Option<Stop>) -> Report {
         stopped: stop.map(remarks::stopped),
         suite: remarks::suite(run, &unbuilt_tests),
         not_examined: unseen::not_examined(run),
-        notes: remarks::notes(run, &left_open).into_iter().chain(cost::main_cause(&steps, &times)).collect(),
+        notes: remarks::notes(run, &left_open).into_iter().chain(costs).collect(),
         false_proofs: mutants::false_proofs(run),
         steps,
         branches: traffic.map(|traffic| survivors::traffic(catalog, traffic)).collect(),

@@ -24,6 +24,8 @@ pub enum Event<'a> {
         survivors: usize,
     },
     StepEnded,
+    /// The mutant of this name has survived, and the run goes on.
+    Survived(&'a str),
     NoBaselineAt(&'a Utf8Path),
     /// The unmutated workspace has failed in this way.
     CheckingWithCargo(&'a Error),

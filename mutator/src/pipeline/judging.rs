@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
-use super::events::{Step, Timer};
+use super::events::{Event as Told, Step, Timer};
 use super::project::Project;
 use super::proofs;
 use super::purpose::Purpose;
@@ -71,6 +71,8 @@ impl Judging<'_> {
             if results.is_complete() || stop.is_due() || has_a_survivor {
                 return Ok(counterexamples);
             }
+            let survivors = unproven.iter().filter(|&&id| results.state(id).survival().is_some());
+            survivors.for_each(|&id| (timer.events)(Told::Survived(&self.project.source.catalog.mutants[id].name)));
         }
     }
 

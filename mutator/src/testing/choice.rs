@@ -149,20 +149,27 @@ impl<'a> Chooser<'a> {
         let entering = self.baseline.reaching(entry).filter(|test| !known.contains(test));
         let entering = entering.k_smallest_by_key(MOST_ENTERING, |&test| tests[test].wall).collect_vec();
         let binaries = needed.iter().chain(&entering).filter_map(|&test| tests[test].test.shared_binary()).unique();
-        let neighbours = binaries.filter_map(|binary| self.binaries.get(binary)).flatten();
         // A test that joins others costs only what it takes beyond the quickest of its binary.
         let cost = |test: TestId| {
             let quickest = tests[test].test.shared_binary().and_then(|binary| self.binaries.get(binary)?.first());
             tests[test].wall.saturating_sub(quickest.map_or(Duration::ZERO, |&quickest| tests[quickest].wall))
         };
         let mut time_left = needed.iter().map(|&test| cost(test)).sum::<Duration>().max(TIME_FOR_BYSTANDERS);
-        let is_taken = |&test: &TestId| {
-            let is_steady = tests[test].job.is_some() && self.health.of(test).reliability == Reliability::Steady;
-            let is_taken = is_steady && cost(test) <= time_left && known.insert(test);
-            time_left -= if is_taken { cost(test) } else { Duration::ZERO };
-            is_taken
-        };
-        entering.iter().chain(neighbours).copied().filter(is_taken).collect()
+        let mut taken = Vec::new();
+        // Each of these lists has its quickest test first.
+        for candidates in [&entering].into_iter().chain(binaries.filter_map(|binary| self.binaries.get(binary))) {
+            for &test in candidates {
+                let Some(left) = time_left.checked_sub(cost(test)) else { break };
+                if tests[test].job.is_some()
+                    && self.health.of(test).reliability == Reliability::Steady
+                    && known.insert(test)
+                {
+                    taken.push(test);
+                    time_left = left;
+                }
+            }
+        }
+        taken
     }
 
     fn ranked(&self, mutant: MutantId, mut tests: Vec<TestId>) -> Vec<TestId> {

@@ -144,3 +144,12 @@ fn a_journal_that_cannot_be_written_stops_the_run() {
     let outcome = project.run(&QUICK);
     assert!(text(&outcome.exits(1).says("No space left").report, "stopped").contains("mutants.journal"));
 }
+
+#[test]
+fn a_run_that_goes_on_names_each_survivor_that_it_knows() {
+    let project = Project::library("pub fn f(n: u8) -> u8 {\nlet unread = 7;\nn + 2 }\n#[test] fn t() { f(1); }");
+    // A proof that is to be verified makes the run go round again.
+    let outcome = project.run(&["--lib", "--verify-proofs", "--re=7 with 8|with \\*"]);
+    assert!(outcome.stderr.contains("survived: src/lib.rs:3:3: replace + with * in f\n"), "{}", outcome.stderr);
+    assert!(outcome.verdict("7 with 8") == "no-op" && !outcome.stderr.contains("7 with 8"), "{}", outcome.stderr);
+}

@@ -56,7 +56,7 @@ export function evidence(mutant, test = mutant.suggestion) {
     ["To accept it", search?.likely_equivalent && make("code", `mutator accept ${mutant.id} --reason '${reason}'`)],
     ["Rule", mutant.rule],
     [mutant.in_backlog ? "In the backlog" : "Accepted", mutant.accepted && prose(mutant.accepted)],
-    ["Built", mutant.rebuilt && "by itself, from its diff"],
+    ["Built", mutant.rebuilt && `by itself, from its diff${mutant.route ? `, because ${mutant.route}` : ""}`],
   ]);
   return [
     excerpt(mutant, survival ? branchesOf(survival) : []),

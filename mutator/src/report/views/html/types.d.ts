@@ -43,6 +43,7 @@ interface Mutant {
   replacement: string;
   verdict: Verdict;
   rebuilt?: boolean;
+  route?: string;
   killed_by?: string;
   reason?: string;
   proof?: Proof;
