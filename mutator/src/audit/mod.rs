@@ -73,7 +73,7 @@ pub fn conclude(report: &Report, asked: &HashSet<String>, [rebuilt, switched]: [
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Class {
     Caught,
-    /// It compiles but for a lint, which a switched build may not hear of.
+    /// It compiles but for a lint, which a survey build may not hear of.
     Linted,
     Lives,
     Unviable,

@@ -19,7 +19,7 @@ const STEPS_OF_A_LONG_TEST: u64 = 1_000_000;
 #[derive(Clone)]
 pub struct Measured {
     pub test: Test,
-    /// In the switched build. `None` for a test that only a plain build will do for.
+    /// In the survey build. `None` for a test that only a plain build will do for.
     pub job: Option<Job>,
     pub steps: u64,
     pub wall: Duration,

@@ -96,7 +96,7 @@ impl Baseline {
         !self.reaching[probe].is_empty()
     }
 
-    /// Then a mutant that passes in the switched build is no survivor yet.
+    /// Then a mutant that passes in the survey build is no survivor yet.
     pub fn needs_plain_builds(&self) -> bool {
         self.tests.iter().any(|measured| measured.job.is_none() && measured.test.runs_code())
     }

@@ -17,7 +17,7 @@ use super::work::WorkDir;
 use crate::error::{Error, Result};
 use crate::os::{Ending, Job, Limits, Outcome, Pool};
 
-/// The switched build may have been incremental, and this is not.
+/// The survey build may have been incremental, and this is not.
 const TIME_FLOOR: Duration = Duration::from_secs(60);
 const TIME_FACTOR: u32 = 20;
 const MEMORY_LIMIT: u64 = 16 << 30;

@@ -111,7 +111,7 @@ impl WorkDir {
         })
     }
 
-    /// The runtime that this crate of the switched build was linked with.
+    /// The runtime that this crate of the survey build was linked with.
     pub fn runtime_of(&self, unit: &Unit) -> Option<Utf8PathBuf> {
         runtime::library(self.folder(), unit.compiler.last()?, unit.values("--target", "").next()).ok()
     }
@@ -124,12 +124,12 @@ impl WorkDir {
         self.plain_dir(if is_optimised { OPTIMISED_EXACT } else { EXACT })
     }
 
-    /// For a call of rustc alone, which finds its dependencies in the switched build.
+    /// For a call of rustc alone, which finds its dependencies in the survey build.
     pub fn source_dir(&self, number: usize) -> Result<BuildDir> {
         BuildDir::open(self.folder().join(format!("proofs-{number}")), self.snapshot.clone())
     }
 
-    /// For plain builds. It starts with the dependencies of the switched build.
+    /// For plain builds. It starts with the dependencies of the survey build.
     pub fn plain_dir(&self, name: &str) -> Result<BuildDir> {
         let (built, new) = (self.folder().join(SWITCHED), self.folder().join(name));
         if built.join("target").exists() {

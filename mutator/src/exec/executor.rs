@@ -59,7 +59,7 @@ impl<'a> Executor<'a> {
         test.job(&Executables { cargo: self.cargo, directory: &self.switched_dir.lock(), built, doctests })
     }
 
-    /// The doctests of the switched build, each in an executable of its own. `None` unless that is another build.
+    /// The doctests of the survey build, each in an executable of its own. `None` unless that is another build.
     pub fn doctests_apart(&self) -> Result<Option<Doctests>> {
         self.cargo.doctests_apart(&self.switched_dir.lock(), &self.switched.built)
     }

@@ -80,7 +80,7 @@ impl Expander<'_> {
             let flags = [format!("--emit={output}={file}"), "--error-format=json".into(), "--cap-lints=allow".into()];
             let job = unit.without_wrappers().job(&without_outputs(&unit.args)).args(flags);
             let job = Job { folder: Some(directory.root().to_owned()), ..job };
-            // A macro may write to `OUT_DIR`, which lies in the switched build.
+            // A macro may write to `OUT_DIR`, which lies in the survey build.
             let access = Access::default().within(&directory.folder).within(self.folder);
             self.workers.run_now(&job, self.emitter.limits, orders, access)
         })

@@ -44,11 +44,8 @@ fn with_shipped_builds(catalog: &Catalog, built: &[Unit], survivors: &[MutantId]
         Unit { conditions, ..unit.without_tests() }
     };
     units.extend(units.iter().filter(|unit| unit.is_test() && unit.is_product()).map(only_in_tests).collect_vec());
-    // `debug_assert!` is never relied on, so only a `cfg` can make the setting matter.
-    let asks: HashSet<_> =
-        catalog.files.iter().filter(|it| it.text.contains("debug_assertions")).map(|it| &*it.package).collect();
-    let asking = units.iter().filter(|unit| !unit.is_test() && asks.contains(unit.package()));
-    units.extend(asking.map(Unit::with_debug_assertions_reversed).collect_vec());
+    // A macro of any dependency may ask about the setting.
+    units.extend(units.iter().filter(|unit| !unit.is_test()).map(Unit::with_debug_assertions_reversed).collect_vec());
     units
 }
 

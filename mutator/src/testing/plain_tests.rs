@@ -10,7 +10,7 @@ use crate::weave::{Detour, Plan, Route};
 pub struct PlainTests<'a> {
     catalog: &'a Catalog,
     plan: &'a Plan,
-    /// Some test that runs code cannot do so in the switched build.
+    /// Some test that runs code cannot do so in the survey build.
     concern_every_mutant: bool,
     /// Some doctest that is only compiled may hold with both versions woven in, and not with the mutant alone.
     has_unsettled_doctests: bool,

@@ -45,3 +45,17 @@ fn a_constant_may_come_in_through_a_glob_in_braces() {
     let test = "use subject::{units::Seconds, *};\n#[test]\nfn t() { assert_eq!(Seconds(10).0 * RETRIES, 30); }";
     Project::library(source).file("tests/api.rs", test).run(&["--no-doctests"]).holds_marks();
 }
+
+#[test]
+fn a_macro_of_a_dependency_may_ask_about_debug_assertions() {
+    let quiet = "#[macro_export] macro_rules! shipped { ($code:expr) => { #[cfg(not(debug_assertions))] $code; } }";
+    let source = "fn flush() { quiet::shipped!(println!()); }
+pub fn close() {
+    flush(); // survived: delete statement
+    std::hint::black_box(());
+}
+#[test] fn t() { close() }";
+    let project = Project::library(source).manifest(2021, "[dependencies]\nquiet = { path = 'quiet' }");
+    let project = project.file("quiet/Cargo.toml", manifest("quiet", 2021, "")).file("quiet/src/lib.rs", quiet);
+    project.run(&["--lib", "--operators=statement"]).holds_marks();
+}

@@ -1,4 +1,4 @@
-//! Calls rustc and rustdoc as the switched build called rustc, to build the programs that try inputs.
+//! Calls rustc and rustdoc as the survey build called rustc, to build the programs that try inputs.
 
 use std::fs;
 use std::ops::Range;
@@ -40,7 +40,7 @@ pub struct Compiler<'a> {
 pub type Refusal = (Utf8PathBuf, Range<usize>);
 
 impl<'a> Compiler<'a> {
-    /// `unit` is any crate of the switched build that holds woven code.
+    /// `unit` is any crate of the survey build that holds woven code.
     pub fn new(
         cargo: &'a Cargo<'a>,
         emitter: Emitter<'a>,
