@@ -41,7 +41,9 @@ impl Judging<'_> {
     /// Gives the inputs on which the prover has found a survivor to differ from the original. It goes round again after
     /// a pause, if a kill was taken back, to verify proofs, or if the survivor that would have stopped it has not survived after all.
     pub fn run(&self, timer: &mut Timer) -> Result<HashMap<MutantId, Counterexample>> {
-        let (results, stop) = (self.results, &self.stop_condition());
+        let (results, must_die) = (self.results, self.not_accepted());
+        let ending_the_run = if self.project.settings.pace.fail_fast { must_die.clone() } else { HashSet::new() };
+        let stop = &StopCondition { must_die: ending_the_run, deadline: self.purpose.deadline };
         let (mut examined, mut counterexamples) = (HashSet::new(), HashMap::new());
         let mut wave = FIRST_WAVE + self.runner.survey.switched.longest_build * BUILDS_IN_THE_FIRST_WAVE;
         loop {
@@ -71,8 +73,9 @@ impl Judging<'_> {
             if results.is_complete() || stop.is_due() || has_a_survivor {
                 return Ok(counterexamples);
             }
-            let survivors = unproven.iter().filter(|&&id| results.state(id).survival().is_some());
-            survivors.for_each(|&id| (timer.events)(Told::Survived(&self.project.source.catalog.mutants[id].name)));
+            let is_a_finding = |&&id: &&MutantId| results.state(id).survival().is_some() && must_die.contains(&id);
+            let names = unproven.iter().filter(is_a_finding).map(|&id| &self.project.source.catalog.mutants[id].name);
+            names.for_each(|name| (timer.events)(Told::Survived(name)));
         }
     }
 
@@ -145,13 +148,12 @@ impl Judging<'_> {
         Ok(counterexamples)
     }
 
-    fn stop_condition(&self) -> StopCondition {
+    fn not_accepted(&self) -> HashSet<MutantId> {
         let Project { settings, source, .. } = self.project;
         let Tolerance { accepted, backlog, rules, .. } = &settings.tolerance;
         let accepted: HashSet<_> = accepted.iter().chain(backlog).map(|acceptance| &acceptance.id).collect();
-        let mutants = source.catalog.mutants.iter_enumerated().filter(|_| settings.pace.fail_fast);
+        let mutants = source.catalog.mutants.iter_enumerated();
         let mutants = mutants.filter(|(_, mutant)| mutant.rule.is_none_or(|rule| !rules.contains(&rule)));
-        let must_die = mutants.filter(|(_, mutant)| !accepted.contains(&mutant.stored_id)).map(|(id, _)| id);
-        StopCondition { must_die: must_die.collect(), deadline: self.purpose.deadline }
+        mutants.filter(|(_, mutant)| !accepted.contains(&mutant.stored_id)).map(|(id, _)| id).collect()
     }
 }

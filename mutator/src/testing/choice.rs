@@ -17,7 +17,7 @@ use crate::results::{Build, Evidence};
 
 /// Before its tests run together, a mutant runs against this many of the likeliest killers that it has yet to pass.
 const LIKELIEST: usize = 3;
-/// The tests that do not reach a mutant may take this long together, or as long as those that do reach it.
+/// The tests that do not reach a mutant may take this long together, or a quarter as long as those that reach it.
 const TIME_FOR_BYSTANDERS: Duration = Duration::from_millis(100);
 /// Of the tests that enter a mutant's function and do not reach the mutant, this many of the quickest run.
 const MOST_ENTERING: usize = 3;
@@ -154,7 +154,7 @@ impl<'a> Chooser<'a> {
             let quickest = tests[test].test.shared_binary().and_then(|binary| self.binaries.get(binary)?.first());
             tests[test].wall.saturating_sub(quickest.map_or(Duration::ZERO, |&quickest| tests[quickest].wall))
         };
-        let mut time_left = needed.iter().map(|&test| cost(test)).sum::<Duration>().max(TIME_FOR_BYSTANDERS);
+        let mut time_left = needed.iter().map(|&test| cost(test) / 4).sum::<Duration>().max(TIME_FOR_BYSTANDERS);
         let mut taken = Vec::new();
         // Each of these lists has its quickest test first.
         for candidates in [&entering].into_iter().chain(binaries.filter_map(|binary| self.binaries.get(binary))) {
