@@ -177,7 +177,7 @@ impl Confirmer<'_> {
     /// Follows the rules by which a run confirms a kill. The build lacks the original, which has passed already.
     fn catches(&self, test: &Test, build: (&BuildDir, &Built)) -> Result<bool> {
         let (known, mut numbers) = (Known::of(&Measured::of(test.clone(), None, &[], Reliability::Steady), true), 0..);
-        let (answer, _) = settle(known, None, &mut |side, _, _| match side {
+        let (answer, _) = settle(&|| known, None, &mut |side, _, _| match side {
             Side::Mutant => self.attempt(test, build, numbers.next().unwrap_or_default()),
             Side::Original => Ok(Attempt::of(AttemptEnding::Absent)),
         })?;

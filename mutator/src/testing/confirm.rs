@@ -86,16 +86,16 @@ pub enum Next {
 }
 
 /// Has `run` make each run that the rules ask for. Gives their answer, and how reliable the test has turned out to be.
-/// `earlier` is a run of the mutant that was made before.
+/// `known` is asked before each run, since other threads learn of the test too. `earlier` is a run of the mutant that was made before.
 pub fn settle(
-    known: Known,
+    known: &dyn Fn() -> Known,
     earlier: Option<Attempt>,
     run: &mut dyn FnMut(Side, Isolation, Patience) -> Result<Attempt>,
 ) -> Result<(Next, Reliability)> {
     let (mut mutant, mut original) = (Vec::from_iter(earlier), Vec::new());
     loop {
         let patience = if mutant.is_empty() { Patience::Short } else { Patience::Full };
-        match decide(known, &mutant, &original) {
+        match decide(known(), &mutant, &original) {
             (Next::RunMutant(isolation), _) => mutant.push(run(Side::Mutant, isolation, patience)?),
             (Next::RunOriginal(isolation), _) => original.push(run(Side::Original, isolation, patience)?),
             answer => return Ok(answer),

@@ -17,6 +17,8 @@ pub struct TestHealth(IndexVec<TestId, Mutex<Health>>);
 pub struct Health {
     pub reliability: Reliability,
     pub has_killed: bool,
+    /// Some thread has begun to run it with no mutant on, to see whether it is flaky.
+    pub is_checked: bool,
     /// No other test that was run caught that mutant.
     pub has_killed_alone: bool,
     pub left_strays: bool,
@@ -37,6 +39,7 @@ impl TestHealth {
             Mutex::new(Health {
                 reliability,
                 has_killed: false,
+                is_checked: false,
                 has_killed_alone: false,
                 left_strays: false,
                 time: TimeSpent::default(),

@@ -1,5 +1,6 @@
 //! Takes one mutant through its trials in one build, by the rules of `confirm`. It starts nothing itself.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 
 use super::confirm::{Attempt, AttemptEnding, Deferred, Known, Next, Side, settle};
@@ -90,8 +91,15 @@ impl<'b> Sequence<'_, 'b> {
         let (test, mut last, mut is_vouched_for) = (trial.tests[0], None, false);
         let earlier =
             self.earlier.iter().find(|run| trial.is_one_test() && run.0 == test).map(|run| Attempt::of(run.1));
-        let known = Known { deferred: self.deferred, ..known };
+        // Many mutants may be a test's first kill at the same time, and one of them checks the test for all.
+        let is_checking = Cell::new(false);
+        let has_killed = || known.has_killed || self.health.of(test).is_checked && !is_checking.get();
+        let known = &|| Known { deferred: self.deferred, has_killed: has_killed(), ..known };
         let (next, reliability) = settle(known, earlier, &mut |side, isolation, patience| {
+            if side == Side::Original && trial.is_one_test() {
+                is_checking.set(true);
+                self.health.lock(test).is_checked = true;
+            }
             let run = run(trial, side, isolation, patience)?;
             let attempt = Attempt::read(&trial.measured.test, run.as_ref().map(|run| &run.outcome));
             is_vouched_for = side == Side::Original && attempt.ending == AttemptEnding::Passed;
