@@ -5,7 +5,9 @@
 
 use std::any::{Any, TypeId, type_name};
 use std::collections::hash_map::DefaultHasher;
+use std::fmt::Debug;
 use std::hash::{Hash, Hasher};
+use std::io::Write;
 use std::mem::{needs_drop, size_of, transmute_copy};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -21,9 +23,18 @@ pub fn hash_of(value: &impl Hash) -> u64 {
     hasher.finish()
 }
 
+/// Hashes the first `bytes` of the value's `Debug` text, and formats no more than that.
+fn hash_of_start(value: &dyn Debug, bytes: usize) -> u64 {
+    let mut start = vec![0; bytes];
+    // Writing fails once the buffer is full.
+    let _ = write!(&mut start[..], "{value:?}");
+    hash_of(&start)
+}
+
 pub struct Slot {
     value: Box<dyn Any>,
-    debug: Box<dyn Fn(&dyn Any) -> Option<String>>,
+    /// Hashes at most this many bytes of the value's `Debug` text.
+    state: Box<dyn Fn(&dyn Any, usize) -> Option<u64>>,
     is_copy: bool,
 }
 
@@ -70,9 +81,9 @@ impl<T: 'static> Kind<T> {
         // A value that has a literal needs its final `Debug` text only if it is not `Copy`, such as a buffer that a
         // later call may write into.
         let debug = self.debug.filter(|_| self.literal.is_none() || !self.is_copy);
-        let debug = Box::new(move |value: &dyn Any| Some(debug?(value.downcast_ref()?)));
+        let state = Box::new(move |value: &dyn Any, bytes| Some(hash_of_start(debug?(value.downcast_ref()?), bytes)));
         let seen = format!("{mark}{}", if mark == 'S' { exact } else { comparable });
-        (seen, Some(Slot { value: Box::new(value), debug, is_copy: self.is_copy }))
+        (seen, Some(Slot { value: Box::new(value), state, is_copy: self.is_copy }))
     }
 }
 
@@ -191,7 +202,7 @@ pub fn serve_calls(makers: &[fn() -> Call]) {
 fn end(mut slots: Slots, trace: &mut Trace) {
     trace.states = vec![0; slots.len()];
     while let Some(slot) = slots.pop() {
-        let state = || slot.as_ref().and_then(|slot| (slot.debug)(&*slot.value)).map_or(0, |text| hash_of(&text));
+        let state = || slot.as_ref().and_then(|slot| (slot.state)(&*slot.value, trace.bytes_of_a_state)).unwrap_or(0);
         trace.states[slots.len()] = catch_unwind(AssertUnwindSafe(state)).unwrap_or(1);
     }
 }

@@ -33,7 +33,7 @@ pub fn parts_of<R, T, E>(_: fn(R) -> Parts<T, E>) -> (Of<T>, Of<E>) {
 pub struct Kind<T> {
     /// Returns the texts of `Literal::comparable` and `Literal::exact`, in that order.
     pub literal: Option<fn(&T) -> [String; 2]>,
-    pub debug: Option<fn(&T) -> String>,
+    pub debug: Option<fn(&T) -> &dyn Debug>,
     pub is_copy: bool,
 }
 
@@ -70,7 +70,7 @@ pub trait Lacks<T> {
         None
     }
 
-    fn debug(&self) -> Option<fn(&T) -> String> {
+    fn debug(&self) -> Option<fn(&T) -> &dyn Debug> {
         None
     }
 
@@ -94,8 +94,8 @@ pub trait HasLiteral<T: Literal> {
 impl<T: Literal> HasLiteral<T> for Of<T> {}
 
 pub trait HasDebug<T: Debug> {
-    fn debug(&self) -> Option<fn(&T) -> String> {
-        Some(|value| format!("{value:?}"))
+    fn debug(&self) -> Option<fn(&T) -> &dyn Debug> {
+        Some(|value| value)
     }
 }
 

@@ -24,6 +24,11 @@ const TICK: Duration = Duration::from_millis(50);
 const TICKS_OF_THE_ORIGINAL: i64 = 4;
 const TICKS_OF_A_MUTANT: i64 = 12;
 const STEPS_FOR_AN_INPUT: u64 = 100_000;
+/// A value's `Debug` text can take far longer to write than the value took to make, as that of a regular expression does.
+/// So most inputs compare only its start, and one in `INPUTS_FOR_A_LONG_STATE` compares more.
+const SHORT_STATE: usize = 400;
+const LONG_STATE: usize = 16_000;
+const INPUTS_FOR_A_LONG_STATE: u64 = 32;
 const HAS_HUNG: i32 = 98;
 
 static TICKS_LEFT: AtomicI64 = AtomicI64::new(i64::MAX);
@@ -34,8 +39,9 @@ pub struct Trace {
     /// The results that a test could assert, in order. If the run panicked, the last entry is `!` and the panic's
     /// message. If the run exceeded its step limit, the last entry is `~`.
     pub seen: Vec<String>,
-    /// A hash of each value's `Debug` text at the end of the run.
+    /// A hash of each value's `Debug` text at the end of the run, up to `bytes_of_a_state`.
     pub states: Vec<u64>,
+    pub bytes_of_a_state: usize,
 }
 
 struct Server<'a> {
@@ -45,6 +51,7 @@ struct Server<'a> {
     /// Whether to print every probe that a run reached.
     is_detailed: bool,
     turn: usize,
+    bytes_of_a_state: usize,
     features: HashSet<u64>,
     output: String,
 }
@@ -54,8 +61,8 @@ pub fn serve(most_steps: u64, run: &dyn Fn(&Data, &mut Trace)) {
     std::io::stdin().read_to_string(&mut text).expect("no input");
     std::panic::set_hook(Box::new(|panic| *PANIC.lock().unwrap_or_else(PoisonError::into_inner) = panic.to_string()));
     end_a_run_that_blocks();
-    let mut lines = text.lines().map(Data::parse);
-    let Some(Data::List(header)) = lines.next() else { return };
+    let mut lines = text.lines();
+    let Some(Data::List(header)) = lines.next().map(Data::parse) else { return };
     let (probes, is_detailed) = (header[0].number() as u32, header[1].number() != 0);
     let mut server = Server {
         run,
@@ -63,13 +70,19 @@ pub fn serve(most_steps: u64, run: &dyn Fn(&Data, &mut Trace)) {
         probes,
         is_detailed,
         turn: text.len(),
+        bytes_of_a_state: SHORT_STATE,
         features: HashSet::new(),
         output: MARK.to_owned(),
     };
     server.flush();
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     crate::environment::watch();
-    lines.for_each(|line| server.try_input(&line.items()[1], line.items()[0].number(), &header[2..]));
+    for line in lines {
+        let is_long = crate::hash_of(&line) % INPUTS_FOR_A_LONG_STATE == 0;
+        server.bytes_of_a_state = if is_long { LONG_STATE } else { SHORT_STATE };
+        let line = Data::parse(line);
+        server.try_input(&line.items()[1], line.items()[0].number(), &header[2..]);
+    }
     server.line(format_args!("done"));
     server.flush();
     std::process::exit(0);
@@ -151,7 +164,7 @@ impl Server<'_> {
 
     /// Runs the input once, with a limit of `steps`. Returns the trace and the number of steps taken.
     fn run(&self, input: &Data, version: Version, steps: u64) -> (Trace, u64) {
-        let mut trace = Trace::default();
+        let mut trace = Trace { bytes_of_a_state: self.bytes_of_a_state, ..Trace::default() };
         TICKS_LEFT.store(if version.mutant == 0 { TICKS_OF_THE_ORIGINAL } else { TICKS_OF_A_MUTANT }, Relaxed);
         trial::start(version, steps, self.probes);
         let has_panicked = catch_unwind(AssertUnwindSafe(|| (self.run)(input, &mut trace))).is_err();

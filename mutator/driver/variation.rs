@@ -29,7 +29,7 @@ pub fn compared(statement: usize, holds: bool, found: &dyn Debug) {
 /// Records a value that the test computes but does not assert on.
 pub fn observed<T>(statement: usize, value: &T, kind: Kind<T>) {
     let literal = kind.literal.map(|literal| format!("={}", literal(value)[0]));
-    let seen = literal.or_else(|| kind.debug.map(|debug| format!("D{:?}", debug(value))));
+    let seen = literal.or_else(|| kind.debug.map(|debug| format!("D{:?}", format!("{:?}", debug(value)))));
     lock(&SEEN).extend(seen.map(|seen| format!("{statement} {seen}")));
 }
 
