@@ -2,7 +2,7 @@
 //! quickcheck and proptest take their seeds from those bytes.
 #![no_std]
 
-use core::ffi::{c_int, c_long};
+use core::ffi::{CStr, c_char, c_int, c_long};
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicU64, AtomicUsize};
 
@@ -10,25 +10,51 @@ const GETRANDOM: c_long = if cfg!(target_arch = "x86_64") { 318 } else { 278 };
 const RTLD_NEXT: isize = -1;
 
 static STATE: AtomicU64 = AtomicU64::new(1);
+/// The value of `STATE` when the first test started, or 0 before that.
+static STATE_FOR_A_TEST: AtomicU64 = AtomicU64::new(0);
+/// The handle of the main thread, if libtest runs the tests one after another, or else 0.
+static STARTER_OF_TESTS: AtomicUsize = AtomicUsize::new(0);
 static REAL_SYSCALL: AtomicUsize = AtomicUsize::new(0);
 
 #[link(name = "c")]
 extern "C" {
     fn dlsym(library: isize, name: *const u8) -> usize;
     fn unsetenv(name: *const u8) -> c_int;
+    fn pthread_self() -> usize;
     fn abort() -> !;
 }
 
-/// Unsets `LD_PRELOAD` at start-up, so that the programs that a test starts do not all draw the same bytes.
+/// glibc calls this function before `main`, with the program's arguments.
 #[used]
 #[link_section = ".init_array"]
-static AT_THE_START: extern "C" fn() = {
-    extern "C" fn forget_the_variable() {
-        // SAFETY: the name ends with a zero, and no other thread runs yet.
-        unsafe { unsetenv(b"LD_PRELOAD\0".as_ptr()) };
+static AT_THE_START: unsafe extern "C" fn(c_int, *const *const c_char) = {
+    unsafe extern "C" fn start(count: c_int, arguments: *const *const c_char) {
+        // Without the variable, the programs that a test starts do not all draw the same bytes.
+        unsetenv(b"LD_PRELOAD\0".as_ptr());
+        if (0..count as usize).any(|at| CStr::from_ptr(*arguments.add(at)).to_bytes() == b"--test-threads=1") {
+            STARTER_OF_TESTS.store(pthread_self(), Relaxed);
+        }
     }
-    forget_the_variable
+    start
 };
+
+/// Starts the bytes afresh for each test, which libtest runs in a new thread. A test then draws the same cases whether
+/// it runs alone or after other tests.
+///
+/// # Safety
+/// The requirements are those of the C library's `pthread_create`.
+#[no_mangle]
+pub unsafe extern "C" fn pthread_create(thread: usize, attributes: usize, start: usize, argument: usize) -> c_int {
+    if pthread_self() == STARTER_OF_TESTS.load(Relaxed) {
+        match STATE_FOR_A_TEST.load(Relaxed) {
+            0 => STATE_FOR_A_TEST.store(STATE.load(Relaxed), Relaxed),
+            state => STATE.store(state, Relaxed),
+        }
+    }
+    let real: unsafe extern "C" fn(usize, usize, usize, usize) -> c_int =
+        core::mem::transmute(dlsym(RTLD_NEXT, b"pthread_create\0".as_ptr()));
+    real(thread, attributes, start, argument)
+}
 
 /// Fills the buffer from a SplitMix64 generator with a fixed seed.
 ///
