@@ -31,14 +31,15 @@ use channel::{Channel, Header, RECORD_LOG, RECORD_REACH, RECORD_VALUES};
 /// step of a loop in turn.
 const STRIDE: u32 = 1021;
 
-/// The size of the `IS_QUIET` table. A probe beyond it takes the slow path every time, but a larger table would take
+/// The size of the `ANSWERS` table. A probe beyond it takes the slow path every time, but a larger table would take
 /// long to compile.
 const QUIET_PROBES: usize = 1 << 20;
 
-// `IS_QUIET` and `FUEL` are not atomics, because every use of an atomic is a call in a debug build. A race on them does
-// no harm: a thread that misses a flag takes the slow path once more, and a lost step only delays a limit.
-/// Set for a probe once this process has nothing more to do there, after which the probe costs one load.
-static mut IS_QUIET: [bool; QUIET_PROBES] = [false; QUIET_PROBES];
+// `ANSWERS` and `FUEL` are not atomics, because every use of an atomic is a call in a debug build. A race on them does
+// no harm: a thread that misses an answer takes the slow path once more, and a lost step only delays a limit.
+/// A probe is quiet once this process has nothing more to record there. Its entry then holds what `at` returns, plus
+/// one, so that the probe costs one load. Any other entry is 0.
+static mut ANSWERS: [u32; QUIET_PROBES] = [0; QUIET_PROBES];
 static mut FUEL: u32 = 0;
 
 static HAS_INSTRUCTIONS: AtomicBool = AtomicBool::new(false);
@@ -51,7 +52,10 @@ static TRACING: AtomicU32 = AtomicU32::new(0);
 /// Returns the number of the mutant that is on at this probe, or 0.
 #[inline(always)]
 pub fn at(probe: u32) -> u32 {
-    if is_quiet(probe) { 0 } else { visit(probe) }
+    match answer(probe) {
+        0 => visit(probe),
+        answer => answer - 1,
+    }
 }
 
 /// Counts a step at the start of a function, and then does what `at` does.
@@ -92,16 +96,25 @@ pub fn untyped<T>() -> T {
 }
 
 #[inline(always)]
+fn answer(probe: u32) -> u32 {
+    // SAFETY: see `ANSWERS`.
+    if (probe as usize) < QUIET_PROBES { unsafe { ANSWERS[probe as usize] } } else { 0 }
+}
+
+#[inline(always)]
 fn is_quiet(probe: u32) -> bool {
-    // SAFETY: see `IS_QUIET`.
-    (probe as usize) < QUIET_PROBES && unsafe { IS_QUIET[probe as usize] }
+    answer(probe) != 0
 }
 
 fn set_quiet(probe: u32, is_quiet: bool) {
     if (probe as usize) < QUIET_PROBES {
-        // SAFETY: see `IS_QUIET`.
-        unsafe { IS_QUIET[probe as usize] = is_quiet }
+        // SAFETY: see `ANSWERS`.
+        unsafe { ANSWERS[probe as usize] = if is_quiet { mutant_at(probe).wrapping_add(1) } else { 0 } }
     }
+}
+
+fn mutant_at(probe: u32) -> u32 {
+    if probe == SITE.load(Relaxed) { MUTANT.load(Relaxed) } else { 0 }
 }
 
 #[cold]
@@ -110,13 +123,10 @@ fn visit(probe: u32) -> u32 {
     load_instructions();
     limits::note_visit(probe);
     let is_traced = if trial::is_on() { trial::count(probe) } else { TRACING.load(Relaxed) != 0 && trace(probe) };
-    if probe == SITE.load(Relaxed) {
-        return MUTANT.load(Relaxed);
-    }
     if !is_traced {
         set_quiet(probe, true);
     }
-    0
+    mutant_at(probe)
 }
 
 #[cold]

@@ -12,7 +12,7 @@ use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
 
 use crate::channel::{BETWEEN_OPERANDS, Channel, RECORD_LOG, RECORD_VALUES, TEXT_LENGTH, Watch};
-use crate::{RECORD, is_quiet, load_instructions, log, process, set_quiet, trial, visit};
+use crate::{RECORD, answer, is_quiet, load_instructions, log, process, set_quiet, trial, visit};
 
 /// A process reads at most this many bytes of values, so that watching does not slow a hot loop for long.
 const MOST_BYTES: usize = 4 << 20;
@@ -78,7 +78,10 @@ pub fn seen_vec<T>(probe: u32, value: Vec<T>) -> Vec<T> {
 /// Like `at`, but also samples the two operands of the site.
 #[inline(always)]
 pub fn at_pair<L: ?Sized, R: ?Sized>(probe: u32, left: &L, right: &R) -> u32 {
-    if is_quiet(probe) { 0 } else { visit_pair(probe, left, right) }
+    match answer(probe) {
+        0 => visit_pair(probe, left, right),
+        answer => answer - 1,
+    }
 }
 
 #[cold]
