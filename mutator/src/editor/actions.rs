@@ -8,7 +8,7 @@ use lsp_types::{
 use serde_json::json;
 
 use super::text::end_of;
-use crate::report::text::without_place;
+use crate::report::text::edit_of;
 use crate::report::{Mutant, Report, Suggestion};
 
 /// This command takes a package, a file and the full name of a function.
@@ -32,8 +32,7 @@ const REASONS: [(&str, &str); 2] = [
 /// Returns the code actions for a survivor. `add_test` is the edit that adds its suggested test, if it has one that is
 /// not in the file yet.
 pub fn actions(mutant: &Mutant, diagnostic: &Diagnostic, add_test: Option<WorkspaceEdit>) -> Vec<CodeAction> {
-    let what = without_place(&mutant.name);
-    let what = what.strip_suffix(&format!(" in {}", mutant.function)).unwrap_or(what);
+    let what = edit_of(mutant);
     let action = |title: &str| CodeAction {
         title: format!("{title}: {what}"),
         kind: Some(CodeActionKind::QUICKFIX),

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use itertools::Itertools;
 
 use crate::baseline::Baseline;
-use crate::ids::BodyId;
+use crate::ids::{BodyId, TestId};
 use crate::mutate::{Call, Catalog};
 
 /// The search stops at this many functions, because a longer one would most likely end in an unrelated function.
@@ -37,7 +37,8 @@ impl<'a> Callers<'a> {
             if self.catalog.bodies[callee].interface.is_exported {
                 return Some(callee);
             }
-            let is_meant = |call: &&Call| self.is_certain(call, callee) || self.runs_only_with(call, callee);
+            let entering = self.baseline.reaching(self.catalog.bodies[callee].entry).collect();
+            let is_meant = |call: &&Call| self.is_certain(call, callee) || self.runs_only_in(call, &entering);
             let callers = self.possible_calls(callee).filter(is_meant).map(|call| self.catalog.probes[call.block].body);
             // Prefer the caller that most tests reach, because a new test can most easily call it too.
             let by_use =
@@ -58,9 +59,8 @@ impl<'a> Callers<'a> {
             || self.namesakes[self.catalog.bodies[callee].name.as_str()] == 1
     }
 
-    /// Returns whether some test reaches the call, and every test that does also enters the callee.
-    fn runs_only_with(&self, call: &Call, callee: BodyId) -> bool {
-        let entering: HashSet<_> = self.baseline.reaching(self.catalog.bodies[callee].entry).collect();
+    /// Returns whether some test reaches the call, and every test that does is among those `entering` the callee.
+    fn runs_only_in(&self, call: &Call, entering: &HashSet<TestId>) -> bool {
         self.baseline.is_reached(call.block) && self.baseline.reaching(call.block).all(|test| entering.contains(&test))
     }
 }

@@ -77,7 +77,8 @@ fn changed_at(metadata: &Metadata) -> SystemTime {
 pub fn remove(path: impl AsRef<Path>) -> io::Result<()> {
     let path = path.as_ref();
     match fs::symlink_metadata(path) {
-        Err(_) => Ok(()),
+        Err(cause) if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(()),
+        Err(cause) => Err(cause),
         Ok(found) if !found.is_dir() => fs::remove_file(path),
         Ok(_) => fs::remove_dir_all(path).or_else(|_| {
             Mode::PRIVATE.apply_to(path)?;

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
 
-use super::text::without_place;
+use super::text::edit_of;
 use super::{EMPTY_SHORTCUT, Finding, Kind, Mutant, Report, Span, Spread, Survival, Traffic, Verdict};
 use crate::config::Rule;
 
@@ -133,7 +133,8 @@ fn with_repeats_joined(findings: Vec<Vec<&Mutant>>) -> Vec<Vec<&Mutant>> {
     let keyed = findings.into_iter().enumerate().map(|(at, finding)| {
         let is_an_accessor = is_an_uncalled_accessor(&finding);
         let edit = |it: &&Mutant| {
-            let what = without_place(&it.name).strip_suffix(&format!(" in {}", it.function)).unwrap_or(&it.name);
+            // The name of a replaced body quotes no code, so it keeps its place and matches no other.
+            let what = if it.operator == "body" { &it.name } else { edit_of(it) };
             (
                 it.file.clone(),
                 if is_an_accessor { format!("{} {}", it.operator, it.replacement) } else { what.to_owned() },

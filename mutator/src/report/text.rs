@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::model::{Kind, Survival, Traffic, Verdict, word};
+use super::model::{Kind, Mutant, Survival, Traffic, Verdict, word};
 
 pub fn now(verdict: Option<Verdict>) -> String {
     verdict.map_or("is gone".to_owned(), |verdict| format!("is now {}", word(&verdict)))
@@ -32,6 +32,12 @@ pub fn tests_of(survival: &Survival) -> Option<String> {
 
 pub fn without_place(name: &str) -> &str {
     name.split_once(": ").map_or(name, |(_, what)| what)
+}
+
+/// Returns what the mutant's name says of its edit, without its place or its function.
+pub fn edit_of(mutant: &Mutant) -> &str {
+    let what = without_place(&mutant.name);
+    what.strip_suffix(&format!(" in {}", mutant.function)).unwrap_or(what)
 }
 
 pub fn counted(count: usize, noun: &str) -> String {

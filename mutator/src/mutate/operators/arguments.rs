@@ -31,7 +31,7 @@ pub fn swapped(expr: &Expr, arguments: &Punctuated<Expr, syn::Token![,]>, around
         format!("swap the arguments {} and {} of {name}", around.file.quote(&first), around.file.quote(&second));
     let edit = replace(first.start..second.end, format!("{}, {}", text(at), text(at - 1)));
     let inputs = arguments.iter().chain(if let Expr::MethodCall(call) = expr { Some(&*call.receiver) } else { None });
-    let ends_temporaries_early = inputs.into_iter().any(|input| around.outlives(&range_of(input), &whole));
+    let ends_temporaries_early = around.has_a_lasting_input(inputs, &whole);
     let change = Change::new(Operator::Arguments, description, whole, edit).copied_if(ends_temporaries_early);
     // The value is not observed: the call may have side effects, so an equal result does not prove equal behaviour.
     Some(change.differing_when(Case::Compares(first, Relation::DiffersFrom, second)).unobserved_if(true))

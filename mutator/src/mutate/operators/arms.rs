@@ -22,9 +22,8 @@ pub fn deleted_arm(
 ) -> Option<Change> {
     let is_guarded_wildcard =
         |arm: &Arm| matches!(&arm.pat, Pat::Guard(guarded) if matches!(*guarded.pat, Pat::Wild(_)));
-    // A wildcard is nearly always last.
-    let is_caught = node.arms.iter().rev().any(|arm| matches!(arm.pat, Pat::Wild(_)));
-    if matches!(arm.pat, Pat::Wild(_) | Pat::Guard(_)) || !(is_caught || node.arms.iter().any(is_guarded_wildcard)) {
+    let is_caught = || has_a_wildcard(node) || node.arms.iter().any(is_guarded_wildcard);
+    if matches!(arm.pat, Pat::Wild(_) | Pat::Guard(_)) || !is_caught() {
         return None;
     }
     let (range, pattern) = (span_of(arm), span_of(&arm.pat));
@@ -54,8 +53,12 @@ pub fn deleted_arm(
 
 /// Changes each `..=` in the arm's pattern to `..`, if a wildcard arm would catch the value that no longer matches.
 pub fn narrowed_arm(whole: &Range<usize>, node: &ExprMatch, arm: &Arm) -> Vec<Change> {
-    let is_caught = node.arms.iter().rev().any(|arm| matches!(arm.pat, Pat::Wild(_)));
-    if is_caught { super::bounds::narrowed_patterns(&arm.pat, whole) } else { Vec::new() }
+    if has_a_wildcard(node) { super::bounds::narrowed_patterns(&arm.pat, whole) } else { Vec::new() }
+}
+
+fn has_a_wildcard(node: &ExprMatch) -> bool {
+    // A wildcard is nearly always last.
+    node.arms.iter().rev().any(|arm| matches!(arm.pat, Pat::Wild(_)))
 }
 
 /// Returns whether another arm fixes the type of the `match` as `arm` does: with a literal of the same type, or with a

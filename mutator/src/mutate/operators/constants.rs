@@ -24,8 +24,7 @@ pub fn other_variant(expr: &Expr, path: &Expr, around: &Surroundings) -> Option<
     let (whole, edit) = (range_of(expr), replace(span_of(&variant.ident), new));
     let change =
         Change::new(Operator::Variant, format!("replace {written}::{old} with {written}::{new}"), whole.clone(), edit);
-    let ends_temporaries_early =
-        matches!(expr, Expr::Call(call) if call.args.iter().any(|it| around.outlives(&range_of(it), &whole)));
+    let ends_temporaries_early = matches!(expr, Expr::Call(call) if around.has_a_lasting_input(&call.args, &whole));
     (around.usage.of(expr) != Use::Compared)
         .then(|| always_differing(change, whole, around).copied_if(ends_temporaries_early))
 }
@@ -43,7 +42,7 @@ pub fn none(expr: &Expr, call: &ExprCall, around: &Surroundings) -> Option<Chang
         return None;
     }
     let description = format!("replace {} with None", around.quote(expr));
-    let ends_temporaries_early = call.args.iter().any(|it| around.outlives(&range_of(it), &whole));
+    let ends_temporaries_early = around.has_a_lasting_input(&call.args, &whole);
     let change = Change::new(Operator::None, description, whole.clone(), replace(whole.clone(), "None"));
     // In a switch the original would still give a variable or a type parameter the type that the diff leaves unknown.
     let needs_a_copy = ends_temporaries_early || !around.context.is_typed(whole.start);

@@ -59,8 +59,7 @@ pub fn swapped(expr: &Expr, call: &ExprMethodCall, around: &Surroundings) -> Vec
     };
     let (whole, is_declared) = (range_of(expr), |name: &str| !around.declarations.functions(name).is_empty());
     let changes_the_type = name.starts_with("skip") || name.starts_with("take");
-    let ends_temporaries_early =
-        call.args.iter().chain([&*call.receiver]).any(|it| around.outlives(&range_of(it), &whole));
+    let ends_temporaries_early = around.has_a_lasting_input(call.args.iter().chain([&*call.receiver]), &whole);
     let swap = |new: &&str| {
         let edit = replace(span_of(&call.method), *new);
         let change = Change::new(Operator::Method, format!("replace {name} with {new}"), whole.clone(), edit)

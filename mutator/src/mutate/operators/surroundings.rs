@@ -84,6 +84,15 @@ impl Surroundings<'_> {
         self.has_a_call(code) && !self.ends_temporaries_at(host)
     }
 
+    /// Returns whether any of a call's inputs `outlives` the call, whose range is `host`.
+    pub(super) fn has_a_lasting_input<'e>(
+        &self,
+        inputs: impl IntoIterator<Item = &'e Expr>,
+        host: &Range<usize>,
+    ) -> bool {
+        inputs.into_iter().any(|input| self.outlives(&range_of(input), host))
+    }
+
     /// Returns whether `code` may hold a call, a macro or a struct literal. Only these make a value with a destructor.
     pub(super) fn has_a_call(&self, code: &Range<usize>) -> bool {
         let tokens = self.file.tokens_in(code).iter().map(|token| &self.file.text[token.clone()]);
