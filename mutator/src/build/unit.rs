@@ -78,6 +78,18 @@ impl Unit {
         Self { args, ..self.clone() }
     }
 
+    /// Turns the call that compiles a test binary into one that leaves out its `#[test]` functions, which are often most
+    /// of its code. The rest is still compiled with `cfg(test)`.
+    pub fn without_test_functions(&self) -> Self {
+        if !self.args.iter().any(|arg| arg == "--test") {
+            return self.clone();
+        }
+        // A program's own `main` may be missing under `cfg(test)`, so even a program is compiled as a library.
+        let mut args = self.without_tests().args;
+        args.iter_mut().filter(|arg| *arg == "--crate-type=bin").for_each(|arg| *arg = "--crate-type=lib".to_owned());
+        Self { args: [args, vec!["--cfg".to_owned(), "test".to_owned()]].concat(), ..self.clone() }
+    }
+
     pub fn with_debug_assertions_reversed(&self) -> Self {
         let given = self.values("-C", "debug-assertions=").last();
         let are_on = given.map_or(!self.is_optimised(), |value| ["y", "yes", "on", "true"].contains(&value));

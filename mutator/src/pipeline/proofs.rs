@@ -48,7 +48,7 @@ fn with_shipped_builds(catalog: &Catalog, built: &[Unit], survivors: &[MutantId]
     units.extend(units.iter().filter(|unit| unit.is_test() && unit.is_product()).map(only_in_tests).collect_vec());
     // A macro from any dependency may test `cfg(debug_assertions)`, so every non-test unit is built both ways.
     units.extend(units.iter().filter(|unit| !unit.is_test()).map(Unit::with_debug_assertions_reversed).collect_vec());
-    units
+    units.iter().map(Unit::without_test_functions).collect()
 }
 
 fn candidate(catalog: &Catalog, mutant: MutantId) -> Candidate<'_> {
