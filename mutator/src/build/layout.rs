@@ -1,9 +1,9 @@
 //! The paths and variables on which the mutator and its shims agree. A shim is another process, and knows only these.
 
 use std::collections::{BTreeMap, HashSet};
-use std::io;
 use std::path::PathBuf;
 use std::sync::OnceLock;
+use std::{fs, io};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
@@ -19,6 +19,8 @@ use crate::os::shared_memory::SLOT_VARIABLE;
 pub const SWITCHED: &str = "switched";
 pub const EXACT: &str = "exact";
 pub const OPTIMISED_EXACT: &str = "exact-optimised";
+/// In the optimised build, this file names the test binaries that are optimised too, one `test_line` on each line.
+const OPTIMISED_TESTS: &str = "optimised-tests";
 
 /// Wraps rustc for the workspace's own crates.
 pub const RUSTC_SHIM: &str = "bin/mutator-rustc";
@@ -129,6 +131,23 @@ pub fn is_switched(build_dir: &Utf8Path) -> bool {
 
 pub fn is_optimised(build_dir: &Utf8Path) -> bool {
     build_dir.file_name() == Some(OPTIMISED_EXACT)
+}
+
+/// Chooses the test binaries that the optimised build optimises, each given by its package and its name. Libraries and
+/// programs are always optimised.
+pub fn set_optimised_tests<'a>(
+    build_dir: &Utf8Path,
+    tests: impl Iterator<Item = (&'a str, &'a str)>,
+) -> io::Result<()> {
+    fs::write(build_dir.join(OPTIMISED_TESTS), String::from_iter(tests.map(|test| test_line(test) + "\n")))
+}
+
+pub fn is_an_optimised_test(build_dir: &Utf8Path, test: (&str, &str)) -> bool {
+    fs::read_to_string(build_dir.join(OPTIMISED_TESTS)).is_ok_and(|text| text.lines().any(|it| it == test_line(test)))
+}
+
+fn test_line((package, name): (&str, &str)) -> String {
+    format!("{package} {}", name.replace('-', "_"))
 }
 
 pub fn work_dir_of(build_dir: &Utf8Path) -> &Utf8Path {

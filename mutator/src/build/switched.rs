@@ -247,8 +247,8 @@ impl Builder<'_> {
         let (catalog, in_docs) = (self.catalog, UnseenUses::in_docs(self.catalog, self.directory));
         loop {
             plan.choose_twins(catalog);
-            plan.withdraw_twins(catalog, |item| {
-                catalog.outline.items[item].is_public && in_docs.may_name(catalog, item)
+            plan.mark_twins_in_doctests(|item| {
+                self.cargo.options.doctests && catalog.outline.items[item].is_public && in_docs.may_name(catalog, item)
             });
             let (woven, attempt) = self.attempt(&plan)?;
             match attempt {

@@ -1,13 +1,15 @@
 //! The work directory: the mutator's folder under the target directory, with the snapshot and the build directories.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::sync::Arc;
 
 use anyhow::Context;
 use camino::{Utf8Path, Utf8PathBuf};
 
+use super::built::Target;
 use super::directory::{BuildDir, empty_folder};
-use super::layout::{EXACT, OPTIMISED_EXACT, SWITCHED, channels_folder};
+use super::layout::{EXACT, OPTIMISED_EXACT, SWITCHED, channels_folder, set_optimised_tests};
 use super::leftovers::Leftovers;
 use super::runtime;
 use super::seed::seed;
@@ -121,8 +123,13 @@ impl WorkDir {
         BuildDir::open(self.folder().join(SWITCHED), self.snapshot.clone())
     }
 
-    pub fn exact_dir(&self, is_optimised: bool) -> Result<BuildDir> {
-        self.plain_dir(if is_optimised { OPTIMISED_EXACT } else { EXACT })
+    /// Opens the directory of the exact build. That build is optimised if `optimised_tests` is given, although of the
+    /// test binaries only those are.
+    pub fn exact_dir(&self, optimised_tests: Option<&HashSet<&Target>>) -> Result<BuildDir> {
+        let Some(tests) = optimised_tests else { return self.plain_dir(EXACT) };
+        let (directory, tests) = (self.plain_dir(OPTIMISED_EXACT)?, tests.iter().map(|it| (&*it.package, &*it.name)));
+        set_optimised_tests(&directory.folder, tests).with_context(|| format!("cannot write in {}", self.folder()))?;
+        Ok(directory)
     }
 
     /// Opens a build directory for direct calls of rustc, which find their dependencies in the survey build.

@@ -80,7 +80,9 @@ impl<'a> Originals<'a> {
         let mut wanted: BTreeMap<TestId, Vec<ProbeId>> = BTreeMap::new();
         for survivor in survivors {
             let Some(observer) = plan.observer(catalog, survivor.mutant) else { continue };
-            for (test, _) in survivor.passes.iter().filter(|pass| pass.1.is_some()) {
+            for (test, _) in
+                survivor.passes.iter().filter(|pass| pass.1.is_some() || can_be_watched_later(runner, pass.0))
+            {
                 wanted.entry(*test).or_default().extend([catalog.mutants[survivor.mutant].site, observer]);
             }
         }
@@ -119,9 +121,13 @@ impl<'a> Originals<'a> {
             });
         };
         let (mut differing, mut is_unreadable, mut times, mut operands) = (Vec::new(), false, 0, Vec::new());
-        for (test, mutated) in survivor.passes.iter().sorted_by_key(|pass| short_first(&pass.0)) {
+        let passes = survivor.passes.iter().sorted_by_key(|pass| (pass.1.is_none(), short_first(&pass.0)));
+        for (test, mutated) in passes {
+            // The tests that the survey has left out are run now, until one shows a difference.
+            let is_wanted = mutated.is_none() && differing.is_empty() && can_be_watched_later(self.runner, *test);
+            let later = is_wanted.then(|| self.watch(survivor.mutant, *test, observer)).transpose()?.flatten();
             let original = self.seen.get(&(*test, mutant.site)).zip(self.seen.get(&(*test, observer)));
-            let Some(((site, original), mutated)) = original.zip(mutated.as_ref()) else {
+            let Some(((site, original), mutated)) = original.zip(mutated.as_ref().or(later.as_ref())) else {
                 // The mutant has passed this test only in a build that records no values.
                 is_unreadable = true;
                 continue;
@@ -159,6 +165,13 @@ impl<'a> Originals<'a> {
         } else {
             Comparison::Same { times, operands: operands.into_iter().unique().take(OPERANDS_SHOWN).cloned().collect() }
         })
+    }
+
+    /// Runs the test against the mutant, and returns what the observer saw.
+    fn watch(&self, mutant: MutantId, test: TestId, observer: ProbeId) -> Result<Option<Seen>> {
+        let (site, version) = (self.plan.switch(self.catalog, mutant), Version::Mutant(mutant));
+        let instructions = Instructions { site, version, watched: vec![observer], ..Instructions::default() };
+        Ok(self.runner.rerun(test, &instructions)?.and_then(|mut run| run.trace.seen.pop()))
     }
 
     fn likeness(&self, mutant: MutantId, site: &Seen, original: &Seen, mutated: &Seen) -> Likeness {
@@ -270,6 +283,12 @@ impl<'a> Originals<'a> {
         let instructions = Instructions { site, version, watched, logs: true, ..Instructions::default() };
         Ok(self.runner.rerun(test, &instructions)?.map(|run| Arc::new(run.trace)))
     }
+}
+
+/// Returns whether a test that the survey has left out is worth running only for its values.
+fn can_be_watched_later(runner: &MutantRunner, test: TestId) -> bool {
+    let measured = &runner.baseline.tests[test];
+    measured.job.is_some() && !measured.is_long()
 }
 
 /// Returns the first value that differs between the logs, as masked text for the original and for the mutant.

@@ -1,7 +1,10 @@
 //! Estimates from the baseline how long the remaining mutants will take.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
+use crate::baseline::Measured;
+use crate::build::Target;
 use crate::ids::MutantId;
 use crate::mutate::Catalog;
 use crate::results::{Build, Evidence, Results, Stage};
@@ -28,7 +31,7 @@ struct Cost {
     other: Duration,
 }
 
-impl Forecast<'_> {
+impl<'a> Forecast<'a> {
     /// Returns whether optimising the exact build would save more time than it costs. The extra cost is taken to be the
     /// compile time of the survey build.
     pub fn pays_to_optimise(&self, mutants: &[MutantId]) -> bool {
@@ -56,20 +59,36 @@ impl Forecast<'_> {
         of_unstarted + in_the_exact_build + in_own_builds + build * 2
     }
 
+    /// Returns the test binaries that would gain from being optimised.
+    pub fn binaries_that_compute(&self, mutants: &[MutantId]) -> HashSet<&'a Target> {
+        let runs = mutants.iter().flat_map(|&mutant| self.runs(mutant));
+        runs.filter(|(_, cost)| !cost.computing.is_zero()).filter_map(|(test, _)| test.test.target()).collect()
+    }
+
     fn cost(&self, mutants: &[MutantId]) -> Cost {
-        let (MutantRunner { survey, baseline, .. }, mut cost) = (self.runner, Cost::default());
-        for &mutant in mutants {
-            let Stage::Queued(_, Evidence { suspects, .. }) = self.results.state(mutant).stage else { continue };
-            if let Some(test) = suspects.first().map(|&test| &baseline.tests[test]) {
-                cost.computing += COST_OF_A_RUNAWAY + test.wall * TESTS_IN_A_RUNAWAY * u32::from(test.is_long());
-                continue;
-            }
-            let plan = &survey.switched.plan;
-            let switch = plan.switch(self.catalog, mutant).unwrap_or(plan.switch_of_copy(self.catalog, mutant));
-            for test in baseline.reaching(switch).map(|test| &baseline.tests[test]) {
-                *if test.is_long() { &mut cost.computing } else { &mut cost.other } += test.wall;
-            }
+        let add = |sum: Cost, (_, cost): (_, Cost)| Cost {
+            computing: sum.computing + cost.computing,
+            other: sum.other + cost.other,
+        };
+        mutants.iter().flat_map(|&mutant| self.runs(mutant)).fold(Cost::default(), add)
+    }
+
+    /// Returns the tests that a queued mutant is likely to run against, each with its cost.
+    fn runs(&self, mutant: MutantId) -> Vec<(&'a Measured, Cost)> {
+        let (baseline, plan) = (self.runner.baseline, &self.runner.survey.switched.plan);
+        let Stage::Queued(_, Evidence { suspects, .. }) = self.results.state(mutant).stage else { return Vec::new() };
+        let (computing, other) =
+            (|computing| Cost { computing, ..Cost::default() }, |other| Cost { other, ..Cost::default() });
+        if let Some(test) =
+            suspects.iter().map(|&test| &baseline.tests[test]).min_by_key(|it| it.test.is_built_by_rustdoc())
+        {
+            return vec![(
+                test,
+                computing(COST_OF_A_RUNAWAY + test.wall * TESTS_IN_A_RUNAWAY * u32::from(test.is_long())),
+            )];
         }
-        cost
+        let switch = plan.switch(self.catalog, mutant).unwrap_or(plan.switch_of_copy(self.catalog, mutant));
+        let tests = baseline.reaching(switch).map(|test| &baseline.tests[test]);
+        tests.map(|test| (test, if test.is_long() { computing(test.wall) } else { other(test.wall) })).collect()
     }
 }

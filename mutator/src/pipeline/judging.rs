@@ -125,7 +125,7 @@ impl Judging<'_> {
     }
 
     /// Tests the real text of these mutants, in an exact build where one is needed. The survey build already holds the
-    /// real text of twinned constants, and in a small run that of every mutant.
+    /// real text of twinned constants, and in a small run that of every mutant, but it is never optimised.
     fn clear(&self, queue: &Queue, mut mutants: Vec<MutantId>) -> Result<()> {
         let (survey, catalog) = (self.runner.survey, &self.project.source.catalog);
         // Suspected runaways are slow and seldom survive, so they come last.
@@ -134,14 +134,15 @@ impl Judging<'_> {
         );
         let (plan, is_optimised) = (&survey.switched.plan, self.forecast().pays_to_optimise(&mutants));
         let needs_a_build = is_optimised || mutants.iter().any(|&id| !plan.has_real_text(catalog, id));
-        let stays = |id: &mut MutantId| !needs_a_build || plan.routes[*id] == Route::Twinned;
+        let stays = |id: &mut MutantId| !needs_a_build || !is_optimised && plan.routes[*id] == Route::Twinned;
         queue.work_through(&Vec::from_iter(mutants.extract_if(.., stays)), Place::Exact(survey))?;
         while !mutants.is_empty() && !queue.stop.is_due() {
             let exact = plan.exact(catalog, &mutants);
             let batch = Vec::from_iter(mutants.extract_if(.., |id| exact.routes[*id] != Route::Off));
             let tests = || batch.iter().flat_map(|&id| self.runner.baseline.reaching(plan.switch_of_copy(catalog, id)));
             let has_doctests = tests().any(|test| self.runner.baseline.tests[test].test.is_built_by_rustdoc());
-            let mut directory = self.project.work.exact_dir(is_optimised)?;
+            let optimised_tests = is_optimised.then(|| self.forecast().binaries_that_compute(&batch));
+            let mut directory = self.project.work.exact_dir(optimised_tests.as_ref())?;
             let mut switched = build_switched(catalog, (exact, Wanted { has_doctests }), self.cargo, &mut directory)?;
             let runs_as_a_whole = self.runner.baseline.tests.iter().any(|it| it.test.builds_for_itself());
             ready_for_tests(

@@ -51,7 +51,8 @@ pub struct Evidence {
     pub passes: Passes,
     /// This test has failed, but for the given reason the failure does not count as a kill.
     pub doubt: Option<(TestId, Doubt)>,
-    /// In each of these tests the mutant has exceeded a first, small budget of steps, so it may be a runaway.
+    /// In each of these tests the mutant has exceeded a first, small budget of steps, or has overflowed the stack of
+    /// woven code. So it may be a runaway.
     pub suspects: Vec<TestId>,
 }
 

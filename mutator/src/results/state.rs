@@ -89,10 +89,11 @@ impl State {
             // Woven functions have larger stack frames than the real ones, so only a plain build can confirm an
             // overflow.
             (
-                Queued(Build::Survey | Build::Exact, _),
-                Event::Caught(MutantResult::Killed(_, Failure::StackOverflow)),
+                Queued(Build::Survey | Build::Exact, evidence),
+                Event::Caught(MutantResult::Killed(killer, Failure::StackOverflow)),
             ) => {
-                return self.after(Event::NeedsOwnBuild(Detour::OverflowsInWovenCode));
+                let stage = Queued(Build::Own, Evidence { suspects: vec![killer.test], ..evidence });
+                return Self { stage, detour: Some(Detour::OverflowsInWovenCode), ..self };
             }
             (Queued(build, _), Event::Caught(result)) => Caught(build, result),
             (Queued(build, _), Event::BuildEnded(result)) | (Caught(build, result), Event::Vouched) => {
@@ -174,6 +175,13 @@ mod tests {
             _ => "unplanned".to_owned(),
         };
         stage + &state.detour.map(|why| format!(": {why:?}")).unwrap_or_default()
+    }
+
+    #[test]
+    fn the_test_that_overflowed_is_the_first_suspect_of_the_own_build() {
+        let state = ["survey", "overflow"].map(event).into_iter().fold(State::new(Stage::Unplanned), State::after);
+        let killer = result("overflow").killer().unwrap().test;
+        assert!(matches!(state.stage, Stage::Queued(Build::Own, evidence) if evidence.suspects == [killer]));
     }
 
     #[test]

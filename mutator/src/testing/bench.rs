@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::limits::{budget, limits};
+use super::limits::{budget, in_place_of_steps, limits};
 use super::sandboxed::Sandboxes;
 use super::trial::Trial;
 use crate::baseline::Measured;
@@ -10,7 +10,7 @@ use crate::build::BuildFailure;
 use crate::error::{Error, Result};
 use crate::exec::{Executor, Instructions, Isolation, Patience, PlainBuild, Request, Run};
 use crate::harness::Test;
-use crate::os::{Access, Ending, Limits, Outcome};
+use crate::os::{Access, Ending, Job, Limits, Outcome};
 
 /// A referee, which repeats a test under the user's own runner, gets this long to start, on top of the test's timeout.
 const REFEREE_WALL: Duration = Duration::from_secs(60);
@@ -88,7 +88,9 @@ impl Starter<'_> {
         patience: Patience,
     ) -> Result<Option<Run>> {
         let measured @ Measured { test, wall, .. } = &*trial.measured;
-        let limits = limits(measured, self.survey.options.timeout, patience);
+        let is_a_plain_suspect = trial.is_suspect && matches!(bench, Bench::Plain(_));
+        let timeout = self.survey.options.timeout.or(is_a_plain_suspect.then(|| in_place_of_steps(measured)));
+        let limits = limits(measured, timeout, patience);
         // With one job the user may mean that nothing can run side by side.
         let isolation = if self.survey.options.jobs == 1 { Isolation::Full } else { isolation };
         let run = self.start_test(bench, (trial, test), (limits, patience), access, isolation)?;
@@ -104,7 +106,7 @@ impl Starter<'_> {
     fn start_test(
         &self,
         bench: &mut Bench,
-        (Trial { tests, measured }, test): (&Trial, &Test),
+        (Trial { tests, measured, is_suspect }, test): (&Trial, &Test),
         (limits, patience): (Limits, Patience),
         access: &Access,
         isolation: Isolation,
@@ -122,10 +124,18 @@ impl Starter<'_> {
             tests.len() == 1 && std::ptr::eq(test, &measured.test) && std::ptr::eq(*executor, self.survey);
         let job =
             measured.job.as_ref().and_then(|job| if is_as_measured { Some(job.clone()) } else { executor.job(test) });
-        let Some(job) = &job else { return Ok(None) };
+        let Some(job) = &job.map(|job| if *is_suspect { with_huge_pages(job) } else { job }) else { return Ok(None) };
         let instructions =
             &Instructions { budget: budget(measured, executor.options.timeout, patience), ..instructions.clone() };
         let request = Request { test: Some(tests[0]), job, limits, instructions, access };
         executor.switched_dir.run(request, isolation).map(Some)
     }
+}
+
+/// Asks glibc's allocator for huge pages, unless the user has tuned it. A runaway that fills a vector otherwise spends
+/// most of its time in page faults.
+fn with_huge_pages(job: Job) -> Job {
+    const TUNABLES: &str = "GLIBC_TUNABLES";
+    let is_tuned = job.env.contains_key(TUNABLES) || std::env::var_os(TUNABLES).is_some();
+    if is_tuned { job } else { job.env(TUNABLES, "glibc.malloc.hugetlb=1") }
 }

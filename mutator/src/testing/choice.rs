@@ -9,7 +9,7 @@ use super::health::TestHealth;
 use super::plain_tests::PlainTests;
 use super::ranking::Ranker;
 use super::trial::Trial;
-use crate::baseline::{Baseline, Reliability};
+use crate::baseline::{Baseline, Measured, Reliability};
 use crate::build::{Switched, Target};
 use crate::ids::{MutantId, TestId};
 use crate::mutate::Catalog;
@@ -17,6 +17,11 @@ use crate::results::{Build, Evidence};
 
 /// Before its tests run together, a mutant runs against this many of the likeliest killers that it has yet to pass.
 const LIKELIEST: usize = 3;
+/// Those tests then run twice, so they may take this long, or an eighth of the time of all its tests if that is more.
+const TIME_FOR_THE_LIKELIEST: Duration = Duration::from_millis(20);
+/// A mutant that has passed this many tests, in this much time, is seldom killed by a further one. So the survey leaves
+/// the rest to the exact build, which must run them anyway.
+const ENOUGH_MISSES: (usize, Duration) = (32, Duration::from_millis(200));
 /// Bystanders are tests that do not reach a mutant but run against it anyway. Together they may take this long, or a
 /// quarter of the time of the tests that reach it if that is more.
 const TIME_FOR_BYSTANDERS: Duration = Duration::from_millis(100);
@@ -24,10 +29,10 @@ const TIME_FOR_BYSTANDERS: Duration = Duration::from_millis(100);
 const MOST_ENTERING: usize = 3;
 /// Long tests are left to the exact build only if the survey would spend longer in them than both this duration and its
 /// own compile time.
-const TIME_WORTH_OPTIMISING: Duration = Duration::from_secs(10);
+const TIME_WORTH_OPTIMISING: Duration = Duration::from_secs(2);
 /// When long tests are left to the exact build, a mutant gets this much time for them in the survey. That is about what
-/// it takes to compile its copy a few times.
-const TIME_FOR_LONG_TESTS: Duration = Duration::from_millis(100);
+/// it takes to compile its copy and to start its tests there.
+const TIME_FOR_LONG_TESTS: Duration = Duration::from_millis(60);
 /// About one mutant in this many passes the short tests.
 const ONE_SURVIVES_IN: u32 = 4;
 /// At most this many tests share a process, because a longer list of names might not fit on a command line.
@@ -72,23 +77,31 @@ impl<'a> Chooser<'a> {
             catalog.mutants.indices().filter(|_| has_long_tests).filter_map(|id| survey.plan.switch(catalog, id));
         let reaching = switches.flat_map(|switch| baseline.reaching(switch)).map(|test| &baseline.tests[test]);
         let in_long_tests = reaching.filter(|it| it.is_long()).map(|it| it.wall).sum::<Duration>() / ONE_SURVIVES_IN;
-        let leaves_long_tests = !preferences.is_exhaustive
-            && in_long_tests / jobs as u32 > TIME_WORTH_OPTIMISING.max(survey.time_to_compile(jobs));
+        let leaves_long_tests = in_long_tests / jobs as u32 > TIME_WORTH_OPTIMISING.max(survey.time_to_compile(jobs));
         let (ranking, health) = (Ranker::new(catalog, baseline), TestHealth::new(baseline));
         Self { preferences, ranking, health, catalog, survey, baseline, jobs, binaries, leaves_long_tests }
     }
 
-    /// Returns the trials for the survey build, one for each test. If it saves time, most long tests are left to the
-    /// exact build.
-    pub fn trials_to_survey(&self, needed: &[TestId]) -> Vec<Trial<'a>> {
-        let mut in_long_tests = Duration::ZERO;
-        let is_now = |&&test: &&TestId| {
+    /// Returns the trials for the survey build, one for each test. If the exact build `comes_next`, it is left the tests
+    /// that it runs sooner: most long tests, and those that follow `ENOUGH_MISSES`.
+    pub fn trials_to_survey(&self, needed: &[TestId], comes_next: bool) -> Vec<Trial<'a>> {
+        let may_leave = comes_next && !self.preferences.is_exhaustive;
+        let (mut trials, mut in_all, mut in_long_tests) = (Vec::new(), Duration::ZERO, Duration::ZERO);
+        for &test in needed {
             let measured = &self.baseline.tests[test];
-            let may_be_left = self.leaves_long_tests && measured.is_long();
-            in_long_tests += if may_be_left { measured.wall } else { Duration::ZERO };
-            !may_be_left || in_long_tests <= TIME_FOR_LONG_TESTS
-        };
-        needed.iter().filter(is_now).map(|&test| Trial::alone(self.baseline, test)).collect()
+            if may_leave && trials.len() >= ENOUGH_MISSES.0 && in_all >= ENOUGH_MISSES.1 {
+                break;
+            }
+            if may_leave && self.leaves_long_tests && measured.is_long() {
+                in_long_tests += measured.wall;
+                if in_long_tests > TIME_FOR_LONG_TESTS {
+                    continue;
+                }
+            }
+            in_all += measured.wall;
+            trials.push(Trial::alone(self.baseline, test));
+        }
+        trials
     }
 
     /// Returns the tests that the mutant must pass in this build, likeliest killer first.
@@ -97,7 +110,9 @@ impl<'a> Chooser<'a> {
         let entry = plan.switch_of_copy(self.catalog, mutant);
         let reaching = self.baseline.reaching(plan.switch(self.catalog, mutant).unwrap_or(entry));
         if build < Build::Own {
-            return self.ranked(mutant, reaching.filter(|&test| tests[test].job.is_some()).collect());
+            let skips_doctests = plan.misses_doctests(self.catalog, mutant);
+            let can_run = |it: &Measured| it.job.is_some() && !(skips_doctests && it.test.is_built_by_rustdoc());
+            return self.ranked(mutant, reaching.filter(|&test| can_run(&tests[test])).collect());
         }
         let (reaching, body): (HashSet<_>, _) = (reaching.collect(), self.catalog.probes[entry].body);
         let is_probed = plan.is_probed(body) || plan.expands_alike(self.catalog, mutant);
@@ -125,14 +140,18 @@ impl<'a> Chooser<'a> {
             // Doctests are not tried early, because running the first one rebuilds all of them.
             false => self.worth_running_twice(untried.filter(|&test| !tests[test].test.is_built_by_rustdoc()), needed),
         };
-        let alone = [so_far.suspects.clone(), likeliest].concat();
-        let mut trials = alone.iter().map(|&test| Trial::alone(baseline, test)).collect_vec();
+        // A doctest is never optimised, so a runaway is first sought in the other tests.
+        let suspects = so_far.suspects.iter().copied().filter(|&test| !tests[test].test.is_built_by_rustdoc());
+        let alone = suspects.chain(likeliest).collect_vec();
+        let trial =
+            |test: &TestId| Trial { is_suspect: so_far.suspects.contains(test), ..Trial::alone(baseline, *test) };
+        let mut trials = alone.iter().map(trial).collect_vec();
         // Tests share a process only if they have the same sandbox, so that none gets more than it needs.
         let (mut groups, mut others) = (BTreeMap::<_, Vec<Vec<TestId>>>::new(), Vec::new());
         for test in needed.iter().copied().chain(self.bystanders(mutant, needed)) {
             let can_join = tests[test].job.is_some() && self.health.of(test).reliability > Reliability::Flaky;
             let Some(binary) = tests[test].test.shared_binary().filter(|_| can_join) else {
-                others.push(Trial::alone(baseline, test));
+                others.push(trial(&test));
                 continue;
             };
             let groups = groups.entry(binary).or_default();
@@ -144,22 +163,21 @@ impl<'a> Chooser<'a> {
                 None => groups.push(vec![test]),
             }
         }
-        let rest = groups.into_values().flatten().map(|group| Trial::together(baseline, group)).chain(others);
+        let is_all_passed = |trial: &Trial| trial.tests.iter().all(|test| passed.contains(test));
+        let groups = groups.into_values().flatten().map(|group| Trial::together(baseline, group));
+        let groups = groups.sorted_by_cached_key(|trial| (is_all_passed(trial), trial.measured.wall));
+        let rest = groups.chain(others.into_iter().sorted_by_key(|it| (!it.is_suspect, is_all_passed(it))));
         let alone = HashSet::<_>::from_iter(alone);
         trials.extend(rest.filter(|trial| !trial.is_one_test() || !alone.contains(&trial.tests[0])));
         trials
     }
 
-    /// Returns up to `LIKELIEST` of these tests. The list ends with the first test that takes the total time past a
-    /// third of the time of all `needed` tests, or past `TIME_FOR_LONG_TESTS` if that is more.
+    /// Returns up to `LIKELIEST` of these tests, as far as they fit in `TIME_FOR_THE_LIKELIEST`.
     fn worth_running_twice(&self, likeliest: impl Iterator<Item = TestId>, needed: &[TestId]) -> Vec<TestId> {
         let wall = |test: TestId| self.baseline.tests[test].wall;
-        let (most, mut spent) = (needed.iter().copied().map(wall).sum::<Duration>() / 3, Duration::ZERO);
-        let is_within_the_time = |&test: &TestId| {
-            spent += wall(test);
-            spent <= most.max(TIME_FOR_LONG_TESTS)
-        };
-        likeliest.take(LIKELIEST).take_while_inclusive(is_within_the_time).collect()
+        let mut left = TIME_FOR_THE_LIKELIEST.max(needed.iter().copied().map(wall).sum::<Duration>() / 8);
+        let fits = |&test: &TestId| left.checked_sub(wall(test)).inspect(|&rest| left = rest).is_some();
+        likeliest.take(LIKELIEST).filter(fits).collect()
     }
 
     /// Returns quick tests that do not reach the mutant but could still fail because of it. Tests that enter its

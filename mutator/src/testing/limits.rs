@@ -37,6 +37,12 @@ pub fn limits(test: &Measured, timeout: Option<Duration>, patience: Patience) ->
     }
 }
 
+/// Returns the timeout for a suspected runaway in a plain build, which counts no steps. It follows the limit on steps:
+/// `STEP_FACTOR` times the original, and twice `CPU_FLOOR` to allow for a busy machine.
+pub fn in_place_of_steps(test: &Measured) -> Duration {
+    (CPU_FLOOR * 2 + test.wall * STEP_FACTOR as u32).min(limits(test, None, Patience::Full).wall)
+}
+
 pub fn budget(test: &Measured, timeout: Option<Duration>, patience: Patience) -> Option<Budget> {
     static CORES: LazyLock<u32> =
         LazyLock::new(|| std::thread::available_parallelism().map_or(1, |it| it.get() as u32));
@@ -73,6 +79,8 @@ mod tests {
         assert!(first.wall > test.wall && first.memory > test.memory && first.output > test.printed);
         assert!(allowed.cpu > test.wall && allowed.suspect_after > test.steps);
         assert!(limits(&test, None, Patience::Full).wall > first.wall);
+
+        assert!(in_place_of_steps(&test) > test.wall);
 
         let timeout = Some(Duration::from_secs(3));
         assert_eq!(Some(limits(&test, timeout, Patience::Short).wall), timeout);

@@ -28,6 +28,8 @@ impl<'a> PlainTests<'a> {
         for mutant in results.matching(|state| state.awaits(Build::Survey) || state.awaits(Build::Exact)) {
             if self.concern_every_mutant || self.has_unsettled_doctests && self.may_change_what_compiles(mutant) {
                 results.apply(mutant, Event::CannotBeClearedSooner(Detour::TestNeedsAPlainBuild))?;
+            } else if self.plan.misses_doctests(self.catalog, mutant) {
+                results.apply(mutant, Event::CannotBeClearedSooner(Detour::UsedWhereNoSwitchReaches))?;
             } else if self.plan.routes[mutant] != Route::Twinned && !self.plan.can_be_exact(self.catalog, mutant) {
                 results.apply(mutant, Event::CannotBeClearedSooner(Detour::CannotBeCopied))?;
             }
@@ -48,6 +50,7 @@ impl<'a> PlainTests<'a> {
             matches!(kind, ItemKind::Function { is_const: true, .. } | ItemKind::Function { is_async: true, .. })
         };
         self.catalog.has_generic_constants
+            || self.plan.misses_doctests(self.catalog, mutant)
             || match self.plan.routes[mutant] {
                 Route::Twinned => self.plan.twins[&id].items.keys().any(is_seen_outside),
                 _ => {

@@ -1,7 +1,7 @@
 //! The one queue of jobs that feeds the workers. A job tests one mutant, or vouches for earlier kills.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::bench::Bench;
 use super::runner::MutantRunner;
@@ -13,6 +13,8 @@ use crate::results::{Build, Stage};
 
 /// Up to this many blocked mutants may wait for their timeout, in addition to the mutants that are running.
 const MOST_BLOCKED: usize = 30;
+/// If a full build takes less than this, a further build directory pays even for one mutant.
+const QUICK_BUILD: Duration = Duration::from_secs(5);
 
 /// The build in which mutants are tested.
 #[derive(Clone, Copy)]
@@ -39,7 +41,10 @@ impl Queue<'_, '_> {
         let jobs = survey.options.jobs;
         let count = match place {
             // A build keeps about two cores busy, and each directory starts with a full build of its own.
-            Place::OwnBuilds => jobs.div_ceil(2).max(jobs.min(2)).min(mutants.len().div_ceil(4)),
+            Place::OwnBuilds => {
+                let in_each = if survey.switched.time_to_compile(jobs) < QUICK_BUILD { 1 } else { 4 };
+                jobs.div_ceil(2).max(jobs.min(2)).min(mutants.len().div_ceil(in_each))
+            }
             // With a single job, nothing runs beside a blocked mutant.
             _ => mutants.len().min(if jobs == 1 { 1 } else { jobs + MOST_BLOCKED }),
         };

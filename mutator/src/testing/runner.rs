@@ -64,7 +64,8 @@ impl<'a> MutantRunner<'a> {
 
     pub(super) fn test_in_the_survey(&self, mutant: MutantId) -> Result<()> {
         let needed = self.chooser.needed_tests(mutant, Build::Survey);
-        let (found, copy) = self.survey_with(mutant, self.chooser.trials_to_survey(&needed), None)?;
+        let trials = self.chooser.trials_to_survey(&needed, self.results.state(mutant).cleared_in == Build::Exact);
+        let (found, copy) = self.survey_with(mutant, trials, None)?;
         // A slow mutant is left queued, because an optimised exact build may be worth making for it.
         let is_quick = found.suspects.is_empty() && !needed.iter().any(|&test| self.baseline.tests[test].is_long());
         self.record(mutant, (Build::Survey, copy), &needed, found)?;
@@ -134,8 +135,9 @@ impl<'a> MutantRunner<'a> {
         if needed.is_empty() && self.have_survived {
             return self.record(mutant, (Build::Own, None), &needed, Findings::default());
         }
-        let likeliest = needed.first().and_then(|&test| self.baseline.tests[test].test.shared_binary());
-        let may_be_killed_at_once = !is_exhaustive && !ignores_reach && so_far.passes.is_empty();
+        let likeliest = so_far.suspects.first().or(needed.first().filter(|_| so_far.passes.is_empty()));
+        let likeliest = likeliest.and_then(|&test| self.baseline.tests[test].test.shared_binary());
+        let may_be_killed_at_once = !is_exhaustive && !ignores_reach;
         let mut only = likeliest.filter(|_| may_be_killed_at_once && plain.can_build_one_binary());
         loop {
             if let Some(result) = self.build(plain, Diff { only, ..self.diff(mutant) })? {
@@ -210,10 +212,15 @@ impl<'a> MutantRunner<'a> {
             deferred,
             earlier,
         };
-        let mut original = Bench::Woven(self.survey, Instructions::default());
-        sequence.run(trials, &mut |trial, side, isolation, patience| match side {
-            Side::Mutant => self.starter.run(bench, trial, isolation, patience),
-            Side::Original => self.starter.run(&mut original, trial, isolation, patience),
+        sequence.run(trials, &mut |trial, side, isolation, patience| {
+            // A single test that fails with no mutant on is demoted, which only the user's profile may decide. A group
+            // is merely split up, so it may run in a faster build.
+            let build = match (side, &mut *bench) {
+                (Side::Mutant, bench) => return self.starter.run(bench, trial, isolation, patience),
+                (Side::Original, Bench::Woven(build, _)) if !trial.is_one_test() => *build,
+                (Side::Original, _) => self.survey,
+            };
+            self.starter.run(&mut Bench::Woven(build, Instructions::default()), trial, isolation, patience)
         })
     }
 

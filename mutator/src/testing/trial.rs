@@ -11,11 +11,13 @@ pub struct Trial<'a> {
     pub tests: Vec<TestId>,
     /// This describes the tests as a single test, with the sum of their costs.
     pub measured: Cow<'a, Measured>,
+    /// A woven build has found that the mutant may be a runaway in this test.
+    pub is_suspect: bool,
 }
 
 impl<'a> Trial<'a> {
     pub fn alone(baseline: &'a Baseline, test: TestId) -> Self {
-        Self { tests: vec![test], measured: Cow::Borrowed(&baseline.tests[test]) }
+        Self { tests: vec![test], measured: Cow::Borrowed(&baseline.tests[test]), is_suspect: false }
     }
 
     /// Returns a trial that runs these tests in one process. The tests must all belong to one binary.
@@ -24,6 +26,7 @@ impl<'a> Trial<'a> {
         let binary = members[0].test.shared_binary().filter(|_| members.len() > 1);
         Self {
             tests,
+            is_suspect: false,
             measured: binary.map_or(Cow::Borrowed(members[0]), |it| Cow::Owned(Measured::together(it, &members))),
         }
     }
@@ -31,7 +34,7 @@ impl<'a> Trial<'a> {
     /// Removes these tests from the trial. Returns `None` if no test is left.
     pub fn without(mut self, baseline: &'a Baseline, tests: &[TestId]) -> Option<Self> {
         self.tests.retain(|test| !tests.contains(test));
-        (!self.tests.is_empty()).then(|| Self::together(baseline, self.tests))
+        (!self.tests.is_empty()).then(|| Self { is_suspect: self.is_suspect, ..Self::together(baseline, self.tests) })
     }
 
     pub fn is_one_test(&self) -> bool {

@@ -54,7 +54,7 @@ impl Plan {
     }
 
     /// Plans an exact build for as many of these mutants as fit in one build, which is at least one. That build has a
-    /// copy for each mutant, and counts steps but has no probes.
+    /// copy or a twin for each mutant, and counts steps but has no probes.
     pub fn exact(&self, catalog: &Catalog, mutants: &[MutantId]) -> Self {
         let mut plan = Self {
             routes: Routes::new(catalog.mutants.len()),
@@ -65,9 +65,16 @@ impl Plan {
             ..self.clone()
         };
         for id in that_fit(catalog, mutants.iter().copied(), MOST_BYTES_IN_A_FUNCTION) {
-            plan.routes.change(id, Route::Copied, self.routes.detour(id).or(Some(Detour::SwitchIsInexact)));
-            plan.depths[catalog.body_of(&catalog.mutants[id])] = Depth::Counted;
+            let body = catalog.body_of(&catalog.mutants[id]);
+            if self.routes[id] == Route::Twinned {
+                plan.routes.change(id, Route::Twinned, self.routes.detour(id));
+                plan.refused_twins.remove(&body);
+            } else {
+                plan.routes.change(id, Route::Copied, self.routes.detour(id).or(Some(Detour::SwitchIsInexact)));
+                plan.depths[body] = Depth::Counted;
+            }
         }
+        plan.choose_twins(catalog);
         plan
     }
 }

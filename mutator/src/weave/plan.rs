@@ -51,6 +51,14 @@ pub struct Twins {
     /// The names of the items that get a twin.
     pub names: BTreeSet<String>,
     pub items: BTreeMap<ItemId, Treatment>,
+    /// A doctest may name one of the items that get a twin.
+    pub(super) misses_doctests: bool,
+}
+
+impl Twins {
+    pub(super) fn twinned_items(&self) -> impl Iterator<Item = ItemId> {
+        self.items.iter().filter(|(_, treatment)| **treatment == Treatment::Twin).map(|(&item, _)| item)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

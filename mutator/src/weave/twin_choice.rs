@@ -6,7 +6,7 @@ use super::blame::Place;
 use super::plan::{Plan, Treatment, Twins};
 use super::routes::{Detour, Route};
 use super::splice::{Owner, WovenFiles};
-use crate::ids::{BodyId, FileId, ItemId};
+use crate::ids::{BodyId, FileId, ItemId, MutantId};
 use crate::mutate::{Catalog, Item, ItemKind, Mention};
 
 /// The most bytes of source that may be copied for one mutant. More would take about as long to compile as a build of
@@ -22,7 +22,7 @@ impl Plan {
         let (mut twins, mut routes) = (BTreeMap::new(), Vec::new());
         for (id, mutant) in catalog.mutants.iter_enumerated() {
             let body = catalog.body_of(mutant);
-            if matches!(self.routes[id], Route::Rebuild | Route::Twinned) && !self.is_probed(body) {
+            if matches!(self.routes[id], Route::Rebuild | Route::Twinned) && !self.has_switches(body) {
                 let found = twins.entry(body).or_insert_with(|| search.twins_of(body));
                 let is_renamed = |twins: &Twins| twins.names.iter().any(|it| mutant.edit.replacement.contains(it));
                 let fits = found.as_ref().is_some_and(|twins| !is_renamed(twins));
@@ -61,11 +61,25 @@ impl Plan {
         self.withdraw_twins(catalog, |item| missed.contains(&item));
     }
 
+    /// Marks the twins of each item for which `is_in_a_doctest` returns true. A doctest is not woven, so it would see
+    /// the original beside code that uses a twin.
+    pub fn mark_twins_in_doctests(&mut self, is_in_a_doctest: impl Fn(ItemId) -> bool) {
+        for twins in self.twins.values_mut() {
+            let misses_doctests = twins.twinned_items().any(&is_in_a_doctest);
+            twins.misses_doctests = misses_doctests;
+        }
+    }
+
+    /// Returns whether the mutant is twinned, and a doctest may use its constant. Other tests can then kill it in a
+    /// woven build, but only its own build can run the doctests.
+    pub fn misses_doctests(&self, catalog: &Catalog, mutant: MutantId) -> bool {
+        let twins = self.twins.get(&catalog.body_of(&catalog.mutants[mutant]));
+        self.routes[mutant] == Route::Twinned && twins.is_some_and(|twins| twins.misses_doctests)
+    }
+
     /// Moves to a plain build each mutant that needs a twin of an item for which `is_used_elsewhere` returns true.
     pub fn withdraw_twins(&mut self, catalog: &Catalog, is_used_elsewhere: impl Fn(ItemId) -> bool) {
-        let is_missed =
-            |(&item, &treatment): (&ItemId, &Treatment)| treatment == Treatment::Twin && is_used_elsewhere(item);
-        self.twins.retain(|_, twins| !twins.items.iter().any(is_missed));
+        self.twins.retain(|_, twins| !twins.twinned_items().any(&is_used_elsewhere));
         for (id, mutant) in catalog.mutants.iter_enumerated() {
             if self.routes[id] == Route::Twinned && !self.twins.contains_key(&catalog.body_of(mutant)) {
                 self.routes.change(id, Route::Rebuild, Detour::UsedWhereNoSwitchReaches);
@@ -114,12 +128,12 @@ impl Search<'_> {
     /// Decides how to weave an item that has to change at this offset. Returns `None` if there is no way.
     fn treatment(&self, item: &Item, offset: usize) -> Option<Treatment> {
         let body = self.functions.get(&(item.file, item.name.start)).copied();
-        let is_probed = body.is_some_and(|body| self.plan.is_probed(body));
+        let has_switches = body.is_some_and(|body| self.plan.has_switches(body));
         match &item.kind {
             ItemKind::Import => Some(Treatment::Import),
             _ if body.is_some_and(|body| !self.plan.is_marked(body)) => None,
-            _ if item.is_evaluable() && !is_probed => item.can_have_a_twin.then_some(Treatment::Twin),
-            ItemKind::Function { inside, can_be_copied: true, .. } if is_probed || body.is_none() => {
+            _ if item.is_evaluable() && !has_switches => item.can_have_a_twin.then_some(Treatment::Twin),
+            ItemKind::Function { inside, can_be_copied: true, .. } if has_switches || body.is_none() => {
                 inside.contains(&offset).then_some(Treatment::Copy(body))
             }
             _ => None,

@@ -55,6 +55,20 @@ fn a_use_that_no_switch_can_reach_brings_a_plain_build() {
 }
 
 #[test]
+fn a_constant_that_a_doctest_names_needs_a_plain_build_only_to_pass_the_doctests() {
+    let source = "
+pub const CHECKED: u32 = 3 * 2; // killed: replace * with +
+pub const COMPARED: u32 = 4 * 2; // survived: replace * with +
+/// ```
+/// assert_eq!(subject::both(), [subject::CHECKED, subject::COMPARED]);
+/// ```
+pub fn both() -> [u32; 2] { [CHECKED, COMPARED] }
+#[test] fn t() { assert_eq!(both()[0], 6); }";
+    let outcome = Project::library(source).run(&[PEER, "--re=with \\+"]);
+    assert_eq!((rebuilt(outcome.holds_marks()), &outcome.mutant(":3:")["rebuilt"]), (1, &true.into()));
+}
+
+#[test]
 fn a_loop_that_has_lost_its_step_is_unviable_only_where_the_compiler_enters_it() {
     let source = "
 const fn sum(most: u32) -> u32 {

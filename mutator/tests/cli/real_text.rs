@@ -180,5 +180,8 @@ fn runaways_are_confirmed_in_an_optimised_build_that_keeps_the_checks_and_leaves
     let outcome = project.run(&["--lib", "--re=delete !"]);
     let late = outcome.holds_marks().mutant("! in late");
     assert!(text(late, "reason").ends_with("attempt to add with overflow") && late["rebuilt"] != true, "{late}");
-    assert!(has_built(&project, "exact-optimised"));
+    assert_eq!(project.read("target/mutator-work/exact-optimised/optimised-tests"), "subject subject\n");
+    let units = std::fs::read_dir(project.root.join("target/mutator-work/exact-optimised/units")).unwrap();
+    let mut units = units.map(|unit| std::fs::read_to_string(unit.unwrap().path()).unwrap());
+    assert!(units.any(|unit| unit.contains("\"--test\"") && unit.contains("-Copt-level=1")));
 }

@@ -180,6 +180,23 @@ fn t() {
 }
 
 #[test]
+fn the_tests_that_the_survey_leaves_out_can_still_kill_and_explain() {
+    let source =
+        "pub fn same(n: u8) -> u8 { n | 2 }\npub fn late(n: u8) -> u8 { n | 1 }\npub fn killed(n: u8) -> u8 { n | 1 }
+        #[cfg(test)] fn after(millis: u64, n: u8) -> u8 {
+            std::thread::sleep(std::time::Duration::from_millis(millis));
+            (same(n), late(n), killed(n)).2
+        }
+        #[test] fn slowest() { assert_eq!(after(150, 1), 1) }\n";
+    let others: String = (0..36).map(|n| format!("#[test] fn t{n}() {{ after(6, 0); }}\n")).collect();
+    let outcome = Project::library(&format!("{source}{others}")).run(&[PEER, "--lib", "--re=with \\^"]);
+    let [same, late] = ["same", "late"].map(|name| &outcome.mutant(&format!("in {name}"))["survival"]);
+    assert!(text(same, "says").contains("37 times"), "{same}");
+    assert_eq!((text(late, "kind"), &late["judges"]), ("unnoticed", &serde_json::json!(["slowest (subject)"])));
+    assert_eq!(outcome.mutant("in killed")["killed_by"], "slowest (subject)");
+}
+
+#[test]
 fn explaining_prefers_a_short_test_and_ends_a_long_one_once_its_log_is_full() {
     let source = r#"
 pub fn shared(n: u32) -> u32 { n + 2 }

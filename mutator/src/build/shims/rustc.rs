@@ -38,7 +38,9 @@ pub fn run(directory: &Utf8Path, args: &[String]) -> io::Result<ExitCode> {
         return Err(replace_with(command(&compiler).args(args)));
     }
     let mut args = Tuning::of_this_process().apply(args, directory);
-    if layout::is_optimised(directory) && !unit.is_optimised() && !unit.runs_in_the_compiler() {
+    let package = std::env::var("CARGO_PKG_NAME").unwrap_or_default();
+    let gains = || !unit.is_test() || layout::is_an_optimised_test(directory, (&package, unit.crate_name()));
+    if layout::is_optimised(directory) && !unit.is_optimised() && !unit.runs_in_the_compiler() && gains() {
         // Optimisation turns off debug assertions, and with them overflow checks, so turn them back on. The flag comes
         // first, so that a later flag of the user's overrides it.
         args = [vec!["-Cdebug-assertions=on".to_owned()], args, vec!["-Copt-level=1".to_owned()]].concat();
