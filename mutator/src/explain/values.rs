@@ -167,11 +167,13 @@ impl<'a> Originals<'a> {
         })
     }
 
-    /// Runs the test against the mutant, and returns what the observer saw.
+    /// Runs the test against the mutant, and returns what the observer saw if the test passed.
     fn watch(&self, mutant: MutantId, test: TestId, observer: ProbeId) -> Result<Option<Seen>> {
         let (site, version) = (self.plan.switch(self.catalog, mutant), Version::Mutant(mutant));
         let instructions = Instructions { site, version, watched: vec![observer], ..Instructions::default() };
-        Ok(self.runner.rerun(test, &instructions)?.and_then(|mut run| run.trace.seen.pop()))
+        let run = self.runner.rerun(test, &instructions)?;
+        let run = run.filter(|run| self.runner.baseline.tests[test].test.passes(&run.outcome));
+        Ok(run.and_then(|mut run| run.trace.seen.pop()))
     }
 
     fn likeness(&self, mutant: MutantId, site: &Seen, original: &Seen, mutated: &Seen) -> Likeness {

@@ -10,7 +10,7 @@ use crate::build::BuildFailure;
 use crate::error::{Error, Result};
 use crate::exec::{Executor, Instructions, Isolation, Patience, PlainBuild, Request, Run};
 use crate::harness::Test;
-use crate::os::{Access, Ending, Job, Limits, Outcome};
+use crate::os::{Access, Ending, Job, Limit, Limits, Outcome};
 
 /// A referee, which repeats a test under the user's own runner, gets this long to start, on top of the test's timeout.
 const REFEREE_WALL: Duration = Duration::from_secs(60);
@@ -124,10 +124,18 @@ impl Starter<'_> {
             tests.len() == 1 && std::ptr::eq(test, &measured.test) && std::ptr::eq(*executor, self.survey);
         let job =
             measured.job.as_ref().and_then(|job| if is_as_measured { Some(job.clone()) } else { executor.job(test) });
-        let Some(job) = &job.map(|job| if *is_suspect { with_huge_pages(job) } else { job }) else { return Ok(None) };
+        let Some(job) = &job else { return Ok(None) };
         let instructions =
             &Instructions { budget: budget(measured, executor.options.timeout, patience), ..instructions.clone() };
         let request = Request { test: Some(tests[0]), job, limits, instructions, access };
+        if *is_suspect {
+            let run =
+                executor.switched_dir.run(Request { job: &with_huge_pages(job.clone()), ..request }, isolation)?;
+            // Huge pages make a sparse table take more memory, so only a run without them can exceed that limit.
+            if run.outcome.ending != Ending::Stopped(Limit::Memory) {
+                return Ok(Some(run));
+            }
+        }
         executor.switched_dir.run(request, isolation).map(Some)
     }
 }

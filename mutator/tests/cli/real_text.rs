@@ -132,6 +132,19 @@ fn for_a_child() { finish(std::process::Command::new(\"sleep\").arg(\"0.3\").spa
 }
 
 #[test]
+fn a_slow_mutant_that_touches_a_sparse_table_is_no_runaway() {
+    let source = "pub fn is_cached() -> bool { true } // survived: with false
+#[test] fn t() {
+    let mut table = vec![0u8; 3 << 29];
+    table.iter_mut().step_by(1 << 21).for_each(|cell| *cell = 1);
+    for _ in 0..if is_cached() { 1 } else { 1_000_000 } { std::hint::black_box(is_cached()); }
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    std::hint::black_box(table);
+}";
+    Project::library(source).run(&["--lib", "--operators=body"]).holds_marks();
+}
+
+#[test]
 fn the_compiler_finds_a_use_of_a_constant_that_no_text_names() {
     let pastes = r#"#[proc_macro]
 pub fn upper(name: proc_macro::TokenStream) -> proc_macro::TokenStream { name.to_string().to_uppercase().parse().unwrap() }"#;
