@@ -24,8 +24,8 @@ const TICK: Duration = Duration::from_millis(50);
 const TICKS_OF_THE_ORIGINAL: i64 = 4;
 const TICKS_OF_A_MUTANT: i64 = 12;
 const STEPS_FOR_AN_INPUT: u64 = 100_000;
-/// A value's `Debug` text can take far longer to write than the value took to make, as that of a regular expression does.
-/// So most inputs compare only its start, and one in `INPUTS_FOR_A_LONG_STATE` compares more.
+/// A value's `Debug` text can take far longer to write than the value took to make, as that of a regular expression
+/// does. So most inputs compare only its start, and one in `INPUTS_FOR_A_LONG_STATE` compares more.
 const SHORT_STATE: usize = 400;
 const LONG_STATE: usize = 16_000;
 const INPUTS_FOR_A_LONG_STATE: u64 = 32;

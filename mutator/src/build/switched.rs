@@ -248,7 +248,7 @@ impl Builder<'_> {
         loop {
             plan.choose_twins(catalog);
             plan.mark_twins_in_doctests(|item| {
-                self.cargo.options.doctests && catalog.outline.items[item].is_public && in_docs.may_name(catalog, item)
+                catalog.outline.items[item].is_public && in_docs.may_name(catalog, item)
             });
             let (woven, attempt) = self.attempt(&plan)?;
             match attempt {

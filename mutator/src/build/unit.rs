@@ -78,8 +78,8 @@ impl Unit {
         Self { args, ..self.clone() }
     }
 
-    /// Turns the call that compiles a test binary into one that leaves out its `#[test]` functions, which are often most
-    /// of its code. The rest is still compiled with `cfg(test)`.
+    /// Turns the call that compiles a test binary into one that leaves out its `#[test]` functions, which are often
+    /// most of its code. The rest is still compiled with `cfg(test)`.
     pub fn without_test_functions(&self) -> Self {
         if !self.args.iter().any(|arg| arg == "--test") {
             return self.clone();
@@ -193,4 +193,12 @@ impl Unit {
 pub fn size_and_time(path: impl AsRef<Path>) -> Option<(u64, SystemTime)> {
     let file = fs::metadata(path).ok()?;
     Some((file.len(), file.modified().ok()?))
+}
+
+#[test]
+fn without_its_test_functions_a_program_is_a_library_that_keeps_cfg_test() {
+    let env = [("CARGO_BIN_NAME".to_owned(), "it".to_owned())].into();
+    let tests = Unit { args: vec!["main.rs".into(), "--test".into()], env, ..Unit::default() };
+    assert_eq!(tests.without_test_functions().args, ["main.rs", "--crate-type=lib", "--cfg", "test"]);
+    assert_eq!(tests.without_tests().without_test_functions().args, ["main.rs", "--crate-type=bin"]);
 }

@@ -77,18 +77,17 @@ impl<'a> Forecast<'a> {
     fn runs(&self, mutant: MutantId) -> Vec<(&'a Measured, Cost)> {
         let (baseline, plan) = (self.runner.baseline, &self.runner.survey.switched.plan);
         let Stage::Queued(_, Evidence { suspects, .. }) = self.results.state(mutant).stage else { return Vec::new() };
-        let (computing, other) =
-            (|computing| Cost { computing, ..Cost::default() }, |other| Cost { other, ..Cost::default() });
-        if let Some(test) =
-            suspects.iter().map(|&test| &baseline.tests[test]).min_by_key(|it| it.test.is_built_by_rustdoc())
-        {
-            return vec![(
-                test,
-                computing(COST_OF_A_RUNAWAY + test.wall * TESTS_IN_A_RUNAWAY * u32::from(test.is_long())),
-            )];
+        let suspects = suspects.iter().map(|&test| &baseline.tests[test]);
+        if let Some(test) = suspects.min_by_key(|it| it.test.is_built_by_rustdoc()) {
+            let computing = COST_OF_A_RUNAWAY + test.wall * TESTS_IN_A_RUNAWAY * u32::from(test.is_long());
+            return vec![(test, Cost { computing, other: Duration::ZERO })];
         }
+        let cost = |test: &Measured| match test.is_long() {
+            true => Cost { computing: test.wall, other: Duration::ZERO },
+            false => Cost { computing: Duration::ZERO, other: test.wall },
+        };
         let switch = plan.switch(self.catalog, mutant).unwrap_or(plan.switch_of_copy(self.catalog, mutant));
         let tests = baseline.reaching(switch).map(|test| &baseline.tests[test]);
-        tests.map(|test| (test, if test.is_long() { computing(test.wall) } else { other(test.wall) })).collect()
+        tests.map(|test| (test, cost(test))).collect()
     }
 }

@@ -82,8 +82,8 @@ impl<'a> Chooser<'a> {
         Self { preferences, ranking, health, catalog, survey, baseline, jobs, binaries, leaves_long_tests }
     }
 
-    /// Returns the trials for the survey build, one for each test. If the exact build `comes_next`, it is left the tests
-    /// that it runs sooner: most long tests, and those that follow `ENOUGH_MISSES`.
+    /// Returns the trials for the survey build, one for each test. If the exact build `comes_next`, it is left the
+    /// tests that it runs sooner: most long tests, and those that follow `ENOUGH_MISSES`.
     pub fn trials_to_survey(&self, needed: &[TestId], comes_next: bool) -> Vec<Trial<'a>> {
         let may_leave = comes_next && !self.preferences.is_exhaustive;
         let (mut trials, mut in_all, mut in_long_tests) = (Vec::new(), Duration::ZERO, Duration::ZERO);
@@ -111,7 +111,8 @@ impl<'a> Chooser<'a> {
         let reaching = self.baseline.reaching(plan.switch(self.catalog, mutant).unwrap_or(entry));
         if build < Build::Own {
             let skips_doctests = plan.misses_doctests(self.catalog, mutant);
-            let can_run = |it: &Measured| it.job.is_some() && !(skips_doctests && it.test.is_built_by_rustdoc());
+            let may_be_a_doctest = |it: &Measured| it.test.is_built_by_rustdoc() || it.test.builds_for_itself();
+            let can_run = |it: &Measured| it.job.is_some() && !(skips_doctests && may_be_a_doctest(it));
             return self.ranked(mutant, reaching.filter(|&test| can_run(&tests[test])).collect());
         }
         let (reaching, body): (HashSet<_>, _) = (reaching.collect(), self.catalog.probes[entry].body);

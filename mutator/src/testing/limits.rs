@@ -80,10 +80,18 @@ mod tests {
         assert!(allowed.cpu > test.wall && allowed.suspect_after > test.steps);
         assert!(limits(&test, None, Patience::Full).wall > first.wall);
 
-        assert!(in_place_of_steps(&test) > test.wall);
-
         let timeout = Some(Duration::from_secs(3));
         assert_eq!(Some(limits(&test, timeout, Patience::Short).wall), timeout);
         assert!(budget(&test, timeout, Patience::Full).is_none());
+    }
+
+    #[test]
+    fn a_suspect_in_a_plain_build_gets_a_hundred_times_the_original_and_no_more_than_any_mutant() {
+        let seconds = |millis| {
+            let mut test = measured_test(Reliability::Steady);
+            test.wall = Duration::from_millis(millis);
+            in_place_of_steps(&test).as_secs()
+        };
+        assert_eq!([0, 30, 1000].map(seconds), [2, 5, 20]);
     }
 }
