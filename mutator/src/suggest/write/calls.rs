@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::names::snake_case;
+use super::literal_words::snake_case;
 use crate::suggest::scenario::{Access, Argument, Call, Calls, Parameter, Scenario, Wrapper};
 use crate::suggest::trial::PANIC;
 use crate::suggest::value::grouped;

@@ -2,6 +2,7 @@
 
 mod calls;
 mod draft;
+mod literal_words;
 mod names;
 mod pairs;
 mod patch;
@@ -10,7 +11,8 @@ mod variations;
 
 pub use calls::statements;
 pub use draft::{Draft, Place, merged};
-pub use names::{name_of, snake_case};
+pub use literal_words::snake_case;
+pub use names::name_of;
 pub use pairs::pair;
 pub use patch::{Additions, patch};
 pub use variations::variation;

@@ -2,19 +2,13 @@
 
 use itertools::Itertools;
 
+use super::literal_words::{MOST_WORDS, first_words, in_words, plain, snake_case, spelled_out};
 use crate::suggest::scenario::{Access, Argument, Call, Calls, Parameter, Role, Scenario, Step};
 use crate::suggest::trial::PANIC;
 use crate::suggest::value::{Shape, Value};
 
 /// These methods only expose a result, so a test is normally named after an earlier call.
 const OBSERVERS: [&str; 9] = ["display", "fmt", "len", "as_str", "as_slice", "iter", "into_iter", "as_ref", "deref"];
-const MOST_WORDS: usize = 6;
-/// A literal may appear by itself in a name if it has at most this many characters.
-const LONGEST_LITERAL: usize = 10;
-
-pub fn snake_case(text: &str) -> String {
-    heck::ToSnakeCase::to_snake_case(&*text.replace(|mark: char| !mark.is_ascii_alphanumeric(), " "))
-}
 
 /// Returns possible names for the test, the best first. `functions` names the mutated functions, and `case` describes a
 /// case in which the first mutant differs from the original.
@@ -26,12 +20,16 @@ pub fn name_of(scenario: &Scenario, seen: &str, calls: &Calls, functions: &[&str
     let is_rejected = steps[at].wants_error && at < last || seen.starts_with('E') && at == last;
     // If the call mutates an argument and its result is unused, later steps inspect the mutated value instead.
     let is_a_change = changed(&steps[at]).is_some() && !steps.iter().flat_map(|it| it.uses(calls)).any(|it| it.0 == at);
+    let all_inputs = steps.iter().flat_map(|step| numbers_and_texts(step, calls)).collect_vec();
+    let gives_back_the_input =
+        matches!(&all_inputs[..], [text @ Value::Bytes(_)] if seen.get(1..) == Some(&format!("{:?}", text.text())));
     let behaviour = match verb(subject) {
         verb if is_rejected && seen.starts_with("=\"") => format!("{verb} reports {}", first_words(seen)),
         verb if is_rejected && shown.template.starts_with("matches!") && seen == "=true" => {
             format!("{verb} reports {}", shown.name)
         }
         verb if is_rejected => format!("{verb} rejects"),
+        _ if gives_back_the_input => format!("{} gives back the input", self::verb(shown)),
         _ if at == last => outcome(shown, seen),
         // A final `==` only checks the result, so the name leaves it out.
         verb if shown.name == "eq" => verb.to_owned(),
@@ -51,10 +49,10 @@ pub fn name_of(scenario: &Scenario, seen: &str, calls: &Calls, functions: &[&str
     let source =
         maker.filter(|it| it.arguments.len() == 1 && steps[at].literals().next().is_none()).unwrap_or(&steps[at]);
     let takes_an_object = behaviour.ends_with("rejects") || behaviour.ends_with("accepts");
-    let all_inputs = steps.iter().flat_map(|step| numbers_and_texts(step, calls)).collect_vec();
     let special =
         in_words(&numbers_and_texts(source, calls)).filter(|_| all_inputs.len() == 1 || !seen.starts_with('='));
     let input = special.or_else(|| spelled_out(&all_inputs)).filter(|_| !behaviour.contains(" reports "));
+    let input = input.filter(|input| !gives_back_the_input || plain(input).is_none());
     let input = input.map(|input| if takes_an_object { input } else { format!("for {input}") });
     let case =
         in_few_words(case).map(|case| format!("{} {case}", if takes_an_object { "input where" } else { "when" }));
@@ -170,94 +168,6 @@ fn in_few_words(case: &str) -> Option<String> {
     (is_plain && !words.is_empty() && words.split('_').count() <= MOST_WORDS).then(|| words.to_owned())
 }
 
-fn first_words(text: &str) -> String {
-    let words = text.split(|mark: char| !mark.is_ascii_alphabetic()).filter(|word| word.len() > 1);
-    words.take(MOST_WORDS).join(" ").trim_end_matches(" at").to_owned()
-}
-
-/// Describes what is special about one of these literals. If nothing is, and there is only one short literal, returns
-/// that literal itself.
-pub fn in_words(literals: &[&Value]) -> Option<String> {
-    let special = literals.iter().find_map(|it| described(it)).map(str::to_owned);
-    special.or_else(|| match literals {
-        [Value::Number(number)] => plain(&number.to_string()),
-        [text @ Value::Bytes(_)] => plain(&text.text()).filter(|text| text != "a" && !text.contains("aa")),
-        _ => None,
-    })
-}
-
-/// Writes the literals out, with a word for each symbol. Returns `None` if a literal cannot be written that way, or if
-/// the result is too long to read.
-fn spelled_out(literals: &[&Value]) -> Option<String> {
-    const MOST_LETTERS: usize = 40;
-    let one = |value: &&Value| match value {
-        _ if let Some(special) = described(value) => Some(special.to_owned()),
-        Value::Number(number) => Some(number.to_string()),
-        // A dot in a version or a fraction needs no word.
-        Value::Bytes(bytes) if bytes.iter().any(u8::is_ascii_digit) => {
-            bytes.iter().map(|&byte| word_for(if byte == b'.' { ' ' } else { byte.into() })).collect()
-        }
-        Value::Bytes(bytes) => bytes.iter().map(|&byte| word_for(byte.into())).collect(),
-        _ => None,
-    };
-    let words: Vec<String> = literals.iter().map(one).collect::<Option<_>>()?;
-    let text = snake_case(&words.iter().filter(|it| *it != "a" || words.len() > 1).dedup().join(" and "));
-    Some(text).filter(|text| (1..=MOST_LETTERS).contains(&text.len()))
-}
-
-fn word_for(mark: char) -> Option<String> {
-    const WORDS: [(&str, &str); 23] = [
-        ("*", "star"),
-        ("+", "plus"),
-        ("-", "dash"),
-        ("/", "slash"),
-        ("\\", "backslash"),
-        ("^", "caret"),
-        ("~", "tilde"),
-        ("<", "lt"),
-        (">", "gt"),
-        ("=", "eq"),
-        (",", "comma"),
-        (":", "colon"),
-        ("?", "question"),
-        ("!", "bang"),
-        ("#", "hash"),
-        ("%", "percent"),
-        ("[]", "bracket"),
-        ("{}", "brace"),
-        ("()", "paren"),
-        ("'\"", "quote"),
-        ("\n", "newline"),
-        (".", "dot"),
-        (" _", ""),
-    ];
-    let word = WORDS.iter().find(|(marks, _)| marks.contains(mark)).map(|(_, word)| format!(" {word} "));
-    word.or_else(|| mark.is_ascii_alphanumeric().then(|| mark.to_ascii_lowercase().to_string()))
-}
-
-/// Returns the text in lower case if it is a short word or number, which can be part of a name without losing anything.
-fn plain(text: &str) -> Option<String> {
-    let text = text.strip_suffix(".0").unwrap_or(text);
-    let is_plain = text.chars().all(|it| it.is_ascii_alphanumeric()) && (1..=LONGEST_LITERAL).contains(&text.len());
-    is_plain.then(|| text.to_lowercase())
-}
-
-fn described(value: &Value) -> Option<&'static str> {
-    Some(match value {
-        Value::Number(..0) => "a negative number",
-        Value::Number(65_535..) => "a large number",
-        Value::Bytes(bytes) if bytes.is_empty() => "empty input",
-        Value::Bytes(bytes) if !bytes.is_ascii() => "non ascii input",
-        Value::Bytes(bytes) if bytes.len() > 60 => "long input",
-        Value::Bytes(bytes) if bytes.iter().any(|it| it.is_ascii_control() && !it.is_ascii_whitespace()) => {
-            "a control character"
-        }
-        Value::Bytes(bytes) if bytes.starts_with(b" ") || bytes.ends_with(b" ") => "surrounding space",
-        Value::List(items) if items.is_empty() => "no items",
-        _ => return None,
-    })
-}
-
 #[test]
 fn a_name_says_what_the_call_gives_and_holds_no_literal_that_it_would_garble() {
     for (function, input, seen, name) in [
@@ -268,7 +178,14 @@ fn a_name_says_what_the_call_gives_and_holds_no_literal_that_it_would_garble() {
         ("matches", "^1.2", "=false", "node_does_not_match_for_caret_1_2"),
         ("is_match", "*.", "=false", "node_does_not_match_for_star_dot"),
         ("from_str", "", "E", "node_parse_rejects_empty_input"),
-        ("from_str", "1.@", "E", "node_parse_rejects_input_where_build_is_empty"),
+        ("from_str", "1.@", "E", "node_parse_rejects_1_at"),
+        (
+            "from_str",
+            "abcdefghijklmnopqrstuvwxyz abcdefghijklmnopqrstuvwxyz",
+            "E",
+            "node_parse_rejects_input_where_build_is_empty",
+        ),
+        ("name", "ab", "=\"ab\"", "node_name_gives_back_the_input"),
     ] {
         let parameters = vec![Parameter::Literal { shape: Shape::Text, is_ambiguous: false }];
         let calls = vec![Call { name: function.into(), owner: "Node".into(), parameters, ..Call::default() }].into();

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::names::{in_words, snake_case};
+use super::literal_words::{in_words, snake_case};
 use crate::suggest::search::Kill;
 use crate::suggest::sources::{StatementKind, VariedTest};
 use crate::suggest::value::Value;
