@@ -26,9 +26,11 @@ pub fn hash_of(value: &impl Hash) -> u64 {
 /// Hashes the first `bytes` of the value's `Debug` text, and formats no more than that.
 fn hash_of_start(value: &dyn Debug, bytes: usize) -> u64 {
     let mut start = vec![0; bytes];
+    let mut rest = &mut start[..];
     // Writing fails once the buffer is full.
-    let _ = write!(&mut start[..], "{value:?}");
-    hash_of(&start)
+    let _ = write!(rest, "{value:?}");
+    let written = bytes - rest.len();
+    hash_of(&&start[..written])
 }
 
 pub struct Slot {

@@ -15,8 +15,8 @@ use crate::data::Data;
 
 /// This marker starts each line of the protocol, since the user's code may print to standard output too.
 pub const MARK: &str = "\n\u{1}";
-/// The original is rerun this many times once a mutant differs. A result that varies between those runs says nothing
-/// about the mutant.
+/// The original is rerun this many times once a mutant gives another result. A result that varies between those runs
+/// says nothing about the mutant. A value's state is only a lead for the search, so one rerun is enough for it.
 const REPEATS: isize = 8;
 /// Timeouts are counted in ticks of this length. A mutant gets more ticks than the original, so that a busy machine is
 /// not mistaken for a hang.
@@ -28,7 +28,7 @@ const STEPS_FOR_AN_INPUT: u64 = 100_000;
 /// does. So most inputs compare only its start, and one in `INPUTS_FOR_A_LONG_STATE` compares more.
 const SHORT_STATE: usize = 400;
 const LONG_STATE: usize = 16_000;
-const INPUTS_FOR_A_LONG_STATE: u64 = 32;
+const INPUTS_FOR_A_LONG_STATE: u64 = 100;
 const HAS_HUNG: i32 = 98;
 
 static TICKS_LEFT: AtomicI64 = AtomicI64::new(i64::MAX);
@@ -130,12 +130,9 @@ impl Server<'_> {
             let (mutated, _) = self.run(input, version, 10 * steps + 50_000);
             let has_changed = trial::visit_at(observer).values != values;
             self.line(format_args!("reached\t{mutant}\t{}", u8::from(has_changed)));
-            if parting(&original, &mutated, &repeats).is_none() {
-                continue;
-            }
-            repeats.extend(
-                (repeats.len() as isize..REPEATS).map(|leaps| self.repeat(input, leaps + 1)).collect::<Vec<_>>(),
-            );
+            let Some(first) = parting(&original, &mutated, &repeats) else { continue };
+            let reruns = repeats.len() as isize..if first.is_ok() { REPEATS } else { 1 };
+            repeats.extend(reruns.map(|leaps| self.repeat(input, leaps + 1)).collect::<Vec<_>>());
             let found = parting(&original, &mutated, &repeats);
             if found.is_none() {
                 self.line(format_args!("varies\t{mutant}\t0"));

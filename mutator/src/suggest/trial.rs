@@ -19,8 +19,11 @@ pub struct Target {
 pub struct Pace {
     /// The number of inputs in one batch, chosen so that the batches of all runners take about equally long.
     pub inputs: usize,
-    /// Whether each mutant needs its own process for each input.
-    pub has_costly_runs: bool,
+    /// The inputs of one batch are aimed at up to this many mutants.
+    pub aims: usize,
+    /// A mutant that this many inputs have reached runs only in the batches that are aimed at its function. Most such
+    /// mutants are equivalent, and would otherwise take most of the time.
+    pub often_reached: u64,
 }
 
 pub struct Batch {

@@ -124,11 +124,17 @@ pub fn forms(ty: &Ty, is_ambiguous: bool) -> Vec<Form> {
 /// Returns the owned buffer to pass for a `&mut` of this type, if the type is one that functions write into. A test
 /// creates the buffer before the call and inspects it afterwards.
 pub fn buffer_for(ty: &Ty) -> Option<Ty> {
-    let bytes = Ty::Std("Vec".into(), vec![Ty::std("u8")]);
-    if *ty == bytes || *ty == Ty::Slice(Ty::std("u8").into()) {
-        return Some(bytes);
+    match ty {
+        Ty::Slice(item) if **item == Ty::std("u8") => Some(Ty::bytes()),
+        Ty::Std(name, parts) if name == "Vec" && matches!(&parts[..], [Ty::Std(item, _)] if is_plain(item)) => {
+            Some(ty.clone())
+        }
+        _ => (*ty == Ty::std("String")).then(|| ty.clone()),
     }
-    (*ty == Ty::std("String")).then(|| ty.clone())
+}
+
+fn is_plain(name: &str) -> bool {
+    name == "String" || Shape::of_primitive(name).is_some()
 }
 
 /// Returns the form of a zero-filled byte buffer, whose length is a literal.

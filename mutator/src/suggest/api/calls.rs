@@ -246,7 +246,9 @@ impl Maker<'_> {
         let is_own = ty.is_known() && ty.to_string().contains('«');
         match ty {
             _ if buffer_for(ty).as_ref() == Some(ty) => {
-                self.add(zeros(), &Call { name: "zeros".to_owned(), role: Role::Helper, ..Call::default() });
+                let filled = if *ty == Ty::bytes() { vec![zeros()] } else { forms(ty, true) };
+                let base = Call { name: "buffer".to_owned(), role: Role::Helper, ..Call::default() };
+                filled.into_iter().for_each(|form| self.add(form, &base));
                 self.helper(ty, "new", Access::Moved, &format!("{}::new()", ty.in_a_path()));
                 self.helper(ty, "contents", Access::Shared, "&§[..]");
             }

@@ -81,11 +81,8 @@ fn for_a_bound(index: &Index, bound: &Value, bindings: &Bindings) -> Option<Vec<
         ("AsRef" | "Borrow", Some(ty)) => vec![ty.shared()],
         ("Into" | "TryInto", Some(ty)) => text_too(ty),
         ("BuildHasher", _) => vec![Ty::std("RandomState")],
-        ("Write", _) => {
-            let buffer = if library == "core" { Ty::std("String") } else { Ty::Std("Vec".into(), vec![Ty::std("u8")]) };
-            // A test can inspect the buffer afterwards only if it passes the buffer by reference.
-            vec![Ty::Ref(true, buffer.clone().into()), buffer]
-        }
+        // A test can inspect the buffer afterwards only if it passes the buffer by reference.
+        ("Write", _) => vec![Ty::Ref(true, Ty::writer(library).into()), Ty::writer(library)],
         ("Read" | "BufRead", _) => vec![Ty::Slice(Ty::std("u8").into()).shared()],
         _ => {
             let impls = list(&index.item(&path["id"])["inner"]["trait"]["implementations"]).iter();

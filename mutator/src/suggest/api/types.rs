@@ -54,6 +54,15 @@ impl Ty {
         Self::Std(name.to_owned(), Vec::new())
     }
 
+    pub fn bytes() -> Self {
+        Self::Std("Vec".into(), vec![Self::std("u8")])
+    }
+
+    /// Returns a buffer that implements the `Write` of this library: `fmt::Write` is in `core`, and `io::Write` is not.
+    pub fn writer(library: &str) -> Self {
+        if library == "core" { Self::std("String") } else { Self::bytes() }
+    }
+
     pub fn shared(self) -> Self {
         Self::Ref(false, self.into())
     }
@@ -110,8 +119,7 @@ impl Index<'_> {
             "impl_trait" => bound(&inner.to_string()),
             // A reference to a buffer or a cursor coerces to these trait objects.
             "dyn_trait" => match self.origin(&inner["traits"][0]["trait"]) {
-                ("core", "Write") => Ty::std("String"),
-                (_, "Write") => Ty::Std("Vec".into(), vec![Ty::std("u8")]),
+                (library, "Write") => Ty::writer(library),
                 (_, "Read" | "BufRead") => Ty::Std("Cursor".into(), vec![Ty::Slice(Ty::std("u8").into()).shared()]),
                 _ => Ty::Unknown,
             },

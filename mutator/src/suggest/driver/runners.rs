@@ -29,13 +29,13 @@ pub enum Runner {
 
 impl Runner {
     pub fn pace(&self) -> Pace {
-        let inputs = match self {
-            Self::Calls(_) => 96,
-            Self::Test { is_async: false, .. } => 16,
-            Self::Test { is_async: true, .. } => 3,
-            Self::Controls(_) => 12,
-        };
-        Pace { inputs, has_costly_runs: matches!(self, Self::Controls(_)) }
+        match self {
+            Self::Calls(_) => Pace { inputs: 96, aims: 8, often_reached: 200 },
+            Self::Test { is_async: false, .. } => Pace { inputs: 16, aims: 8, often_reached: 200 },
+            Self::Test { is_async: true, .. } => Pace { inputs: 3, aims: 8, often_reached: 200 },
+            // Each mutant needs its own process for each input.
+            Self::Controls(_) => Pace { inputs: 12, aims: 1, often_reached: 20 },
+        }
     }
 }
 

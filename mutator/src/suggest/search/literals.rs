@@ -77,6 +77,11 @@ impl Literals<'_> {
             let width = if self.dice.bool() { digits.len() } else { 0 };
             return drop(bytes.splice(digits, format!("{:0width$}", number.unsigned_abs()).bytes()));
         }
+        if self.dice.u8(..4) == 0
+            && let Some((keyword, other)) = self.another_keyword(bytes)
+        {
+            return drop(bytes.splice(keyword, other));
+        }
         let start = if self.dice.u8(..5) == 0 { bytes.len() } else { self.dice.usize(..=bytes.len()) };
         let length = if self.dice.bool() { 1 } else { self.dice.usize(..12) };
         let span = start..bytes.len().min(start + length);
@@ -130,6 +135,16 @@ impl Literals<'_> {
             ),
         };
         bytes.splice(range, text);
+    }
+
+    /// Finds one of the literals near the mutant in `bytes`, and returns its place with another of those literals. A
+    /// function that reads one keyword or separator at some place usually reads its others there too.
+    fn another_keyword(&mut self, bytes: &[u8]) -> Option<(Range<usize>, Vec<u8>)> {
+        let near = &self.words[1].texts;
+        let other = self.dice.choice(near)?;
+        let alike = near.iter().filter(|it| *it != other && !it.is_empty() && (it.len() > 1) == (other.len() > 1));
+        let places = alike.flat_map(|word| memchr::memmem::find_iter(bytes, word).map(|at| at..at + word.len()));
+        Some((self.dice.choice(places.collect_vec())?, other.clone()))
     }
 
     fn text(&mut self) -> Vec<u8> {
@@ -244,4 +259,13 @@ fn whatever_is_drawn_or_changed_is_spelled_as_an_expression_and_fits_its_type() 
             }
         }
     }
+}
+
+#[test]
+fn a_keyword_of_the_function_is_replaced_by_another_of_its_keywords() {
+    let mut words = Words::default();
+    words.add_source(r#"match name { "GET" => 1, "PUT" => 2 }"#);
+    let mut literals = Literals { dice: &mut Rng::with_seed(1), words: [&words; 2], others: Vec::new() };
+    let mut changed = |text: &str| (0..20).find_map(|_| literals.another_keyword(text.as_bytes()));
+    assert_eq!([changed("a:GET:b"), changed("a:POST:b")], [Some((2..5, b"PUT".to_vec())), None]);
 }

@@ -21,11 +21,9 @@ const BATCHES_OF_CALLS: usize = 8;
 const BATCHES_OF_VARIATIONS: usize = 4;
 /// After a mutant's first test is found, the search spends up to this many rounds on replacing a poor test.
 const PATIENCE: usize = 25;
+/// A mutant's leads get this many inputs in a round, and one fewer for each round in which they have been followed.
 const TRIES_OF_A_LEAD: usize = 12;
 const SIMPLER_IN_A_ROUND: usize = 48;
-/// If each run needs its own process, a mutant that this many inputs have reached runs only against inputs that are
-/// aimed at its function.
-const SELDOM_REACHED: u64 = 20;
 const KEPT_NEAR: usize = 24;
 /// After this many crashes, hangs or sandbox refusals, a mutant is given up and a call is mostly avoided.
 const MOST_MISHAPS: usize = 6;
@@ -43,6 +41,7 @@ pub struct Progress {
     words: Words,
     near: Vec<Scenario>,
     leads: Vec<(Scenario, usize)>,
+    rounds_with_leads: usize,
     found_in: usize,
     /// How many simpler variants of `best` have been tried, or `usize::MAX` once all have.
     simplified: usize,
@@ -85,6 +84,8 @@ pub struct Search<'a> {
     features: HashSet<(usize, u64)>,
     /// The corpus of each runner.
     corpus: Vec<Corpus>,
+    /// The calls that joined a corpus in the last round. The next round runs them against every open target.
+    novel: Vec<Scenario>,
     mishaps: HashMap<CallId, usize>,
 }
 
@@ -119,6 +120,7 @@ impl<'a> Search<'a> {
             dice: Rng::with_seed(seed),
             uses: Uses::of(calls),
             features: HashSet::new(),
+            novel: Vec::new(),
             mishaps: HashMap::new(),
         }
     }
@@ -159,20 +161,27 @@ impl<'a> Search<'a> {
         let of_libraries =
             libraries.iter().copied().cycle().skip(self.rounds * BATCHES_OF_CALLS).take(BATCHES_OF_CALLS);
         for runner in drawn.into_iter().chain(of_libraries).filter(|_| !open.is_empty()) {
-            let Pace { inputs: size, has_costly_runs } = self.runners[runner].0;
-            let aims = if has_costly_runs { Vec::from_iter(self.dice.choice(&open).copied()) } else { open.clone() };
+            let (Pace { inputs: size, often_reached, .. }, aims) = (self.runners[runner].0, self.aims(runner, &open));
             let inputs =
-                (0..4 * size).filter_map(|_| Some((self.next_input(runner, &aims)?, None))).take(size).collect();
+                (0..4 * size).filter_map(|_| Some((self.next_input(runner, aims)?, None))).take(size).collect();
             let is_wanted = |it: &&Target| {
-                aims.iter().any(|aim| aim.body == it.body) || self.progress[&it.mutant].reached < SELDOM_REACHED
+                aims.iter().any(|aim| aim.body == it.body) || self.progress[&it.mutant].reached < often_reached
             };
             let targets = open.iter().filter(is_wanted).copied().collect();
             batches.push(Batch { runner, targets, inputs, is_detailed: false });
         }
-        let leads = open.iter().flat_map(|target| (0..TRIES_OF_A_LEAD).map(|_| target.mutant));
-        let leads = leads.filter_map(|mutant| Some((self.follow_a_lead(mutant)?, Some(mutant)))).collect_vec();
-        batches.extend(self.in_batches(leads, &open, false));
+        let leads = open.iter().flat_map(|target| self.follow_leads(target.mutant)).collect_vec();
+        let novel = std::mem::take(&mut self.novel).into_iter().map(|scenario| (scenario, None));
+        batches.extend(self.in_batches(novel.filter(|_| !open.is_empty()).chain(leads).collect(), &open, false));
         batches
+    }
+
+    /// Picks neighbouring targets for one batch. Of two random places, the one that fewer inputs have reached wins.
+    fn aims<'t>(&mut self, runner: usize, open: &'t [Target]) -> &'t [Target] {
+        let [one, other] = [(); 2].map(|()| self.dice.usize(..open.len()));
+        let place = std::cmp::min_by_key(one, other, |&at| self.progress[&open[at].mutant].reached);
+        let count = self.runners[runner].0.aims.min(open.len());
+        &open[place.saturating_sub(count / 2).min(open.len() - count)..][..count]
     }
 
     /// Returns batches with simpler variants of each mutant's best input. The result is empty once all have been tried.
@@ -286,6 +295,7 @@ impl<'a> Search<'a> {
             bodies.for_each(|body| corpus.by_body.entry(body).or_default().push(corpus.inputs.len()));
             probes.into_iter().for_each(|probe| corpus.by_probe.entry(probe).or_default().push(corpus.inputs.len()));
             corpus.inputs.push(ran.clone());
+            self.novel.extend(self.is_a_library(runner).then(|| ran.clone()));
         } else if self.dice.u8(..100) != 0 {
             return;
         }
@@ -352,6 +362,15 @@ impl<'a> Search<'a> {
             self.mishaps.get(&call).is_some_and(|&count| count >= MOST_MISHAPS) && calls[call].seed.is_none()
         };
         built.filter(|scenario| !scenario.0.iter().any(|step| is_shunned(step.call)) || self.dice.u8(..40) == 0)
+    }
+
+    fn follow_leads(&mut self, mutant: MutantId) -> Vec<(Scenario, Option<MutantId>)> {
+        let Some(progress) = self.progress.get_mut(&mutant).filter(|it| !it.leads.is_empty()) else {
+            return Vec::new();
+        };
+        let tries = TRIES_OF_A_LEAD.saturating_sub(progress.rounds_with_leads).max(2);
+        progress.rounds_with_leads += 1;
+        (0..tries).filter_map(|_| Some((self.follow_a_lead(mutant)?, Some(mutant)))).collect()
     }
 
     /// Extends an input whose result differs only internally, with calls that may make the difference visible.
