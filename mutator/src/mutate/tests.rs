@@ -90,12 +90,14 @@ fn each_selective_operator_makes_one_edit() {
 fn selective_operators_leave_out_what_would_not_compile_or_is_not_worth_a_test() {
     for (operator, statements) in [
         ("chain", "a.take(); let b = text.trim(); v.sort();"),
-        ("try", "let a = open()?; let b = unknown()?; write!(w, \"\")?; || count()?;"),
+        ("try", "let a = open()?; let b = unknown()?; write!(w, \"\")?; || count()?; a.try_reserve(b)?;"),
         ("variant", "g(E::F(1), a == E::A, Other::A)"),
         ("none", "let a = Some(b); || Some(c);"),
         ("bool", "while true {} const A: bool = true;"),
         ("string", "a.expect(\"set\"); a.expect(&g(\"set\")); g(\"no such file\"); write!(w, \"a\"); info!(\"a\");"),
         ("range", "let a = b..c; a[b..]; match a { 0..=9 => b, 10.. => c }"),
+        ("range", "for _ in 0..b + 1 {} (a..b).zip(c..d); match a { 'a'..='z' => b, b'~'..=b'\\xff' => c, _ => d }"),
+        ("string", "g(\"'[' or '>'\")"),
         ("jump", "loop { continue; break } while a { break } 'a: for _ in b { break 'a }"),
         ("arguments", "z.cell(a, b, b); max(a, b); unknown(a, b)"),
         ("method", "a.iter().last(); a.contains(&b)"),

@@ -85,7 +85,7 @@ fn builds() { Node::new(1).is_zero(); }"#;
     let project = Project::library(source);
     project.run(&["--re=allocate|== with !="]).exits(2);
     let outcome = suggest(&project, &[]);
-    outcome.exits(0).says("1 test kills 1 of 9 survivors").says("results that vary").never_says("LIKELY EQUIVALENT");
+    outcome.exits(0).says("1 test kills 1 of 8 survivors").says("results that vary").never_says("LIKELY EQUIVALENT");
     assert!(text(&outcome.mutant("== with !=")["suggestion"], "code").contains("is_zero()"));
 }
 

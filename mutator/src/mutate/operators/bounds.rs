@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use syn::{Expr, ExprRange, Pat, RangeLimits};
+use syn::{BinOp, Expr, ExprRange, Lit, Pat, RangeLimits};
 
 use super::{Change, Loop, Surroundings, Use, replace};
 use crate::mutate::cases::Case;
@@ -10,20 +10,40 @@ use crate::mutate::model::{Operator, Shape};
 use crate::mutate::syntax::{range_of, span_of};
 
 /// These methods take a range of either kind.
-const TAKE_ANY_RANGE: [&str; 9] =
-    ["drain", "get", "get_mut", "gen_range", "random_range", "range", "replace_range", "splice", "zip"];
+const TAKE_ANY_RANGE: [&str; 8] =
+    ["drain", "get", "get_mut", "gen_range", "random_range", "range", "replace_range", "splice"];
 
 pub fn other_range(expr: &Expr, node: &ExprRange, around: &Surroundings) -> Option<Change> {
     let takes_either = match around.usage.of(expr) {
-        // The `literal` operator already moves such an end by one.
+        // The `literal` operator already moves an end such as `n + 1`, or a literal end of an index, by one.
+        _ if node.end.as_deref().is_some_and(has_a_literal_offset) => false,
         Use::Index => !matches!(node.end.as_deref(), Some(Expr::Lit(_))),
         Use::Iterated => true,
         // An inclusive range of `usize` is not an `ExactSizeIterator`, so only an exclusive one has a length.
-        Use::Receiver(method) => !["len", "clone", "enumerate"].contains(&&*method),
+        // `zip` ends with the shorter side, which hides a longer range.
+        Use::Receiver(method) => !["len", "clone", "enumerate", "zip"].contains(&&*method),
         Use::Argument(callee) => TAKE_ANY_RANGE.contains(&&*callee),
         _ => false,
     };
     takes_either.then(|| with_other_limits(node, range_of(expr)))?
+}
+
+fn has_a_literal_offset(end: &Expr) -> bool {
+    match end {
+        Expr::Paren(paren) => has_a_literal_offset(&paren.expr),
+        Expr::Binary(sum) => matches!((sum.op, &*sum.right), (BinOp::Add(_) | BinOp::Sub(_), Expr::Lit(_))),
+        _ => false,
+    }
+}
+
+/// Returns whether the range ends with the last letter or the last byte. Such an end only stands for "all the rest".
+fn is_open_ended(node: &ExprRange) -> bool {
+    let Some(Expr::Lit(end)) = node.end.as_deref() else { return false };
+    match &end.lit {
+        Lit::Char(mark) => matches!(mark.value(), 'z' | 'Z'),
+        Lit::Byte(byte) => matches!(byte.value(), b'z' | b'Z' | u8::MAX),
+        _ => false,
+    }
 }
 
 /// Changes each `..=` in `pattern` to `..`. The caller must have checked that a wildcard arm catches the lost value.
@@ -32,7 +52,7 @@ pub fn narrowed_patterns(pattern: &Pat, choice: &Range<usize>) -> Vec<Change> {
         Pat::Or(any) => any.cases.iter().flat_map(|case| narrowed_patterns(case, choice)).collect(),
         Pat::Ident(syn::PatIdent { subpat: Some((_, inner)), .. }) => narrowed_patterns(inner, choice),
         Pat::Paren(paren) => narrowed_patterns(&paren.pat, choice),
-        Pat::Range(node) if matches!(node.limits, RangeLimits::Closed(_)) => {
+        Pat::Range(node) if matches!(node.limits, RangeLimits::Closed(_)) && !is_open_ended(node) => {
             let change = with_other_limits(node, span_of(node));
             Vec::from_iter(change.map(|change| Change { host: choice.clone(), shape: Shape::Constant, ..change }))
         }

@@ -75,7 +75,7 @@ pub fn other_literal(expr: &Expr, literal: &ExprLit, around: &Surroundings) -> O
 
 /// Returns whether the text has several words, and so is probably a message. Few tests should pin a message exactly.
 fn is_prose(text: &str) -> bool {
-    text.split_whitespace().filter(|word| word.contains(char::is_alphabetic)).count() > 1
+    text.split_whitespace().count() > 1 && text.contains(char::is_alphabetic)
 }
 
 fn always_differing(change: Change, range: Range<usize>, around: &Surroundings) -> Change {

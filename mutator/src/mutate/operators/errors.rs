@@ -58,6 +58,10 @@ fn has_a_default(operand: &Expr, around: &Surroundings) -> Option<bool> {
             return Some(declarations.has_a_default(ty, around.owner));
         }
     }
+    // No test can make an allocation fail.
+    if name.starts_with("try_reserve") {
+        return Some(false);
+    }
     let own: Vec<_> = declarations.functions(&name).iter().filter(|it| it.has_a_receiver == is_a_method).collect();
     if own.is_empty() {
         return (name.starts_with("checked_") || GIVE_A_PLAIN_VALUE.contains(&&*name)).then_some(true);
