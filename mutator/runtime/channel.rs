@@ -68,6 +68,8 @@ pub struct Watch {
     pub sequence: AtomicU64,
     pub first: AtomicU64,
     pub varies: AtomicU32,
+    /// A hash of all values in any order, which does not depend on how threads take turns.
+    pub multiset: AtomicU64,
     /// The first few different operands or values.
     pub samples: [Text; 3],
     /// `longest_call` is the most steps that one call of the function has taken while it looped, and `call_limit` is

@@ -159,6 +159,7 @@ fn note(probe: u32, before: &str, value: Option<Any>, after: &str) {
         watch.varies.store(1, Relaxed);
     }
     watch.sequence.store(mixed(watch.sequence.load(Relaxed).rotate_left(5), reading.hash), Relaxed);
+    watch.multiset.fetch_add(mixed(reading.hash >> 32, reading.hash), Relaxed);
     if RECORD.load(Relaxed) & RECORD_LOG != 0 {
         log(channel, probe, reading.hash, &reading.start);
     }

@@ -88,7 +88,9 @@ pub struct Trace {
 pub struct Seen {
     pub entries: u64,
     pub values: u64,
+    /// These are hashes of the values, in their order and in any order.
     pub sequence: u64,
+    pub multiset: u64,
     /// If all values had the same hash, this is that hash.
     pub constant: Option<u64>,
     pub is_partial: bool,
@@ -218,6 +220,7 @@ fn take_seen(watch: &Watch) -> Seen {
         entries: watch.entries.swap(0, Relaxed),
         values: watch.values.swap(0, Relaxed),
         sequence: watch.sequence.swap(0, Relaxed),
+        multiset: watch.multiset.swap(0, Relaxed),
         constant: (watch.varies.swap(0, Relaxed) == 0).then_some(first),
         is_partial: watch.is_partial.swap(0, Relaxed) != 0,
         is_cut_short: watch.is_cut_short.swap(0, Relaxed) != 0,

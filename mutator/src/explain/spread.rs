@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::model::Spread;
 use super::values::Survivor;
 use crate::error::Result;
-use crate::exec::{Instructions, Seen, Version};
+use crate::exec::Seen;
 use crate::ids::{BodyId, MutantId, ProbeId, TestId};
 use crate::mutate::{Catalog, Operator};
 use crate::testing::MutantRunner;
@@ -95,20 +95,15 @@ impl<'a> Returns<'a> {
     }
 
     fn watch(&self, test: TestId, bodies: &[BodyId], mutant: Option<MutantId>) -> Result<Vec<Seen>> {
-        let instructions = Instructions {
-            site: mutant.and_then(|mutant| self.plan.switch(self.catalog, mutant)),
-            version: mutant.map_or(Version::Original, Version::Mutant),
-            watched: bodies.iter().map(|body| self.observers[body]).collect(),
-            ..Instructions::default()
-        };
-        Ok(self.runner.rerun(test, &instructions)?.map(|run| run.trace.seen).unwrap_or_default())
+        let watched = bodies.iter().map(|body| self.observers[body]).collect();
+        Ok(self.runner.watch(test, mutant, watched)?.map(|run| run.trace.seen).unwrap_or_default())
     }
 }
 
 /// Returns whether a function's return values have changed, or `None` if that cannot be determined, as when the
-/// function was called a different number of times.
+/// function was called a different number of times. Another order is no sign of a change, since threads may cause it.
 fn has_changed(was: &Seen, is: &Seen) -> Option<bool> {
-    let has_changed = was.sequence != is.sequence;
-    let is_readable = has_changed || !was.is_partial && !is.is_partial;
+    let has_changed = was.multiset != is.multiset;
+    let is_readable = has_changed || was.sequence == is.sequence && !was.is_partial && !is.is_partial;
     (was.values == is.values && was.values > 0 && !is.is_cut_short && is_readable).then_some(has_changed)
 }

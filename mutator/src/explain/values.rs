@@ -87,12 +87,9 @@ impl<'a> Originals<'a> {
             }
         }
         let record = |(test, probes): (TestId, Vec<ProbeId>)| {
-            let instructions = Instructions {
-                watched: probes.into_iter().sorted_unstable().dedup().collect(),
-                ..Instructions::default()
-            };
-            let seen = runner.rerun(test, &instructions)?.map(|run| run.trace.seen).unwrap_or_default();
-            Ok(instructions.watched.into_iter().map(|probe| (test, probe)).zip(seen).collect::<Vec<_>>())
+            let probes = probes.into_iter().sorted_unstable().dedup().collect_vec();
+            let seen = runner.watch(test, None, probes.clone())?.map(|run| run.trace.seen).unwrap_or_default();
+            Ok(probes.into_iter().map(|probe| (test, probe)).zip(seen).collect::<Vec<_>>())
         };
         let seen = wanted.into_par_iter().map(record).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
         Ok(Self { catalog, plan, runner, seen, latest: Mutex::default() })
@@ -169,9 +166,7 @@ impl<'a> Originals<'a> {
 
     /// Runs the test against the mutant, and returns what the observer saw if the test passed.
     fn watch(&self, mutant: MutantId, test: TestId, observer: ProbeId) -> Result<Option<Seen>> {
-        let (site, version) = (self.plan.switch(self.catalog, mutant), Version::Mutant(mutant));
-        let instructions = Instructions { site, version, watched: vec![observer], ..Instructions::default() };
-        let run = self.runner.rerun(test, &instructions)?;
+        let run = self.runner.watch(test, Some(mutant), vec![observer])?;
         let run = run.filter(|run| self.runner.baseline.tests[test].test.passes(&run.outcome));
         Ok(run.and_then(|mut run| run.trace.seen.pop()))
     }

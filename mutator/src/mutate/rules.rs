@@ -3,6 +3,8 @@
 
 use std::ops::Range;
 
+use proc_macro2::{Ident, TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, Macro, Stmt};
 
@@ -15,18 +17,30 @@ const SIZING_CALLS: [&str; 6] =
 const LOGGING_MACROS: [&str; 7] = ["debug", "error", "event", "info", "log", "trace", "warn"];
 
 pub fn marked_code(tree: &syn::File) -> Vec<(Range<usize>, Rule)> {
-    let mut search = Search(Vec::new());
+    let mut search = Search::default();
     search.visit_file(tree);
-    search.0
+    search.marked
 }
 
-struct Search(Vec<(Range<usize>, Rule)>);
+#[derive(Default)]
+struct Search {
+    marked: Vec<(Range<usize>, Rule)>,
+    /// Each variable that has been an argument of one of `SIZING_CALLS` so far.
+    sizes: Vec<Ident>,
+}
 
 impl Search {
+    fn size<'e>(&mut self, call: &Expr, arguments: impl IntoIterator<Item = &'e Expr>) {
+        self.marked.push((range_of(call), Rule::Capacity));
+        let variable =
+            |argument: &Expr| if let Expr::Path(it) = argument { it.path.get_ident().cloned() } else { None };
+        self.sizes.extend(arguments.into_iter().filter_map(variable));
+    }
+
     /// Marks a buffer's fill value if it is zero. Any other value was probably chosen in order to be read.
     fn fill(&mut self, value: &Expr) {
         if matches!(value, Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(fill), .. }) if fill.base10_digits() == "0") {
-            self.0.push((range_of(value), Rule::Capacity));
+            self.marked.push((range_of(value), Rule::Capacity));
         }
     }
 }
@@ -34,8 +48,24 @@ impl Search {
 impl Visit<'_> for Search {
     fn visit_item_impl(&mut self, item: &syn::ItemImpl) {
         match &item.trait_ {
-            Some((name, _)) if last_name(name) == "Debug" => self.0.push((span_of(item), Rule::DebugOutput)),
+            Some((name, _)) if last_name(name) == "Debug" => self.marked.push((span_of(item), Rule::DebugOutput)),
             _ => visit::visit_item_impl(self, item),
+        }
+    }
+
+    /// Marks the value of each variable that is used only as a capacity.
+    fn visit_block(&mut self, block: &Block) {
+        let earlier = self.sizes.len();
+        visit::visit_block(self, block);
+        for (at, statement) in block.stmts.iter().enumerate() {
+            let Stmt::Local(syn::Local { pat: syn::Pat::Ident(name), init: Some(init), .. }) = statement else {
+                continue;
+            };
+            let as_a_size = self.sizes[earlier..].iter().filter(|size| **size == name.ident).count();
+            let in_all = || mentions(block.stmts[at + 1..].iter().map(Stmt::to_token_stream).collect(), &name.ident);
+            if as_a_size > 0 && as_a_size == in_all() {
+                self.marked.push((range_of(&init.expr), Rule::Capacity));
+            }
         }
     }
 
@@ -57,21 +87,31 @@ impl Visit<'_> for Search {
     fn visit_expr(&mut self, expr: &Expr) {
         let sizes = |name: String| SIZING_CALLS.contains(&&*name);
         match expr {
-            Expr::MethodCall(call) if sizes(call.method.to_string()) => self.0.push((range_of(expr), Rule::Capacity)),
+            Expr::MethodCall(call) if sizes(call.method.to_string()) => self.size(expr, &call.args),
             Expr::Call(call) if matches!(&*call.func, Expr::Path(it) if sizes(last_name(&it.path))) => {
-                self.0.push((range_of(expr), Rule::Capacity))
+                self.size(expr, &call.args)
             }
             // An `if let` is not marked, since its condition may do the real work whose failure is logged.
             Expr::If(branch) if only_logs(expr) && !matches!(*branch.cond, Expr::Let(_)) => {
-                self.0.push((range_of(expr), Rule::Logging))
+                self.marked.push((range_of(expr), Rule::Logging))
             }
             _ => visit::visit_expr(self, expr),
         }
     }
 
     fn visit_macro(&mut self, call: &Macro) {
-        self.0.extend(logs(call).then(|| (span_of(call), Rule::Logging)));
+        self.marked.extend(logs(call).then(|| (span_of(call), Rule::Logging)));
     }
+}
+
+fn mentions(code: TokenStream, name: &Ident) -> usize {
+    let in_token = |token| match token {
+        TokenTree::Group(group) => mentions(group.stream(), name),
+        TokenTree::Ident(word) => usize::from(word == *name),
+        // A format string may name the variable.
+        other => other.to_string().matches(&format!("{{{name}")).count(),
+    };
+    code.into_iter().map(in_token).sum()
 }
 
 fn logs(call: &Macro) -> bool {

@@ -77,8 +77,7 @@ impl<'a> Forecast<'a> {
     fn runs(&self, mutant: MutantId) -> Vec<(&'a Measured, Cost)> {
         let (baseline, plan) = (self.runner.baseline, &self.runner.survey.switched.plan);
         let Stage::Queued(_, Evidence { suspects, .. }) = self.results.state(mutant).stage else { return Vec::new() };
-        let suspects = suspects.iter().map(|&test| &baseline.tests[test]);
-        if let Some(test) = suspects.min_by_key(|it| it.test.is_built_by_rustdoc()) {
+        if let Some(test) = suspects.first().map(|&test| &baseline.tests[test]) {
             let computing = COST_OF_A_RUNAWAY + test.wall * TESTS_IN_A_RUNAWAY * u32::from(test.is_long());
             return vec![(test, Cost { computing, other: Duration::ZERO })];
         }

@@ -136,14 +136,13 @@ impl<'a> Chooser<'a> {
         let passed: HashSet<_> =
             so_far.passes.iter().map(|pass| pass.0).chain(so_far.suspects.iter().copied()).collect();
         let untried = needed.iter().copied().filter(|test| !passed.contains(test) && so_far.suspects.is_empty());
+        // Doctests are not tried early, because running the first one rebuilds all of them.
+        let may_go_early = |&test: &TestId| !tests[test].test.is_built_by_rustdoc();
         let likeliest = match self.preferences.is_exhaustive || self.preferences.is_watched {
             true => untried.collect_vec(),
-            // Doctests are not tried early, because running the first one rebuilds all of them.
-            false => self.worth_running_twice(untried.filter(|&test| !tests[test].test.is_built_by_rustdoc()), needed),
+            false => self.worth_running_twice(untried.filter(may_go_early), needed),
         };
-        // A doctest is never optimised, so a runaway is first sought in the other tests.
-        let suspects = so_far.suspects.iter().copied().filter(|&test| !tests[test].test.is_built_by_rustdoc());
-        let alone = suspects.chain(likeliest).collect_vec();
+        let alone = so_far.suspects.iter().copied().filter(may_go_early).chain(likeliest).collect_vec();
         let trial =
             |test: &TestId| Trial { is_suspect: so_far.suspects.contains(test), ..Trial::alone(baseline, *test) };
         let mut trials = alone.iter().map(trial).collect_vec();

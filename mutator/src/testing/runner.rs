@@ -62,6 +62,13 @@ impl<'a> MutantRunner<'a> {
         self.starter.run(bench, &trial, self.health().of(test).reliability.isolation(), Patience::Full)
     }
 
+    /// Reruns a test with this mutant or with none, and records the values at the `watched` probes.
+    pub fn watch(&self, test: TestId, mutant: Option<MutantId>, watched: Vec<ProbeId>) -> Result<Option<Run>> {
+        let site = mutant.and_then(|mutant| self.survey.switched.plan.switch(self.catalog, mutant));
+        let version = mutant.map_or(Version::Original, Version::Mutant);
+        self.rerun(test, &Instructions { site, version, watched, ..Instructions::default() })
+    }
+
     pub(super) fn test_in_the_survey(&self, mutant: MutantId) -> Result<()> {
         let needed = self.chooser.needed_tests(mutant, Build::Survey);
         let trials = self.chooser.trials_to_survey(&needed, self.results.state(mutant).cleared_in == Build::Exact);
@@ -231,7 +238,7 @@ impl<'a> MutantRunner<'a> {
         mutant: MutantId,
         (build, copy): (Build, Option<ProbeId>),
         needed: &[TestId],
-        Findings { catches, passes, doubt, suspects, .. }: Findings<'a>,
+        Findings { catches, passes, doubt, mut suspects, .. }: Findings<'a>,
     ) -> Result<()> {
         self.chooser.ranking.learn(catches.iter().map(|catch| catch.killer.test), passes.iter().map(|pass| pass.0));
         let is_the_only_one = catches.iter().all(|catch| catch.killer.test == catches[0].killer.test);
@@ -242,6 +249,8 @@ impl<'a> MutantRunner<'a> {
             let mut unknown: HashSet<_> = needed.iter().copied().collect();
             unknown.retain(|&test| earlier.is_empty() || self.baseline.tests[test].job.is_some());
             let passes = earlier.iter().cloned().chain(passes).filter(|pass| unknown.remove(&pass.0)).collect();
+            // A doctest is never optimised, and is slow to build, so a runaway is first sought in the other tests.
+            suspects.sort_by_key(|&test| self.baseline.tests[test].test.is_built_by_rustdoc());
             let evidence = Evidence { passes: Arc::new(passes), doubt: doubt.or(earlier_doubt), suspects };
             return self.results.apply(mutant, Event::Passed(evidence));
         };

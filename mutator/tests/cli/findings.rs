@@ -47,12 +47,16 @@ fn rules_mark_capacities_and_logging_and_nothing_beside_them() {
              let mut list = Vec::with_capacity(n * 2);
              if n > 5 { warn!(\"many\"); }
              if m > 5 { warn!(\"many\"); list.push(buffer[n] + counts[m]); }
+             let room = n + 1;
+             let length = m + 1;
+             list.reserve(room); list.reserve(length); list.truncate(length);
              list
          }",
     );
     let listed: Vec<Value> = serde_json::from_str(&project.mutator(&["list", "--json"]).stdout).unwrap();
     let rule_at = |line: u64| listed.iter().rfind(|it| it["line"] == line).unwrap()["rule"].as_str().unwrap_or("none");
     assert_eq!([3, 4, 5, 6, 7].map(rule_at), ["capacity", "none", "capacity", "logging", "none"]);
+    assert_eq!([8, 9].map(rule_at), ["capacity", "none"]);
     assert!(listed.iter().all(|it| it["operator"] != "body" || it["rule"].is_null()));
 }
 
@@ -103,4 +107,16 @@ pub fn pick(n: u8, a: u8, b: u8) -> u8 {
     assert_eq!(outcome.exits(0).stdout.matches("UNREACHED").count(), 1, "{}", outcome.printed);
     project.edit("src/lib.rs", "5); }", "5); pick(2, 5, 6); }");
     project.run(&["--lib", "--operators=body"]).exits(0).never_says("UNREACHED");
+}
+
+#[test]
+fn results_that_only_come_in_another_order_are_not_said_to_change() {
+    let source = "
+pub fn double(n: u32) -> u32 { n * 2 }
+pub fn both(is_rising: bool) { if is_rising { double(1); double(2); } else { double(2); double(1); } }
+#[test] fn t() { both(true); }";
+    let outcome = Project::library(source).run(&["--lib", "--operators=body,condition"]);
+    let spread = |mutant| &outcome.mutant(mutant)["survival"]["spread"];
+    assert_eq!(spread("double -> u32 with 0"), "public-result-changed");
+    assert!(spread("`is_rising` with false").is_null());
 }
