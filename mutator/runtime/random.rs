@@ -14,6 +14,7 @@ static STATE: AtomicU64 = AtomicU64::new(1);
 static STATE_FOR_A_TEST: AtomicU64 = AtomicU64::new(0);
 /// The handle of the main thread, if libtest runs the tests one after another, or else 0.
 static STARTER_OF_TESTS: AtomicUsize = AtomicUsize::new(0);
+static REAL_PTHREAD_CREATE: AtomicUsize = AtomicUsize::new(0);
 static REAL_SYSCALL: AtomicUsize = AtomicUsize::new(0);
 
 #[link(name = "c")]
@@ -52,7 +53,7 @@ pub unsafe extern "C" fn pthread_create(thread: usize, attributes: usize, start:
         }
     }
     let real: unsafe extern "C" fn(usize, usize, usize, usize) -> c_int =
-        core::mem::transmute(dlsym(RTLD_NEXT, b"pthread_create\0".as_ptr()));
+        core::mem::transmute(of_the_c_library(b"pthread_create\0", &REAL_PTHREAD_CREATE));
     real(thread, attributes, start, argument)
 }
 
@@ -80,11 +81,17 @@ pub unsafe extern "C" fn syscall(number: c_long, a: usize, b: usize, c: usize, d
     if number == GETRANDOM {
         return getrandom(a as *mut u8, b, 0);
     }
-    if REAL_SYSCALL.load(Relaxed) == 0 {
-        REAL_SYSCALL.store(dlsym(RTLD_NEXT, b"syscall\0".as_ptr()), Relaxed);
-    }
-    let real: unsafe extern "C" fn(c_long, ...) -> isize = core::mem::transmute(REAL_SYSCALL.load(Relaxed));
+    let real: unsafe extern "C" fn(c_long, ...) -> isize =
+        core::mem::transmute(of_the_c_library(b"syscall\0", &REAL_SYSCALL));
     real(number, a, b, c, d, e, f)
+}
+
+/// Returns the address of the function that this library hides, and keeps it in `known`. `name` must end with a zero.
+unsafe fn of_the_c_library(name: &[u8], known: &AtomicUsize) -> usize {
+    if known.load(Relaxed) == 0 {
+        known.store(dlsym(RTLD_NEXT, name.as_ptr()), Relaxed);
+    }
+    known.load(Relaxed)
 }
 
 #[panic_handler]

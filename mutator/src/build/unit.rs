@@ -61,21 +61,7 @@ impl Unit {
 
     /// Turns the call that compiles the unit tests of a library or a program into one that compiles the crate itself.
     pub fn without_tests(&self) -> Self {
-        let mut args = self.args.clone();
-        args.retain(|arg| arg != "--test");
-        if let Some(at) = args.windows(2).position(|pair| pair == ["--cfg", "test"]) {
-            args.drain(at..at + 2);
-        }
-        let is_a_macro = self.values("--extern", "").any(|name| name == "proc_macro");
-        let kind = if self.env.contains_key("CARGO_BIN_NAME") {
-            "bin"
-        } else if is_a_macro {
-            "proc-macro"
-        } else {
-            "lib"
-        };
-        args.push(format!("--crate-type={kind}"));
-        Self { args, ..self.clone() }
+        self.without_the_harness(if self.env.contains_key("CARGO_BIN_NAME") { "bin" } else { self.kind_of_library() })
     }
 
     /// Turns the call that compiles a test binary into one that leaves out its `#[test]` functions, which are often
@@ -85,9 +71,23 @@ impl Unit {
             return self.clone();
         }
         // A program's own `main` may be missing under `cfg(test)`, so even a program is compiled as a library.
-        let mut args = self.without_tests().args;
-        args.iter_mut().filter(|arg| *arg == "--crate-type=bin").for_each(|arg| *arg = "--crate-type=lib".to_owned());
-        Self { args: [args, vec!["--cfg".to_owned(), "test".to_owned()]].concat(), ..self.clone() }
+        let mut unit = self.without_the_harness(self.kind_of_library());
+        unit.args.extend(["--cfg".to_owned(), "test".to_owned()]);
+        unit
+    }
+
+    fn without_the_harness(&self, kind: &str) -> Self {
+        let mut args = self.args.clone();
+        args.retain(|arg| arg != "--test");
+        if let Some(at) = args.windows(2).position(|pair| pair == ["--cfg", "test"]) {
+            args.drain(at..at + 2);
+        }
+        args.push(format!("--crate-type={kind}"));
+        Self { args, ..self.clone() }
+    }
+
+    fn kind_of_library(&self) -> &'static str {
+        if self.values("--extern", "").any(|name| name == "proc_macro") { "proc-macro" } else { "lib" }
     }
 
     pub fn with_debug_assertions_reversed(&self) -> Self {

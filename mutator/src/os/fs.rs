@@ -96,3 +96,11 @@ pub fn write_whole(path: &Path, content: &[u8]) -> io::Result<()> {
     file.write_all(content)?;
     file.persist(path).map(drop).map_err(|failure| failure.error)
 }
+
+#[test]
+fn removing_succeeds_where_nothing_is_and_fails_where_that_cannot_be_told() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name| folder.path().join(name);
+    fs::write(path("file"), "").and_then(|()| symlink("loop", path("loop"))).unwrap();
+    assert_eq!(["none", "file/below", "loop/below"].map(|name| remove(path(name)).is_ok()), [true, true, false]);
+}

@@ -133,12 +133,8 @@ fn with_repeats_joined(findings: Vec<Vec<&Mutant>>) -> Vec<Vec<&Mutant>> {
     let keyed = findings.into_iter().enumerate().map(|(at, finding)| {
         let is_an_accessor = is_an_uncalled_accessor(&finding);
         let edit = |it: &&Mutant| {
-            // The name of a replaced body quotes no code, so it keeps its place and matches no other.
-            let what = if it.operator == "body" { &it.name } else { edit_of(it) };
-            (
-                it.file.clone(),
-                if is_an_accessor { format!("{} {}", it.operator, it.replacement) } else { what.to_owned() },
-            )
+            let what = if is_an_accessor { format!("{} {}", it.operator, it.replacement) } else { edit_of(it).into() };
+            (it.file.clone(), what)
         };
         let edits: BTreeSet<_> = finding.iter().map(edit).collect();
         // Equal mutant names imply identical code only if the names quote that code.
