@@ -27,6 +27,8 @@ type Demand = (Option<TestId>, Isolation);
 struct State {
     running: Vec<Demand>,
     cores_in_use: usize,
+    /// This counts the running jobs that have given up their cores.
+    blocked: usize,
     waiting_to_run_alone: usize,
     /// This counts the waiting threads for which one freed core may not be enough. `notify_one` might wake a thread
     /// that cannot run, so all threads are woken while the count is above zero.
@@ -77,16 +79,19 @@ impl State {
             (Isolation::None, Isolation::None) => false,
             _ => test == other_test,
         };
-        self.cores_in_use <= most_in_use
-            && (isolation == Isolation::Full || self.waiting_to_run_alone == 0)
-            && !self.running.iter().any(clashes)
+        // A job that must run alone holds new jobs back, so that its turn comes. Behind a blocked job its turn may be
+        // many seconds away, and the cores would be idle until then.
+        let is_held_back = isolation != Isolation::Full && self.waiting_to_run_alone > 0 && self.blocked == 0;
+        self.cores_in_use <= most_in_use && !is_held_back && !self.running.iter().any(clashes)
     }
 }
 
 impl Permit<'_> {
     /// Releases the cores of a job that has blocked. The job may wake up, so jobs that conflict with it keep waiting.
     pub fn free_cores(&mut self) {
-        self.scheduler.state().cores_in_use -= std::mem::take(&mut self.cores);
+        let mut state = self.scheduler.state();
+        state.blocked += usize::from(self.cores > 0);
+        state.cores_in_use -= std::mem::take(&mut self.cores);
         self.scheduler.changed.notify_all();
     }
 }
@@ -94,6 +99,7 @@ impl Permit<'_> {
 impl Drop for Permit<'_> {
     fn drop(&mut self) {
         let mut state = self.scheduler.state();
+        state.blocked -= usize::from(self.cores == 0);
         state.cores_in_use -= self.cores;
         if let Some(at) = state.running.iter().position(|demand| *demand == self.demand) {
             state.running.swap_remove(at);
@@ -141,6 +147,18 @@ mod tests {
         assert!(scheduler.state().admits(shared(1), 0) && !scheduler.state().admits(ALONE, 0));
         drop(permit);
         assert!(scheduler.state().admits(ALONE, 0));
+    }
+
+    #[test]
+    fn a_job_that_waits_to_run_alone_holds_nothing_back_while_another_is_blocked() {
+        let scheduler = Scheduler::new(2);
+        let mut permit = scheduler.wait(None, Isolation::None, 1);
+        scheduler.state().waiting_to_run_alone = 1;
+        assert!(!scheduler.state().admits(shared(1), 1));
+        (0..2).for_each(|_| permit.free_cores());
+        assert!(scheduler.state().admits(shared(1), 1));
+        drop(permit);
+        assert!(!scheduler.state().admits(shared(1), 1));
     }
 
     #[test]
