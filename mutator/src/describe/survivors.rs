@@ -31,7 +31,7 @@ pub fn survival(words @ &Words { catalog, test_name }: &Words, mutant: &Mutant, 
         }),
         is_public: catalog.bodies[catalog.body_of(mutant)].interface.is_exported,
         idiom: mutant.idiom.as_ref().map(|idiom| match idiom {
-            Idiom::EmptyShortcut => report::EMPTY_SHORTCUT.to_owned(),
+            Idiom::Shortcut => report::SHORTCUT.to_owned(),
             Idiom::Quantity(code) => catalog.files[mutant.file].one_line(code),
         }),
     };

@@ -1,9 +1,10 @@
 //! Finds common pieces of code whose survivors all have one cause, so that a report can join and rank them.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use syn::visit::{self, Visit};
-use syn::{Expr, Lit, Stmt};
+use syn::{BinOp, Expr, Lit, Stmt};
 
 use super::model::Idiom;
 use super::spelling::spelled;
@@ -22,10 +23,19 @@ pub fn idioms_in(tree: &syn::File) -> Vec<(Range<usize>, Idiom)> {
 struct Search(Vec<(Range<usize>, Idiom)>);
 
 impl Visit<'_> for Search {
+    fn visit_block(&mut self, block: &syn::Block) {
+        if let [Stmt::Expr(first @ Expr::If(branch), _), rest @ ..] = &block.stmts[..]
+            && skips_a_set_value(branch, rest)
+        {
+            self.0.push((range_of(first), Idiom::Shortcut));
+        }
+        visit::visit_block(self, block);
+    }
+
     fn visit_expr(&mut self, expr: &Expr) {
         match expr {
             Expr::Binary(_) if is_a_number(expr) => self.0.push((range_of(expr), Idiom::Quantity(range_of(expr)))),
-            Expr::If(branch) if is_a_shortcut(branch) => self.0.push((range_of(expr), Idiom::EmptyShortcut)),
+            Expr::If(branch) if is_a_shortcut(branch) => self.0.push((range_of(expr), Idiom::Shortcut)),
             _ => visit::visit_expr(self, expr),
         }
     }
@@ -41,8 +51,34 @@ fn is_a_number(expr: &Expr) -> bool {
 }
 
 fn is_a_shortcut(branch: &syn::ExprIf) -> bool {
+    callee_of(&branch.cond).is_some_and(|callee| callee == "is_empty") && returns_nothing(branch)
+}
+
+/// Returns whether `branch` leaves if two values are equal, and one of the `later` statements assigns one to the other.
+fn skips_a_set_value(branch: &syn::ExprIf, later: &[Stmt]) -> bool {
+    let Expr::Binary(syn::ExprBinary { op: BinOp::Eq(_), left, right, .. }) = &*branch.cond else { return false };
+    let sides = |one: &Expr, other: &Expr| BTreeSet::from([spelled(one), spelled(other)]);
+    let sets_it = |statement: &Stmt| match statement {
+        Stmt::Expr(Expr::Assign(it), _) => sides(&it.left, &it.right) == sides(left, right),
+        _ => false,
+    };
+    returns_nothing(branch) && later.iter().any(sets_it)
+}
+
+fn returns_nothing(branch: &syn::ExprIf) -> bool {
     let [Stmt::Expr(Expr::Return(exit), _)] = &branch.then_branch.stmts[..] else { return false };
-    callee_of(&branch.cond).is_some_and(|callee| callee == "is_empty")
-        && branch.else_branch.is_none()
+    branch.else_branch.is_none()
         && exit.expr.as_ref().is_none_or(|value| RESULTS_OF_NOTHING.contains(&&*spelled(value)))
+}
+
+#[test]
+fn an_exit_is_a_shortcut_only_for_empty_input_or_a_value_that_is_already_set() {
+    for (body, count) in [
+        ("if a.is_empty() { return 0; }", 1),
+        ("if a.is_empty() { return Err(e); }", 0),
+        ("if a == self.b { return; } g(); self.b = a;", 1),
+        ("if a == self.b { return; } self.c = a;", 0),
+    ] {
+        assert_eq!(idioms_in(&syn::parse_file(&format!("fn f() {{ {body} }}")).unwrap()).len(), count, "{body}");
+    }
 }

@@ -183,8 +183,9 @@ impl Operator {
 /// A common code pattern whose survivors all have the same cause.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Idiom {
-    /// An early exit for empty input, with the result that the rest of the function would most likely give too.
-    EmptyShortcut,
+    /// An early exit for empty input or for a value that is already set. The rest of the function would most likely
+    /// give the same result.
+    Shortcut,
     /// Arithmetic on literals, such as `10 * (1 << 20)`. The range covers the whole expression.
     Quantity(Range<usize>),
 }

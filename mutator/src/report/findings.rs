@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 use itertools::Itertools;
 
 use super::text::edit_of;
-use super::{EMPTY_SHORTCUT, Finding, Kind, Mutant, Report, Span, Spread, Survival, Traffic, Verdict};
+use super::{Finding, Kind, Mutant, Report, SHORTCUT, Span, Spread, Survival, Traffic, Verdict};
 use crate::config::Rule;
 
 /// A finding loses this much weight for each higher-ranked finding in the same function, so that no function fills the
@@ -165,7 +165,7 @@ fn weight_of(mutant: &Mutant) -> i32 {
         _ if *spread == Some(Spread::PublicResultChanged) => 100,
         // In these two cases the function returns the same with and without the mutant, or most likely would.
         _ if *spread == Some(Spread::OwnResultSame) => 20,
-        _ if idiom.as_deref() == Some(EMPTY_SHORTCUT) => 20,
+        _ if idiom.as_deref() == Some(SHORTCUT) => 20,
         _ if idiom.is_some() => 30,
         // What a destructor frees is hard for any test to see.
         _ if mutant.function.contains("Drop for ") => 35,

@@ -307,13 +307,13 @@ pub struct Survival {
     /// Whether another crate is likely to be able to call the mutant's function.
     #[serde(rename = "public", default, skip_serializing_if = "std::ops::Not::not")]
     pub is_public: bool,
-    /// The idiom that the mutant is in: `empty-shortcut` for an early return on empty input, or the source text of an
+    /// The idiom that the mutant is in: `shortcut` for an early return that only saves time, or the source text of an
     /// arithmetic expression on literals.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub idiom: Option<String>,
 }
 
-pub const EMPTY_SHORTCUT: &str = "empty-shortcut";
+pub const SHORTCUT: &str = "shortcut";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
