@@ -8,6 +8,12 @@ pub enum Either<L, R> {
     Right(R),
 }
 
+/// Returns its argument, and compiles only if that yields items of type `T`.
+#[inline(always)]
+pub fn yielding<T, I: Iterator<Item = T>>(items: I) -> I {
+    items
+}
+
 macro_rules! of_either {
     ($either:expr, $inner:pat => $result:expr) => {
         match $either {

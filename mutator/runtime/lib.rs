@@ -21,7 +21,7 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicU32};
 
 pub use core::{include, option_env};
-pub use either::Either;
+pub use either::{Either, yielding};
 pub use expansions::compare_expansions;
 pub use values::{at_pair, seen, seen_option, seen_place, seen_result, seen_vec};
 

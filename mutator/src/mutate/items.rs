@@ -10,7 +10,7 @@ use super::exact::Context;
 use super::model::{Body, Interface, ProbeKind};
 use super::operators::{Role, Use, replaced_body};
 use super::spelling::spelled;
-use super::syntax::{Exits, inside_of, is_only_an_iterator, is_opaque, last_name, range_of, span_of, type_name};
+use super::syntax::{Exits, inside_of, is_opaque, item_of_a_plain_iterator, last_name, range_of, span_of, type_name};
 use super::walker::{Scope, Walker};
 use crate::source::attributes::Exemptions;
 use crate::source::{SkipReason, macros};
@@ -186,7 +186,7 @@ impl Walker<'_> {
             walker.visit_signature(signature);
             walker.is_generic |= is_generic(&signature.generics);
             let exits = Exits::of(block);
-            let returns_an_iterator = is_only_an_iterator(&signature.output) && exits.returned.is_empty();
+            let item_type = item_of_a_plain_iterator(&signature.output).filter(|_| exits.returned.is_empty());
             walker.start_body(Body {
                 file: walker.catalog.files.next_idx(),
                 name: signature.ident.to_string(),
@@ -201,8 +201,8 @@ impl Walker<'_> {
                 value_type: None,
                 has_opaque_type: signature.asyncness.is_some() || is_opaque(&signature.output),
                 conditions: walker.conditions_in(attributes),
-                can_be_copied: (returns_an_iterator || !is_opaque(&signature.output)) && !exits.has_impl,
-                returns_an_iterator,
+                can_be_copied: (item_type.is_some() || !is_opaque(&signature.output)) && !exits.has_impl,
+                item_type: item_type.map(span_of),
                 is_under_a_macro: walker.exemptions.is_under_a_macro,
                 macro_inputs: macro_inputs(attributes, signature),
             });
@@ -250,7 +250,7 @@ impl Walker<'_> {
             has_opaque_type: false,
             conditions: String::new(),
             can_be_copied: ty.is_some(),
-            returns_an_iterator: false,
+            item_type: None,
             is_under_a_macro: self.exemptions.is_under_a_macro,
             macro_inputs: None,
         });

@@ -259,8 +259,9 @@ pub struct Body {
     pub conditions: String,
     /// A second copy of the statements would not clash with the first, and the two can be given one type.
     pub can_be_copied: bool,
-    /// The function returns `impl Iterator`. Each copy has its own type, and the runtime's `Either` unifies them.
-    pub returns_an_iterator: bool,
+    /// If the function returns `impl Iterator`, this is the range of its item type. Each copy then has its own type,
+    /// and the runtime's `Either` unifies them.
+    pub item_type: Option<Range<usize>>,
     /// A macro receives the body's tokens, and may wrap or rewrite them.
     pub is_under_a_macro: bool,
     /// For a procedural macro, the name of each parameter, or `None` for a `_`.

@@ -278,20 +278,29 @@ pub fn is_opaque(output: &syn::ReturnType) -> bool {
     ImplTraits::of(output) > 0
 }
 
-/// Returns whether the return type is `impl Iterator<Item = ..>`, with no bound that the runtime's `Either` lacks.
-pub fn is_only_an_iterator(output: &syn::ReturnType) -> bool {
+/// Returns `T` if the return type is `impl Iterator<Item = T>`, with no bound that the runtime's `Either` lacks.
+pub fn item_of_a_plain_iterator(output: &syn::ReturnType) -> Option<&syn::Type> {
     const ITERATORS: [&str; 4] = ["Iterator", "DoubleEndedIterator", "ExactSizeIterator", "FusedIterator"];
     const OTHERS: [&str; 5] = ["Clone", "Debug", "Send", "Sync", "Unpin"];
-    let syn::ReturnType::Type(_, ty) = output else { return false };
-    let syn::Type::ImplTrait(opaque) = &**ty else { return false };
+    let syn::ReturnType::Type(_, ty) = output else { return None };
+    let syn::Type::ImplTrait(opaque) = &**ty else { return None };
     let traits = opaque.bounds.iter().filter_map(|bound| match bound {
         syn::TypeParamBound::Trait(bound) => bound.path.segments.last(),
         _ => None,
     });
     let is_among = |names: &[&str], name: &syn::Ident| names.iter().any(|known| name == known);
-    ImplTraits::of(output) == 1
-        && traits.clone().any(|it| is_among(&ITERATORS, &it.ident) && !it.arguments.is_none())
-        && traits.into_iter().all(|it| is_among(&ITERATORS, &it.ident) || is_among(&OTHERS, &it.ident))
+    let is_plain = ImplTraits::of(output) == 1
+        && traits.clone().all(|it| is_among(&ITERATORS, &it.ident) || is_among(&OTHERS, &it.ident));
+    traits.into_iter().find_map(item_type).filter(|_| is_plain)
+}
+
+/// Returns `T` for a bound such as `Iterator<Item = T>`.
+pub fn item_type(bound: &syn::PathSegment) -> Option<&syn::Type> {
+    let syn::PathArguments::AngleBracketed(bracketed) = &bound.arguments else { return None };
+    match bracketed.args.first()? {
+        syn::GenericArgument::AssocType(item) if item.ident == "Item" => Some(&item.ty),
+        _ => None,
+    }
 }
 
 struct ImplTraits(usize);

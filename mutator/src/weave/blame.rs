@@ -155,7 +155,12 @@ impl Plan {
         others
     }
 
-    fn apply_to_body(&mut self, catalog: &Catalog, body: BodyId, mutants: &[MutantId], blamed: BodyErrors) {
+    fn apply_to_body(&mut self, catalog: &Catalog, body: BodyId, mutants: &[MutantId], mut blamed: BodyErrors) {
+        // A copy with the wrong items also fails the function's return type. Any other error comes again in the next
+        // round.
+        if catalog.bodies[body].item_type.is_some() && !blamed.in_copies.is_empty() {
+            blamed.elsewhere.clear();
+        }
         if blamed.unchanged_copy_fails {
             self.uncopyable.insert(body);
             let copied: Vec<_> = mutants.iter().copied().filter(|&id| self.routes[id] == Route::Copied).collect();

@@ -98,7 +98,8 @@ impl BodyWeaver<'_> {
         let mut copies = self.parts.mutants.iter().copied().filter(is_copied).map(Some).collect_vec();
         copies.extend((!copies.is_empty()).then_some(None));
         let count = copies.len() + 1;
-        let mut arms = scaffold(*entry, self.as_one_type(0, count).1);
+        let (before_original, after_original) = if count > 1 { self.as_one_type(0, count) } else { Default::default() };
+        let mut arms = scaffold(*entry, after_original);
         for (at, &mutant) in copies.iter().enumerate() {
             let (owner, number) = mutant
                 .map_or((Owner::Unchanged(self.index), "_".to_owned()), |id| (Owner::Copy(id), (id + 1).to_string()));
@@ -108,7 +109,7 @@ impl BodyWeaver<'_> {
         }
         let start = match copies.is_empty() {
             true => format!("{runtime}::step({entry}); {{ "),
-            false => format!("match {runtime}::step({entry}) {{ 0 => {}{{ ", self.as_one_type(0, count).0),
+            false => format!("match {runtime}::step({entry}) {{ 0 => {before_original}{{ "),
         };
         let end = scaffold(*entry, if copies.is_empty() { "" } else { " }" });
         self.splices.wrap(inside, Layer::Entry, scaffold(*entry, start), [scaffold(*entry, " }"), arms, end].concat());
@@ -117,9 +118,11 @@ impl BodyWeaver<'_> {
     /// Returns the text to put before and after one of `count` versions of the body, so that all have the same type. If
     /// the function returns an iterator, each version becomes a leaf of a tree of `Either`.
     fn as_one_type(&self, version: usize, count: usize) -> (String, String) {
+        let Some(item) = &self.body.item_type else { return Default::default() };
         let half = count / 2;
-        if half == 0 || !self.body.returns_an_iterator {
-            return Default::default();
+        if half == 0 {
+            // The item type is stated at each leaf, so that rustc reports a wrong one there and not only in the signature.
+            return (format!("{}::yielding::<{}, _>(", self.runtime, self.file.one_line(item)), ")".to_owned());
         }
         let (side, (before, after)) = match version.checked_sub(half) {
             None => ("Left", self.as_one_type(version, half)),

@@ -125,3 +125,15 @@ fn a_variable_named_like_include_keeps_its_lines_in_a_copy() {
 fn t() { assert_eq!(line(None), (1, 3)); }";
     assert_eq!(Project::library(source).run(&["--lib", "--operators=fallback"]).holds_marks().count("rebuild"), 0);
 }
+
+#[test]
+fn a_body_with_the_wrong_items_is_unviable_and_costs_its_function_no_build() {
+    let source = "
+pub fn evens(all: &[u8]) -> impl Iterator<Item = &u8> { all.iter().filter(|it| **it % 2 == 0) }
+pub fn all<'a, T: Default + 'a>(all: Vec<T>) -> impl Iterator<Item = T> + 'a { all.into_iter() }
+#[test] fn t() { assert_eq!((evens(&[2]).count(), all(vec![1]).count()), (1, 1)); }";
+    let outcome = Project::library(source).run(&["--lib", "--operators=body,binary"]);
+    let verdicts = ["Box::new(0)", "== with !=", "% with /", "once(Default"].map(|it| &outcome.mutant(it)["verdict"]);
+    assert_eq!(verdicts, ["unviable", "killed", "killed", "survived"]);
+    assert!(outcome.mutants().iter().all(|mutant| mutant["rebuilt"] != true), "{}", outcome.report);
+}

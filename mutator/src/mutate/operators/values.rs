@@ -9,7 +9,7 @@ use super::{Change, replace};
 use crate::mutate::cases::{Case, Difference, Effect};
 use crate::mutate::model::{Operator, Reading, Shape};
 use crate::mutate::spelling::spelled;
-use crate::mutate::syntax::{Exits, inside_of, is_opaque, last_name};
+use crate::mutate::syntax::{Exits, inside_of, is_opaque, item_type, last_name};
 
 /// Caps the number of replacement values, which grows exponentially with the width of a tuple.
 const MOST_VALUES: usize = 1000;
@@ -177,8 +177,5 @@ fn type_arguments(segment: &PathSegment) -> Vec<&Type> {
 
 fn iterator_item(bound: &TypeParamBound) -> Option<&Type> {
     let TypeParamBound::Trait(bound) = bound else { return None };
-    match arguments(bound.path.segments.last().filter(|last| last.ident == "Iterator")?).next()? {
-        GenericArgument::AssocType(item) if item.ident == "Item" => Some(&item.ty),
-        _ => None,
-    }
+    item_type(bound.path.segments.last().filter(|last| last.ident == "Iterator")?)
 }
