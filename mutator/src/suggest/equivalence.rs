@@ -1,7 +1,10 @@
 //! Decides whether a fruitless search is evidence that a mutant is equivalent to the original.
 
+use std::collections::BTreeMap;
+
 use super::search::Progress;
 use super::trial::Target;
+use crate::ids::MutantId;
 use crate::mutate::{Catalog, Operator};
 
 /// At least this many inputs must have reached the mutant.
@@ -11,8 +14,22 @@ const ENOUGH_CHANGES: u64 = 100;
 /// A mutant in a function with one of these words may leak or free twice, and no result would show that.
 const WORDS_OF_MEMORY: [&str; 7] = ["dealloc", "drop", "drop_in_place", "forget", "free", "realloc", "unsafe"];
 
-pub fn is_likely_equivalent(catalog: &Catalog, target: &Target, progress: &Progress) -> bool {
+/// `targets` are all targets of the search, and `progress` is what it found for each.
+pub fn is_likely_equivalent(
+    catalog: &Catalog,
+    target: &Target,
+    (targets, progress): (&[Target], &BTreeMap<MutantId, Progress>),
+) -> bool {
     let (mutant, body) = (&catalog.mutants[target.mutant], &catalog.bodies[target.body]);
+    let file = &catalog.files[body.file];
+    let line = |it: &Target| file.line(catalog.mutants[it.mutant].node.start);
+    let is_a_neighbour = |it: &&Target| it.body == target.body && line(it).abs_diff(line(target)) <= 1;
+    // One operand of a condition may change on every input while the other masks it. A mutant of that other operand then
+    // hardly ever changes a value, which shows that the inputs have missed a case.
+    let shows_a_missed_case = |it: &Target| it.observer.is_some() && progress[&it.mutant].changed < ENOUGH_CHANGES;
+    let is_unkilled = |it: &&Target| progress[&it.mutant].best.is_none();
+    let has_a_missed_case = || targets.iter().filter(is_a_neighbour).filter(is_unkilled).any(shows_a_missed_case);
+    let progress = &progress[&target.mutant];
     let changes = match target.observer {
         Some(_) => progress.changed,
         // Every input that reaches a deleted exit continues past it, and so behaves differently there.
@@ -21,8 +38,11 @@ pub fn is_likely_equivalent(catalog: &Catalog, target: &Target, progress: &Progr
         // seen.
         None => 0,
     };
-    let file = &catalog.files[body.file];
     let manages_memory =
         file.tokens_in(&body.range).iter().any(|token| WORDS_OF_MEMORY.contains(&&file.text[token.clone()]));
-    !progress.has_differed && !manages_memory && progress.reached >= ENOUGH_INPUTS && changes >= ENOUGH_CHANGES
+    !progress.has_differed
+        && !manages_memory
+        && progress.reached >= ENOUGH_INPUTS
+        && changes >= ENOUGH_CHANGES
+        && !has_a_missed_case()
 }

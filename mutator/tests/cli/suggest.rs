@@ -225,3 +225,16 @@ pub fn shout(name: impl Into<String>) -> String { name.into() + "!" }
     project.write("tests/pasted.rs", String::from_iter(pasted));
     project.run(&["--operators=body"]).exits(0);
 }
+
+#[test]
+fn a_mutant_beside_a_case_that_no_input_hit_is_not_likely_equivalent() {
+    let source = "
+pub fn is_key(low: u64, high: u64) -> u8 { if high.count_ones() > 3 && low.wrapping_mul(77_777) == 9 { 1 } else { 0 } }
+pub fn larger(a: u64, b: u64) -> u64 { if a.count_ones() > 1 { a.max(b) } else { b.max(a) } }
+#[test] fn t() { assert_eq!((is_key(1, 1), larger(7, 9)), (0, 9)); }";
+    let project = Project::library(source);
+    project.run(&["--lib", "--operators=binary,condition", "--re=> with <|9` with false"]).exits(2);
+    let outcome = suggest(&project, &[]);
+    let is_likely = |mutant| &outcome.mutant(mutant)["search"]["likely_equivalent"];
+    assert_eq!(["> with < in larger", "> with < in is_key"].map(is_likely), [true, false]);
+}

@@ -49,7 +49,7 @@ pub fn search(
         let progress = &search.progress[&target.mutant];
         let (changed, was_told_apart) = (target.observer.map(|_| progress.changed), progress.best.is_some());
         let (reached, has_differed) = (progress.reached, progress.has_differed);
-        let is_likely_equivalent = suggest::is_likely_equivalent(catalog, target, progress);
+        let is_likely_equivalent = suggest::is_likely_equivalent(catalog, target, (targets, &search.progress));
         (target.mutant, Searched { reached, changed, was_told_apart, has_differed, is_likely_equivalent })
     };
     found.searched = targets.iter().map(searched).collect();

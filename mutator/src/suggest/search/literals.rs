@@ -149,11 +149,28 @@ impl Literals<'_> {
 
     fn text(&mut self) -> Vec<u8> {
         let others = self.others.iter().filter_map(|it| if let Value::Bytes(bytes) = it { Some(bytes) } else { None });
-        let other = self.dice.choice(others.collect::<Vec<_>>()).filter(|_| self.dice.u8(..3) == 0).cloned();
-        // Without its leading sign or operator, a text may be valid input for another parser.
-        let bare = |text: Vec<u8>| text.into_iter().skip_while(|byte| !byte.is_ascii_alphanumeric()).collect();
-        let other = if self.dice.bool() { other.map(bare) } else { other };
+        let other = self.dice.choice(others.collect::<Vec<_>>()).filter(|_| self.dice.bool()).cloned();
+        let other = other.map(|other| self.relative_of(other));
         other.or_else(|| self.word(|words| &words.texts)).unwrap_or_default()
+    }
+
+    /// Returns a text that is like `text` in a way that may matter to a function which takes both.
+    fn relative_of(&mut self, mut text: Vec<u8>) -> Vec<u8> {
+        match self.dice.u8(..4) {
+            // Without its leading sign or operator, a text may be valid input for another parser.
+            0 => text = text.into_iter().skip_while(|byte| !byte.is_ascii_alphanumeric()).collect(),
+            // Without its wildcards and brackets, a pattern often matches itself.
+            1 => text.retain(|byte| !b"*?+^$[]{}()\\".contains(byte)),
+            _ => {}
+        }
+        // A near miss shows whether a comparison is anchored, and whether it ignores case.
+        match self.dice.u8(..8) {
+            0 => text.insert(0, b'z'),
+            1 => text.push(b'z'),
+            2 => text.make_ascii_uppercase(),
+            _ => {}
+        }
+        text
     }
 
     /// Returns a short text, or a part of a longer one.

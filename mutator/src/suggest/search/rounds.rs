@@ -21,7 +21,7 @@ const BATCHES_OF_CALLS: usize = 8;
 const BATCHES_OF_VARIATIONS: usize = 4;
 /// After a mutant's first test is found, the search spends up to this many rounds on replacing a poor test.
 const PATIENCE: usize = 25;
-/// A mutant's leads get this many inputs in a round, and one fewer for each round in which they have been followed.
+/// A mutant's leads get this many inputs in their first round. Each later round has one fewer, down to a third.
 const TRIES_OF_A_LEAD: usize = 12;
 const SIMPLER_IN_A_ROUND: usize = 48;
 const KEPT_NEAR: usize = 24;
@@ -224,6 +224,8 @@ impl<'a> Search<'a> {
             if tried.seen.last().is_some_and(|seen| seen != OUT_OF_STEPS) {
                 self.note_features(batch.runner, &ran, &tried);
             }
+            let has_an_unread_value = self.is_a_library(batch.runner)
+                && tried.seen.last().is_some_and(|seen| ["=", "O", "S"].contains(&&**seen));
             for &(mutant, has_changed) in &tried.reached {
                 let Some(progress) = self.progress.get_mut(&mutant) else { continue };
                 (progress.reached, progress.changed) =
@@ -234,6 +236,10 @@ impl<'a> Search<'a> {
                         || progress.changed == 0 && self.dice.u64(..progress.reached) < 24)
                 {
                     keep(&mut progress.near, ran.clone(), &mut self.dice);
+                    // The last value may differ in a way that its `Debug` text does not show.
+                    if has_an_unread_value && !progress.has_differed {
+                        keep(&mut progress.leads, (ran.clone(), ran.0.len() - 1), &mut self.dice);
+                    }
                 }
             }
             let differing = tried.leads.iter().map(|it| it.0).chain(tried.partings.iter().map(|it| it.mutant));
@@ -368,7 +374,7 @@ impl<'a> Search<'a> {
         let Some(progress) = self.progress.get_mut(&mutant).filter(|it| !it.leads.is_empty()) else {
             return Vec::new();
         };
-        let tries = TRIES_OF_A_LEAD.saturating_sub(progress.rounds_with_leads).max(2);
+        let tries = TRIES_OF_A_LEAD.saturating_sub(progress.rounds_with_leads).max(TRIES_OF_A_LEAD / 3);
         progress.rounds_with_leads += 1;
         (0..tries).filter_map(|_| Some((self.follow_a_lead(mutant)?, Some(mutant)))).collect()
     }

@@ -46,10 +46,10 @@ pub fn snake_case(text: &str) -> String {
 }
 
 /// Returns the first words of an error's cause. A message often starts with its context, which ends in a colon, and
-/// then the cause is the last part that has more than one word.
+/// then the cause is the last part that is more than a single value.
 pub fn first_words(message: &str) -> String {
     let words = |part| str::split(part, |mark: char| !mark.is_ascii_alphabetic()).filter(|word| word.len() > 1);
-    let cause = message.rsplit(": ").find(|part| words(part).count() > 1).unwrap_or(message);
+    let cause = message.rsplit(": ").find(|part| part.contains(' ') && words(part).count() > 0).unwrap_or(message);
     words(cause).take(MOST_WORDS).join(" ").trim_end_matches(" at").to_owned()
 }
 
@@ -158,5 +158,6 @@ mod tests {
     fn an_error_is_named_by_its_cause_and_not_by_its_context() {
         assert_eq!(first_words("cannot parse '[z-a]': invalid range; 'z' > 'a'"), "invalid range");
         assert_eq!(first_words("unknown unit: parsec"), "unknown unit");
+        assert_eq!(first_words("cannot parse 'a%': stray '%'"), "stray");
     }
 }
