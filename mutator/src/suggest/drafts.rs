@@ -46,7 +46,16 @@ impl Drafter<'_> {
         let draft = |names: Vec<String>, head: String, body, place| {
             let imports = kill.scenario.0.iter().flat_map(|step| calls[step.call].imports.clone()).collect();
             let (name, longer_names) = (names.first()?.clone(), names[1..].to_vec());
-            Some(Draft { name, longer_names, head, body, imports, place, claims: claims.clone() })
+            Some(Draft {
+                general_name: name.clone(),
+                name,
+                longer_names,
+                head,
+                body,
+                imports,
+                place,
+                claims: claims.clone(),
+            })
         };
         let plain = |file: Utf8PathBuf| Place {
             file,
@@ -58,12 +67,16 @@ impl Drafter<'_> {
         };
         match &self.subjects.origins[call.runner] {
             Origin::Library(library) => {
-                let names = name_of(&kill.scenario, last, calls, &functions, &(self.case_of)(claims.first()?.0));
+                let (general_name, names) =
+                    name_of(&kill.scenario, last, calls, &functions, &(self.case_of)(claims.first()?.0));
                 let body = statements(&kill.scenario, last, calls);
                 let panics = if last.starts_with(PANIC) { expecting(last) } else { String::new() };
                 let allowed = allowing(&body.concat());
                 let place = self.place_for(library, &names[0])?;
-                draft(names, format!("#[test]\n{panics}{allowed}fn NAME()"), body, place)
+                Some(Draft {
+                    general_name,
+                    ..draft(names, format!("#[test]\n{panics}{allowed}fn NAME()"), body, place)?
+                })
             }
             Origin::Test { test, file, target, edition } => {
                 let (names, head, body) = variation(test, &text_of(self.snapshot, file)?, &kill, functions.first()?);

@@ -7,7 +7,7 @@ use super::trial::Target;
 use crate::ids::MutantId;
 use crate::mutate::{Catalog, Operator};
 
-/// At least this many inputs must have reached the mutant.
+/// At least this many inputs must have reached the mutant, and returned only values that can be compared.
 const ENOUGH_INPUTS: u64 = 1000;
 /// At least this many inputs must have changed the mutated expression's value, or passed a deleted exit.
 const ENOUGH_CHANGES: u64 = 100;
@@ -42,7 +42,7 @@ pub fn is_likely_equivalent(
         file.tokens_in(&body.range).iter().any(|token| WORDS_OF_MEMORY.contains(&&file.text[token.clone()]));
     !progress.has_differed
         && !manages_memory
-        && progress.reached >= ENOUGH_INPUTS
+        && progress.reached - progress.unreadable >= ENOUGH_INPUTS
         && changes >= ENOUGH_CHANGES
         && !has_a_missed_case()
 }

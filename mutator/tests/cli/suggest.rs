@@ -238,3 +238,20 @@ pub fn larger(a: u64, b: u64) -> u64 { if a.count_ones() > 1 { a.max(b) } else {
     let is_likely = |mutant| &outcome.mutant(mutant)["search"]["likely_equivalent"];
     assert_eq!(["> with < in larger", "> with < in is_key"].map(is_likely), [true, false]);
 }
+
+#[test]
+fn inputs_that_one_function_must_reject_share_one_test() {
+    let source = r#"
+pub fn check(word: &str) -> Result<u8, ()> {
+    match word { "red" => Err(()), "green" => Err(()), "blue" => Err(()), "black" => Err(()), _ => Ok(1) }
+}
+pub fn fill(count: u8, list: &mut Vec<u32>) { list.push(count.into()); }
+#[test] fn t() { assert_eq!(check("white"), Ok(1)); fill(1, &mut Vec::new()); }"#;
+    let (project, flags) = (Project::library(source), ["--lib", "--operators=match-arm,statement"]);
+    project.run(&flags).exits(2);
+    let outcome = suggest(&project, &[]);
+    let code = |mutant| text(&outcome.mutant(mutant)["suggestion"], "code");
+    assert!(code("arm \"red\"").contains(r#"for input in ["black", "blue", "green", "red"] {"#), "{}", outcome.stdout);
+    assert!(code("list.push").contains("assert_eq!(vec[..], ["), "{}", outcome.stdout);
+    holds_its_claims(&project, &outcome, &flags);
+}

@@ -1,6 +1,7 @@
 //! The state that a search keeps from one round to the next.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::iter::zip;
 
 use fastrand::Rng;
 use itertools::{Itertools, izip};
@@ -33,6 +34,8 @@ const MOST_MISHAPS: usize = 6;
 pub struct Progress {
     pub reached: u64,
     pub changed: u64,
+    /// Counts the inputs that reached the mutant and returned a value with neither a literal nor `Debug` text.
+    pub unreadable: u64,
     pub best: Option<Kill>,
     /// Whether any input has shown a difference, even one that no test could assert.
     pub has_differed: bool,
@@ -224,12 +227,15 @@ impl<'a> Search<'a> {
             if tried.seen.last().is_some_and(|seen| seen != OUT_OF_STEPS) {
                 self.note_features(batch.runner, &ran, &tried);
             }
-            let has_an_unread_value = self.is_a_library(batch.runner)
-                && tried.seen.last().is_some_and(|seen| ["=", "O", "S"].contains(&&**seen));
+            let is_unread = |seen: &String| ["=", "O", "S"].contains(&&**seen);
+            let is_unreadable =
+                zip(&ran.0, &tried.seen).any(|(step, seen)| is_unread(seen) && !step.result(self.calls).has_debug);
+            let has_an_unread_value = self.is_a_library(batch.runner) && tried.seen.last().is_some_and(is_unread);
             for &(mutant, has_changed) in &tried.reached {
                 let Some(progress) = self.progress.get_mut(&mutant) else { continue };
                 (progress.reached, progress.changed) =
                     (progress.reached + 1, progress.changed + u64::from(has_changed));
+                progress.unreadable += u64::from(is_unreadable);
                 // An input that changes the mutated value is closer to a kill than one that only reaches the mutant.
                 if only.is_none()
                     && (has_changed && self.dice.u8(..4) == 0

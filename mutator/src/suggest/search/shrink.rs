@@ -14,6 +14,7 @@ pub fn simpler(scenario: &Scenario, calls: &Calls) -> Vec<Scenario> {
     all.push(scenario.recipe(last, calls).0);
     all.extend((0..last).map(|gone| scenario.filtered(|at| at != gone)));
     for (at, step) in scenario.0.iter().enumerate() {
+        all.extend(bypassing(scenario, at, calls));
         all.extend(calls.indices().filter_map(|other| by_another_call(scenario, at, other, calls)));
         (0..step.arguments.len()).for_each(|place| all.extend(with_a_simpler_argument(scenario, at, place, calls)));
     }
@@ -22,16 +23,27 @@ pub fn simpler(scenario: &Scenario, calls: &Calls) -> Vec<Scenario> {
     all.into_iter().sorted_by_cached_key(|other| other.cost(calls)).dedup().collect()
 }
 
-/// Replaces step `at` with the call `other`, if that call returns the same type. The last step may also be replaced
-/// with a call that takes the same values.
+/// Removes a step that returns the type that it takes, as `clone` does. Later steps use its argument instead.
+fn bypassing(scenario: &Scenario, at: usize, calls: &Calls) -> Option<Scenario> {
+    let (steps, mut changed) = (&scenario.0, scenario.clone());
+    let (source, _) =
+        steps[at].uses(calls).find(|it| steps[it.0].result(calls).name == steps[at].result(calls).name)?;
+    let arguments = changed.0.iter_mut().flat_map(|step| &mut step.arguments);
+    arguments.filter(|it| **it == Argument::Result(at)).for_each(|it| *it = Argument::Result(source));
+    Some(changed.filtered(|other| other != at))
+}
+
+/// Replaces step `at` with the call `other`, if that call returns the same type. A step whose result no other uses may
+/// also be replaced with a call that takes the same values, or a method of the same receiver.
 fn by_another_call(scenario: &Scenario, at: usize, other: CallId, calls: &Calls) -> Option<Scenario> {
     let (step, last) = (&scenario.0[at], scenario.0.len() - 1);
     let (old, new) = (&calls[step.call], &calls[other]);
     let gives_the_same =
         Step { call: other, arguments: Vec::new(), ..*step }.result(calls).name == step.result(calls).name;
     let takes_the_same = new.parameters == old.parameters
-        || matches!(&new.parameters[..], [only @ Parameter::Value { .. }] if old.parameters.first() == Some(only));
-    if new.seed.is_some() || new.runner != old.runner || !(gives_the_same || at == last && takes_the_same) {
+        || matches!(&new.parameters[..], [first @ Parameter::Value { .. }, ..] if old.parameters.first() == Some(first));
+    let is_unused = scenario.0.iter().flat_map(|it| it.uses(calls)).all(|it| it.0 != at);
+    if new.seed.is_some() || new.runner != old.runner || !(gives_the_same || is_unused && takes_the_same) {
         return None;
     }
     let mut own = old.parameters.iter().zip(&step.arguments).collect_vec();

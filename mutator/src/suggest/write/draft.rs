@@ -5,10 +5,11 @@ use std::collections::HashSet;
 use camino::Utf8PathBuf;
 use itertools::Itertools;
 
+use super::tables::{as_a_loop, without_literals};
 use crate::ids::{MutantId, ProbeId};
 
-/// Drafts that have the same name and hold only assertions are merged into one test, until it has this many lines.
-const MOST_MERGED: usize = 5;
+/// This many drafts that differ only in their literals become one test, although each has a name of its own.
+const FEWEST_OF_A_FAMILY: usize = 3;
 
 #[derive(Clone)]
 pub struct Draft {
@@ -16,6 +17,8 @@ pub struct Draft {
     pub name: String,
     /// Alternatives for when another test already has `name`, the best first.
     pub longer_names: Vec<String>,
+    /// The name without any word on the input, which fits a test that holds several such drafts.
+    pub general_name: String,
     /// The test's attributes and signature, with `NAME` in place of the name. Here and in `body`, each path that may
     /// need an import is enclosed in `«»`.
     pub head: String,
@@ -40,36 +43,62 @@ pub struct Place {
     pub manifest: Option<Utf8PathBuf>,
 }
 
+impl Draft {
+    /// Returns whether other assertions can follow this draft's in one test. That is so for a new test of a library,
+    /// unless it ends in a panic.
+    fn can_be_joined(&self) -> bool {
+        self.place.target.is_some() && self.place.beside.is_none() && !self.head.contains("should_panic")
+    }
+}
+
+/// Groups the drafts that have the same head and place, and that are alike.
+fn in_groups(drafts: Vec<Draft>, are_alike: impl Fn(&Draft, &Draft) -> bool) -> Vec<Vec<Draft>> {
+    let mut groups = Vec::<Vec<Draft>>::new();
+    for draft in drafts {
+        let fits = |it: &Draft| it.head == draft.head && it.place == draft.place && are_alike(it, &draft);
+        match groups.iter_mut().find(|group| fits(&group[0])) {
+            Some(group) => group.push(draft),
+            None => groups.push(vec![draft]),
+        }
+    }
+    groups
+}
+
+/// Returns one draft that does what all of these do.
+fn joined(group: Vec<Draft>) -> Draft {
+    let (first, bodies) = (&group[0], group.iter().map(|it| &it.body[..]).sorted().dedup().collect_vec());
+    let mut claims = group.iter().flat_map(|it| it.claims.clone()).collect_vec();
+    if bodies.len() > 1 {
+        // Each assertion now runs with the mutants of the others too, so every claim gets the probes of all.
+        let visits = claims.iter().flat_map(|claim| claim.1.iter().flatten().copied()).unique().collect_vec();
+        claims.iter_mut().filter_map(|claim| claim.1.as_mut()).for_each(|own| own.clone_from(&visits));
+    }
+    let is_shared = |name: &&String| group.iter().all(|it| it.longer_names.contains(name));
+    Draft {
+        longer_names: first.longer_names.iter().filter(is_shared).cloned().collect(),
+        body: as_a_loop(&bodies, first.place.edition).unwrap_or_else(|| bodies.concat()),
+        imports: group.iter().flat_map(|it| it.imports.clone()).unique().collect(),
+        claims,
+        ..first.clone()
+    }
+}
+
 /// Merges similar drafts, and gives each remaining draft a unique name. `is_taken` returns whether the project already
 /// uses a name.
 pub fn merged(drafts: Vec<Draft>, is_taken: impl Fn(&str) -> bool) -> Vec<Draft> {
-    let mut all = Vec::<Draft>::new();
-    for draft in drafts {
-        if let Some(same) =
-            all.iter_mut().find(|it| (&it.head, &it.body, &it.place) == (&draft.head, &draft.body, &draft.place))
-        {
-            same.claims.extend(draft.claims);
-            continue;
-        }
-        let is_a_row = |it: &Draft| it.place.beside.is_none() && it.body.iter().all(|line| line.starts_with("assert"));
-        let fits = |it: &&mut Draft| {
-            it.name == draft.name && it.head == draft.head && it.place == draft.place && it.body.len() < MOST_MERGED
-        };
-        match all.iter_mut().filter(|it| is_a_row(it) && is_a_row(&draft)).find(fits) {
-            Some(same) => {
-                same.body = std::mem::take(&mut same.body).into_iter().chain(draft.body).unique().collect();
-                same.imports.extend(draft.imports);
-                same.longer_names.retain(|name| draft.longer_names.contains(name));
-                // The earlier assertions now also run with the later draft's mutants, so their probes join those
-                // claims.
-                let visits = same.claims.iter().flat_map(|claim| claim.1.iter().flatten().copied()).collect::<Vec<_>>();
-                same.claims.extend(
-                    draft.claims.into_iter().map(|(id, own)| (id, own.map(|own| [own, visits.clone()].concat()))),
-                );
-            }
-            None => all.push(draft),
-        }
+    let mut drafts = in_groups(drafts, |a, b| a.body == b.body).into_iter().map(joined).collect_vec();
+    let family = |it: &Draft| (it.general_name.clone(), without_literals(&it.body));
+    let sizes = drafts.iter().filter(|it| it.can_be_joined()).counts_by(family);
+    for draft in drafts.iter_mut().filter(|it| sizes.get(&family(it)) >= Some(&FEWEST_OF_A_FAMILY)) {
+        let own = std::mem::replace(&mut draft.name, draft.general_name.clone());
+        draft.longer_names.insert(0, own);
     }
+    let is_a_row = |it: &Draft| it.body.iter().all(|line| line.starts_with("assert"));
+    let are_alike = |a: &Draft, b: &Draft| {
+        (a.name == b.name && a.can_be_joined())
+            && (is_a_row(a) && is_a_row(b) || without_literals(&a.body) == without_literals(&b.body))
+    };
+    let mut all = in_groups(drafts, are_alike).into_iter().map(joined).collect_vec();
     let wanted = all.iter().flat_map(|it| it.longer_names.iter().chain([&it.name]).cloned()).counts();
     let mut given = HashSet::new();
     for draft in &mut all {
@@ -97,6 +126,7 @@ mod tests {
         let draft = |(mutant, (names, line)): (usize, &(&[&str], &str))| Draft {
             name: names[0].to_owned(),
             longer_names: names[1..].iter().map(ToString::to_string).collect(),
+            general_name: "general".to_owned(),
             head: String::new(),
             body: vec![line.to_string()],
             imports: Vec::new(),
@@ -111,6 +141,13 @@ mod tests {
     fn drafts_of_the_same_code_and_assertions_of_one_name_become_one_test() {
         assert_eq!(tests_of(&[(&["a"], "f(1);"), (&["b"], "f(2);"), (&["c"], "f(1);")]), ["a 2", "b 1"]);
         assert_eq!(tests_of(&[(&["a"], "f();"), (&["a"], "assert!(g);"), (&["a"], "assert!(h);")]), ["a 1", "a_2 2"]);
+    }
+
+    #[test]
+    fn three_drafts_that_differ_only_in_a_literal_become_one_test() {
+        let drafts: [(&[&str], _); 4] = [(&["a"], "f(1);"), (&["b"], "f(2);"), (&["c"], "g(3);"), (&["d"], "f(4);")];
+        assert_eq!(tests_of(&drafts), ["c 1", "general 3"]);
+        assert_eq!(tests_of(&drafts[..3]), ["a 1", "b 1", "c 1"]);
     }
 
     #[test]

@@ -100,13 +100,15 @@ fn spelled(text: &str) -> Option<String> {
     Some(words + &spelled(rest)?)
 }
 
-/// Names the different symbols in these literals, unless there are none or too many.
+/// Names the different symbols in these literals, if those are few and make up at least half of the text.
 fn symbols_in(literals: &[&Value]) -> Option<String> {
     let texts = literals.iter().filter(|it| matches!(it, Value::Bytes(_))).map(|it| it.text()).join("");
     let bracket = |mark| BRACKETS.iter().find(|it| it.1 == mark || it.2 == mark).map(|it| format!("{}s", it.0));
     let words = texts.chars().filter_map(|mark| bracket(mark).or(word_for(mark).map(str::to_owned)));
     let words = words.filter(|word| !word.is_empty()).unique().collect_vec();
-    (1..=MOST_SYMBOLS).contains(&words.len()).then(|| format!("input with {}", words.join(" and ")))
+    let is_mostly_symbols = 2 * texts.matches(char::is_alphanumeric).count() <= texts.len();
+    ((1..=MOST_SYMBOLS).contains(&words.len()) && is_mostly_symbols)
+        .then(|| format!("input with {}", words.join(" and ")))
 }
 
 fn word_for(symbol: char) -> Option<&'static str> {
@@ -149,6 +151,7 @@ mod tests {
             ("[[::a][:a:][:]", Some("input with brackets and colon")),
             ("[~-~],[:!?]{*}(+)", None),
             ("a", None),
+            ("2001-02-03T04:05:06+07:00", None),
         ] {
             assert_eq!(spelled_out(&[&Value::Bytes(text.into())]).as_deref(), words, "{text}");
         }

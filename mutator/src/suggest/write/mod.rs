@@ -7,6 +7,7 @@ mod names;
 mod pairs;
 mod patch;
 mod paths;
+mod tables;
 mod variations;
 
 pub use calls::statements;

@@ -10,9 +10,15 @@ use crate::suggest::value::{Shape, Value};
 /// These methods only expose a result, so a test is normally named after an earlier call.
 const OBSERVERS: [&str; 9] = ["display", "fmt", "len", "as_str", "as_slice", "iter", "into_iter", "as_ref", "deref"];
 
-/// Returns possible names for the test, the best first. `functions` names the mutated functions, and `case` describes a
-/// case in which the first mutant differs from the original.
-pub fn name_of(scenario: &Scenario, seen: &str, calls: &Calls, functions: &[&str], case: &str) -> Vec<String> {
+/// Returns a name that says nothing of the input, and then the possible names for the test, the best first. `functions`
+/// names the mutated functions, and `case` describes a case in which the first mutant differs from the original.
+pub fn name_of(
+    scenario: &Scenario,
+    seen: &str,
+    calls: &Calls,
+    functions: &[&str],
+    case: &str,
+) -> (String, Vec<String>) {
     let (steps, last) = (&scenario.0, scenario.0.len() - 1);
     let at = subject_of(scenario, calls, functions);
     let (subject, shown) = (&calls[steps[at].call], &calls[steps[last].call]);
@@ -51,7 +57,13 @@ pub fn name_of(scenario: &Scenario, seen: &str, calls: &Calls, functions: &[&str
     let takes_an_object = behaviour.ends_with("rejects") || behaviour.ends_with("accepts");
     let special =
         in_words(&numbers_and_texts(source, calls)).filter(|_| all_inputs.len() == 1 || !seen.starts_with('='));
-    let input = special.or_else(|| spelled_out(&all_inputs)).filter(|_| !behaviour.contains(" reports "));
+    // A small number that only sets the scene, such as a key, says nothing about the test.
+    let is_filler = |value: &&Value| matches!(value, Value::Number(0..4)) && !steps[at].literals().contains(value);
+    let telling = all_inputs.iter().copied().filter(|it| !is_filler(it)).collect_vec();
+    let input = special
+        .filter(|_| !telling.is_empty())
+        .or_else(|| spelled_out(&telling))
+        .filter(|_| !behaviour.contains(" reports "));
     let input = input.filter(|input| !gives_back_the_input || plain(input).is_none());
     let input = input.map(|input| if takes_an_object { input } else { format!("for {input}") });
     let case =
@@ -59,27 +71,30 @@ pub fn name_of(scenario: &Scenario, seen: &str, calls: &Calls, functions: &[&str
     // `case` uses the names of the code's internal variables, so it is used only if nothing else describes the input.
     let mut circumstances = [state, input].into_iter().flatten().collect_vec();
     circumstances.extend(case.clone().filter(|_| takes_an_object && circumstances.is_empty()));
-    let first = circumstances.first().map_or_else(
-        || match behaviour.rsplit(' ').next() {
-            Some("rejects") => "invalid input",
-            Some("accepts") => "valid input",
-            // A test must not have the name of the function that it imports.
-            _ if subject.owner.is_empty() && snake_case(&behaviour) == subject.name => "of known input",
-            _ => "",
-        },
-        String::as_str,
-    );
-    let name = format!("{} {behaviour} {first}", subject.owner);
+    // A formatter or a view is known to its users by the function that returns it.
+    let is_a_view = |made_by: &&Call| made_by.owner.is_empty() && OBSERVERS.contains(&&*subject.name);
+    let owner = maker.map(|step| &calls[step.call]).filter(is_a_view).map_or(&subject.owner, |it| &it.name);
+    let any_input = match behaviour.rsplit(' ').next() {
+        Some("rejects") => "invalid input",
+        Some("accepts") => "valid input",
+        // A test must not have the name of the function that it imports.
+        _ if owner.is_empty() && snake_case(&behaviour) == subject.name => "of known input",
+        _ => "",
+    };
+    let first = circumstances.first().map_or(any_input, String::as_str);
+    let name = format!("{owner} {behaviour} {first}");
     let more = circumstances.get(1).cloned().or(case.filter(|case| case != first));
     // The iterators of a map and of a set often have the same name, so a longer name starts with the first call's type.
     let origin = Some(&calls[steps[0].call].owner).filter(|it| !it.is_empty() && !subject.owner.starts_with(*it));
-    let function = functions.iter().find(|it| **it != subject.name);
+    let function =
+        functions.iter().find(|it| **it != subject.name && **it != "fmt" && !it.contains(char::is_uppercase));
     let longer = [
         origin.map(|origin| format!("{origin} {name}")),
         more.map(|more| format!("{name} {more}")),
         function.map(|function| format!("{name} in {function}")),
     ];
-    [Some(name)].into_iter().chain(longer).flatten().map(|it| snake_case(&it)).collect()
+    let names = [Some(name)].into_iter().chain(longer).flatten().map(|it| snake_case(&it)).collect();
+    (snake_case(&format!("{owner} {behaviour} {any_input}")), names)
 }
 
 /// Returns the index of the step that the test is about.
@@ -111,6 +126,7 @@ fn verb(call: &Call) -> &str {
         "display" if call.template.contains(":.") => "display with a precision",
         "display" if call.template.contains(":#") => "alternate display",
         "display" if call.template.starts_with("format!") => "padded display",
+        "part" | "contents" if call.role == Role::Helper => "output",
         field if field.parse::<u8>().is_ok() => "value",
         other => other,
     }
@@ -165,7 +181,8 @@ fn in_few_words(case: &str) -> Option<String> {
     let words = words.trim_end_matches("_is_true");
     let is_plain = !case.contains(['!', '&', '|', '=', '<', '>', '[', '\'', '"'])
         && !words.split('_').any(|word| ["returns", "self", "matches", "false"].contains(&word));
-    (is_plain && !words.is_empty() && words.split('_').count() <= MOST_WORDS).then(|| words.to_owned())
+    (is_plain && words.starts_with(char::is_alphabetic) && words.split('_').count() <= MOST_WORDS)
+        .then(|| words.to_owned())
 }
 
 #[test]
@@ -191,6 +208,6 @@ fn a_name_says_what_the_call_gives_and_holds_no_literal_that_it_would_garble() {
         let calls = vec![Call { name: function.into(), owner: "Node".into(), parameters, ..Call::default() }].into();
         let arguments = vec![Argument::Literal(Value::Bytes(input.into()))];
         let scenario = Scenario(vec![Step { call: 0.into(), arguments, wants_error: false }]);
-        assert_eq!(name_of(&scenario, seen, &calls, &[], "`build.is_empty()` is true")[0], name);
+        assert_eq!(name_of(&scenario, seen, &calls, &[], "`build.is_empty()` is true").1[0], name);
     }
 }
