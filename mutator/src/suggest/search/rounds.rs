@@ -28,6 +28,8 @@ const SIMPLER_IN_A_ROUND: usize = 48;
 const KEPT_NEAR: usize = 24;
 /// After this many crashes, hangs or sandbox refusals, a mutant is given up and a call is mostly avoided.
 const MOST_MISHAPS: usize = 6;
+/// A hang takes far longer than a crash, so only hangs end the shrinking of a mutant's input.
+const MOST_HANGS: usize = 2;
 
 /// What the search knows about one mutant.
 #[derive(Default)]
@@ -41,6 +43,7 @@ pub struct Progress {
     pub has_differed: bool,
     /// Counts the inputs on which the mutant crashed, hung or was refused by the sandbox. A hang counts as three.
     pub mishaps: usize,
+    hangs: usize,
     words: Words,
     near: Vec<Scenario>,
     leads: Vec<(Scenario, usize)>,
@@ -191,7 +194,7 @@ impl<'a> Search<'a> {
     pub fn shrinking(&mut self) -> Vec<Batch> {
         let mut inputs = Vec::new();
         for (&mutant, progress) in
-            self.progress.iter_mut().filter(|it| it.1.mishaps < MOST_MISHAPS && it.1.simplified != usize::MAX)
+            self.progress.iter_mut().filter(|it| it.1.hangs < MOST_HANGS && it.1.simplified != usize::MAX)
         {
             let Some(best) = &progress.best else { continue };
             let count = SIMPLER_IN_A_ROUND.min(4 * self.runners[best.scenario.runner(self.calls)].0.inputs);
@@ -261,7 +264,10 @@ impl<'a> Search<'a> {
                 .iter()
                 .for_each(|it| self.note_parting(it.mutant, scenario, &tried.seen, (it.at, &it.mutated)));
             if let Some((Some(mutant), mishap)) = tried.mishap {
-                self.progress.entry(mutant).and_modify(|it| it.mishaps += if mishap == Mishap::Hang { 3 } else { 1 });
+                let hangs = usize::from(mishap == Mishap::Hang);
+                self.progress
+                    .entry(mutant)
+                    .and_modify(|it| (it.mishaps, it.hangs) = (it.mishaps + 1 + 2 * hangs, it.hangs + hangs));
                 // It is not known how far the mutant got before its process ended, so the test keeps every step.
                 if mishap != Mishap::ReachedOutside && !tried.seen.is_empty() {
                     self.note_parting(mutant, scenario, &tried.seen, (tried.seen.len() - 1, OUT_OF_STEPS));

@@ -89,14 +89,17 @@ pub fn merged(drafts: Vec<Draft>, is_taken: impl Fn(&str) -> bool) -> Vec<Draft>
     let mut drafts = in_groups(drafts, |a, b| a.body == b.body).into_iter().map(joined).collect_vec();
     let family = |it: &Draft| (it.general_name.clone(), without_literals(&it.body));
     let sizes = drafts.iter().filter(|it| it.can_be_joined()).counts_by(family);
-    for draft in drafts.iter_mut().filter(|it| sizes.get(&family(it)) >= Some(&FEWEST_OF_A_FAMILY)) {
+    let has_a_family = |it: &Draft| sizes.get(&family(it)) >= Some(&FEWEST_OF_A_FAMILY);
+    for draft in drafts.iter_mut().filter(|it| has_a_family(it)) {
         let own = std::mem::replace(&mut draft.name, draft.general_name.clone());
         draft.longer_names.insert(0, own);
     }
     let is_a_row = |it: &Draft| it.body.iter().all(|line| line.starts_with("assert"));
     let are_alike = |a: &Draft, b: &Draft| {
         (a.name == b.name && a.can_be_joined())
-            && (is_a_row(a) && is_a_row(b) || without_literals(&a.body) == without_literals(&b.body))
+            && (is_a_row(a) && is_a_row(b)
+                || has_a_family(a) && has_a_family(b)
+                || without_literals(&a.body) == without_literals(&b.body))
     };
     let mut all = in_groups(drafts, are_alike).into_iter().map(joined).collect_vec();
     let wanted = all.iter().flat_map(|it| it.longer_names.iter().chain([&it.name]).cloned()).counts();

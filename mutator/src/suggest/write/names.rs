@@ -135,7 +135,7 @@ fn verb(call: &Call) -> &str {
 /// Describes a call and its result in words.
 fn outcome(call: &Call, seen: &str) -> String {
     let (verb, literal) = (verb(call), seen.get(1..).unwrap_or_default());
-    let value = match literal.trim_matches(['"', '&']) {
+    let value = match literal.trim_start_matches(['&', '*']).trim_start_matches("b\"").trim_matches('"') {
         "" | "[]" if !literal.is_empty() => Some("empty".to_owned()),
         text => plain(text.rsplit_once("Ordering»::").map_or(text, |it| it.1)),
     };
@@ -202,6 +202,7 @@ fn a_name_says_what_the_call_gives_and_holds_no_literal_that_it_would_garble() {
             "E",
             "node_parse_rejects_input_where_build_is_empty",
         ),
+        ("body", "ab", "=&*b\"\"", "node_body_is_empty_for_ab"),
         ("name", "ab", "=\"ab\"", "node_name_gives_back_the_input"),
     ] {
         let parameters = vec![Parameter::Literal { shape: Shape::Text, is_ambiguous: false }];
