@@ -7,10 +7,11 @@ use super::trial::Target;
 use crate::ids::MutantId;
 use crate::mutate::{Catalog, Operator};
 
-/// At least this many inputs must have reached the mutant, and returned only values that can be compared.
+/// At least this many inputs must have changed the mutated expression's value, or passed a deleted exit. As many must
+/// have returned only values that can be compared.
 const ENOUGH_INPUTS: u64 = 1000;
-/// At least this many inputs must have changed the mutated expression's value, or passed a deleted exit.
-const ENOUGH_CHANGES: u64 = 100;
+/// If fewer inputs than this have changed a mutant's value, the search has hardly tried the case in which it matters.
+const FEW_CHANGES: u64 = 100;
 /// A mutant in a function with one of these words may leak or free twice, and no result would show that.
 const WORDS_OF_MEMORY: [&str; 7] = ["dealloc", "drop", "drop_in_place", "forget", "free", "realloc", "unsafe"];
 
@@ -26,7 +27,7 @@ pub fn is_likely_equivalent(
     let is_a_neighbour = |it: &&Target| it.body == target.body && line(it).abs_diff(line(target)) <= 1;
     // One operand of a condition may change on every input while the other masks it. A mutant of that other operand then
     // hardly ever changes a value, which shows that the inputs have missed a case.
-    let shows_a_missed_case = |it: &Target| it.observer.is_some() && progress[&it.mutant].changed < ENOUGH_CHANGES;
+    let shows_a_missed_case = |it: &Target| it.observer.is_some() && progress[&it.mutant].changed < FEW_CHANGES;
     let is_unkilled = |it: &&Target| progress[&it.mutant].best.is_none();
     let has_a_missed_case = || targets.iter().filter(is_a_neighbour).filter(is_unkilled).any(shows_a_missed_case);
     let progress = &progress[&target.mutant];
@@ -43,6 +44,6 @@ pub fn is_likely_equivalent(
     !progress.has_differed
         && !manages_memory
         && progress.reached - progress.unreadable >= ENOUGH_INPUTS
-        && changes >= ENOUGH_CHANGES
+        && changes >= ENOUGH_INPUTS
         && !has_a_missed_case()
 }

@@ -247,7 +247,7 @@ pub fn check(word: &str) -> Result<u8, ()> {
 }
 pub fn fill(count: u8, list: &mut Vec<u32>) { list.push(count.into()); }
 #[test] fn t() { assert_eq!(check("white"), Ok(1)); fill(1, &mut Vec::new()); }"#;
-    let (project, flags) = (Project::library(source), ["--lib", "--operators=match-arm,statement"]);
+    let (project, flags) = (Project::library(source), ["--operators=match-arm,statement"]);
     project.run(&flags).exits(2);
     let outcome = suggest(&project, &[]);
     let code = |mutant| text(&outcome.mutant(mutant)["suggestion"], "code");
