@@ -234,7 +234,8 @@ pub fn larger(a: u64, b: u64) -> u64 { if a.count_ones() > 1 { a.max(b) } else {
 #[test] fn t() { assert_eq!((is_key(1, 1), larger(7, 9)), (0, 9)); }";
     let project = Project::library(source);
     project.run(&["--lib", "--operators=binary,condition", "--re=> with <|9` with false"]).exits(2);
-    let outcome = suggest(&project, &[]);
+    let outcome = project.mutator(&["suggest", "--rounds=10"]);
+    assert!(outcome.mutant("> with < in is_key")["search"]["changed"].as_u64() > Some(1000));
     let is_likely = |mutant| &outcome.mutant(mutant)["search"]["likely_equivalent"];
     assert_eq!(["> with < in larger", "> with < in is_key"].map(is_likely), [true, false]);
 }
