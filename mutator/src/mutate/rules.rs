@@ -8,6 +8,7 @@ use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, Macro, Stmt};
 
+use super::spelling::spelled;
 use super::syntax::{last_name, range_of, span_of};
 use crate::config::Rule;
 use crate::source::macros;
@@ -25,16 +26,16 @@ pub fn marked_code(tree: &syn::File) -> Vec<(Range<usize>, Rule)> {
 #[derive(Default)]
 struct Search {
     marked: Vec<(Range<usize>, Rule)>,
-    /// Each variable that has been an argument of one of `SIZING_CALLS` so far.
+    /// Each variable that has been the first argument of one of `SIZING_CALLS` so far.
     sizes: Vec<Ident>,
 }
 
 impl Search {
-    fn size<'e>(&mut self, call: &Expr, arguments: impl IntoIterator<Item = &'e Expr>) {
+    fn size(&mut self, call: &Expr, first_argument: Option<&Expr>) {
         self.marked.push((range_of(call), Rule::Capacity));
-        let variable =
-            |argument: &Expr| if let Expr::Path(it) = argument { it.path.get_ident().cloned() } else { None };
-        self.sizes.extend(arguments.into_iter().filter_map(variable));
+        if let Some(Expr::Path(variable)) = first_argument {
+            self.sizes.extend(variable.path.get_ident().cloned());
+        }
     }
 
     /// Marks a buffer's fill value if it is zero. Any other value was probably chosen in order to be read.
@@ -53,7 +54,7 @@ impl Visit<'_> for Search {
         }
     }
 
-    /// Marks the value of each variable that is used only as a capacity.
+    /// Marks the value of each variable that is used only as a capacity, unless computing that value can fail.
     fn visit_block(&mut self, block: &Block) {
         let earlier = self.sizes.len();
         visit::visit_block(self, block);
@@ -61,9 +62,10 @@ impl Visit<'_> for Search {
             let Stmt::Local(syn::Local { pat: syn::Pat::Ident(name), init: Some(init), .. }) = statement else {
                 continue;
             };
-            let as_a_size = self.sizes[earlier..].iter().filter(|size| **size == name.ident).count();
+            let is_a_use = |size: &&Ident| **size == name.ident && span_of(size).start > range_of(&init.expr).end;
+            let as_a_size = self.sizes[earlier..].iter().filter(is_a_use).count();
             let in_all = || mentions(block.stmts[at + 1..].iter().map(Stmt::to_token_stream).collect(), &name.ident);
-            if as_a_size > 0 && as_a_size == in_all() {
+            if as_a_size > 0 && as_a_size == in_all() && !can_fail(&init.expr) {
                 self.marked.push((range_of(&init.expr), Rule::Capacity));
             }
         }
@@ -87,9 +89,9 @@ impl Visit<'_> for Search {
     fn visit_expr(&mut self, expr: &Expr) {
         let sizes = |name: String| SIZING_CALLS.contains(&&*name);
         match expr {
-            Expr::MethodCall(call) if sizes(call.method.to_string()) => self.size(expr, &call.args),
+            Expr::MethodCall(call) if sizes(call.method.to_string()) => self.size(expr, call.args.first()),
             Expr::Call(call) if matches!(&*call.func, Expr::Path(it) if sizes(last_name(&it.path))) => {
-                self.size(expr, &call.args)
+                self.size(expr, call.args.first())
             }
             // An `if let` is not marked, since its condition may do the real work whose failure is logged.
             Expr::If(branch) if only_logs(expr) && !matches!(*branch.cond, Expr::Let(_)) => {
@@ -102,6 +104,11 @@ impl Visit<'_> for Search {
     fn visit_macro(&mut self, call: &Macro) {
         self.marked.extend(logs(call).then(|| (span_of(call), Rule::Logging)));
     }
+}
+
+fn can_fail(value: &Expr) -> bool {
+    let code = spelled(value);
+    code.contains('?') || code.contains("return")
 }
 
 fn mentions(code: TokenStream, name: &Ident) -> usize {

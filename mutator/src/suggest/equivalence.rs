@@ -25,8 +25,8 @@ pub fn is_likely_equivalent(
     let file = &catalog.files[body.file];
     let line = |it: &Target| file.line(catalog.mutants[it.mutant].node.start);
     let is_a_neighbour = |it: &&Target| it.body == target.body && line(it).abs_diff(line(target)) <= 1;
-    // One operand of a condition may change on every input while the other masks it. A mutant of that other operand then
-    // hardly ever changes a value, which shows that the inputs have missed a case.
+    // One operand of a condition may change on every input while the other masks it. A mutant of that other operand
+    // then hardly ever changes a value, which shows that the inputs have missed a case.
     let shows_a_missed_case = |it: &Target| it.observer.is_some() && progress[&it.mutant].changed < FEW_CHANGES;
     let is_unkilled = |it: &&Target| progress[&it.mutant].best.is_none();
     let has_a_missed_case = || targets.iter().filter(is_a_neighbour).filter(is_unkilled).any(shows_a_missed_case);

@@ -121,7 +121,7 @@ impl BodyWeaver<'_> {
         let Some(item) = &self.body.item_type else { return Default::default() };
         let half = count / 2;
         if half == 0 {
-            // The item type is stated at each leaf, so that rustc reports a wrong one there and not only in the signature.
+            // Each leaf states the item type, so that rustc reports a wrong one there and not only in the signature.
             return (format!("{}::yielding::<{}, _>(", self.runtime, self.file.one_line(item)), ")".to_owned());
         }
         let (side, (before, after)) = match version.checked_sub(half) {

@@ -49,14 +49,17 @@ fn rules_mark_capacities_and_logging_and_nothing_beside_them() {
              if m > 5 { warn!(\"many\"); list.push(buffer[n] + counts[m]); }
              let room = n + 1;
              let length = m + 1;
-             list.reserve(room); list.reserve(length); list.truncate(length);
+             let checked = if n > 9 { return list } else { n + 1 };
+             list.reserve(room); list.reserve(length); list.truncate(length); list.reserve(checked); list.reserve(m);
+             let m = n + 2;
+             list.truncate(m);
              list
          }",
     );
     let listed: Vec<Value> = serde_json::from_str(&project.mutator(&["list", "--json"]).stdout).unwrap();
     let rule_at = |line: u64| listed.iter().rfind(|it| it["line"] == line).unwrap()["rule"].as_str().unwrap_or("none");
     assert_eq!([3, 4, 5, 6, 7].map(rule_at), ["capacity", "none", "capacity", "logging", "none"]);
-    assert_eq!([8, 9].map(rule_at), ["capacity", "none"]);
+    assert_eq!([8, 9, 10, 12].map(rule_at), ["capacity", "none", "none", "none"]);
     assert!(listed.iter().all(|it| it["operator"] != "body" || it["rule"].is_null()));
 }
 
