@@ -286,3 +286,11 @@ fn a_keyword_of_the_function_is_replaced_by_another_of_its_keywords() {
     let mut changed = |text: &str| (0..20).find_map(|_| literals.another_keyword(text.as_bytes()));
     assert_eq!([changed("a:GET:b"), changed("a:POST:b")], [Some((2..5, b"PUT".to_vec())), None]);
 }
+
+#[test]
+fn a_pattern_leads_to_a_text_that_matches_it_and_to_near_misses() {
+    let words = Words::default();
+    let mut literals = Literals { dice: &mut Rng::with_seed(1), words: [&words; 2], others: Vec::new() };
+    let texts = (0..500).map(|_| literals.relative_of(b"a*.rs".to_vec())).collect_vec();
+    assert!(["a.rs", "za.rs", "a.rsz", "A.RS"].iter().all(|text| texts.contains(&text.as_bytes().to_vec())));
+}

@@ -161,3 +161,26 @@ fn runs(items: usize) -> impl Iterator<Item = Range<usize>> {
     let starts = move |length: usize| (0..items).step_by(if items <= 40 { 1 } else { length.div_ceil(4) });
     lengths.flat_map(move |length| starts(length).map(move |start| start..items.min(start + length)))
 }
+
+#[test]
+fn a_step_that_only_passes_its_value_on_is_removed() {
+    use crate::suggest::scenario::{Access, Call, Type};
+    let call = |takes: Option<&str>, gives: &str| Call {
+        parameters: Vec::from_iter(takes.map(|name| Parameter::Value {
+            access: Access::Shared,
+            written: name.into(),
+            name: name.into(),
+        })),
+        value: Type { name: gives.into(), ..Type::default() },
+        ..Call::default()
+    };
+    let calls = vec![call(None, "List"), call(Some("List"), "List"), call(Some("List"), "usize")].into();
+    let step = |call: usize, takes: Option<usize>| Step {
+        call: call.into(),
+        arguments: Vec::from_iter(takes.map(Argument::Result)),
+        wants_error: false,
+    };
+    let scenario = Scenario(vec![step(0, None), step(1, Some(0)), step(2, Some(1))]);
+    assert!(bypassing(&scenario, 1, &calls) == Some(Scenario(vec![step(0, None), step(2, Some(0))])));
+    assert!(bypassing(&scenario, 2, &calls).is_none());
+}
