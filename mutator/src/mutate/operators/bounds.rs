@@ -37,7 +37,7 @@ fn has_a_literal_offset(end: &Expr) -> bool {
 }
 
 /// Returns whether the range ends with the last letter or the last byte. Such an end only stands for "all the rest".
-fn is_open_ended(node: &ExprRange) -> bool {
+fn ends_with_the_last_of_its_kind(node: &ExprRange) -> bool {
     let Some(Expr::Lit(end)) = node.end.as_deref() else { return false };
     match &end.lit {
         Lit::Char(mark) => matches!(mark.value(), 'z' | 'Z'),
@@ -52,7 +52,7 @@ pub fn narrowed_patterns(pattern: &Pat, choice: &Range<usize>) -> Vec<Change> {
         Pat::Or(any) => any.cases.iter().flat_map(|case| narrowed_patterns(case, choice)).collect(),
         Pat::Ident(syn::PatIdent { subpat: Some((_, inner)), .. }) => narrowed_patterns(inner, choice),
         Pat::Paren(paren) => narrowed_patterns(&paren.pat, choice),
-        Pat::Range(node) if matches!(node.limits, RangeLimits::Closed(_)) && !is_open_ended(node) => {
+        Pat::Range(node) if matches!(node.limits, RangeLimits::Closed(_)) && !ends_with_the_last_of_its_kind(node) => {
             let change = with_other_limits(node, span_of(node));
             Vec::from_iter(change.map(|change| Change { host: choice.clone(), shape: Shape::Constant, ..change }))
         }

@@ -58,7 +58,7 @@ fn has_a_default(operand: &Expr, around: &Surroundings) -> Option<bool> {
             return Some(declarations.has_a_default(ty, around.owner));
         }
     }
-    // No test can make an allocation fail.
+    // Few tests make an allocation fail, and the next reservation then fails too.
     if name.starts_with("try_reserve") {
         return Some(false);
     }

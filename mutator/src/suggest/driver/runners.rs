@@ -29,10 +29,11 @@ pub enum Runner {
 
 impl Runner {
     pub fn pace(&self) -> Pace {
+        let in_one_process = |inputs| Pace { inputs, aims: 8, often_reached: 200 };
         match self {
-            Self::Calls(_) => Pace { inputs: 96, aims: 8, often_reached: 200 },
-            Self::Test { is_async: false, .. } => Pace { inputs: 16, aims: 8, often_reached: 200 },
-            Self::Test { is_async: true, .. } => Pace { inputs: 3, aims: 8, often_reached: 200 },
+            Self::Calls(_) => in_one_process(96),
+            Self::Test { is_async: false, .. } => in_one_process(16),
+            Self::Test { is_async: true, .. } => in_one_process(3),
             // Each mutant needs its own process for each input.
             Self::Controls(_) => Pace { inputs: 12, aims: 1, often_reached: 20 },
         }

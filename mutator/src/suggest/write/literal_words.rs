@@ -84,8 +84,8 @@ fn spelled(text: &str) -> Option<String> {
     let mut marks = text.chars();
     let Some(mark) = marks.next() else { return Some(String::new()) };
     let rest = marks.as_str();
-    let (words, rest) = match BRACKETS.iter().find(|it| it.1 == mark || it.2 == mark) {
-        Some((name, open, close)) if mark == *open => match rest.split_once(*close) {
+    let (words, rest) = match bracket_of(mark) {
+        Some((name, open, close)) if mark == open => match rest.split_once(close) {
             Some(("", rest)) => (format!(" empty {name}s "), rest),
             Some((inside, rest)) => (format!(" {} in {name}s ", spelled(inside)?), rest),
             None => (format!(" open {name} "), rest),
@@ -103,12 +103,16 @@ fn spelled(text: &str) -> Option<String> {
 /// Names the different symbols in these literals, if those are few and make up at least half of the text.
 fn symbols_in(literals: &[&Value]) -> Option<String> {
     let texts = literals.iter().filter(|it| matches!(it, Value::Bytes(_))).map(|it| it.text()).join("");
-    let bracket = |mark| BRACKETS.iter().find(|it| it.1 == mark || it.2 == mark).map(|it| format!("{}s", it.0));
+    let bracket = |mark| bracket_of(mark).map(|it| format!("{}s", it.0));
     let words = texts.chars().filter_map(|mark| bracket(mark).or(word_for(mark).map(str::to_owned)));
     let words = words.filter(|word| !word.is_empty()).unique().collect_vec();
     let is_mostly_symbols = 2 * texts.matches(char::is_alphanumeric).count() <= texts.len();
     ((1..=MOST_SYMBOLS).contains(&words.len()) && is_mostly_symbols)
         .then(|| format!("input with {}", words.join(" and ")))
+}
+
+fn bracket_of(mark: char) -> Option<(&'static str, char, char)> {
+    BRACKETS.into_iter().find(|&(_, open, close)| mark == open || mark == close)
 }
 
 fn word_for(symbol: char) -> Option<&'static str> {

@@ -35,7 +35,7 @@ pub fn name_of(
             format!("{verb} reports {}", shown.name)
         }
         verb if is_rejected => format!("{verb} rejects"),
-        _ if gives_back_the_input => format!("{} gives back the input", self::verb(shown)),
+        _ if gives_back_the_input => format!("{} gives back the input", verb(shown)),
         _ if at == last => outcome(shown, seen),
         // A final `==` only checks the result, so the name leaves it out.
         verb if shown.name == "eq" => verb.to_owned(),

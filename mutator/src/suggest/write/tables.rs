@@ -19,13 +19,15 @@ pub fn without_literals(body: &[String]) -> String {
 /// Writes a loop that runs all these bodies. Returns `None` unless they differ in exactly one string, and each ends in
 /// an assertion.
 pub fn as_a_loop(bodies: &[&[String]], edition: u32) -> Option<Vec<String>> {
-    bodies.iter().map(|body| without_literals(body)).all_equal_value().ok()?;
+    if bodies.len() < FEWEST_IN_A_LOOP || !bodies.iter().map(|body| without_literals(body)).all_equal() {
+        return None;
+    }
     let texts = bodies.iter().map(|body| body.join("\n")).collect_vec();
     let literals = texts.iter().map(|text| LITERAL.find_iter(text).collect_vec()).collect_vec();
     let column = |at: usize| literals.iter().map(move |row| row[at].as_str());
     let at = (0..literals[0].len()).filter(|&at| !column(at).all_equal()).exactly_one().ok()?;
     let inputs = column(at).join(", ");
-    let start = match inputs.split_once('"').filter(|_| bodies.len() >= FEWEST_IN_A_LOOP)?.0 {
+    let start = match inputs.split_once('"')?.0 {
         "" => vec![format!("for input in [{inputs}] {{")],
         // Byte strings of different lengths have different types.
         "b" => vec![format!("let inputs: [&[u8]; {}] = [{inputs}];", bodies.len()), "for input in inputs {".to_owned()],
