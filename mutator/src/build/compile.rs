@@ -138,7 +138,6 @@ impl Cargo<'_> {
                 }
             }
         }
-        let is_progress = |line: &&str| line.starts_with("   Compiling") || line.starts_with("warning: build failed");
         let log = outcome.stderr.lines().filter(|line| !is_progress(line)).join("\n");
         let encounters = Box::new(built.encounters.clone());
         match outcome.ending {
@@ -147,6 +146,14 @@ impl Cargo<'_> {
             _ => Err(BuildFailure { errors, log, limit: None, encounters }),
         }
     }
+}
+
+/// Returns whether Cargo prints this line only to show what it is doing. Such a line depends on the state of the
+/// machine, such as another Cargo holding a lock, and says nothing about why a build fails.
+fn is_progress(line: &str) -> bool {
+    const VERBS: [&str; 7] = ["Adding", "Blocking", "Compiling", "Downloaded", "Downloading", "Locking", "Updating"];
+    // Cargo aligns its verbs to the right of the first twelve columns.
+    VERBS.iter().any(|verb| line.starts_with(&format!("{verb:>12} "))) || line.starts_with("warning: build failed")
 }
 
 fn folder_outside(artifact: &Artifact, directory: &BuildDir) -> Option<Utf8PathBuf> {
@@ -160,5 +167,35 @@ fn target_of(artifact: &Artifact, launch: &Job) -> Target {
         package: launch.env.get("CARGO_PKG_NAME").cloned().unwrap_or_default(),
         kind: kind_of(&artifact.target).to_owned(),
         name: artifact.target.name.clone(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs::{self, File};
+    use std::io::{BufRead, BufReader};
+    use std::process::{Command, Stdio};
+
+    use super::*;
+
+    #[test]
+    fn waiting_for_another_cargo_is_progress_and_an_error_is_not() {
+        let folder = tempfile::tempdir().unwrap();
+        let manifest = "[package]\nname = 'waits'\nedition = '2021'\n[lib]\npath = 'absent.rs'\n[workspace]";
+        fs::write(folder.path().join("Cargo.toml"), manifest).unwrap();
+        let lock = File::create(folder.path().join(".package-cache")).unwrap();
+        lock.lock().unwrap();
+
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["check", "--offline", "--color=never", "--target-dir=target"]).current_dir(&folder);
+        let mut cargo = cargo.env("CARGO_HOME", folder.path()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut lines = BufReader::new(cargo.stderr.take().unwrap()).lines().map(|line| line.unwrap());
+        let first = lines.next().unwrap();
+        lock.unlock().unwrap();
+        let last = lines.last().unwrap();
+        cargo.wait().unwrap();
+
+        assert!(first.contains("file lock") && is_progress(&first), "{first}");
+        assert!(last.starts_with("error") && !is_progress(&last), "{last}");
     }
 }

@@ -7,9 +7,11 @@ use regex::Regex;
 
 use crate::project::{Outcome, Project};
 
-const UNSTABLE: [(&str, &str); 5] = [
+const UNSTABLE: [(&str, &str); 6] = [
     // A quick run leaves out its line of times.
     (r"(?m)^\d+\.\d s: .*\n", ""),
+    // Only a step that takes long, as it may on a busy machine, has a line of progress.
+    (r"(?m)^\w+: .* in this step.*\n", ""),
     (r"(?m)^note: +this system gives no PID namespace.*\n", ""),
     (r"finished in \d+\.\d+s", "finished in [TIME]"),
     (r"' \(\d+\) panicked", "' ([THREAD]) panicked"),
