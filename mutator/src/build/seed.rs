@@ -19,6 +19,7 @@ pub fn seed(built: &Utf8Path, new: &Utf8Path) -> io::Result<()> {
     let caches = units.iter().flat_map(|unit| unit.values("-C", "incremental=")).map(PathBuf::from);
     let unwanted: HashSet<_> = caches.chain(leftovers_in(built)).collect();
     let own: HashSet<_> = units.iter().flat_map(Unit::outputs).filter_map(size_and_time).collect();
+    fs::create_dir_all(&target)?;
     let entries = WalkDir::new(built.join("target")).min_depth(1).into_iter();
     for entry in entries.filter_entry(|entry| !unwanted.contains(entry.path())) {
         let entry = entry?;
@@ -47,4 +48,14 @@ fn link_or_copy(source: &Path, copy: &Path) -> io::Result<()> {
     }
     fs::copy(source, copy)?;
     File::open(copy)?.set_modified(found.modified()?)
+}
+
+#[test]
+fn a_file_may_be_the_first_thing_that_is_copied() {
+    let folder = tempfile::tempdir().unwrap();
+    let [built, new] = ["built", "new"].map(|name| Utf8Path::from_path(folder.path()).unwrap().join(name));
+    fs::create_dir_all(built.join("target")).unwrap();
+    fs::write(built.join("target/.future-incompat-report.json"), "{}").unwrap();
+    seed(&built, &new).unwrap();
+    assert_eq!(fs::read_to_string(new.join("target/.future-incompat-report.json")).unwrap(), "{}");
 }
