@@ -12,7 +12,7 @@ use super::operators::{Role, Use, replaced_body};
 use super::spelling::spelled;
 use super::syntax::{Exits, inside_of, is_opaque, item_of_a_plain_iterator, last_name, range_of, span_of, type_name};
 use super::walker::{Scope, Walker};
-use crate::source::attributes::Exemptions;
+use crate::source::attributes::{Exemptions, forced_inlining};
 use crate::source::{SkipReason, macros};
 
 impl<'ast> Visit<'ast> for Walker<'_> {
@@ -198,6 +198,7 @@ impl Walker<'_> {
                 is_function: true,
                 interface,
                 const_token: signature.constness.as_ref().map(span_of),
+                forced_inlining: forced_inlining(attributes),
                 value_type: None,
                 has_opaque_type: signature.asyncness.is_some() || is_opaque(&signature.output),
                 conditions: walker.conditions_in(attributes),
@@ -246,6 +247,7 @@ impl Walker<'_> {
             is_function: false,
             interface: Interface::default(),
             const_token: None,
+            forced_inlining: Vec::new(),
             value_type: ty.map(span_of),
             has_opaque_type: false,
             conditions: String::new(),

@@ -251,6 +251,8 @@ pub struct Body {
     pub is_function: bool,
     pub interface: Interface,
     pub const_token: Option<Range<usize>>,
+    /// The range of the `(always)` in each `inline(always)` on the function.
+    pub forced_inlining: Vec<Range<usize>>,
     /// The declared type of a `const` or `static`.
     pub value_type: Option<Range<usize>>,
     /// The function is async or returns `impl Trait`, so its statements decide whether its result is `Send`, say.

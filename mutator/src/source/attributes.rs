@@ -1,5 +1,7 @@
 //! What attributes say about the code under them.
 
+use std::ops::Range;
+
 use quote::ToTokens;
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Expr, Lit, Meta, Token};
@@ -91,6 +93,14 @@ pub fn marks_a_test(attributes: &[Attribute]) -> bool {
     let metas = attributes.iter().flat_map(|attribute| possible(&attribute.meta));
     let mut names = metas.filter_map(|meta| Some(meta.path().segments.last()?.ident.to_string()));
     names.any(|name| known.contains(&&*name) || name.ends_with("_test"))
+}
+
+/// Returns the byte range of the `(always)` in each `inline(always)`, also where a `cfg_attr` holds it.
+pub fn forced_inlining(attributes: &[Attribute]) -> Vec<Range<usize>> {
+    let metas = attributes.iter().flat_map(|attribute| possible(&attribute.meta));
+    let lists = metas.filter_map(|meta| if let Meta::List(list) = meta { Some(list) } else { None });
+    let forced = lists.filter(|list| list.path.is_ident("inline") && list.tokens.to_string() == "always");
+    forced.map(|list| list.delimiter.span().join().byte_range()).collect()
 }
 
 /// Returns the `#[cfg(..)]` attributes.

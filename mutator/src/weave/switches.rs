@@ -51,8 +51,11 @@ impl BodyWeaver<'_> {
         if !self.plan.has_switches(self.index) {
             return;
         }
-        if let Some(token) = &self.body.const_token {
-            self.splices.replace(token, Vec::new());
+        // Woven code cannot be `const`. It must not be forced inline either: every copy of a caller would then hold
+        // every copy of this function, and the compiler would take minutes.
+        for range in self.body.const_token.iter().chain(&self.body.forced_inlining) {
+            let line_breaks: String = self.file.text[range.clone()].matches('\n').collect();
+            self.splices.replace(range, scaffold(self.body.entry, line_breaks));
         }
         self.entry();
         self.parts.probes.iter().for_each(|&id| self.branch(id, &self.catalog.probes[id]));

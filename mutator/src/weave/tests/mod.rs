@@ -106,6 +106,14 @@ fn a_const_fn_is_switched_unless_a_constant_calls_it() {
 }
 
 #[test]
+fn a_woven_function_is_not_forced_inline() {
+    let text = "#[inline(always)] #[cfg_attr(unix, inline(\nalways))] #[inline(never)] fn f() { !x }";
+    let (catalog, plan) = planned(text);
+    let woven = &weave(&catalog, &plan)[0].text;
+    assert!(woven.starts_with("#[inline] #[cfg_attr(unix, inline\n)] #[inline(never)] fn f()"), "{woven}");
+}
+
+#[test]
 fn a_copy_has_the_lines_and_columns_of_its_diff_unless_a_macro_takes_it_apart() {
     let copies = |attribute: &str| {
         let (catalog, plan) = planned(&format!("{attribute}\nfn f() {{\n\t g(a\n|| b); // c\n  h()\n}}"));
