@@ -16,6 +16,10 @@ use crate::kinds::{Kind, Parts};
 use crate::serve::{MARK, Trace, serve};
 
 const MOST_STEPS: u64 = 300_000;
+/// Each step says what later steps want of it: its value, its error, or nothing. A sequence ends at a step that does not
+/// give what is wanted. If nothing is wanted, it goes on after a `None`, as from the `insert` of a map.
+const ERROR_WANTED: i128 = 1;
+const NOTHING_WANTED: i128 = 2;
 
 pub fn hash_of(value: &impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
@@ -176,11 +180,14 @@ pub fn serve_calls(makers: &[fn() -> Call]) {
         let mut slots = Slots::new();
         let ended = catch_unwind(AssertUnwindSafe(|| {
             for step in steps.items() {
-                let [call, wants_error, ended, arguments] = step.items() else { return };
+                let [call, wanted, ended, arguments] = step.items() else { return };
                 ended.items().iter().for_each(|slot| slots[slot.number() as usize] = None);
                 let at = call.number() as usize;
                 let (seen, slot) = (calls[at].get_or_init(makers[at]).run)(arguments.items(), &mut slots);
-                let goes_on = slot.is_some() && seen.starts_with('E') == (wants_error.number() != 0);
+                let goes_on = match wanted.number() {
+                    NOTHING_WANTED => !seen.starts_with('E'),
+                    wanted => slot.is_some() && seen.starts_with('E') == (wanted == ERROR_WANTED),
+                };
                 trace.seen.push(seen);
                 slots.push(slot);
                 if !goes_on {

@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 pub trait Literal {
@@ -176,5 +178,39 @@ impl Literal for SystemTime {
             Ok(after) => format!("«std::time::UNIX_EPOCH» + {}", after.exact()),
             Err(before) => format!("«std::time::UNIX_EPOCH» - {}", before.duration().exact()),
         }
+    }
+}
+
+impl Literal for Path {
+    fn exact(&self) -> String {
+        format!("*{}", self.borrowed())
+    }
+
+    fn borrowed(&self) -> String {
+        format!("«std::path::Path»::new({:?})", self.to_string_lossy())
+    }
+}
+
+impl Literal for PathBuf {
+    fn exact(&self) -> String {
+        format!("«std::path::PathBuf»::from({:?})", self.to_string_lossy())
+    }
+}
+
+impl Literal for Ipv4Addr {
+    fn exact(&self) -> String {
+        format!("«std::net::Ipv4Addr»::new({})", self.to_string().replace('.', ", "))
+    }
+}
+
+impl Literal for Ipv6Addr {
+    fn exact(&self) -> String {
+        format!("\"{self}\".parse::<«std::net::Ipv6Addr»>().unwrap()")
+    }
+}
+
+impl Literal for IpAddr {
+    fn exact(&self) -> String {
+        format!("\"{self}\".parse::<«std::net::IpAddr»>().unwrap()")
     }
 }

@@ -48,7 +48,7 @@ struct Server<'a> {
     run: &'a dyn Fn(&Data, &mut Trace),
     most_steps: u64,
     probes: u32,
-    /// Whether to print every probe that a run reached.
+    /// Whether to print every probe that a run reached, and every result that varies between runs of the original.
     is_detailed: bool,
     turn: usize,
     bytes_of_a_state: usize,
@@ -124,7 +124,12 @@ impl Server<'_> {
         self.line(format_args!("original\t{}", original.seen.join("\t")));
         self.features();
         self.flush();
-        let mut repeats = Vec::new();
+        let mut repeats = Vec::from_iter((1..=REPEATS).filter(|_| self.is_detailed).map(|it| self.repeat(input, it)));
+        for at in
+            (0..original.seen.len()).filter(|&at| repeats.iter().any(|it| it.seen.get(at) != original.seen.get(at)))
+        {
+            self.line(format_args!("unsteady\t{at}"));
+        }
         for ([mutant, site, _, observer], values) in reached {
             let version = Version { site, mutant };
             let (mutated, _) = self.run(input, version, 10 * steps + 50_000);

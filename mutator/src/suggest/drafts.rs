@@ -9,7 +9,7 @@ use regex::Regex;
 use super::search::Choice;
 use super::subjects::{Origin, Subjects, text_of};
 use super::trial::PANIC;
-use super::write::{Draft, Place, name_of, pair, snake_case, statements, variation};
+use super::write::{Draft, Place, Variation, name_of, name_of_a_variation, pair, snake_case, statements, variation};
 use crate::build::{Switched, Unit};
 use crate::ids::MutantId;
 use crate::mutate::Catalog;
@@ -69,8 +69,8 @@ impl Drafter<'_> {
             Origin::Library(library) => {
                 let (general_name, names) =
                     name_of(&kill.scenario, last, calls, &functions, &(self.case_of)(claims.first()?.0));
-                let body = statements(&kill.scenario, last, calls);
-                let panics = if last.starts_with(PANIC) { expecting(last) } else { String::new() };
+                let body = statements(&kill.scenario, (&seen, last), calls);
+                let panics = if last.starts_with(PANIC) { expecting(last, self.catalog) } else { String::new() };
                 let allowed = allowing(&body.concat());
                 let place = self.place_for(library, &names[0])?;
                 Some(Draft {
@@ -79,7 +79,11 @@ impl Drafter<'_> {
                 })
             }
             Origin::Test { test, file, target, edition } => {
-                let (names, head, body) = variation(test, &text_of(self.snapshot, file)?, &kill, functions.first()?);
+                let Variation { head, body, changed } = variation(test, &text_of(self.snapshot, file)?, &kill);
+                // A collection may reserve more than it was asked for.
+                body.last().filter(|line| !line.contains(".capacity()"))?;
+                let is_a_function = |name: &str| self.catalog.bodies.iter().any(|it| it.is_function && it.name == name);
+                let names = name_of_a_variation(&test.name, (&body, &changed), &functions, &is_a_function);
                 let flag = if target.kind == "lib" {
                     "--lib".to_owned()
                 } else {
@@ -91,7 +95,7 @@ impl Drafter<'_> {
                     edition: *edition,
                     ..plain(file.clone())
                 };
-                draft(names.into(), head, body, place)
+                draft(names, head, body, place)
             }
             Origin::Controls(variants) => {
                 let (claim, body) = pair(&variants[call.number], variants, &kill, &seen)?;
@@ -141,11 +145,15 @@ impl Drafter<'_> {
     }
 }
 
-/// Returns the `#[should_panic]` attribute, with the start of the panic's message if that is distinctive.
-fn expecting(seen: &str) -> String {
+/// Returns the `#[should_panic]` attribute, with the start of the panic's message if that is distinctive. A message
+/// of the standard library or of a dependency may change, so the message must stand in the project's source.
+fn expecting(seen: &str, catalog: &Catalog) -> String {
     let message = seen.splitn(4, ' ').nth(3).unwrap_or_default();
     match message.split(|mark: char| mark.is_ascii_digit() || !mark.is_ascii()).next().unwrap_or_default().trim() {
-        start if start.len() < 8 || start.starts_with("called `") || start.starts_with("assertion") => {
+        start
+            if start.len() < 8
+                || !catalog.files.iter().any(|file| file.text.contains(&format!("\"{}", &start[..8]))) =>
+        {
             "#[should_panic]\n".to_owned()
         }
         start => format!("#[should_panic(expected = {:?})]\n", &start[..start.len().min(60)]),

@@ -37,11 +37,9 @@ pub struct Call {
 }
 
 impl Call {
-    /// Estimates how hard the call is to read, not counting its arguments.
-    pub fn cost(&self) -> usize {
-        let length: usize = self.template.split(['«', '»']).step_by(2).map(str::len).sum();
-        let is_roundabout = self.template.starts_with("format!") || self.template.contains("*‹");
-        15 + length / 4 + if is_roundabout { 15 } else { 0 }
+    /// Returns whether the call is a plain `to_string()`.
+    pub fn is_to_string(&self) -> bool {
+        self.template == "‹0›.to_string()"
     }
 
     /// Returns the source of a closure that makes the call, in the form that the driver's `call!` takes.
@@ -162,6 +160,11 @@ impl Step {
         })
     }
 
+    /// Returns whether this step is the `to_string()` of the result of that one.
+    pub fn displays(&self, step: usize, calls: &Calls) -> bool {
+        calls[self.call].is_to_string() && self.arguments == [Argument::Result(step)]
+    }
+
     pub fn literals(&self) -> impl Iterator<Item = &Value> {
         self.arguments.iter().filter_map(|it| if let Argument::Literal(value) = it { Some(value) } else { None })
     }
@@ -265,23 +268,13 @@ impl Scenario {
         start
     }
 
-    pub fn runner(&self, calls: &Calls) -> usize {
-        self.0.first().map_or(0, |step| calls[step.call].runner)
+    /// Returns whether a later step takes the result of this one.
+    pub fn is_used(&self, step: usize) -> bool {
+        self.0.iter().any(|later| later.arguments.contains(&Argument::Result(step)))
     }
 
-    /// Estimates how hard the scenario is to read. A variation is charged for the literals that changed and the
-    /// statements that run.
-    pub fn cost(&self, calls: &Calls) -> usize {
-        let of_a_step = |step: &Step| match &calls[step.call].seed {
-            Some(seed) => {
-                let changed = step.literals().zip(seed).filter(|(now, was)| now != was);
-                let is_on = |value: &&Value| **value == Value::Number(1);
-                60 + changed.map(|(now, _)| if *now == Value::Number(0) { 0 } else { 10 + now.cost() }).sum::<usize>()
-                    + 20 * step.literals().filter(is_on).count()
-            }
-            None => calls[step.call].cost() + step.literals().map(Value::cost).sum::<usize>(),
-        };
-        self.0.iter().map(of_a_step).sum()
+    pub fn runner(&self, calls: &Calls) -> usize {
+        self.0.first().map_or(0, |step| calls[step.call].runner)
     }
 }
 

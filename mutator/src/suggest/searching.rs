@@ -15,7 +15,7 @@ use crate::error::Result;
 /// A timed search runs this many rounds even if every survivor already has a test, so that the proven no-ops are tried
 /// too.
 const FEWEST_ROUNDS: usize = 10;
-const MOST_LAST_SHRINKS: usize = 60;
+const MOST_LAST_SHRINKS: usize = 150;
 
 /// When a search ends.
 #[derive(Clone, Copy)]
@@ -71,7 +71,7 @@ pub fn pick(search: &Search, targets: &[Target], runners: &Runners, calls: &Call
     let kills = search.progress.iter().filter_map(|(&mutant, progress)| Some((mutant, progress.best.clone()?)));
     let kills = kills.sorted_by_key(|(_, kill)| kill.scenario.runner(calls)).collect_vec();
     // A mutant that ends its process would hide the results of the mutants that run after it.
-    let is_tame = |it: &&Target| search.progress[&it.mutant].mishaps == 0;
+    let is_tame = |it: &&Target| search.progress[&it.mutant].mishaps() == 0;
     let batches = search.in_batches(
         kills.iter().map(|it| (it.1.scenario.clone(), None)).collect(),
         &targets.iter().filter(is_tame).copied().collect_vec(),
@@ -94,7 +94,7 @@ pub fn possible_bugs(search: &Search, runners: &Runners, calls: &Calls) -> Resul
         // The generated driver may itself panic while it builds an argument, which is no bug of the library.
         let panic = seen.last().and_then(|seen| seen.strip_prefix(PANIC)).filter(|it| !it.contains("calls_of_"));
         let has_hung = mishap == Some((None, Mishap::Hang)) && seen.last().is_none_or(|seen| seen != OUT_OF_STEPS);
-        let code = in_full(&statements(scenario, "!", calls).join("\n"));
+        let code = in_full(&statements(scenario, (&[], "!"), calls).join("\n"));
         (panic.is_some() || has_hung).then(|| PossibleBug { code, panic: panic.map(without_column) })
     };
     Ok(search.suspects.values().zip(tried).filter_map(bug).collect())

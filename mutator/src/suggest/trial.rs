@@ -31,7 +31,7 @@ pub struct Batch {
     pub targets: Vec<Target>,
     /// Each input with the one mutant to run it against, or `None` to run it against all targets.
     pub inputs: Vec<(Scenario, Option<MutantId>)>,
-    /// Whether to record every probe that a run reaches.
+    /// Whether to record every probe that a run reaches, and to keep only the marker of each result that varies.
     pub is_detailed: bool,
 }
 
@@ -76,3 +76,13 @@ pub enum Mishap {
 /// These markers in `Tried::seen` mean the same for every kind of input.
 pub const PANIC: char = '!';
 pub const OUT_OF_STEPS: &str = "~";
+
+/// Returns whether a call gave a value, by itself or in an `Ok` or a `Some`, that cannot be written as a literal.
+pub fn has_no_literal(seen: &str) -> bool {
+    seen == "=" || only_succeeds(seen)
+}
+
+/// Returns whether a call gave an `Ok` or a `Some` whose value cannot be written as a literal.
+pub fn only_succeeds(seen: &str) -> bool {
+    seen == "O" || seen == "S"
+}

@@ -137,27 +137,6 @@ impl Value {
             }
         };
     }
-
-    /// Estimates how hard the value is to read. Zero and the empty string cost more than 1 and "a", so a test contains
-    /// them only if they matter.
-    pub fn cost(&self) -> usize {
-        let of_a_byte = |byte: &u8| match byte {
-            b'a' | b'b' | b'0'..=b'2' => 2,
-            b' '..=b'~' => 3,
-            _ => 8,
-        };
-        match self {
-            Self::Number(0) => 4,
-            Self::Bytes(bytes) if bytes.is_empty() => 3,
-            Self::Number(number) => {
-                let digits = number.to_string();
-                2 * digits.trim_end_matches('0').len() + digits.len() + usize::from(*number > 3)
-            }
-            Self::Float(float) => 3 * format!("{float:?}").len(),
-            Self::Bytes(bytes) => bytes.iter().map(of_a_byte).sum(),
-            Self::List(items) => items.iter().map(|item| 3 + item.cost()).sum(),
-        }
-    }
 }
 
 #[test]

@@ -185,7 +185,7 @@ async fn adults_pay() {
     let outcome = project.mutator(&["suggest", "--rounds=12"]);
     outcome.exits(0).never_says("no input");
     let code = |name: &str| text(&outcome.mutant(name)["suggestion"], "code");
-    assert!(code("replace < with <=").contains("async fn adults_pay_with_18() {\n    assert_eq!(fee(18).await, 9);"));
+    assert!(code("replace < with <=").contains("async fn fee_is_9_for_18() {\n    assert_eq!(fee(18).await, 9);"));
     assert!(code("double -> u16 with 0").contains("assert_eq!(double("));
     holds_its_claims(&project, &outcome, &[PEER]);
 }
@@ -254,5 +254,38 @@ pub fn fill(count: u8, list: &mut Vec<u32>) { list.push(count.into()); }
     let code = |mutant| text(&outcome.mutant(mutant)["suggestion"], "code");
     assert!(code("arm \"red\"").contains(r#"for input in ["black", "blue", "green", "red"] {"#), "{}", outcome.stdout);
     assert!(code("list.push").contains("assert_eq!(vec[..], ["), "{}", outcome.stdout);
+    holds_its_claims(&project, &outcome, &flags);
+}
+
+#[test]
+fn a_sequence_goes_on_after_a_none_and_reads_like_the_projects_own_tests() {
+    let source = r#"
+#[derive(Default)]
+pub struct Table(Vec<(u8, u8)>);
+impl Table {
+    pub fn insert(&mut self, key: u8, value: u8) -> Option<u8> { let old = self.take(key); self.0.push((key, value)); old }
+    pub fn take(&mut self, key: u8) -> Option<u8> { Some(self.0.remove(self.0.iter().position(|it| it.0 == key)?).1) }
+    pub fn touch(&mut self, key: u8) -> Option<u8> { let value = self.take(key)?; self.0.push((key, value)); Some(value) }
+}
+pub struct Percent(u8);
+impl std::fmt::Display for Percent {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result { write!(out, "{}%", self.0) }
+}
+pub fn percent(number: std::num::NonZeroU8) -> Option<Percent> { Some(Percent(number.get())) }
+#[test] fn t() { let mut table = Table::default(); table.insert(5, 6); assert_eq!(table.touch(5), Some(6)); }"#;
+    let (project, flags) = (Project::library(source), ["--re=statement .* in Table::touch|percent -> .* with None"]);
+    project.run(&flags).exits(2);
+    let outcome = suggest(&project, &[]);
+    let code = |mutant| text(&outcome.mutant(mutant)["suggestion"], "code");
+    assert!(
+        code("in Table::touch").contains("    table.insert(1, 2);\n    assert_eq!(table.touch(1), Some(2));\n"),
+        "{}",
+        outcome.stdout
+    );
+    let of_percent = code("percent ->");
+    assert!(
+        of_percent.contains("NonZeroU8::new(1).unwrap()") && of_percent.contains(r#".to_string(), "1%");"#),
+        "{of_percent}"
+    );
     holds_its_claims(&project, &outcome, &flags);
 }

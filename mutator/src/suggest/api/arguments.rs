@@ -63,6 +63,7 @@ pub fn forms(ty: &Ty, is_ambiguous: bool) -> Vec<Form> {
         ]
         .concat(),
     };
+    let parts = |integer: &str, count: usize| vec![forms(&Ty::std(integer), false); count].concat();
     let seconds = || Form::literal(Shape::Integer("u64", 0, LATEST_SECOND), false);
     if let Some(shape) = shape_of(ty) {
         return vec![literal(shape)];
@@ -89,7 +90,20 @@ pub fn forms(ty: &Ty, is_ambiguous: bool) -> Vec<Form> {
             ("Vec", [item]) if *item == Ty::std("u8") => vec![Form::literal(Shape::Bytes, false).inside("§.to_vec()")],
             ("Vec", [item]) => list(item, "Vec::from(", ")"),
             ("Option", [inner]) => [around("Some(§)", inner), vec![Form::fixed("None")]].concat(),
-            ("Box", [inner]) => around("Box::new(§)", inner),
+            ("Box" | "Rc" | "Arc", [inner]) => around(&format!("{}::new(§)", Ty::std(name)), inner),
+            (name, _) if let Some(Shape::Integer(integer, _, max)) = integer_in_non_zero(name, arguments) => {
+                let non_zero = format!("«std::num::NonZero{}»", heck::AsUpperCamelCase(integer));
+                vec![
+                    Form::literal(Shape::Integer(integer, 1, max), false)
+                        .inside(&format!("{non_zero}::new(§).unwrap()")),
+                ]
+            }
+            ("Ipv4Addr", _) => vec![Form::joined(&format!("{ty}::new(§, §, §, §)"), &parts("u8", 4))],
+            ("Ipv6Addr", _) => vec![Form::joined(&format!("{ty}::new(§, §, 0, 0, 0, 0, 0, §)"), &parts("u16", 3))],
+            ("IpAddr", _) => ["4", "6"]
+                .iter()
+                .flat_map(|it| around(&format!("{ty}::V{it}(§)"), &Ty::std(&format!("Ipv{it}Addr"))))
+                .collect(),
             ("Cow", [inner]) => around("«std::borrow::Cow»::Borrowed(§)", &inner.clone().shared()),
             ("Cursor", [inner]) => {
                 forms(inner, true).into_iter().map(|it| it.inside("«std::io::Cursor»::new(§)")).collect()
@@ -131,6 +145,12 @@ pub fn buffer_for(ty: &Ty) -> Option<Ty> {
         }
         _ => (*ty == Ty::std("String")).then(|| ty.clone()),
     }
+}
+
+/// Returns the integer of a `NonZero<u8>` or a `NonZeroU8`, and so on.
+fn integer_in_non_zero(name: &str, arguments: &[Ty]) -> Option<Shape> {
+    let suffix = name.strip_prefix("NonZero")?.to_lowercase();
+    Shape::of_primitive(arguments.first().map_or(&suffix, Ty::name))
 }
 
 fn is_plain(name: &str) -> bool {

@@ -80,6 +80,7 @@ fn for_a_bound(index: &Index, bound: &Value, bindings: &Bindings) -> Option<Vec<
         ("AsRef", Some(ty)) if ["Path", "OsStr"].contains(&ty.name()) => vec![Ty::std("str").shared()],
         ("AsRef" | "Borrow", Some(ty)) => vec![ty.shared()],
         ("Into" | "TryInto", Some(ty)) => text_too(ty),
+        ("ToString" | "Display", _) => vec![Ty::std("str").shared()],
         ("BuildHasher", _) => vec![Ty::std("RandomState")],
         // A test can inspect the buffer afterwards only if it passes the buffer by reference.
         ("Write", _) => vec![Ty::Ref(true, Ty::writer(library).into()), Ty::writer(library)],

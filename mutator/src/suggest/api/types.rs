@@ -9,12 +9,16 @@ use serde_json::Value;
 use super::index::{Index, either, key_of, list, text};
 
 /// Types of the standard library that need an import, with their public module.
-const MODULES: [(&str, &str); 16] = [
+const MODULES: [(&str, &str); 21] = [
+    ("Arc", "sync"),
     ("Cow", "borrow"),
     ("Cursor", "io"),
     ("Duration", "time"),
     ("HashMap", "collections"),
     ("HashSet", "collections"),
+    ("IpAddr", "net"),
+    ("Ipv4Addr", "net"),
+    ("Ipv6Addr", "net"),
     ("Ordering", "cmp"),
     ("OsStr", "ffi"),
     ("OsString", "ffi"),
@@ -25,6 +29,7 @@ const MODULES: [(&str, &str); 16] = [
     ("RangeFrom", "ops"),
     ("RangeInclusive", "ops"),
     ("RangeTo", "ops"),
+    ("Rc", "rc"),
     ("SystemTime", "time"),
 ];
 

@@ -17,9 +17,11 @@ pub fn request(batch: &Batch, first: usize, calls: &Calls, probes: usize) -> Str
     }
     for (scenario, only) in &batch.inputs[first..] {
         let _ = write!(text, "\nn{} [ ", only.map_or(0, |mutant| mutant.index() + 1));
-        for (step, ended) in scenario.0.iter().zip(scenario.lifetimes(calls).into_iter().flat_map(|it| it.ended)) {
+        for (at, ended) in scenario.lifetimes(calls).into_iter().flat_map(|it| it.ended).enumerate() {
+            let step = &scenario.0[at];
+            let wanted = if step.wants_error || scenario.is_used(at) { u8::from(step.wants_error) } else { 2 };
             let ended: String = ended.iter().map(|slot| format!("n{slot} ")).collect();
-            let _ = write!(text, "[ n{} n{} [ {ended}] [ ", calls[step.call].number, u8::from(step.wants_error));
+            let _ = write!(text, "[ n{} n{wanted} [ {ended}] [ ", calls[step.call].number);
             for argument in &step.arguments {
                 match argument {
                     Argument::Literal(value) => value.send(&mut text),
@@ -61,6 +63,10 @@ fn read_line<'a>(
     let mut number = || fields.next()?.parse::<u32>().ok().map(|number| number as usize);
     match kind {
         "features" => tried.features = fields.filter_map(|it| it.parse().ok()).collect(),
+        "unsteady" => {
+            let seen = tried.seen.get_mut(number()?)?;
+            *seen = seen.chars().take(1).collect();
+        }
         "visits" => {
             let visits = std::iter::from_fn(number).filter(|&probe| probe < probes).map(ProbeId::new);
             tried.partings.last_mut().map_or(&mut tried.visits, |parting| &mut parting.visits).extend(visits);
@@ -115,4 +121,5 @@ fn a_reply_is_read_among_other_output_and_one_that_is_cut_off_is_not_whole() {
     let (tried, is_whole) = reply(output, 9).unwrap();
     assert_eq!((&tried[0].seen[..], tried[0].partings.len(), is_whole), (&["=1".into(), "N".into()][..], 1, false));
     assert!(reply(&format!("{output}\u{1}done"), 9).unwrap().1 && reply("no such program", 9).is_none());
+    assert_eq!(reply(&format!("{output}\u{1}unsteady\t0"), 9).unwrap().0[0].seen, ["=", "N"]);
 }

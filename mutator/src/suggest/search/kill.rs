@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 
-use crate::suggest::scenario::{Argument, Calls, Parameter, Role, Scenario};
-use crate::suggest::trial::{OUT_OF_STEPS, PANIC};
+use super::readability::Readability;
+use crate::suggest::scenario::{Access, Argument, Calls, Parameter, Role, Scenario};
+use crate::suggest::trial::{OUT_OF_STEPS, PANIC, only_succeeds};
 use crate::suggest::value::{Shape, Value};
 
 /// A test whose `flaw` is at least this large is poor, so the search continues to look for a better one.
@@ -11,6 +12,7 @@ pub const POOR: usize = 1000;
 const ONLY_DEBUG_SHOWS_IT: usize = 3 * POOR;
 const ASSERTS_NOTHING: usize = 2 * POOR;
 const MUTANT_NEVER_ENDS: usize = POOR;
+const SAYS_ONLY_THAT_IT_SUCCEEDS: usize = 60;
 const EXPECTS_A_PANIC: usize = 40;
 const SAYS_WHAT_IT_IS_NOT: usize = 40;
 const LONGEST_EXPECTED: usize = 300;
@@ -29,13 +31,24 @@ pub struct Kill {
 
 impl Kill {
     /// Returns `None` if the difference makes no acceptable test. `at` is the index in `seen` at which the mutant's
-    /// result is `mutated`.
-    pub fn new(scenario: &Scenario, seen: &[String], (at, mutated): (usize, &str), calls: &Calls) -> Option<Self> {
+    /// result is `mutated`, and `function` names the mutated function.
+    pub fn new(
+        scenario: &Scenario,
+        seen: &[String],
+        (at, mutated): (usize, &str),
+        function: &str,
+        readability: &Readability,
+    ) -> Option<Self> {
+        let calls = readability.calls;
         let is_a_variation = calls[scenario.0.first()?.call].seed.is_some();
         // If the mutant fails in a call that returns nothing to assert on, the test runs on to a later call that does.
         let shown = (at..seen.len())
             .find(|&later| is_a_variation || !shows_nothing(&seen[later]) && !seen[later].starts_with(PANIC));
         let at = shown.filter(|_| shows_nothing(seen.get(at).map_or("", |it| it))).unwrap_or(at);
+        // If the mutant fails where the original succeeds, the test also checks the value's text.
+        let is_displayed = scenario.0.get(at + 1).is_some_and(|next| next.displays(at, calls))
+            && seen.get(at + 1).is_some_and(|text| text.starts_with('='));
+        let at = at + usize::from(is_displayed && only_succeeds(&seen[at]));
         let (last, scenario) =
             (seen.get(at)?, if is_a_variation { scenario.clone() } else { Scenario(scenario.0.get(..=at)?.to_vec()) });
         let call = &calls[scenario.0.last()?.call];
@@ -45,6 +58,11 @@ impl Kill {
         let flaw = match last {
             _ if last == OUT_OF_STEPS || last.contains("::NAN") || is_debug && last.contains("0x") => return None,
             _ if is_debug && shows_a_private_field(last, calls) => return None,
+            // Only a test of the `Debug` text itself may pin what a tuple struct holds.
+            _ if is_debug && function != "fmt" && shows_a_private_tuple(last, calls) => return None,
+            _ if call.name == "eq" && function != "eq" && compares_two_changed_values(&scenario, calls) => return None,
+            // A collection may reserve more than it was asked for.
+            _ if call.name == "capacity" && has_a_change(&scenario, calls) => return None,
             _ if !is_a_variation
                 && (depends_on_the_target(&scenario, last, calls) || compares_with_itself(&scenario, calls)) =>
             {
@@ -54,17 +72,25 @@ impl Kill {
             _ if last.len() > LONGEST_EXPECTED && (is_debug || !is_a_variation) => return None,
             _ if is_debug => ONLY_DEBUG_SHOWS_IT,
             _ if !is_a_variation && shows_nothing(last) => ASSERTS_NOTHING,
-            _ if last == "=false" && call.template.starts_with("matches!") => SAYS_WHAT_IT_IS_NOT,
+            _ if only_succeeds(last) => SAYS_ONLY_THAT_IT_SUCCEEDS,
+            _ if last == "=false" && (call.template.starts_with("matches!") || call.name == "eq") => {
+                SAYS_WHAT_IT_IS_NOT
+            }
             _ => 0,
         };
         let flaw = flaw + if mutated == OUT_OF_STEPS { MUTANT_NEVER_ENDS } else { 0 };
-        let cost = flaw + scenario.cost(calls) + last.len().min(60) / 3;
+        let cost = flaw + readability.cost(&scenario) + last.len().min(60) / 3;
         Some(Self { scenario, seen: seen[..=at].to_vec(), mutated: mutated.to_owned(), flaw, cost })
     }
 
     /// Returns whether this test also fails on another mutant, which diverges at index `at` with the result `mutated`.
     pub fn covers(&self, at: usize, mutated: &str) -> bool {
-        let (last, has_failed) = (self.seen.len() - 1, mutated.starts_with(PANIC));
+        let last = self.seen.len() - 1;
+        let has_failed = mutated.starts_with(PANIC)
+            || at < last
+                && self.scenario.is_used(at)
+                && mutated != OUT_OF_STEPS
+                && mutated.get(..1) != self.seen[at].get(..1);
         at == last && mutated != OUT_OF_STEPS || at < last && has_failed && !self.seen[last].starts_with(PANIC)
     }
 }
@@ -81,6 +107,25 @@ fn shows_a_private_field(debug_text: &str, calls: &Calls) -> bool {
     fields.any(|field| {
         !calls.iter().any(|call| call.role == Role::Helper && call.template.ends_with(&format!("›.{field}")))
     })
+}
+
+/// Returns whether the `Debug` text holds a tuple struct or a variant that a test could not construct.
+fn shows_a_private_tuple(debug_text: &str, calls: &Calls) -> bool {
+    let before_a_bracket = debug_text.split_inclusive('(').filter_map(|part| part.strip_suffix('('));
+    let names = before_a_bracket.filter_map(|part| part.rsplit(|mark: char| !mark.is_alphanumeric()).next());
+    let mut types = names.filter(|name| name.starts_with(char::is_uppercase) && !["Some", "Ok", "Err"].contains(name));
+    types.any(|name| !calls.iter().any(|call| call.role == Role::Helper && call.name == name))
+}
+
+fn has_a_change(Scenario(steps): &Scenario, calls: &Calls) -> bool {
+    steps.iter().flat_map(|step| step.uses(calls)).any(|(_, access)| access == Access::Mutable)
+}
+
+/// Returns whether calls have changed both values that the last step takes. Neither is then an expected value that a
+/// reader could check.
+fn compares_two_changed_values(scenario: &Scenario, calls: &Calls) -> bool {
+    let sides = scenario.0.last().into_iter().flat_map(|last| last.uses(calls));
+    sides.filter(|side| has_a_change(&scenario.recipe(side.0, calls).0, calls)).count() == 2
 }
 
 /// Returns whether the test would contain a `usize` or `isize` value that is too large for a 32-bit target.
@@ -109,4 +154,7 @@ fn debug_text_may_show_only_fields_that_a_test_could_read() {
         crate::suggest::scenario::Call { role: Role::Helper, template: "&‹0›.major".into(), ..Default::default() };
     let shows = |text| shows_a_private_field(text, &vec![field.clone()].into());
     assert_eq!(["=V { major: 1 }", "=V { major: 1, cache: 2 }", "=Tag(a: b)"].map(shows), [false, true, false]);
+    let tag = crate::suggest::scenario::Call { role: Role::Helper, name: "Tag".into(), ..Default::default() };
+    let shows = |text| shows_a_private_tuple(text, &vec![tag.clone()].into());
+    assert_eq!(["=Some(Tag((1, 2)))", "=Tag(Map([]))"].map(shows), [false, true]);
 }

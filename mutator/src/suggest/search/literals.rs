@@ -87,7 +87,7 @@ impl Literals<'_> {
         let span = start..bytes.len().min(start + length);
         let word =
             word_at(bytes, start, if self.dice.bool() { u8::is_ascii_alphanumeric } else { u8::is_ascii_alphabetic });
-        let (range, text) = match self.dice.u8(..23) {
+        let (range, text) = match self.dice.u8(..28) {
             0 | 1 => (span, Vec::new()),
             2..=4 => (start..start, self.piece()),
             5 => (span, self.piece()),
@@ -110,6 +110,12 @@ impl Literals<'_> {
                 let Words { texts, numbers, .. } = self.words[1];
                 let near = texts.iter().cloned().chain(numbers.iter().map(|it| it.to_string().into())).collect_vec();
                 (word_at(bytes, start, is_in_a_name), self.dice.choice(near).unwrap_or_default())
+            }
+            23..=27 => {
+                // A function that compares with several marks or keywords has branches for their combinations.
+                let (near, count) = (&self.words[1].texts, self.dice.usize(1..4));
+                let marks = (0..count).filter_map(|_| self.dice.choice(near)).filter(|it| it.len() <= 4);
+                (start..if count == 1 { span.end.min(start + 1) } else { start }, marks.flatten().copied().collect())
             }
             20..=22 => {
                 // Copy a line or a bracketed part, of this text or another, to where a part with the same first byte
@@ -195,6 +201,7 @@ impl Literals<'_> {
         let known = match self.dice.u8(..12) {
             0..=4 => return self.dice.i128(0..6),
             5 => other,
+            6 if let Some(near) = self.dice.choice(&self.words[1].numbers) => return *near,
             6..=8 => self.word(|words| &words.numbers),
             9 => Some(1 << [7, 8, 10, 15, 16, 20, 30, 31, 32, 40, 50, 60, 63, 64][self.dice.usize(..14)]),
             10 => Some(10i128.pow(self.dice.u32(..19))),

@@ -3,11 +3,14 @@
 
 mod choice;
 mod kill;
+mod learning;
 mod literals;
-mod rounds;
+mod proposing;
+mod readability;
 mod scenarios;
 mod shrink;
+mod state;
 
 pub use choice::{Choice, choose};
 pub use kill::Kill;
-pub use rounds::{Hints, Progress, Search};
+pub use state::{Hints, Progress, Search};

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::literals::Literals;
 use crate::suggest::scenario::{Access, Argument, CallId, Calls, Parameter, Scenario, Step};
-use crate::suggest::value::Value;
+use crate::suggest::value::{Shape, Value};
 
 const MOST_STEPS: usize = 16;
 const DEEPEST: usize = 3;
@@ -18,6 +18,8 @@ pub struct Uses {
     /// The calls that return the type, each with whether the type is the call's error.
     producers: HashMap<String, Vec<(CallId, bool)>>,
     consumers: HashMap<String, Vec<CallId>>,
+    /// The consumers whose result has told a mutant apart.
+    witnesses: HashMap<String, Vec<CallId>>,
     /// Sequences of steps that are known to produce the type, each with the index of the step that returns the value.
     recipes: HashMap<String, Vec<(Scenario, usize)>>,
 }
@@ -42,18 +44,25 @@ impl Uses {
         uses
     }
 
-    /// Remembers how the scenario produces each of its values. Every step of the scenario must be known to succeed.
-    pub fn learn(&mut self, scenario: &Scenario, calls: &Calls, dice: &mut fastrand::Rng) {
-        for (at, step) in scenario.0.iter().enumerate() {
-            let name = bare(&step.result(calls).name);
-            let (recipe, result) = scenario.recipe(at, calls);
-            if self.consumers.contains_key(name) && recipe.0.len() <= MOST_STEPS / 2 {
-                let known = self.recipes.entry(name.to_owned()).or_default();
-                if known.len() == RECIPES_KEPT {
-                    known.swap_remove(dice.usize(..RECIPES_KEPT));
-                }
-                known.push((recipe, result));
+    /// Remembers the last call of a scenario that kills a mutant.
+    pub fn learn_from_a_kill(&mut self, Scenario(steps): &Scenario, calls: &Calls) {
+        let Some(last) = steps.last() else { return };
+        for (used, _) in last.uses(calls) {
+            let known = self.witnesses.entry(bare(&steps[used].result(calls).name).to_owned()).or_default();
+            known.extend((!known.contains(&last.call)).then_some(last.call));
+        }
+    }
+
+    /// Remembers how the scenario produces the value of step `at`, which must be known to succeed.
+    pub fn learn(&mut self, scenario: &Scenario, at: usize, calls: &Calls, dice: &mut fastrand::Rng) {
+        let name = bare(&scenario.0[at].result(calls).name);
+        let (recipe, result) = scenario.recipe(at, calls);
+        if self.consumers.contains_key(name) && recipe.0.len() <= MOST_STEPS / 2 {
+            let known = self.recipes.entry(name.to_owned()).or_default();
+            if known.len() == RECIPES_KEPT {
+                known.swap_remove(dice.usize(..RECIPES_KEPT));
             }
+            known.push((recipe, result));
         }
     }
 }
@@ -105,10 +114,23 @@ impl Builder<'_> {
         Some(())
     }
 
-    /// Adds a call that takes the result of this step.
+    /// Keeps the calls and changes their literals. Each step first takes the arguments of the same call in `model`.
+    pub fn refill(&mut self, model: Option<&Scenario>) -> Option<()> {
+        for step in &mut self.scenario.0 {
+            let alike = model.into_iter().flat_map(|it| &it.0).filter(|it| it.call == step.call).collect_vec();
+            let Some(alike) = self.literals.dice.choice(alike) else { continue };
+            let both = step.arguments.iter_mut().zip(&alike.arguments);
+            both.filter(|it| matches!(it.1, Argument::Literal(_))).for_each(|(own, other)| own.clone_from(other));
+        }
+        let changes = self.literals.dice.usize(usize::from(model.is_none())..3);
+        (0..changes).try_for_each(|_| self.change_a_literal(0))
+    }
+
+    /// Adds a call that takes the result of this step. That is often a call which has told another mutant apart.
     pub fn use_result(&mut self, step: usize) -> Option<()> {
-        let result = self.scenario.0.get(step)?.result(self.calls);
-        let call = *self.literals.dice.choice(self.uses.consumers.get(bare(&result.name))?)?;
+        let name = bare(&self.scenario.0.get(step)?.result(self.calls).name);
+        let witnesses = self.uses.witnesses.get(name).filter(|_| self.literals.dice.u8(..3) == 0);
+        let call = *self.literals.dice.choice(witnesses.or(self.uses.consumers.get(name))?)?;
         self.add(call, Some(step), 0).map(drop)
     }
 
@@ -177,9 +199,13 @@ impl Builder<'_> {
             _ => None,
         });
         let mut literals = literals.by_ref().collect_vec();
-        // A long string has more to change than a flag, so it is picked more often.
-        let weight = |value: &Value| if let Value::Bytes(bytes) = value { 3 + bytes.len().min(200) / 12 } else { 1 };
-        let lots = literals.iter().enumerate().flat_map(|(at, it)| std::iter::repeat_n(at, weight(it.0))).collect_vec();
+        // A long string has more to change than a number or a flag, so it is picked more often.
+        let weight = |(value, shape): &(&mut Value, &Shape)| match value {
+            Value::Bytes(bytes) => 4 + bytes.len().min(200) / 12,
+            _ if **shape == Shape::Bool => 1,
+            _ => 2,
+        };
+        let lots = literals.iter().enumerate().flat_map(|(at, it)| std::iter::repeat_n(at, weight(it))).collect_vec();
         let (value, shape) = &mut literals[self.literals.dice.choice(lots)?];
         **value = self.literals.change(shape, value);
         Some(())

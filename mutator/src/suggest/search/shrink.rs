@@ -1,26 +1,80 @@
 //! Generates simpler variants of an input.
 
+use std::iter::zip;
 use std::ops::Range;
 
 use itertools::Itertools;
 
+use super::kill::Kill;
 use super::literals::fitted;
+use super::readability::Readability;
 use crate::suggest::scenario::{Argument, CallId, Calls, Parameter, Scenario, Step};
 use crate::suggest::value::{Shape, Value};
 
-/// Returns variants of the scenario that cost less than it does, the cheapest first.
-pub fn simpler(scenario: &Scenario, calls: &Calls) -> Vec<Scenario> {
+/// Texts up to this length are repaired byte by byte.
+const LONGEST_REPAIRED: usize = 80;
+/// Another ending may make a test this much harder to read, which is about one more call.
+const COST_OF_A_BETTER_ENDING: usize = 30;
+
+/// Returns variants of the kill's scenario that may make a better test, the cheapest first.
+pub fn simpler(kill: &Kill, readability: &Readability) -> Vec<Scenario> {
+    let (scenario, calls) = (&kill.scenario, readability.calls);
     let (mut all, last) = (Vec::new(), scenario.0.len() - 1);
     all.push(scenario.recipe(last, calls).0);
     all.extend((0..last).map(|gone| scenario.filtered(|at| at != gone)));
     for (at, step) in scenario.0.iter().enumerate() {
         all.extend(bypassing(scenario, at, calls));
         all.extend(calls.indices().filter_map(|other| by_another_call(scenario, at, other, calls)));
-        (0..step.arguments.len()).for_each(|place| all.extend(with_a_simpler_argument(scenario, at, place, calls)));
+        let places = 0..step.arguments.len();
+        all.extend(places.flat_map(|place| with_a_simpler_argument(scenario, (at, place), readability)));
     }
-    let most = scenario.cost(calls);
-    all.retain(|other| !other.0.is_empty() && other.cost(calls) < most && other.lifetimes(calls).is_some());
-    all.into_iter().sorted_by_cached_key(|other| other.cost(calls)).dedup().collect()
+    all.extend(with_plainer_letters(scenario).filter(|_| calls[scenario.0[0].call].seed.is_none()));
+    let (most, priced) = (readability.cost(scenario), |other: Scenario| (readability.cost(&other), other));
+    let cheaper = all.into_iter().map(priced).filter(|it| it.0 < most);
+    // Another ending may be longer and still be better, if it has a shorter result or lacks a flaw.
+    let endings =
+        (0..=last).cartesian_product(calls.indices()).filter_map(|it| with_another_ending(scenario, it, calls));
+    let endings =
+        endings.map(priced).filter(|it| it.0 < kill.cost.min(most + COST_OF_A_BETTER_ENDING) && it.1 != *scenario);
+    let sound = cheaper.chain(endings).filter(|(_, other)| !other.0.is_empty() && other.lifetimes(calls).is_some());
+    sound.sorted_by_key(|it| it.0).map(|it| it.1).dedup().collect()
+}
+
+/// Ends the scenario with the call `other` on the result of step `at`. That call follows the last step if it takes that
+/// step's result, and otherwise replaces it.
+fn with_another_ending(scenario: &Scenario, (at, other): (usize, CallId), calls: &Calls) -> Option<Scenario> {
+    let (last, new) = (scenario.0.len() - 1, &calls[other]);
+    let [Parameter::Value { access, name, .. }, rest @ ..] = &new.parameters[..] else { return None };
+    if new.runner != scenario.runner(calls) || !scenario.0[at].result(calls).fits(*access, name) {
+        return None;
+    }
+    let mut changed = Scenario(scenario.0[..last.max(at + 1)].to_vec());
+    let rest = arguments_for(rest, &scenario.0.iter().rev().collect_vec(), &changed.0, calls)?;
+    changed.0.push(Step { call: other, arguments: [vec![Argument::Result(at)], rest].concat(), wants_error: false });
+    Some(changed.recipe(changed.0.len() - 1, calls).0)
+}
+
+/// Finds an argument for each parameter. That is the next argument for such a parameter in `models`, or else the plainest
+/// literal or the latest fitting result of `earlier`.
+fn arguments_for(parameters: &[Parameter], models: &[&Step], earlier: &[Step], calls: &Calls) -> Option<Vec<Argument>> {
+    let mut given = models.iter().flat_map(|it| zip(&calls[it.call].parameters, &it.arguments)).collect_vec();
+    let argument = |parameter: &Parameter| match (given.iter().position(|it| it.0 == parameter), parameter) {
+        (Some(place), _) => Some(given.remove(place).1.clone()),
+        (None, Parameter::Literal { shape, .. }) => Some(Argument::Literal(shape.plainest())),
+        (None, Parameter::Value { access, name, .. }) => {
+            earlier.iter().rposition(|it| it.result(calls).fits(*access, name)).map(Argument::Result)
+        }
+    };
+    parameters.iter().map(argument).collect()
+}
+
+/// Replaces one letter by `a` or `b` in all texts at once, since a pattern and its match must change together.
+fn with_plainer_letters(scenario: &Scenario) -> impl Iterator<Item = Scenario> {
+    let texts = scenario.0.iter().flat_map(Step::literals).flat_map(|value| value.text().into_bytes());
+    texts.filter(u8::is_ascii_alphanumeric).unique().cartesian_product(*b"ab").map(|(old, new)| {
+        let replaced = |bytes: &[u8]| bytes.iter().map(|&byte| if byte == old { new } else { byte }).collect();
+        changed(scenario, |value| if let Value::Bytes(it) = value { Some(Value::Bytes(replaced(it))) } else { None })
+    })
 }
 
 /// Removes a step that returns the type that it takes, as `clone` does. Later steps use its argument instead.
@@ -42,25 +96,26 @@ fn by_another_call(scenario: &Scenario, at: usize, other: CallId, calls: &Calls)
         Step { call: other, arguments: Vec::new(), ..*step }.result(calls).name == step.result(calls).name;
     let takes_the_same = new.parameters == old.parameters
         || matches!(&new.parameters[..], [first @ Parameter::Value { .. }, ..] if old.parameters.first() == Some(first));
-    let is_unused = scenario.0.iter().flat_map(|it| it.uses(calls)).all(|it| it.0 != at);
+    let is_unused = !scenario.is_used(at);
     if new.seed.is_some() || new.runner != old.runner || !(gives_the_same || is_unused && takes_the_same) {
         return None;
     }
-    let mut own = old.parameters.iter().zip(&step.arguments).collect_vec();
-    let argument = |parameter: &Parameter| match (own.iter().position(|it| it.0 == parameter), parameter) {
-        (Some(place), _) => Some(own.remove(place).1.clone()),
-        (None, Parameter::Literal { shape, .. }) => Some(Argument::Literal(shape.plainest())),
-        (None, Parameter::Value { access, name, .. }) => {
-            scenario.0[..at].iter().rposition(|it| it.result(calls).fits(*access, name)).map(Argument::Result)
-        }
-    };
-    let arguments = new.parameters.iter().map(argument).collect::<Option<_>>()?;
+    // A call that replaces a builder's last step takes what the builder was given.
+    let makers = std::iter::successors(Some(step), |it| Some(&scenario.0[it.uses(calls).next()?.0]));
+    let models = makers.take(if is_unused { 1 } else { usize::MAX }).collect_vec();
+    let arguments = arguments_for(&new.parameters, &models, &scenario.0[..at], calls)?;
     let mut changed = scenario.clone();
     changed.0[at] = Step { call: other, arguments, ..*step };
     Some(changed.recipe(last, calls).0)
 }
 
-fn with_a_simpler_argument(scenario: &Scenario, at: usize, place: usize, calls: &Calls) -> Vec<Scenario> {
+fn with_a_simpler_argument(
+    scenario: &Scenario,
+    (at, place): (usize, usize),
+    readability: &Readability,
+) -> Vec<Scenario> {
+    let calls = readability.calls;
+    let smaller = |shape, value| [smaller(shape, value), repaired(shape, value, readability)].concat();
     let (step, call) = (&scenario.0[at], &calls[scenario.0[at].call]);
     let with = |argument: Argument| {
         let mut changed = scenario.clone();
@@ -96,6 +151,11 @@ fn with_a_simpler_argument(scenario: &Scenario, at: usize, place: usize, calls: 
 /// literal changes.
 fn everywhere(scenario: &Scenario, change: impl Fn(&Value) -> Option<Value>) -> Option<Scenario> {
     scenario.0.iter().flat_map(Step::literals).filter_map(&change).nth(1)?;
+    Some(changed(scenario, change))
+}
+
+/// Returns the scenario with each literal replaced for which `change` returns a value.
+fn changed(scenario: &Scenario, change: impl Fn(&Value) -> Option<Value>) -> Scenario {
     let mut changed = scenario.clone();
     for argument in changed.0.iter_mut().flat_map(|step| &mut step.arguments) {
         if let Argument::Literal(value) = argument
@@ -104,7 +164,22 @@ fn everywhere(scenario: &Scenario, change: impl Fn(&Value) -> Option<Value>) -> 
             *value = other;
         }
     }
-    Some(changed)
+    changed
+}
+
+/// Returns the text with one or two bytes replaced by those that the project's own texts have in such a place. A text
+/// that must be rejected thereby loses each fault that the kill does not need.
+fn repaired(shape: &Shape, value: &Value, readability: &Readability) -> Vec<Value> {
+    let Value::Bytes(text) = value else { return Vec::new() };
+    let places = (0..text.len()).filter(|_| text.len() <= LONGEST_REPAIRED).cartesian_product([1, 2]);
+    let repair = |(start, count): (usize, usize)| {
+        let mut text = text.clone();
+        for at in start..text.len().min(start + count) {
+            text[at] = readability.likeliest(&text, at)?;
+        }
+        Some(fitted(shape, Value::Bytes(text)))
+    };
+    places.filter_map(repair).collect()
 }
 
 /// Removes the first occurrence of `part` from a string. A part that is not ASCII is left in, since it may be half of a
@@ -128,9 +203,10 @@ fn smaller(shape: &Shape, value: &Value) -> Vec<Value> {
         (_, Value::Bytes(bytes)) => {
             let as_letters =
                 |run: Range<usize>| [&bytes[..run.start], &b"a".repeat(run.len()), &bytes[run.end..]].concat();
-            let digits = bytes.iter().positions(u8::is_ascii_digit).cartesian_product([b"0", b"1"]);
+            let digits = bytes.iter().positions(u8::is_ascii_alphanumeric).cartesian_product([b"0", b"1"]);
             let digits = digits.map(|(at, digit)| [&bytes[..at], digit, &bytes[at + 1..]].concat());
-            let all = shorter(bytes).chain(runs(bytes.len()).map(as_letters)).chain(digits).chain([b"a".into()]);
+            let all =
+                shorter(bytes).chain(runs(bytes.len()).map(as_letters)).chain(digits).chain([b"a".into(), b"b".into()]);
             all.map(|bytes| fitted(shape, Value::Bytes(bytes))).collect()
         }
         (_, Value::List(items)) => {
@@ -142,7 +218,7 @@ fn smaller(shape: &Shape, value: &Value) -> Vec<Value> {
             let changed = items.iter().enumerate().flat_map(|(at, item)| {
                 smaller(shape_at(at), item)
                     .into_iter()
-                    .take(5)
+                    .take(if matches!(item, Value::Number(_)) { 5 } else { 20 })
                     .map(move |it| [&items[..at], &[it], &items[at + 1..]].concat())
             });
             shorter(items).filter(|_| matches!(shape, Shape::List(_))).chain(changed).map(Value::List).collect()

@@ -1,7 +1,9 @@
-//! Collects literals from source code and data files, as starting points for inputs.
+//! Collects literals from source code and data files, as starting points for inputs, and the names that the code calls.
+
+use std::collections::HashMap;
 
 use itertools::Itertools;
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use syn::Lit;
 
 const LONGEST_TEXT: usize = 400;
@@ -11,6 +13,8 @@ pub struct Words {
     pub texts: Vec<Vec<u8>>,
     pub numbers: Vec<i128>,
     pub floats: Vec<f64>,
+    /// Counts how often each name stands before an argument list.
+    pub callees: HashMap<String, usize>,
 }
 
 impl Words {
@@ -42,13 +46,18 @@ impl Words {
             texts: self.texts.into_iter().unique().collect(),
             numbers: self.numbers.into_iter().unique().collect(),
             floats,
+            callees: self.callees,
         }
     }
 
     fn add_tokens(&mut self, tokens: TokenStream) {
         let mut is_an_attribute = false;
-        for token in tokens {
+        let mut tokens = tokens.into_iter().peekable();
+        while let Some(token) = tokens.next() {
+            let is_called =
+                matches!(tokens.peek(), Some(TokenTree::Group(it)) if it.delimiter() == Delimiter::Parenthesis);
             match &token {
+                TokenTree::Ident(name) if is_called => *self.callees.entry(name.to_string()).or_default() += 1,
                 TokenTree::Group(group) if !is_an_attribute => self.add_tokens(group.stream()),
                 TokenTree::Literal(literal) => self.add(Lit::new(literal.clone())),
                 _ => {}

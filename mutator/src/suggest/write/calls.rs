@@ -8,10 +8,11 @@ use crate::suggest::trial::PANIC;
 use crate::suggest::value::grouped;
 
 const LONGEST_INLINED: usize = 60;
+const LONGEST_CHAIN: usize = 48;
 
 /// Returns the statements of the test. The last statement asserts that the last call returns `seen`, unless `seen` is a
-/// panic or a value that cannot be asserted.
-pub fn statements(scenario: &Scenario, seen: &str, calls: &Calls) -> Vec<String> {
+/// panic or a value that cannot be asserted. `earlier` holds the results of the other calls, as far as they are known.
+pub fn statements(scenario: &Scenario, (earlier, seen): (&[String], &str), calls: &Calls) -> Vec<String> {
     let (steps, last) = (&scenario.0, scenario.0.len() - 1);
     let users = |of: usize| {
         steps
@@ -52,9 +53,13 @@ pub fn statements(scenario: &Scenario, seen: &str, calls: &Calls) -> Vec<String>
                 let taker = &calls[steps[user].call];
                 let ends_with_it =
                     access == Access::Moved || user == last || !taker.borrows || taker.outlives_its_arguments;
+                let is_the_receiver =
+                    taker.template.starts_with("‹0›.") && steps[user].arguments[0] == Argument::Result(at);
                 (user == at + 1 || step.uses(calls).next().is_none())
                     && ends_with_it
                     && value.len() <= LONGEST_INLINED
+                    // rustfmt would give each link of a longer chain a line of its own.
+                    && (!is_the_receiver || width(&value) + width(&taker.template) <= LONGEST_CHAIN)
                     && !has_an_operator(&call.template)
                     && (access != Access::Mutable || !has_an_operator(&taker.template))
                     && ended.get(user).is_none_or(Vec::is_empty)
@@ -63,6 +68,9 @@ pub fn statements(scenario: &Scenario, seen: &str, calls: &Calls) -> Vec<String>
         };
         results.push(if is_inlined {
             (value, false)
+        } else if let Some(seen) = earlier.get(at).filter(|it| users(at).next().is_none() && is_worth_asserting(it)) {
+            lines.push(assertion(&expression, seen, call, scenario, calls));
+            (String::new(), false)
         } else if users(at).next().is_none() {
             let is_dropped = call.value.name == "()"
                 || call.parameters.iter().any(|it| matches!(it, Parameter::Value { access: Access::Mutable, .. }));
@@ -78,6 +86,23 @@ pub fn statements(scenario: &Scenario, seen: &str, calls: &Calls) -> Vec<String>
         });
     }
     lines
+}
+
+/// Returns the length of the code once its paths are imported.
+fn width(code: &str) -> usize {
+    let parts = code.split(['«', '»']).enumerate();
+    parts.map(|(at, part)| part.rsplit("::").next().filter(|_| at % 2 == 1).unwrap_or(part).chars().count()).sum()
+}
+
+/// Returns whether to assert the result of a call that the test makes for its effect. A result that is thrown away
+/// hides why the call is there. A long number may be a value of this target, such as `usize::MAX`.
+fn is_worth_asserting(seen: &str) -> bool {
+    let literal = seen.strip_prefix(['=', 'S', 'O']).unwrap_or_default();
+    let has_a_long_number = literal.split(|mark: char| !mark.is_ascii_digit()).any(|digits| digits.len() > 9);
+    (1..=LONGEST_INLINED).contains(&literal.len())
+        && literal != "()"
+        && !literal.contains("::NAN")
+        && !has_a_long_number
 }
 
 /// Rewrites a comparison as a method call, such as `a.lt(&b)`, so that it can be negated. Clippy objects to `!(a < b)`,
@@ -189,6 +214,7 @@ fn variable(call: &Call, is_an_error: bool, earlier: &[(String, bool)]) -> Strin
     let words = snake_case(path.rsplit("::").next().unwrap_or_default());
     let word = match words.rsplit('_').next().unwrap_or_default() {
         _ if is_an_error => "error",
+        _ if path.starts_with('(') => "output",
         word if word.starts_with("mut") => words.split('_').next().unwrap_or_default(),
         "" => "value",
         word if syn::parse_str::<syn::Ident>(word).is_err() || word.len() < 2 => "value",

@@ -1,6 +1,7 @@
 //! A draft is a suggested test or pair of controls that has not been confirmed yet.
 
 use std::collections::HashSet;
+use std::hash::Hash;
 
 use camino::Utf8PathBuf;
 use itertools::Itertools;
@@ -29,7 +30,7 @@ pub struct Draft {
     pub claims: Vec<(MutantId, Option<Vec<ProbeId>>)>,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Place {
     pub file: Utf8PathBuf,
     /// The byte range of the test that the draft follows, or `None` if the draft goes at the end of the file.
@@ -51,17 +52,12 @@ impl Draft {
     }
 }
 
-/// Groups the drafts that have the same head and place, and that are alike.
-fn in_groups(drafts: Vec<Draft>, are_alike: impl Fn(&Draft, &Draft) -> bool) -> Vec<Vec<Draft>> {
-    let mut groups = Vec::<Vec<Draft>>::new();
-    for draft in drafts {
-        let fits = |it: &Draft| it.head == draft.head && it.place == draft.place && are_alike(it, &draft);
-        match groups.iter_mut().find(|group| fits(&group[0])) {
-            Some(group) => group.push(draft),
-            None => groups.push(vec![draft]),
-        }
-    }
-    groups
+/// Joins the drafts that have the same head, place and key.
+fn joined_by<K: Eq + Hash>(drafts: Vec<Draft>, key: impl Fn(&Draft) -> K) -> Vec<Draft> {
+    let groups =
+        drafts.into_iter().enumerate().into_group_map_by(|(_, it)| (it.head.clone(), it.place.clone(), key(it)));
+    let groups = groups.into_values().sorted_by_key(|group| group[0].0);
+    groups.map(|group| joined(group.into_iter().map(|it| it.1).collect())).collect()
 }
 
 /// Returns one draft that does what all of these do.
@@ -86,7 +82,7 @@ fn joined(group: Vec<Draft>) -> Draft {
 /// Merges similar drafts, and gives each remaining draft a unique name. `is_taken` returns whether the project already
 /// uses a name.
 pub fn merged(drafts: Vec<Draft>, is_taken: impl Fn(&str) -> bool) -> Vec<Draft> {
-    let mut drafts = in_groups(drafts, |a, b| a.body == b.body).into_iter().map(joined).collect_vec();
+    let mut drafts = joined_by(drafts, |it| it.body.clone());
     let family = |it: &Draft| (it.general_name.clone(), without_literals(&it.body));
     let sizes = drafts.iter().filter(|it| it.can_be_joined()).counts_by(family);
     let has_a_family = |it: &Draft| sizes.get(&family(it)) >= Some(&FEWEST_OF_A_FAMILY);
@@ -94,24 +90,13 @@ pub fn merged(drafts: Vec<Draft>, is_taken: impl Fn(&str) -> bool) -> Vec<Draft>
         let own = std::mem::replace(&mut draft.name, draft.general_name.clone());
         draft.longer_names.insert(0, own);
     }
-    let is_a_row = |it: &Draft| it.body.iter().all(|line| line.starts_with("assert"));
-    let are_alike = |a: &Draft, b: &Draft| {
-        (a.name == b.name && a.can_be_joined())
-            && (is_a_row(a) && is_a_row(b)
-                || has_a_family(a) && has_a_family(b)
-                || without_literals(&a.body) == without_literals(&b.body))
-    };
-    let mut all = in_groups(drafts, are_alike).into_iter().map(joined).collect_vec();
-    let wanted = all.iter().flat_map(|it| it.longer_names.iter().chain([&it.name]).cloned()).counts();
+    let mut all = joined_by(drafts, |it| (it.name.clone(), (!it.can_be_joined()).then(|| it.body.clone())));
     let mut given = HashSet::new();
     for draft in &mut all {
         let separator = if draft.place.target.is_some() { '_' } else { ' ' };
         let numbered = (2..).map(|number| format!("{}{separator}{number}", draft.name));
-        // A name that fits two tests does not say how they differ, so a name that fits only one is preferred.
-        let names = [&draft.name].into_iter().chain(&draft.longer_names);
-        let telling = names.clone().take(2).filter(|name| wanted[*name] == 1);
-        let name =
-            telling.chain(names).cloned().chain(numbered).find(|name| !is_taken(name) && given.insert(name.clone()));
+        let names = [&draft.name].into_iter().chain(&draft.longer_names).cloned();
+        let name = names.chain(numbered).find(|name| !is_taken(name) && given.insert(name.clone()));
         draft.name = name.unwrap_or_default();
     }
     all.sort_by(|a, b| a.name.cmp(&b.name));
@@ -141,9 +126,9 @@ mod tests {
     }
 
     #[test]
-    fn drafts_of_the_same_code_and_assertions_of_one_name_become_one_test() {
+    fn drafts_of_the_same_code_or_of_one_name_become_one_test() {
         assert_eq!(tests_of(&[(&["a"], "f(1);"), (&["b"], "f(2);"), (&["c"], "f(1);")]), ["a 2", "b 1"]);
-        assert_eq!(tests_of(&[(&["a"], "f();"), (&["a"], "assert!(g);"), (&["a"], "assert!(h);")]), ["a 1", "a_2 2"]);
+        assert_eq!(tests_of(&[(&["a"], "f();"), (&["a"], "assert!(g);"), (&["a"], "assert!(h);")]), ["a 3"]);
     }
 
     #[test]
@@ -154,11 +139,7 @@ mod tests {
     }
 
     #[test]
-    fn a_name_that_two_tests_would_share_or_that_is_taken_gives_way() {
-        assert_eq!(
-            tests_of(&[(&["len", "map_len"], "f();"), (&["len", "set_len"], "g();")]),
-            ["map_len 1", "set_len 1"]
-        );
+    fn a_name_that_is_taken_gives_way() {
         assert_eq!(tests_of(&[(&["taken", "free"], "f();"), (&["len", "set_len"], "g();")]), ["free 1", "len 1"]);
     }
 }

@@ -3,12 +3,16 @@
 use itertools::Itertools;
 
 use super::literal_words::{MOST_WORDS, first_words, in_words, plain, snake_case, spelled_out};
-use crate::suggest::scenario::{Access, Argument, Call, Calls, Parameter, Role, Scenario, Step};
-use crate::suggest::trial::PANIC;
-use crate::suggest::value::{Shape, Value};
+use super::outcomes::{outcome, verb};
+use super::plot::{OBSERVERS, Plot};
+use crate::suggest::scenario::{Calls, Role, Scenario};
+use crate::suggest::value::Value;
 
-/// These methods only expose a result, so a test is normally named after an earlier call.
-const OBSERVERS: [&str; 9] = ["display", "fmt", "len", "as_str", "as_slice", "iter", "into_iter", "as_ref", "deref"];
+/// The input follows one of these words directly, and any other word after a "for".
+const VERBS_OF_PARSERS: [&str; 4] = ["rejects", "accepts", "reads", "trips"];
+const VERBS_OF_QUESTIONS: [&str; 5] = ["match", "matches", "contain", "contains", "with"];
+/// A test is shrunk to these texts wherever the text does not matter.
+const PLACEHOLDERS: [&str; 2] = ["a", "b"];
 
 /// Returns a name that says nothing of the input, and then the possible names for the test, the best first. `functions`
 /// names the mutated functions, and `case` describes a case in which the first mutant differs from the original.
@@ -19,160 +23,126 @@ pub fn name_of(
     functions: &[&str],
     case: &str,
 ) -> (String, Vec<String>) {
-    let (steps, last) = (&scenario.0, scenario.0.len() - 1);
-    let at = subject_of(scenario, calls, functions);
-    let (subject, shown) = (&calls[steps[at].call], &calls[steps[last].call]);
-    let changed = |step: &Step| step.uses(calls).find(|it| it.1 == Access::Mutable).map(|it| it.0);
+    let plot = &Plot::of(scenario, calls, functions);
+    let (owner, behaviour) = (owner(plot), behaviour(plot, seen));
+    let last_word = behaviour.split_whitespace().last().unwrap_or_default();
+    let is_a_parser = VERBS_OF_PARSERS.contains(&last_word);
+    let before_the_input = if is_a_parser || VERBS_OF_QUESTIONS.contains(&last_word) { "" } else { "for" };
+    let any_input = match last_word {
+        "rejects" => "invalid input",
+        _ if is_a_parser => "valid input",
+        // A test must not have the name of the function that it imports.
+        _ if owner.is_empty() && snake_case(&behaviour) == plot.call(plot.subject).name => "of known input",
+        _ => "",
+    };
+    let input = input(plot, seen).filter(|_| !behaviour.contains(" reports "));
+    let input = input.filter(|input| !behaviour.ends_with("the input") || plain(input).is_none());
+    let input = input.map(|input| format!("{} {input}", if is_a_parser { "" } else { "for" }));
+    // `case` uses the names of the code's internal variables, so it is used only if nothing else describes the input.
+    let case = in_few_words(case).filter(|_| is_a_parser && input.is_none()).map(|case| format!("input where {case}"));
+    let circumstances = [history(plot), input, case].into_iter().flatten().collect_vec();
+    let name = match question(plot) {
+        Some((made_from, asked)) => format!("{owner} of {made_from} {behaviour} {before_the_input} {asked}"),
+        None => format!("{owner} {behaviour} {}", circumstances.first().map_or(any_input, String::as_str)),
+    };
+    let longer = circumstances.get(1).map(|more| format!("{name} {more}"));
+    let names = [name].into_iter().chain(longer).map(|it| snake_case(&it)).collect();
+    let history = history(plot).unwrap_or(any_input.to_owned());
+    (snake_case(&format!("{owner} {behaviour} {history}")), names)
+}
+
+/// Names the value that the test examines, as its users know it.
+fn owner(plot: &Plot) -> String {
+    let at =
+        if plot.is_about_a_change() && plot.call(plot.last).role != Role::Helper { plot.last } else { plot.subject };
+    let (makers, subject) = (plot.makers(at), plot.call(at));
+    let views = makers.iter().copied().take_while(|&step| plot.is_a_view(step)).take(2).collect_vec();
+    let origin = makers.get(views.len()).copied();
+    let ty = match (views.last(), origin.map(|step| plot.call(step))) {
+        (Some(&view), _) => &plot.call(view).owner,
+        // A formatter is known by the free function that returns it.
+        (None, Some(maker)) if maker.owner.is_empty() && OBSERVERS.contains(&&*subject.name) => &maker.name,
+        (None, _) => &subject.owner,
+    };
+    let is_a_method = subject.template.starts_with(['‹', '(']) || subject.template.starts_with("format!");
+    let is_untouched = is_a_method && !plot.is_about_a_change() && plot.changes_before(at).is_empty();
+    let state = match origin.filter(|&step| is_untouched && plot.makes_a_blank_value(step)) {
+        Some(step) if plot.call(step).name == "default" => "default",
+        Some(_) => "new",
+        None => "",
+    };
+    [state, ty].into_iter().chain(views.iter().rev().map(|&step| verb(plot.call(step)))).join(" ").trim().to_owned()
+}
+
+/// Says what the subject does.
+fn behaviour(plot: &Plot, seen: &str) -> String {
+    let Plot { subject: at, last, steps, calls, .. } = *plot;
+    let (subject, shown, inputs) = (plot.call(at), plot.call(last), plot.inputs());
     let is_rejected = steps[at].wants_error && at < last || seen.starts_with('E') && at == last;
-    // If the call mutates an argument and its result is unused, later steps inspect the mutated value instead.
-    let is_a_change = changed(&steps[at]).is_some() && !steps.iter().flat_map(|it| it.uses(calls)).any(|it| it.0 == at);
-    let all_inputs = steps.iter().flat_map(|step| numbers_and_texts(step, calls)).collect_vec();
     let gives_back_the_input =
-        matches!(&all_inputs[..], [text @ Value::Bytes(_)] if seen.get(1..) == Some(&format!("{:?}", text.text())));
-    let behaviour = match verb(subject) {
+        matches!(&inputs[..], [text @ Value::Bytes(_)] if seen.get(1..) == Some(&format!("{:?}", text.text())));
+    let is_a_parser = steps[last].displays(at, calls) && subject.value.wrapper.is_some();
+    match verb(subject) {
         verb if is_rejected && seen.starts_with("=\"") => format!("{verb} reports {}", first_words(seen)),
         verb if is_rejected && shown.template.starts_with("matches!") && seen == "=true" => {
             format!("{verb} reports {}", shown.name)
         }
         verb if is_rejected => format!("{verb} rejects"),
+        verb if is_a_parser && gives_back_the_input => format!("{verb} round trips"),
+        verb if is_a_parser && matches!(plot.inputs_of(&steps[at])[..], [Value::Bytes(_)]) => format!("{verb} reads"),
         _ if gives_back_the_input => format!("{} gives back the input", verb(shown)),
-        _ if at == last => outcome(shown, seen),
-        // A final `==` only checks the result, so the name leaves it out.
-        verb if shown.name == "eq" => verb.to_owned(),
-        verb if is_a_change => format!("{} after {verb}", outcome(shown, seen)),
-        verb => format!("{verb} {}", outcome(shown, seen)),
-    };
-
-    let receiver = if let Some(Argument::Result(step)) = steps[at].arguments.first() { Some(*step) } else { None };
-    let earlier = steps[..at].iter().rfind(|step| receiver.is_some() && changed(step) == receiver);
-    let maker = receiver.map(|step| &steps[step]).filter(|_| earlier.is_none());
-    let state = match (earlier, maker.filter(|step| step.arguments.is_empty()).map(|step| &*calls[step.call].name)) {
-        (Some(step), _) if !is_a_change => Some(format!("after {}", verb(&calls[step.call]))),
-        (_, Some("new")) if !is_a_change => Some("when new".to_owned()),
-        (_, Some("default")) if !is_a_change => Some("by default".to_owned()),
-        _ => None,
-    };
-    let source =
-        maker.filter(|it| it.arguments.len() == 1 && steps[at].literals().next().is_none()).unwrap_or(&steps[at]);
-    let takes_an_object = behaviour.ends_with("rejects") || behaviour.ends_with("accepts");
-    let special =
-        in_words(&numbers_and_texts(source, calls)).filter(|_| all_inputs.len() == 1 || !seen.starts_with('='));
-    // A small number that only sets the scene, such as a key, says nothing about the test.
-    let is_filler = |value: &&Value| matches!(value, Value::Number(0..4)) && !steps[at].literals().contains(value);
-    let telling = all_inputs.iter().copied().filter(|it| !is_filler(it)).collect_vec();
-    let input = special
-        .filter(|_| !telling.is_empty())
-        .or_else(|| spelled_out(&telling))
-        .filter(|_| !behaviour.contains(" reports "));
-    let input = input.filter(|input| !gives_back_the_input || plain(input).is_none());
-    let input = input.map(|input| if takes_an_object { input } else { format!("for {input}") });
-    let case =
-        in_few_words(case).map(|case| format!("{} {case}", if takes_an_object { "input where" } else { "when" }));
-    // `case` uses the names of the code's internal variables, so it is used only if nothing else describes the input.
-    let mut circumstances = [state, input].into_iter().flatten().collect_vec();
-    circumstances.extend(case.clone().filter(|_| takes_an_object && circumstances.is_empty()));
-    // A formatter or a view is known to its users by the function that returns it.
-    let is_a_view = |made_by: &&Call| made_by.owner.is_empty() && OBSERVERS.contains(&&*subject.name);
-    let owner = maker.map(|step| &calls[step.call]).filter(is_a_view).map_or(&subject.owner, |it| &it.name);
-    let any_input = match behaviour.rsplit(' ').next() {
-        Some("rejects") => "invalid input",
-        Some("accepts") => "valid input",
-        // A test must not have the name of the function that it imports.
-        _ if owner.is_empty() && snake_case(&behaviour) == subject.name => "of known input",
-        _ => "",
-    };
-    let first = circumstances.first().map_or(any_input, String::as_str);
-    let name = format!("{owner} {behaviour} {first}");
-    let more = circumstances.get(1).cloned().or(case.filter(|case| case != first));
-    // The iterators of a map and of a set often have the same name, so a longer name starts with the first call's type.
-    let origin = Some(&calls[steps[0].call].owner).filter(|it| !it.is_empty() && !subject.owner.starts_with(*it));
-    let function =
-        functions.iter().find(|it| **it != subject.name && **it != "fmt" && !it.contains(char::is_uppercase));
-    let longer = [
-        origin.map(|origin| format!("{origin} {name}")),
-        more.map(|more| format!("{name} {more}")),
-        function.map(|function| format!("{name} in {function}")),
-    ];
-    let names = [Some(name)].into_iter().chain(longer).flatten().map(|it| snake_case(&it)).collect();
-    (snake_case(&format!("{owner} {behaviour} {any_input}")), names)
-}
-
-/// Returns the index of the step that the test is about.
-fn subject_of(Scenario(steps): &Scenario, calls: &Calls, functions: &[&str]) -> usize {
-    let last = steps.len() - 1;
-    let is_mutated = |step: &Step| functions.contains(&&*calls[step.call].name);
-    let does_work =
-        |step: &Step| calls[step.call].role == Role::Function && !OBSERVERS.contains(&&*calls[step.call].name);
-    // If no step calls a mutated function directly, a test that ends in `format!` is about the formatting.
-    let is_about_text = calls[steps[last].call].template.starts_with("format!") || functions.contains(&"fmt");
-    let shows_a_value = is_about_text && !steps.iter().any(|step| step.wants_error);
-    let at = steps.iter().rposition(is_mutated).or(steps.iter().rposition(does_work).filter(|_| !shows_a_value));
-    at.unwrap_or(last)
-}
-
-/// Returns the step's literals without each `char` and `bool`, which a `Value` would present as a number.
-fn numbers_and_texts<'a>(step: &'a Step, calls: &Calls) -> Vec<&'a Value> {
-    let shapes = calls[step.call].parameters.iter().filter_map(|parameter| match parameter {
-        Parameter::Literal { shape, .. } => Some(shape),
-        Parameter::Value { .. } => None,
-    });
-    step.literals().zip(shapes).filter(|it| !matches!(it.1, Shape::Char | Shape::Bool)).map(|it| it.0).collect()
-}
-
-fn verb(call: &Call) -> &str {
-    match call.name.as_str() {
-        "from_str" => "parse",
-        "fmt" => "debug output",
-        "display" if call.template.contains(":.") => "display with a precision",
-        "display" if call.template.contains(":#") => "alternate display",
-        "display" if call.template.starts_with("format!") => "padded display",
-        "part" | "contents" if call.role == Role::Helper => "output",
-        field if field.parse::<u8>().is_ok() => "value",
-        other => other,
-    }
-}
-
-/// Describes a call and its result in words.
-fn outcome(call: &Call, seen: &str) -> String {
-    let (verb, literal) = (verb(call), seen.get(1..).unwrap_or_default());
-    let value = match literal.trim_start_matches(['&', '*']).trim_start_matches("b\"").trim_matches('"') {
-        "" | "[]" if !literal.is_empty() => Some("empty".to_owned()),
-        text => plain(text.rsplit_once("Ordering»::").map_or(text, |it| it.1)),
-    };
-    match (seen.chars().next().unwrap_or(PANIC), value) {
-        (PANIC, _) => format!("{verb} panics"),
-        ('=', _) if seen == "=true" || seen == "=false" => answer(call, seen == "=true"),
-        ('N', _) => format!("{verb} is none"),
-        ('E', _) => format!("{verb} fails"),
-        (_, Some(value)) => format!("{verb} is {value}"),
-        ('S', _) => format!("{verb} is some"),
-        ('O', _) if call.parameters.is_empty() => format!("{verb} succeeds"),
-        ('O', _) => format!("{verb} accepts"),
-        _ => verb.to_owned(),
-    }
-}
-
-/// Describes in words the result of a call that returns a `bool`.
-fn answer(call: &Call, holds: bool) -> String {
-    let (name, not) = (call.name.as_str(), if holds { "" } else { "not" });
-    let orders = [("lt", "less"), ("le", "less or equal"), ("gt", "greater"), ("ge", "greater or equal")];
-    match (name, name.split_once('_'), orders.iter().find(|it| it.0 == name)) {
-        _ if call.template.starts_with("matches!") => format!("is {not} {name}"),
-        ("hash", ..) if holds => "hash is the same for equal values".to_owned(),
-        ("eq", ..) if holds => "equality holds for equal values".to_owned(),
-        ("hash" | "eq", ..) => format!("{} tells values apart", name.replace("eq", "equality")),
-        (.., Some((_, order))) if holds => format!("compares {order}"),
-        (.., Some((_, order))) => format!("does not compare {order}"),
-        ("is_match", ..) => if holds { "matches" } else { "does not match" }.to_owned(),
-        (_, Some(("is", rest)), _) => format!("is {not} {rest}"),
-        (_, Some(("has", rest)), _) => format!("has {} {rest}", if holds { "" } else { "no" }),
-        ("matches", ..) if !holds => "does not match".to_owned(),
-        ("matches" | "contains" | "starts_with" | "ends_with", ..) if holds => name.to_owned(),
-        ("contains" | "starts_with" | "ends_with", ..) => {
-            format!("does not {}", name.replace("s_with", "_with").trim_end_matches('s'))
+        _ if let Some(difference) = plot.only_difference().filter(|_| seen == "=false") => {
+            format!("{} depends on {}", shown.name.replace("eq", "equality"), verb(difference))
         }
-        _ => format!("{name} is {holds}"),
+        _ if at == last => outcome(shown, seen),
+        // A final `==` or `to_string()` only checks the result, so the name leaves it out.
+        verb if shown.name == "eq" || is_a_parser => format!("{verb} result"),
+        _ if plot.is_about_a_change() => {
+            let later = plot.changes_before(last).into_iter().filter(|&step| step > at).take(1);
+            let changes = [at].into_iter().chain(later).map(|step| verb(plot.call(step)));
+            format!("{} after {}", outcome(shown, seen), changes.dedup().join(" and "))
+        }
+        verb => format!("{verb} {}", outcome(shown, seen)),
     }
+}
+
+/// Names the last change to the value before the subject is called on it.
+fn history(plot: &Plot) -> Option<String> {
+    let changes = plot.changes_before(plot.subject).into_iter().map(|step| verb(plot.call(step)));
+    let (count, change) = changes.dedup_with_count().find_or_first(|it| it.1 != verb(plot.call(plot.subject)))?;
+    (!plot.is_about_a_change()).then(|| format!("after {} {change}", if count > 1 { "repeated" } else { "" }))
+}
+
+/// Describes the literals that matter, if there are any and they can be put in a few words.
+fn input(plot: &Plot, seen: &str) -> Option<String> {
+    let (inputs, subject) = (plot.inputs(), &plot.steps[plot.subject]);
+    // A small number that only sets the scene, such as a key, says nothing about the test.
+    let is_filler =
+        |value: &&Value| matches!(value, Value::Number(0..4)) && !plot.steps[plot.last].literals().contains(value);
+    let telling = inputs.iter().copied().filter(|it| !is_filler(it)).collect_vec();
+    if telling.is_empty() || telling.len() > 1 && are_placeholders(&telling) {
+        return None;
+    }
+    let maker = plot.makers(plot.subject).first().map(|&step| &plot.steps[step]);
+    let source = maker.filter(|it| it.arguments.len() == 1 && subject.literals().next().is_none()).unwrap_or(subject);
+    let special = in_words(&plot.inputs_of(source)).filter(|_| inputs.len() == 1 || !seen.starts_with('='));
+    special.or_else(|| spelled_out(&telling))
+}
+
+/// If the test makes a value from some texts and then asks it about others, returns both in words.
+fn question(plot: &Plot) -> Option<(String, String)> {
+    let inputs = plot.inputs();
+    let (made_from, asked) = inputs.split_at(inputs.len() - plot.inputs_of(&plot.steps[plot.last]).len());
+    let is_a_question = plot.subject == plot.last
+        && plot.changes_before(plot.last).is_empty()
+        && inputs.iter().all(|it| matches!(it, Value::Bytes(_)))
+        && !are_placeholders(&inputs);
+    let words = |texts: &[&Value]| spelled_out(texts).or_else(|| plain(&texts.iter().exactly_one().ok()?.text()));
+    words(made_from).zip(words(asked)).filter(|_| is_a_question)
+}
+
+fn are_placeholders(values: &[&Value]) -> bool {
+    values.iter().all(|value| PLACEHOLDERS.contains(&&*value.text()))
 }
 
 /// Returns the case in snake case, or `None` if it is too long or too technical for a name.
@@ -185,30 +155,78 @@ fn in_few_words(case: &str) -> Option<String> {
         .then(|| words.to_owned())
 }
 
-#[test]
-fn a_name_says_what_the_call_gives_and_holds_no_literal_that_it_would_garble() {
-    for (function, input, seen, name) in [
-        ("is_root", "a", "=false", "node_is_not_root"),
-        ("lt", "a", "=false", "node_does_not_compare_less"),
-        ("width", "abc", "=3", "node_width_is_3_for_abc"),
-        ("width", "a+", "=-3", "node_width_for_a_plus"),
-        ("matches", "^1.2", "=false", "node_does_not_match_for_caret_1_2"),
-        ("is_match", "*.", "=false", "node_does_not_match_for_star_dot"),
-        ("from_str", "", "E", "node_parse_rejects_empty_input"),
-        ("from_str", "1.@", "E", "node_parse_rejects_1_at"),
-        (
-            "from_str",
-            "abcdefghijklmnopqrstuvwxyz abcdefghijklmnopqrstuvwxyz",
-            "E",
-            "node_parse_rejects_input_where_build_is_empty",
-        ),
-        ("body", "ab", "=&*b\"\"", "node_body_is_empty_for_ab"),
-        ("name", "ab", "=\"ab\"", "node_name_gives_back_the_input"),
-    ] {
-        let parameters = vec![Parameter::Literal { shape: Shape::Text, is_ambiguous: false }];
-        let calls = vec![Call { name: function.into(), owner: "Node".into(), parameters, ..Call::default() }].into();
-        let arguments = vec![Argument::Literal(Value::Bytes(input.into()))];
-        let scenario = Scenario(vec![Step { call: 0.into(), arguments, wants_error: false }]);
-        assert_eq!(name_of(&scenario, seen, &calls, &[], "`build.is_empty()` is true").1[0], name);
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::suggest::scenario::{Access, Argument, Call, Parameter, Step, Type};
+    use crate::suggest::value::Shape;
+
+    #[test]
+    fn a_name_says_what_the_call_gives_and_holds_no_literal_that_it_would_garble() {
+        for (function, input, seen, name) in [
+            ("is_root", "a", "=false", "node_is_not_root"),
+            ("lt", "a", "=false", "node_does_not_compare_less"),
+            ("width", "abc", "=3", "node_width_is_3_for_abc"),
+            ("width", "a+", "=-3", "node_width_for_a_plus"),
+            ("matches", "^1.2", "=false", "node_does_not_match_for_caret_1_2"),
+            ("is_match", "*.", "=false", "node_does_not_match_for_star_dot"),
+            ("from_str", "", "E", "node_parse_rejects_empty_input"),
+            ("from_str", "1.@", "E", "node_parse_rejects_1_at"),
+            (
+                "from_str",
+                "abcdefghijklmnopqrstuvwxyz abcdefghijklmnopqrstuvwxyz",
+                "E",
+                "node_parse_rejects_input_where_build_is_empty",
+            ),
+            ("body", "ab", "=&*b\"\"", "node_body_is_empty_for_ab"),
+            ("name", "ab", "=\"ab\"", "node_name_gives_back_the_input"),
+        ] {
+            let parameters = vec![Parameter::Literal { shape: Shape::Text, is_ambiguous: false }];
+            let calls =
+                vec![Call { name: function.into(), owner: "Node".into(), parameters, ..Call::default() }].into();
+            let arguments = vec![Argument::Literal(Value::Bytes(input.into()))];
+            let scenario = Scenario(vec![Step { call: 0.into(), arguments, wants_error: false }]);
+            assert_eq!(name_of(&scenario, seen, &calls, &[], "`build.is_empty()` is true").1[0], name);
+        }
+    }
+
+    /// Each step is the type and name of a function, how it takes an earlier result, and its text, if any. A function
+    /// that is not a constructor returns an `Iter`.
+    fn name(steps: &[(&str, Option<(Access, usize)>, &str)], seen: &str, mutated: &str) -> String {
+        let (mut calls, mut scenario) = (Calls::new(), Scenario::default());
+        for &(path, receiver, text) in steps {
+            let (owner, name) = path.split_once("::").unwrap();
+            let value = |(access, step)| {
+                (Parameter::Value { access, written: "".into(), name: "".into() }, Argument::Result(step))
+            };
+            let literal = (
+                Parameter::Literal { shape: Shape::Text, is_ambiguous: false },
+                Argument::Literal(Value::Bytes(text.into())),
+            );
+            let (parameters, arguments) =
+                receiver.map(value).into_iter().chain((!text.is_empty()).then_some(literal)).unzip();
+            let value =
+                Type { name: format!("it::{}", if receiver.is_some() { "Iter" } else { owner }), ..Type::default() };
+            let (template, owner, name) = (format!("‹0›.{name}()"), owner.into(), name.into());
+            let call = calls.push(Call { template, owner, name, parameters, value, ..Call::default() });
+            scenario.0.push(Step { call, arguments, wants_error: false });
+        }
+        name_of(&scenario, seen, &calls, &[mutated], "").1.remove(0)
+    }
+
+    #[test]
+    fn a_name_follows_the_chain_of_calls_and_names_the_changes_that_decide_the_result() {
+        let (reads, changes) = (|step| Some((Access::Shared, step)), Some((Access::Mutable, 0)));
+        let (new, put) = (("Cache::new", None, ""), ("Cache::put", changes, "a"));
+        let counted = [new, ("Cache::iter", reads(0), ""), ("Iter::count", reads(1), "")];
+        assert_eq!(name(&counted, "=0", "count"), "new_cache_iter_count_is_0");
+        assert_eq!(
+            name(&[new, put, put, ("Cache::pop", changes, "")], "N", "pop"),
+            "cache_pop_is_none_after_repeated_put"
+        );
+        let cleared = [new, put, ("Cache::clear", changes, ""), ("Cache::len", reads(0), "")];
+        assert_eq!(name(&cleared, "=0", "put"), "cache_len_is_0_after_put_and_clear");
+        let asked = [("Glob::new", None, "a*"), ("Glob::is_match", reads(0), "ba")];
+        assert_eq!(name(&asked, "=false", "is_match"), "glob_of_a_star_does_not_match_ba");
     }
 }

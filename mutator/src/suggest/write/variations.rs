@@ -5,14 +5,20 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::literal_words::{in_words, snake_case};
 use crate::suggest::search::Kill;
 use crate::suggest::sources::{StatementKind, VariedTest};
 use crate::suggest::value::Value;
 
-/// Returns the new test's name and a longer alternative, its head with `NAME` in place of the name, and its statements.
+pub struct Variation {
+    /// The test's attributes and signature, with `NAME` in place of the name.
+    pub head: String,
+    pub body: Vec<String>,
+    /// The literals that differ from those of the test that was varied.
+    pub changed: Vec<Value>,
+}
+
 /// `source` is the text of the file that holds `test`.
-pub fn variation(test: &VariedTest, source: &str, kill: &Kill, function: &str) -> ([String; 2], String, Vec<String>) {
+pub fn variation(test: &VariedTest, source: &str, kill: &Kill) -> Variation {
     let values = kill.scenario.0[0].literals().collect_vec();
     let changed = test.holes.iter().zip(&values).filter(|(hole, value)| hole.value != ***value);
     let edits = changed.clone().flat_map(|(hole, value)| {
@@ -67,12 +73,7 @@ pub fn variation(test: &VariedTest, source: &str, kill: &Kill, function: &str) -
         &source[test.range.start..test.name_range.start],
         source[test.name_range.end..end_of_head].trim_end()
     );
-    let how = match in_words(&changed.map(|it| *it.1).collect_vec()) {
-        _ if edits.is_empty() => format!("checks {function}"),
-        input => format!("with {}", input.unwrap_or("other input".to_owned())),
-    };
-    let name = format!("{} {how}", test.name);
-    ([snake_case(&name), snake_case(&format!("{name} to {function}"))], head, without_unused(lines))
+    Variation { head, body: without_unused(lines), changed: changed.map(|it| (*it.1).clone()).collect() }
 }
 
 /// Returns an assertion that `value` has the result `seen`. Returns `None` for a call that returns `()`, such as a
