@@ -91,6 +91,8 @@ fn selective_operators_leave_out_what_would_not_compile_or_is_not_worth_a_test()
     for (operator, statements) in [
         ("chain", "a.take(); let b = text.trim(); v.sort();"),
         ("try", "let a = open()?; let b = unknown()?; write!(w, \"\")?; || count()?; a.try_reserve(b)?;"),
+        ("try", "if count()? == 1 {} fn part(a: &str) -> Option<(&str, u8)> { None } let (a, b) = part(a)?;"),
+        ("string", "Err(Missing(\"name\")); Err(\"empty\"); g(\"`,`\")"),
         ("variant", "g(E::F(1), a == E::A, Other::A)"),
         ("none", "let a = Some(b); || Some(c);"),
         ("bool", "while true {} const A: bool = true;"),

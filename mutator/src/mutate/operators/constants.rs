@@ -54,6 +54,7 @@ pub fn other_literal(expr: &Expr, literal: &ExprLit, around: &Surroundings) -> O
     let (operator, new) = match &literal.lit {
         _ if matches!(around.usage.of(expr), Use::Whole | Use::FormatString) => return None,
         Lit::Bool(old) => (Operator::Bool, if old.value { "false" } else { "true" }),
+        Lit::Str(_) if around.usage.is_in_an_error(expr) => return None,
         // An empty string is nearly always a placeholder that nothing reads.
         Lit::Str(old) if !is_prose(&old.value()) && !["", "xyzzy"].contains(&&*old.value()) => {
             (Operator::String, "\"xyzzy\"")
@@ -73,9 +74,9 @@ pub fn other_literal(expr: &Expr, literal: &ExprLit, around: &Surroundings) -> O
     Some(Change { difference: Difference::Literal(case), ..always_differing(change, range, around) })
 }
 
-/// Returns whether the text has several words, and so is probably a message. Few tests should pin a message exactly.
+/// Returns whether the text has several words or quotes some code, and so is probably a message. Few tests should pin a message exactly.
 fn is_prose(text: &str) -> bool {
-    text.split_whitespace().count() > 1 && text.contains(char::is_alphabetic)
+    text.split_whitespace().count() > 1 && text.contains(char::is_alphabetic) || text.matches('`').count() == 2
 }
 
 fn always_differing(change: Change, range: Range<usize>, around: &Surroundings) -> Change {

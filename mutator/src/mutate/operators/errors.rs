@@ -1,6 +1,6 @@
 //! Swallows the error of a `?`, and goes on with a default value.
 
-use syn::{Expr, ExprTry, GenericArgument};
+use syn::{Expr, ExprTry, GenericArgument, Type};
 
 use super::{Change, Surroundings, Use, replace};
 use crate::mutate::cases::Case;
@@ -25,6 +25,8 @@ pub fn swallowed(expr: &Expr, node: &ExprTry, around: &Surroundings) -> Option<C
     let is_expected = match around.usage.of(expr) {
         Use::Statement if around.usage.earlier_tries(node) >= MOST_ALIKE => return None,
         Use::Statement => true,
+        // The default fails the comparison, and the code that follows then mostly meets the same error.
+        Use::Compared => return None,
         Use::Declared(ty) => around.declarations.has_a_default(&ty, around.owner),
         _ => false,
     };
@@ -66,5 +68,12 @@ fn has_a_default(operand: &Expr, around: &Surroundings) -> Option<bool> {
     if own.is_empty() {
         return (name.starts_with("checked_") || GIVE_A_PLAIN_VALUE.contains(&&*name)).then_some(true);
     }
-    Some(own.iter().all(|it| it.success().is_some_and(|ty| declarations.has_a_default(ty, it.owner.as_deref()))))
+    let fits = |ty: &Type, owner| declarations.has_a_default(ty, owner) && !holds_the_rest_of_the_input(ty);
+    Some(own.iter().all(|it| it.success().is_some_and(|ty| fits(ty, it.owner.as_deref()))))
+}
+
+/// A parser often returns a tuple that starts with the input that is left. By default nothing is left, so the next parser
+/// fails in its place.
+fn holds_the_rest_of_the_input(ty: &Type) -> bool {
+    matches!(ty, Type::Tuple(tuple) if matches!(tuple.elems.first(), Some(Type::Reference(_))))
 }

@@ -51,6 +51,8 @@ pub struct Usage {
     uses: HashMap<Range<usize>, Use>,
     /// The range of the most recent argument to one of `CALLS_WITH_A_MESSAGE`.
     message: Range<usize>,
+    /// The range of the most recent argument to `Err`.
+    error: Range<usize>,
     /// For each function name, the start of each statement so far that is only a call of it and a `?`.
     tries: HashMap<String, Vec<usize>>,
     pub innermost_loop: Loop,
@@ -65,6 +67,10 @@ impl Usage {
 
     pub fn is_in_a_message(&self, expr: &Expr) -> bool {
         self.message.contains(&range_of(expr).start)
+    }
+
+    pub fn is_in_an_error(&self, expr: &Expr) -> bool {
+        self.error.contains(&range_of(expr).start)
     }
 
     /// Counts the earlier statements of this function that are only a `?` on a call of the same function as `node`.
@@ -89,10 +95,10 @@ impl Usage {
 
     /// Notes how this expression uses each of its parts.
     pub fn note_parts(&mut self, expr: &Expr) {
-        if let Use::Argument(callee) = self.of(expr)
-            && CALLS_WITH_A_MESSAGE.contains(&&*callee)
-        {
-            self.message = range_of(expr);
+        match self.of(expr) {
+            Use::Argument(callee) if CALLS_WITH_A_MESSAGE.contains(&&*callee) => self.message = range_of(expr),
+            Use::Argument(callee) if callee == "Err" => self.error = range_of(expr),
+            _ => {}
         }
         let callee = || callee_of(expr).unwrap_or_default();
         match expr {
