@@ -86,9 +86,15 @@ pub fn advice(&Words { catalog, test_name }: &Words, mutant: &Mutant, explanatio
     }
 }
 
-/// Returns the name by which a caller knows the function, such as `Type::method`.
+/// Returns the name by which a caller knows the function, such as `Type::method`. A type may implement a trait with
+/// arguments several times, so such a trait is named too, as in `<Type as From<u8>>::from`.
 fn name(body: &Body) -> String {
-    body.interface.owner.iter().chain([&body.name]).join("::")
+    let of_an_impl = body.full_name.rsplit_once("<impl ").and_then(|(_, rest)| rest.split_once(" for "));
+    match of_an_impl.and_then(|(with_trait, rest)| Some((with_trait, rest.strip_suffix(&format!(">::{}", body.name))?)))
+    {
+        Some((with_trait, ty)) if with_trait.contains('<') => format!("<{ty} as {with_trait}>::{}", body.name),
+        _ => body.interface.owner.iter().chain([&body.name]).join("::"),
+    }
 }
 
 /// Says what a test should assert on.

@@ -253,9 +253,9 @@ impl Walker<'_> {
                         walker.arm(range_of(&guarded.guard), guard, |walker| walker.expression(&guarded.guard));
                     });
                 }
-                let cases = match branch.pat {
-                    Pat::Wild(_) => Case::both_ways(|holds| Case::MatchesEarlierArm(decider.clone(), !holds)),
-                    _ => Case::matches(&decider, &head),
+                let cases = match catches_all(&branch.pat) {
+                    true => Case::both_ways(|holds| Case::MatchesEarlierArm(decider.clone(), !holds)),
+                    false => Case::matches(&decider, &head),
                 };
                 walker.arm_with(Some(whole.start), decider.clone(), cases, &branch.body);
             };

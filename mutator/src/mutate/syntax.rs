@@ -334,3 +334,11 @@ mod tests {
         assert!(!nested.has_impl && !nested.has_question_mark && nested.returned.is_empty());
     }
 }
+
+/// Returns whether the pattern is `_` or a plain variable. A name in upper case is taken for a constant or a variant.
+pub fn catches_all(pattern: &syn::Pat) -> bool {
+    match pattern {
+        syn::Pat::Ident(it) => it.subpat.is_none() && !it.ident.to_string().starts_with(char::is_uppercase),
+        other => matches!(other, syn::Pat::Wild(_)),
+    }
+}

@@ -25,6 +25,9 @@ enum Cause<'a> {
     Exit(&'a str, Span),
     /// No test fails if a function's whole body is replaced. Holds the file and the function.
     IgnoredResult(&'a str, &'a str),
+    /// The survivors change what one public function returns in one test, so one assertion there kills them all. Holds
+    /// the advice, which names both.
+    MissingAssertion(&'a str),
     /// The survivors on one line have the same advice, so one test case or assertion may kill them all. Holds the file,
     /// the line, the kind and the advice.
     SameAdvice(&'a str, usize, Kind, &'a str),
@@ -107,6 +110,7 @@ fn cause<'a>(mutant: &'a Mutant, survival @ Survival { branch, .. }: &'a Surviva
         (_, Kind::NeverReached, idiom) if idiom.is_none() || survival.test_count == 0 => {
             Cause::TurnedAway(&branch.file, branch.span, &branch.arm)
         }
+        _ if survival.spread == Some(Spread::PublicResultChanged) => Cause::MissingAssertion(&survival.to_kill),
         (.., Some(idiom)) => Cause::Idiom(&mutant.file, idiom),
         _ if mutant.operator == "body" => Cause::IgnoredResult(&mutant.file, &mutant.function),
         _ if mutant.operator == "exit" || mutant.operator == "jump" => Cause::Exit(&branch.file, branch.span),
@@ -128,20 +132,30 @@ fn in_groups<K: Eq + std::hash::Hash, T>(keyed: impl Iterator<Item = (K, T)>) ->
 }
 
 /// Joins the findings of a file that make the same edits to identical code. Also joins the accessors of a file that no
-/// test reaches, if they have the same edits.
+/// test reaches, and a file's implementations of one trait method, if they have the same edits.
 fn with_repeats_joined(findings: Vec<Vec<&Mutant>>) -> Vec<Vec<&Mutant>> {
     let keyed = findings.into_iter().enumerate().map(|(at, finding)| {
         let is_an_accessor = is_an_uncalled_accessor(&finding);
-        let edit = |it: &&Mutant| {
-            let what = if is_an_accessor { format!("{} {}", it.operator, it.replacement) } else { edit_of(it).into() };
-            (it.file.clone(), what)
+        let method = trait_method(finding[0]).filter(|_| finding.iter().any(|it| it.operator == "body"));
+        let edit = |it: &&Mutant| match (is_an_accessor, method) {
+            (false, None) => (it.file.clone(), edit_of(it).to_owned()),
+            (_, method) => (
+                it.file.clone(),
+                format!("{:?} {} {}", method.filter(|_| !is_an_accessor), it.operator, it.replacement),
+            ),
         };
         let edits: BTreeSet<_> = finding.iter().map(edit).collect();
         // Equal mutant names imply identical code only if the names quote that code.
-        let is_known = is_an_accessor || edits.iter().any(|(_, what)| what.contains('`'));
+        let is_known = is_an_accessor || method.is_some() || edits.iter().any(|(_, what)| what.contains('`'));
         (if is_known { Ok((kind(finding[0]), edits)) } else { Err(at) }, finding)
     });
     in_groups(keyed).into_iter().map(|alike| alike.concat()).collect_vec()
+}
+
+/// Returns the trait, without its arguments, and the method, if the mutant is in the implementation of a trait.
+fn trait_method(mutant: &Mutant) -> Option<(&str, &str)> {
+    let (implementation, method) = mutant.function.split_once("<impl ")?.1.rsplit_once(">::")?;
+    Some((implementation.split(['<', ' ']).next()?, method))
 }
 
 fn is_an_uncalled_accessor(finding: &[&Mutant]) -> bool {
@@ -172,6 +186,10 @@ fn weight_of(mutant: &Mutant) -> i32 {
         // Replacing the body of a private function changes no public result, so the function is probably an
         // optimisation.
         ("body", Kind::Unnoticed | Kind::Reached) if *spread == Some(Spread::PublicResultsSame) && !is_public => 50,
+        // That may be so here too, but the public results could not be read.
+        ("body", Kind::Unnoticed | Kind::Reached) if !is_public => 72,
+        // An exit that gives neither a value nor an error often only saves work.
+        ("exit", Kind::NeverReached) if mutant.name.contains("`return;`") => 68,
         // The tests run the function, and ignore its result.
         ("body", Kind::Unnoticed) => 95,
         ("body", Kind::Reached) => 90,

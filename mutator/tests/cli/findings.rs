@@ -90,8 +90,37 @@ pub fn fee(n: u32) -> u32 { rate(n) }
     let findings = listed["findings"].as_array().unwrap();
     let sizes: Vec<_> =
         findings.iter().map(|it| (text(it, "function"), it["mutants"].as_array().unwrap().len())).collect();
-    // The forced condition and the deleted `return` have one cause.
-    assert_eq!(sizes, [("rate", 2), ("fee", 2), ("rate", 2), ("sum", 2)]);
+    // One assertion on `fee` kills the first six. The forced condition and the deleted `return` have one cause too.
+    assert_eq!(sizes, [("rate", 6), ("sum", 2)]);
+}
+
+#[test]
+fn one_trait_method_is_one_finding_and_code_that_may_only_save_work_ranks_below_a_missing_case() {
+    let source = "
+pub struct Id(pub u8);
+impl PartialEq<u8> for Id { fn eq(&self, other: &u8) -> bool { self.0 == *other } }
+impl PartialEq<u32> for Id { fn eq(&self, other: &u32) -> bool { u32::from(self.0) == *other } }
+fn warm(list: &mut Vec<u8>) { std::hint::black_box(list); }
+pub fn add(list: &mut Vec<u8>, item: u8) {
+    warm(list);
+    if item == 0 { return; }
+    match item { 1 => list.push(1), other => { list.push(other); } }
+}
+#[test] fn t() { let mut list = Vec::new(); add(&mut list, 1); assert_eq!(list, [1]); }";
+    let project = Project::library(source);
+    project.run(&["--lib", "--re=::eq -> bool|replace warm with|early exit|statement `list.push.other"]).exits(2);
+    let listed: Value = serde_json::from_str(&project.mutator(&["report", "--format=json"]).stdout).unwrap();
+    let findings = listed["findings"].as_array().unwrap();
+    let advice: Vec<_> = findings.iter().map(|it| text(it, "advice")).collect();
+    let starts = [
+        "add a case in which `item` matches no earlier arm",
+        "assert on what `add` changes, in a case that depends on `warm`",
+        "add a case in which `item == 0`",
+        "add a test that calls `<Id as PartialEq<u8>>::eq`",
+    ];
+    let places = starts.map(|start| advice.iter().position(|it| it.starts_with(start)));
+    assert_eq!(places, [0, 1, 2, 3].map(Some), "{advice:#?}");
+    assert_eq!(findings[3]["mutants"].as_array().unwrap().len(), 4);
 }
 
 #[test]
