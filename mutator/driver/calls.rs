@@ -94,7 +94,8 @@ impl<T: 'static> Kind<T> {
 }
 
 pub struct Given<T>(pub T);
-pub struct Moved<T>(pub T);
+/// The bound makes every elided lifetime of `T` static, so that a call may return what the value borrows.
+pub struct Moved<T: 'static>(pub T);
 pub struct Shared<T: ?Sized + 'static>(pub &'static T);
 pub struct Mutable<T: ?Sized + 'static>(pub &'static mut T);
 
@@ -169,10 +170,10 @@ fn place<T: ?Sized + 'static>(slot: &mut Option<Slot>) -> *mut T {
     }
 }
 
-/// Runs the call sequences from standard input. If the program has a command-line argument, this function only prints
+/// Runs the call sequences from standard input. If the program's argument is `signatures`, this function only prints
 /// the signature of each call.
 pub fn serve_calls(makers: &[fn() -> Call]) {
-    if std::env::args().len() > 1 {
+    if std::env::args().any(|argument| argument == "signatures") {
         return makers.iter().for_each(|make| println!("{MARK}{}", make().signature));
     }
     let calls: Vec<_> = makers.iter().map(|_| std::cell::OnceCell::new()).collect();

@@ -47,7 +47,10 @@ impl Literal for u8 {
     }
 
     fn list(bytes: &[u8]) -> String {
-        format!("*b\"{}\"", bytes.escape_ascii())
+        match bytes.is_empty() || bytes.iter().any(u8::is_ascii_graphic) {
+            true => format!("*b\"{}\"", bytes.escape_ascii()),
+            false => format!("{bytes:?}"),
+        }
     }
 }
 

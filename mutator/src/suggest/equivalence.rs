@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::search::Progress;
 use super::trial::Target;
 use crate::ids::MutantId;
-use crate::mutate::{Catalog, Operator};
+use crate::mutate::{Catalog, Idiom, Operator};
 
 /// At least this many inputs must have changed the mutated expression's value, or passed a deleted exit. As many must
 /// have returned only values that can be compared.
@@ -41,7 +41,10 @@ pub fn is_likely_equivalent(
     };
     let manages_memory =
         file.tokens_in(&body.range).iter().any(|token| WORDS_OF_MEMORY.contains(&&file.text[token.clone()]));
+    // A computed number, such as `10 * 1024`, is often a limit, and nothing shows that an input came near it.
+    let may_be_a_limit = matches!(mutant.idiom, Some(Idiom::Quantity(_)));
     !progress.has_differed
+        && !may_be_a_limit
         && !manages_memory
         && progress.reached - progress.unreadable >= ENOUGH_INPUTS
         && changes >= ENOUGH_INPUTS

@@ -83,7 +83,9 @@ impl Sources<'_> {
                     // The program runs in an empty folder, so that a generated relative path names no file.
                     let folder = self.compiler.folder.join("empty");
                     crate::build::empty_folder(&folder)?;
-                    let job = Job { folder: Some(folder), ..Job::new(program.as_str()).env("RUST_BACKTRACE", 0) };
+                    // No test is run with this argument, so a result that depends on the command line is not confirmed.
+                    let job = Job::new(program.as_str()).args(["search"]).env("RUST_BACKTRACE", 0);
+                    let job = Job { folder: Some(folder), ..job };
                     subjects.add(calls, Runner::Calls(job), Origin::Library(library.clone().into()));
                 }
                 None => subjects.failed.push(library.package().to_owned()),

@@ -212,12 +212,17 @@ pub fn total(numbers: impl IntoIterator<Item = u8>) -> u32 { numbers.into_iter()
 pub fn size(mut input: impl Read) -> usize { input.read_to_end(&mut Vec::new()).unwrap() }
 pub fn greet(out: &mut impl Write) { out.write_all(b"hi").unwrap() }
 pub fn shout(name: impl Into<String>) -> String { name.into() + "!" }
+pub struct Words<'a>(pub std::str::SplitWhitespace<'a>);
+pub fn words(text: &str) -> Words<'_> { Words(text.split_whitespace()) }
+impl<'a> Words<'a> { pub fn into_first(mut self) -> Option<&'a str> { self.0.next() } }
+pub struct Measured<T>(pub T);
+impl<T: AsRef<[u8]>> Measured<T> { pub fn size(&self) -> usize { self.0.as_ref().len() } }
 #[test] fn nothing() {}"#;
     let project = Project::library(source);
     project.run(&["--operators=body"]).exits(2);
     let outcome = suggest(&project, &[]);
     let mut pasted = std::collections::BTreeSet::new();
-    for mutant in outcome.mutants() {
+    for mutant in outcome.mutants().iter().filter(|mutant| mutant["verdict"] != "unviable") {
         let test = &mutant["suggestion"];
         assert_eq!(test["new_file"], true, "{mutant}");
         pasted.insert(test["standalone"].as_str().unwrap_or(text(test, "code")));
@@ -231,13 +236,14 @@ fn a_mutant_beside_a_case_that_no_input_hit_is_not_likely_equivalent() {
     let source = "
 pub fn is_key(low: u64, high: u64) -> u8 { if high.count_ones() > 3 && low.wrapping_mul(77_777) == 9 { 1 } else { 0 } }
 pub fn larger(a: u64, b: u64) -> u64 { if a.count_ones() > 1 { a.max(b) } else { b.max(a) } }
+pub fn fits(size: u32) -> bool { u64::from(size).checked_sub(5_000_000_000 * 4).is_none() }
 #[test] fn t() { assert_eq!((is_key(1, 1), larger(7, 9)), (0, 9)); }";
     let project = Project::library(source);
-    project.run(&["--lib", "--operators=binary,condition", "--re=> with <|9` with false"]).exits(2);
+    project.run(&["--lib", "--operators=binary,condition", r"--re=> with <|9` with false|\* with \+"]).exits(2);
     let outcome = project.mutator(&["suggest", "--rounds=10"]);
     assert!(outcome.mutant("> with < in is_key")["search"]["changed"].as_u64() > Some(1000));
     let is_likely = |mutant| &outcome.mutant(mutant)["search"]["likely_equivalent"];
-    assert_eq!(["> with < in larger", "> with < in is_key"].map(is_likely), [true, false]);
+    assert_eq!(["> with < in larger", "> with < in is_key", "* with + in fits"].map(is_likely), [true, false, false]);
 }
 
 #[test]
@@ -288,4 +294,21 @@ pub fn percent(number: std::num::NonZeroU8) -> Option<Percent> { Some(Percent(nu
         "{of_percent}"
     );
     holds_its_claims(&project, &outcome, &flags);
+}
+
+#[test]
+fn a_full_writer_shows_a_swallowed_error_and_the_command_line_is_not_pinned() {
+    let source = r#"
+pub fn greet(out: &mut impl std::io::Write) -> std::io::Result<()> { out.write_all(b"hi")?; Ok(()) }
+pub fn has_a_command() -> bool { std::env::args().nth(1).is_some_and(|it| !it.starts_with('-')) }
+#[test] fn t() { let mut text = Vec::new(); greet(&mut text).unwrap(); assert_eq!(text, b"hi"); }"#;
+    let project = Project::library(source);
+    project.run(&["--re=swallow|has_a_command -> bool"]).exits(2);
+    let outcome = suggest(&project, &[]);
+    assert!(text(&outcome.mutant("swallow")["suggestion"], "code").contains(".as_mut_slice()).is_err()"));
+    assert!(
+        ["with true", "with false"].iter().all(|it| outcome.mutant(it)["suggestion"].is_null()),
+        "{}",
+        outcome.stdout
+    );
 }

@@ -98,6 +98,9 @@ impl Maker<'_> {
         match name {
             "Iterator" => {
                 self.helper(own, "collect", Access::Moved, "§.collect::<Vec<_>>()");
+                if bindings.get("Self::Item").is_some_and(|item| item.name() == "Result") {
+                    self.helper(own, "collect", Access::Moved, "§.collect::<Result<Vec<_>, _>>()");
+                }
                 self.helper(own, "size_hint", Access::Shared, "§.size_hint()");
                 self.results
                     .push(Ty::Std("Vec".into(), vec![bindings.get("Self::Item").cloned().unwrap_or(Ty::Unknown)]));

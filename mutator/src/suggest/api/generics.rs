@@ -9,6 +9,7 @@ use super::types::{Bindings, Ty};
 /// At most this many combinations of types are tried for the generic parameters of one function.
 const MOST_CHOICES: usize = 8;
 const CAPACITY: &str = "4";
+const TRAITS_OF_DATA: [&str; 4] = ["AsRef", "BufRead", "Read", "Write"];
 
 /// Chooses the type for a generic parameter of the type with this id. All impls of the type get the same choice, so
 /// that their calls can be chained.
@@ -17,9 +18,29 @@ pub fn for_a_type(index: &Index, id: &Value, parameter: &Value) -> Ty {
     let default = own.or_else(|| index.default_beside(id, &parameter["name"]));
     match default.map_or(Ty::Unknown, |default| index.ty(default, &Bindings::new())) {
         _ if parameter["kind"].get("const").is_some() => Ty::std(CAPACITY),
-        Ty::Unknown => Ty::std("i32"),
+        Ty::Unknown => by_the_impls(index, id, &parameter["name"]).unwrap_or(Ty::std("i32")),
         default => default,
     }
+}
+
+/// Chooses a type for a parameter that an impl of the type with this id bounds by a trait for texts or streams.
+fn by_the_impls(index: &Index, id: &Value, parameter: &Value) -> Option<Ty> {
+    let inner = index.item(id)["inner"].as_object()?.values().next()?;
+    let impls = list(&inner["impls"]).iter().map(|id| &index.item(id)["inner"]["impl"]);
+    let bounds =
+        impls.filter(|it| it["blanket_impl"].is_null()).flat_map(|it| bounds_of(parameter, &[&it["generics"]]));
+    let mut known = bounds.filter(|it| TRAITS_OF_DATA.contains(&index.origin(&it["trait_bound"]["trait"]).1));
+    // The type must own a buffer that it writes into, since no test holds that buffer.
+    for_a_bound(index, known.next()?, &Bindings::new())?.into_iter().find(|ty| !matches!(ty, Ty::Ref(true, _)))
+}
+
+/// Returns the bounds that these generics put on the parameter with this name, in a `where` clause or beside the name.
+fn bounds_of<'a>(name: &Value, generics: &[&'a Value]) -> Vec<&'a Value> {
+    let predicates = generics.iter().flat_map(|it| list(&it["where_predicates"])).map(|it| &it["bound_predicate"]);
+    let parameters = generics.iter().flat_map(|it| list(&it["params"])).filter(|it| it["name"] == *name);
+    let holders =
+        predicates.filter(|it| it["type"]["generic"] == *name).chain(parameters.map(|it| &it["kind"]["type"]));
+    holders.flat_map(|it| list(&it["bounds"])).collect()
 }
 
 /// Returns the ways to extend `given` with a type for each parameter of `generics` that it does not bind yet.
@@ -29,8 +50,7 @@ pub fn choices(index: &Index, generics: &[&Value], given: Bindings) -> Vec<Bindi
     let open = parameters.filter(|it| it["kind"].get("lifetime").is_none() && !given.contains_key(text(&it["name"])));
     let with_bounds = open.map(|parameter| {
         let own = &parameter["kind"]["type"];
-        let of_it = predicates.clone().filter(|it| it["type"]["generic"] == parameter["name"]);
-        let bounds = of_it.flat_map(|it| list(&it["bounds"])).chain(list(&own["bounds"])).collect_vec();
+        let bounds = bounds_of(&parameter["name"], generics);
         // An `impl Trait` parameter has no name, so its bounds serve as its key.
         let is_anonymous = either(own, ["is_synthetic", "synthetic"]) == true;
         (if is_anonymous { own["bounds"].to_string() } else { text(&parameter["name"]).to_owned() }, parameter, bounds)
@@ -83,7 +103,12 @@ fn for_a_bound(index: &Index, bound: &Value, bindings: &Bindings) -> Option<Vec<
         ("ToString" | "Display", _) => vec![Ty::std("str").shared()],
         ("BuildHasher", _) => vec![Ty::std("RandomState")],
         // A test can inspect the buffer afterwards only if it passes the buffer by reference.
-        ("Write", _) => vec![Ty::Ref(true, Ty::writer(library).into()), Ty::writer(library)],
+        ("Write", _) => {
+            // A slice fails once it is full, which shows whether an error is passed on.
+            let slices = [0, 2].map(|size| Ty::Expression(format!("[0_u8; {size}].as_mut_slice()")));
+            let slices = slices.into_iter().filter(|_| library != "core");
+            [Ty::Ref(true, Ty::writer(library).into()), Ty::writer(library)].into_iter().chain(slices).collect()
+        }
         ("Read" | "BufRead", _) => vec![Ty::Slice(Ty::std("u8").into()).shared()],
         _ => {
             let impls = list(&index.item(&path["id"])["inner"]["trait"]["implementations"]).iter();

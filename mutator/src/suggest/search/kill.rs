@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::readability::Readability;
-use crate::suggest::scenario::{Access, Argument, Calls, Parameter, Role, Scenario};
+use super::readability::{HARD_TO_READ, Readability};
+use crate::suggest::scenario::{Access, Argument, Calls, Parameter, Role, Scenario, Step};
 use crate::suggest::trial::{OUT_OF_STEPS, PANIC, only_succeeds};
 use crate::suggest::value::{Shape, Value};
 
@@ -15,6 +15,11 @@ const MUTANT_NEVER_ENDS: usize = POOR;
 const SAYS_ONLY_THAT_IT_SUCCEEDS: usize = 60;
 const EXPECTS_A_PANIC: usize = 40;
 const SAYS_WHAT_IT_IS_NOT: usize = 40;
+const READS_ONLY_A_PART: usize = 15;
+/// A reader cannot see why a test makes a call whose result it neither uses nor asserts, or goes on after an error.
+const DISCARDS_A_RESULT: usize = 100;
+/// A call with one of these results says hardly more about a value than that it exists.
+const TELLS_LITTLE: [&str; 4] = ["=", "=()", "=true", "=false"];
 const LONGEST_EXPECTED: usize = 300;
 
 /// An input that kills a mutant. `flaw` rates the weakness of its assertion, and `cost` adds how hard it is to read.
@@ -45,12 +50,15 @@ impl Kill {
         let shown = (at..seen.len())
             .find(|&later| is_a_variation || !shows_nothing(&seen[later]) && !seen[later].starts_with(PANIC));
         let at = shown.filter(|_| shows_nothing(seen.get(at).map_or("", |it| it))).unwrap_or(at);
-        // If the mutant fails where the original succeeds, the test also checks the value's text.
-        let is_displayed = scenario.0.get(at + 1).is_some_and(|next| next.displays(at, calls))
-            && seen.get(at + 1).is_some_and(|text| text.starts_with('='));
-        let at = at + usize::from(is_displayed && only_succeeds(&seen[at]));
-        let (last, scenario) =
+        // If the mutant fails where the original succeeds, the test also checks the value, if the next call reads it.
+        let is_read = scenario.0.get(at + 1).is_some_and(|next| next.arguments == [Argument::Result(at)])
+            && seen.get(at + 1).is_some_and(|next| next.starts_with('=') && !TELLS_LITTLE.contains(&&**next));
+        let goes_on = is_read && only_succeeds(&seen[at]);
+        let reads_a_part = goes_on && !calls[scenario.0[at + 1].call].is_to_string();
+        let at = at + usize::from(goes_on);
+        let (last, mut scenario) =
             (seen.get(at)?, if is_a_variation { scenario.clone() } else { Scenario(scenario.0.get(..=at)?.to_vec()) });
+        scenario.0.last_mut()?.wants_error = !is_a_variation && last.starts_with('E');
         let call = &calls[scenario.0.last()?.call];
         let is_debug = call.role == Role::Debug
             || is_a_variation
@@ -69,18 +77,30 @@ impl Kill {
                 return None;
             }
             _ if last.starts_with(PANIC) => (call.may_panic && mutated != OUT_OF_STEPS).then_some(EXPECTS_A_PANIC)?,
+            // What a value does after it was made from such a range is an accident.
+            _ if scenario.0.iter().rev().skip(1).any(|step| has_an_invalid_range(step, calls)) => return None,
             _ if last.len() > LONGEST_EXPECTED && (is_debug || !is_a_variation) => return None,
             _ if is_debug => ONLY_DEBUG_SHOWS_IT,
             _ if !is_a_variation && shows_nothing(last) => ASSERTS_NOTHING,
             _ if only_succeeds(last) => SAYS_ONLY_THAT_IT_SUCCEEDS,
+            _ if reads_a_part => READS_ONLY_A_PART,
             _ if last == "=false" && (call.template.starts_with("matches!") || call.name == "eq") => {
                 SAYS_WHAT_IT_IS_NOT
             }
             _ => 0,
         };
-        let flaw = flaw + if mutated == OUT_OF_STEPS { MUTANT_NEVER_ENDS } else { 0 };
+        let is_discarded =
+            |&step: &usize| !scenario.is_used(step) && (only_succeeds(&seen[step]) || seen[step].starts_with('E'));
+        let discarded = (0..scenario.0.len() - 1).filter(is_discarded).count();
+        let flaw = flaw + DISCARDS_A_RESULT * discarded + if mutated == OUT_OF_STEPS { MUTANT_NEVER_ENDS } else { 0 };
         let cost = flaw + readability.cost(&scenario) + last.len().min(60) / 3;
         Some(Self { scenario, seen: seen[..=at].to_vec(), mutated: mutated.to_owned(), flaw, cost })
+    }
+
+    /// Returns whether a search for a better test is worth its time.
+    pub fn is_poor(&self, calls: &Calls) -> bool {
+        // A variation always costs that much, which matters only if there is a library to call in its place.
+        self.flaw >= POOR || self.cost >= HARD_TO_READ && calls.first().is_some_and(|call| call.seed.is_none())
     }
 
     /// Returns whether this test also fails on another mutant, which diverges at index `at` with the result `mutated`.
@@ -115,6 +135,20 @@ fn shows_a_private_tuple(debug_text: &str, calls: &Calls) -> bool {
     let names = before_a_bracket.filter_map(|part| part.rsplit(|mark: char| !mark.is_alphanumeric()).next());
     let mut types = names.filter(|name| name.starts_with(char::is_uppercase) && !["Some", "Ok", "Err"].contains(name));
     types.any(|name| !calls.iter().any(|call| call.role == Role::Helper && call.name == name))
+}
+
+/// Returns whether the step takes a range that ends before it starts, or after the end of the step's text.
+fn has_an_invalid_range(step: &Step, calls: &Calls) -> bool {
+    let length =
+        step.literals().find_map(|it| if let Value::Bytes(text) = it { Some(text.len() as i128) } else { None });
+    let template = &calls[step.call].template;
+    let starts_a_range = |&at: &usize| ["..", "..="].iter().any(|dots| template.contains(&format!("‹{at}›{dots}‹")));
+    (0..step.arguments.len()).filter(starts_a_range).any(|at| match step.arguments[at..] {
+        [Argument::Literal(Value::Number(start)), Argument::Literal(Value::Number(end)), ..] => {
+            start > end || length.is_some_and(|length| end > length)
+        }
+        _ => false,
+    })
 }
 
 fn has_a_change(Scenario(steps): &Scenario, calls: &Calls) -> bool {

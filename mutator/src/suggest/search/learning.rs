@@ -77,7 +77,7 @@ impl Search<'_> {
             return;
         };
         if progress.best.as_ref().is_none_or(|best| kill.cost < best.cost) {
-            if kill.flaw >= POOR {
+            if kill.is_poor(self.calls) {
                 let last = &kill.scenario.0[kill.scenario.0.len() - 1];
                 let steps = last.uses(self.calls).map(|used| used.0).chain([kill.scenario.0.len() - 1]);
                 progress.leads.extend(steps.map(|step| (kill.scenario.clone(), step)));

@@ -32,24 +32,30 @@ pub fn simpler(kill: &Kill, readability: &Readability) -> Vec<Scenario> {
     let (most, priced) = (readability.cost(scenario), |other: Scenario| (readability.cost(&other), other));
     let cheaper = all.into_iter().map(priced).filter(|it| it.0 < most);
     // Another ending may be longer and still be better, if it has a shorter result or lacks a flaw.
-    let endings =
-        (0..=last).cartesian_product(calls.indices()).filter_map(|it| with_another_ending(scenario, it, calls));
+    let places = (0..=last).flat_map(|at| [(at, at + 1), (at, last.max(at + 1))]).dedup();
+    let endings = places.cartesian_product(calls.indices());
+    let endings = endings.filter_map(|(place, other)| with_another_ending(scenario, place, other, calls));
     let endings =
         endings.map(priced).filter(|it| it.0 < kill.cost.min(most + COST_OF_A_BETTER_ENDING) && it.1 != *scenario);
     let sound = cheaper.chain(endings).filter(|(_, other)| !other.0.is_empty() && other.lifetimes(calls).is_some());
     sound.sorted_by_key(|it| it.0).map(|it| it.1).dedup().collect()
 }
 
-/// Ends the scenario with the call `other` on the result of step `at`. That call follows the last step if it takes that
-/// step's result, and otherwise replaces it.
-fn with_another_ending(scenario: &Scenario, (at, other): (usize, CallId), calls: &Calls) -> Option<Scenario> {
-    let (last, new) = (scenario.0.len() - 1, &calls[other]);
+/// Keeps the first `kept` steps of the scenario, and ends it with the call `other` on the result of step `at`.
+fn with_another_ending(
+    scenario: &Scenario,
+    (at, kept): (usize, usize),
+    other: CallId,
+    calls: &Calls,
+) -> Option<Scenario> {
+    let new = &calls[other];
     let [Parameter::Value { access, name, .. }, rest @ ..] = &new.parameters[..] else { return None };
     if new.runner != scenario.runner(calls) || !scenario.0[at].result(calls).fits(*access, name) {
         return None;
     }
-    let mut changed = Scenario(scenario.0[..last.max(at + 1)].to_vec());
-    let rest = arguments_for(rest, &scenario.0.iter().rev().collect_vec(), &changed.0, calls)?;
+    let mut changed = Scenario(scenario.0[..kept].to_vec());
+    let models = scenario.0[..scenario.0.len().min(kept + 1)].iter().rev().collect_vec();
+    let rest = arguments_for(rest, &models, &changed.0, calls)?;
     changed.0.push(Step { call: other, arguments: [vec![Argument::Result(at)], rest].concat(), wants_error: false });
     Some(changed.recipe(changed.0.len() - 1, calls).0)
 }

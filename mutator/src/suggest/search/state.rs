@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use fastrand::Rng;
 use itertools::{Itertools, izip};
 
-use super::kill::{Kill, POOR};
-use super::readability::{HARD_TO_READ, Readability};
+use super::kill::Kill;
+use super::readability::Readability;
 use super::scenarios::Uses;
 use crate::ids::{BodyId, MutantId, ProbeId};
 use crate::mutate::Catalog;
@@ -135,11 +135,9 @@ impl<'a> Search<'a> {
 
     /// Returns the targets that still need a test, or a better test.
     pub fn open_targets(&self) -> Vec<Target> {
-        let has_a_library = (0..self.runners.len()).any(|runner| self.is_a_library(runner));
-        let is_poor = |kill: &Kill| kill.flaw >= POOR || has_a_library && kill.cost >= HARD_TO_READ;
         let is_open = |it: &Progress| {
             it.mishaps() < MOST_MISHAPS
-                && it.best.as_ref().is_none_or(|best| is_poor(best) && self.rounds < it.found_in + PATIENCE)
+                && it.best.as_ref().is_none_or(|best| best.is_poor(self.calls) && self.rounds < it.found_in + PATIENCE)
         };
         self.targets.iter().filter(|target| is_open(&self.progress[&target.mutant])).copied().collect()
     }

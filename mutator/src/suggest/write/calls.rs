@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::literal_words::snake_case;
+use super::tables::LITERAL;
 use crate::suggest::scenario::{Access, Argument, Call, Calls, Parameter, Scenario, Wrapper};
 use crate::suggest::trial::PANIC;
 use crate::suggest::value::grouped;
@@ -57,7 +58,7 @@ pub fn statements(scenario: &Scenario, (earlier, seen): (&[String], &str), calls
                     taker.template.starts_with("‹0›.") && steps[user].arguments[0] == Argument::Result(at);
                 (user == at + 1 || step.uses(calls).next().is_none())
                     && ends_with_it
-                    && value.len() <= LONGEST_INLINED
+                    && width(&value) <= LONGEST_INLINED
                     // rustfmt would give each link of a longer chain a line of its own.
                     && (!is_the_receiver || width(&value) + width(&taker.template) <= LONGEST_CHAIN)
                     && !has_an_operator(&call.template)
@@ -78,6 +79,9 @@ pub fn statements(scenario: &Scenario, (earlier, seen): (&[String], &str), calls
                 if call.value.wrapper == Some(Wrapper::Option) && !step.wants_error { &expression } else { &value };
             lines.push(format!("{}{kept};", if is_dropped { "" } else { "let _ = " }));
             (String::new(), false)
+        } else if let Some(builder) = builder_of(scenario, at, calls).map(|it| &results[it]).filter(|it| it.1) {
+            lines.push(format!("{value};"));
+            (format!("&mut {}", builder.0), false)
         } else {
             let name = variable(call, step.wants_error, &results);
             let is_mutable = users(at).any(|it| it.1 == Access::Mutable) && !step.result(calls).name.starts_with('&');
@@ -88,8 +92,17 @@ pub fn statements(scenario: &Scenario, (earlier, seen): (&[String], &str), calls
     lines
 }
 
-/// Returns the length of the code once its paths are imported.
+/// If the step is a setter that returns `&mut Self`, returns the step that made the value which it sets.
+fn builder_of(Scenario(steps): &Scenario, at: usize, calls: &Calls) -> Option<usize> {
+    let (receiver, _) = steps[at].uses(calls).next().filter(|_| steps[at].arguments.len() > 1)?;
+    (steps[at].result(calls).name.strip_prefix("&mut ")? == steps[receiver].result(calls).name).then_some(receiver)
+}
+
+/// Returns the length of the code once its paths are imported. Short literals all count alike, so that tests which differ
+/// only in those have the same shape.
 fn width(code: &str) -> usize {
+    let code =
+        LITERAL.replace_all(code, |found: &regex::Captures| "0".repeat(if found[0].len() > 30 { 60 } else { 6 }));
     let parts = code.split(['«', '»']).enumerate();
     parts.map(|(at, part)| part.rsplit("::").next().filter(|_| at % 2 == 1).unwrap_or(part).chars().count()).sum()
 }

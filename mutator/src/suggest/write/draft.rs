@@ -69,10 +69,13 @@ fn joined(group: Vec<Draft>) -> Draft {
         let visits = claims.iter().flat_map(|claim| claim.1.iter().flatten().copied()).unique().collect_vec();
         claims.iter_mut().filter_map(|claim| claim.1.as_mut()).for_each(|own| own.clone_from(&visits));
     }
+    let shapes = bodies.into_iter().into_group_map_by(|body| without_literals(body)).into_values().sorted();
     let is_shared = |name: &&String| group.iter().all(|it| it.longer_names.contains(name));
     Draft {
         longer_names: first.longer_names.iter().filter(is_shared).cloned().collect(),
-        body: as_a_loop(&bodies, first.place.edition).unwrap_or_else(|| bodies.concat()),
+        body: shapes
+            .flat_map(|alike| as_a_loop(&alike, first.place.edition).unwrap_or_else(|| alike.concat()))
+            .collect(),
         imports: group.iter().flat_map(|it| it.imports.clone()).unique().collect(),
         claims,
         ..first.clone()
@@ -84,9 +87,10 @@ fn joined(group: Vec<Draft>) -> Draft {
 pub fn merged(drafts: Vec<Draft>, is_taken: impl Fn(&str) -> bool) -> Vec<Draft> {
     let mut drafts = joined_by(drafts, |it| it.body.clone());
     let family = |it: &Draft| (it.general_name.clone(), without_literals(&it.body));
-    let sizes = drafts.iter().filter(|it| it.can_be_joined()).counts_by(family);
-    let has_a_family = |it: &Draft| sizes.get(&family(it)) >= Some(&FEWEST_OF_A_FAMILY);
-    for draft in drafts.iter_mut().filter(|it| has_a_family(it)) {
+    let joinable = drafts.iter().filter(|it| it.can_be_joined());
+    let names = joinable.map(|it| (family(it), it.name.clone())).into_group_map();
+    let needs_one_name = |names: &Vec<String>| names.len() >= FEWEST_OF_A_FAMILY && !names.iter().all_equal();
+    for draft in drafts.iter_mut().filter(|it| names.get(&family(it)).is_some_and(needs_one_name)) {
         let own = std::mem::replace(&mut draft.name, draft.general_name.clone());
         draft.longer_names.insert(0, own);
     }

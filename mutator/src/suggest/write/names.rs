@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::literal_words::{MOST_WORDS, first_words, in_words, plain, snake_case, spelled_out};
-use super::outcomes::{outcome, verb};
+use super::outcomes::{change, outcome, verb};
 use super::plot::{OBSERVERS, Plot};
 use crate::suggest::scenario::{Calls, Role, Scenario};
 use crate::suggest::value::Value;
@@ -12,7 +12,7 @@ use crate::suggest::value::Value;
 const VERBS_OF_PARSERS: [&str; 4] = ["rejects", "accepts", "reads", "trips"];
 const VERBS_OF_QUESTIONS: [&str; 5] = ["match", "matches", "contain", "contains", "with"];
 /// A test is shrunk to these texts wherever the text does not matter.
-const PLACEHOLDERS: [&str; 2] = ["a", "b"];
+const PLACEHOLDERS: [&str; 4] = ["a", "b", "0", "1"];
 
 /// Returns a name that says nothing of the input, and then the possible names for the test, the best first. `functions`
 /// names the mutated functions, and `case` describes a case in which the first mutant differs from the original.
@@ -30,6 +30,7 @@ pub fn name_of(
     let before_the_input = if is_a_parser || VERBS_OF_QUESTIONS.contains(&last_word) { "" } else { "for" };
     let any_input = match last_word {
         "rejects" => "invalid input",
+        "holds" => "for equal values",
         _ if is_a_parser => "valid input",
         // A test must not have the name of the function that it imports.
         _ if owner.is_empty() && snake_case(&behaviour) == plot.call(plot.subject).name => "of known input",
@@ -48,7 +49,11 @@ pub fn name_of(
     let longer = circumstances.get(1).map(|more| format!("{name} {more}"));
     let names = [name].into_iter().chain(longer).map(|it| snake_case(&it)).collect();
     let history = history(plot).unwrap_or(any_input.to_owned());
-    (snake_case(&format!("{owner} {behaviour} {history}")), names)
+    let general = match behaviour.split_once(" reports ").filter(|_| seen.starts_with("=\"")) {
+        Some((verb, _)) => format!("{owner} {verb} error messages"),
+        None => format!("{owner} {behaviour} {history}"),
+    };
+    (snake_case(&general), names)
 }
 
 /// Names the value that the test examines, as its users know it.
@@ -87,10 +92,12 @@ fn behaviour(plot: &Plot, seen: &str) -> String {
         verb if is_rejected && shown.template.starts_with("matches!") && seen == "=true" => {
             format!("{verb} reports {}", shown.name)
         }
+        verb if is_rejected && subject.template.contains(".as_mut_slice()") => format!("{verb} reports a full writer"),
         verb if is_rejected => format!("{verb} rejects"),
         verb if is_a_parser && gives_back_the_input => format!("{verb} round trips"),
         verb if is_a_parser && matches!(plot.inputs_of(&steps[at])[..], [Value::Bytes(_)]) => format!("{verb} reads"),
-        _ if gives_back_the_input => format!("{} gives back the input", verb(shown)),
+        _ if gives_back_the_input && plot.makers(at).is_empty() => format!("{} gives back the input", verb(shown)),
+        verb if gives_back_the_input => format!("{verb} gives back the input"),
         _ if let Some(difference) = plot.only_difference().filter(|_| seen == "=false") => {
             format!("{} depends on {}", shown.name.replace("eq", "equality"), verb(difference))
         }
@@ -99,7 +106,7 @@ fn behaviour(plot: &Plot, seen: &str) -> String {
         verb if shown.name == "eq" || is_a_parser => format!("{verb} result"),
         _ if plot.is_about_a_change() => {
             let later = plot.changes_before(last).into_iter().filter(|&step| step > at).take(1);
-            let changes = [at].into_iter().chain(later).map(|step| verb(plot.call(step)));
+            let changes = [at].into_iter().chain(later).map(|step| change(plot.call(step)));
             format!("{} after {}", outcome(shown, seen), changes.dedup().join(" and "))
         }
         verb => format!("{verb} {}", outcome(shown, seen)),
@@ -108,7 +115,7 @@ fn behaviour(plot: &Plot, seen: &str) -> String {
 
 /// Names the last change to the value before the subject is called on it.
 fn history(plot: &Plot) -> Option<String> {
-    let changes = plot.changes_before(plot.subject).into_iter().map(|step| verb(plot.call(step)));
+    let changes = plot.changes_before(plot.subject).into_iter().map(|step| change(plot.call(step)));
     let (count, change) = changes.dedup_with_count().find_or_first(|it| it.1 != verb(plot.call(plot.subject)))?;
     (!plot.is_about_a_change()).then(|| format!("after {} {change}", if count > 1 { "repeated" } else { "" }))
 }

@@ -17,6 +17,11 @@ pub fn verb(call: &Call) -> &str {
     }
 }
 
+/// Describes a call that changes a value, so that it can follow the word "after".
+pub fn change(call: &Call) -> String {
+    format!("{}{}", if call.template.contains(" = ") { "setting " } else { "" }, verb(call))
+}
+
 /// Describes a call and its result in words.
 pub fn outcome(call: &Call, seen: &str) -> String {
     let (verb, literal) = (verb(call), seen.get(1..).unwrap_or_default());
@@ -31,6 +36,7 @@ pub fn outcome(call: &Call, seen: &str) -> String {
         ('E', _) => format!("{verb} fails"),
         (_, Some(value)) => format!("{verb} is {value}"),
         ('S', _) => format!("{verb} is some"),
+        ('O', _) if !["", "()"].contains(&literal) => verb.to_owned(),
         ('O', _) if call.parameters.is_empty() => format!("{verb} succeeds"),
         ('O', _) => format!("{verb} accepts"),
         _ => verb.to_owned(),
@@ -44,7 +50,7 @@ fn answer(call: &Call, holds: bool) -> String {
     match (name, name.split_once('_'), orders.iter().find(|it| it.0 == name)) {
         _ if call.template.starts_with("matches!") => format!("is {not} {name}"),
         ("hash", ..) if holds => "hash is the same for equal values".to_owned(),
-        ("eq", ..) if holds => "equality holds for equal values".to_owned(),
+        ("eq", ..) if holds => "equality holds".to_owned(),
         ("hash" | "eq", ..) => format!("{} tells values apart", name.replace("eq", "equality")),
         (.., Some((_, order))) if holds => format!("compares {order}"),
         (.., Some((_, order))) => format!("does not compare {order}"),

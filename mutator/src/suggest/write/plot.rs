@@ -24,8 +24,11 @@ impl<'a> Plot<'a> {
     pub fn of(scenario: &'a Scenario, calls: &'a Calls, functions: &[&str]) -> Self {
         let (steps, last) = (&scenario.0, scenario.0.len() - 1);
         let is_mutated = |step: &Step| functions.contains(&&*calls[step.call].name);
-        let does_work =
-            |step: &Step| calls[step.call].role == Role::Function && !OBSERVERS.contains(&&*calls[step.call].name);
+        let does_work = |step: &Step| match &calls[step.call] {
+            // An iterator does its work when it is collected.
+            Call { role: Role::Helper, name, .. } => name == "collect",
+            Call { role, name, .. } => *role == Role::Function && !OBSERVERS.contains(&&**name),
+        };
         // If no step calls a mutated function directly, a test that ends in `format!` is about the formatting.
         let is_about_text = calls[steps[last].call].template.starts_with("format!") || functions.contains(&"fmt");
         let shows_a_value = is_about_text && !steps.iter().any(|step| step.wants_error);

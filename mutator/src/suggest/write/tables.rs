@@ -9,7 +9,7 @@ use regex::Regex;
 const FEWEST_CASES: usize = 3;
 const FEWEST_STATEMENTS: usize = 4;
 
-static LITERAL: LazyLock<Regex> =
+pub static LITERAL: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"b?"(?:[^"\\]|\\.)*"|b?'(?:[^'\\]|\\.[^']*)'|\b\d[\d_]*"#).unwrap());
 
 /// Returns the statements with a `§` in place of each literal.
@@ -38,6 +38,9 @@ pub fn as_a_loop(bodies: &[&[String]], edition: u32) -> Option<Vec<String>> {
     };
     let (names, pattern, ty, rows) = match differing[..] {
         [input] => (&["input"][..], "input", kind_of(input)?.to_owned(), column(input).join(", ")),
+        [input, echo] if column(input).eq(column(echo)) => {
+            (&["input", "input"][..], "input", kind_of(input)?.to_owned(), column(input).join(", "))
+        }
         [input, expected] if is_expected(expected) => {
             let rows = column(input).zip(column(expected)).map(|(input, expected)| format!("({input}, {expected})"));
             let ty = format!("({}, {})", kind_of(input)?, kind_of(expected)?);
@@ -89,7 +92,7 @@ mod tests {
     fn other_cases_do_not() {
         for (template, cases) in [
             (r#"assert!(f("X"));"#, "abc"),
-            (r#"assert!(f("X", "X").is_ok());"#, "abcd"),
+            (r#"assert!(f("X", "X!").is_ok());"#, "abcd"),
             ("assert!(f(X));", "1234"),
             (r#"f("X");"#, "abcd"),
         ] {
