@@ -27,7 +27,7 @@ pub fn survival(words @ &Words { catalog, test_name }: &Words, mutant: &Mutant, 
         spread: explanation.spread.map(|spread| match spread {
             Spread::PublicResultChanged(..) => report::Spread::PublicResultChanged,
             Spread::PublicResultsSame => report::Spread::PublicResultsSame,
-            Spread::OwnResultSame => report::Spread::OwnResultSame,
+            Spread::OwnResultSame(_) => report::Spread::OwnResultSame,
         }),
         is_public: catalog.bodies[catalog.body_of(mutant)].interface.is_exported,
         idiom: mutant.idiom.as_ref().map(|idiom| match idiom {
@@ -57,9 +57,9 @@ pub fn survival(words @ &Words { catalog, test_name }: &Words, mutant: &Mutant, 
         }
         Reason::Reached(why) => (Kind::Reached, uncompared(*why).to_owned()),
     };
-    if let Some(Spread::OwnResultSame) = explanation.spread {
+    if let Some(Spread::OwnResultSame(test)) = explanation.spread {
         let function = &catalog.bodies[catalog.body_of(mutant)].name;
-        survival.says += &format!("; `{function}` still returned the same in these tests");
+        survival.says += &format!("; `{function}` still returned the same in {}", test_name(test));
     }
     survival
 }

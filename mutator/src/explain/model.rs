@@ -27,9 +27,9 @@ pub enum Spread {
     PublicResultChanged(BodyId, TestId),
     /// Every exported function whose results can be read returned the same values as without the mutant.
     PublicResultsSame,
-    /// The mutant's own function returned the same values, and has no `&mut` argument. So the two versions seem to
-    /// differ only in the work that they do.
-    OwnResultSame,
+    /// The mutant's own function returned the same values in this test and any other that was followed, and has no
+    /// `&mut` argument. So the two versions seem to differ only in the work that they do.
+    OwnResultSame(TestId),
 }
 
 pub enum Reason {

@@ -89,7 +89,7 @@ impl<'a> Returns<'a> {
         }
         let ends_alike = own_results.len() == tests.len() && !own_results.is_empty() && !own_results.contains(&true);
         Ok(match ends_alike && !self.catalog.bodies[own].interface.changes_an_input {
-            true => Some(Spread::OwnResultSame),
+            true => Some(Spread::OwnResultSame(tests[0])),
             false => has_a_public_result.then_some(Spread::PublicResultsSame),
         })
     }

@@ -5,11 +5,12 @@
 
 use std::collections::{HashMap, HashSet};
 
+use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::{Attribute, FnArg, GenericArgument, PathArguments, ReturnType, Signature, Type, Visibility};
 
 use super::spelling::spelled;
-use super::syntax::{last_name, type_name};
+use super::syntax::{is_pub, last_name, type_name};
 use crate::source::attributes::{Exemptions, conditions};
 use crate::source::{Parsed, SourceFile, macros};
 
@@ -24,8 +25,11 @@ pub struct Declarations {
     enums: HashMap<String, Vec<Vec<Variant>>>,
     functions: HashMap<String, Vec<Function>>,
     types_with_a_default: HashSet<String>,
-    /// These types, traits and modules are declared `pub`.
-    public: HashSet<String>,
+    /// Maps each type, trait and module that is declared `pub` to the modules around it, from that of its file inwards.
+    public: HashMap<String, Vec<String>>,
+    /// The names in the result of a `pub fn`, in a `pub` field or alias, or in an associated type, other than the name of
+    /// their owner.
+    handed_out: HashSet<String>,
     /// The names that a `pub use` re-exports, and the modules that it re-exports with a glob.
     exported: HashSet<String>,
 }
@@ -49,7 +53,7 @@ impl Declarations {
         let mut packages = HashMap::<_, Self>::new();
         for Parsed { file, tree, exemptions } in files.iter().filter(|parsed| !parsed.exemptions.is_test) {
             let found = packages.entry(file.package.clone()).or_default();
-            Search { found, exemptions, owner: None }.visit_file(tree);
+            Search { found, exemptions, owner: None, modules: vec![module_of(file).to_owned()] }.visit_file(tree);
         }
         packages
     }
@@ -81,17 +85,27 @@ impl Declarations {
 
     /// Guesses whether another crate can name the function or type `name` that `file` declares.
     pub fn is_exported(&self, name: &str, file: &SourceFile, inline_modules: &[String]) -> bool {
-        let stem = file.path.file_stem().unwrap_or_default();
-        let module =
-            if stem == "mod" { file.path.parent().and_then(|it| it.file_name()).unwrap_or(stem) } else { stem };
-        let is_open = |module: &str| module == "lib" || self.public.contains(module) || self.exported.contains(module);
-        self.exported.contains(name) || is_open(module) && inline_modules.iter().all(|module| is_open(module))
+        self.can_be_named(name, inline_modules.iter().map(String::as_str).chain([module_of(file)]))
     }
 
-    /// Returns whether the type or trait is `pub`. Its module is not checked, since a method call needs no path.
-    pub fn is_public(&self, type_or_trait: &str) -> bool {
-        self.public.contains(type_or_trait)
+    /// Guesses whether another crate can call the methods of this type or trait. A method call needs no path, so it is
+    /// enough that the package hands out such a value.
+    pub fn is_public(&self, name: &str) -> bool {
+        let is_within_reach = |modules: &Vec<String>| {
+            self.handed_out.contains(name) || self.can_be_named(name, modules.iter().map(String::as_str))
+        };
+        self.public.get(name).is_some_and(is_within_reach)
     }
+
+    fn can_be_named<'a>(&self, name: &str, mut modules: impl Iterator<Item = &'a str>) -> bool {
+        let is_open = |it: &str| it == "lib" || self.public.contains_key(it) || self.exported.contains(it);
+        self.exported.contains(name) || modules.all(is_open)
+    }
+}
+
+fn module_of(file: &SourceFile) -> &str {
+    let stem = file.path.file_stem().unwrap_or_default();
+    if stem == "mod" { file.path.parent().and_then(|it| it.file_name()).unwrap_or(stem) } else { stem }
 }
 
 impl Function {
@@ -115,13 +129,20 @@ struct Search<'a> {
     found: &'a mut Declarations,
     exemptions: &'a Exemptions,
     owner: Option<String>,
+    modules: Vec<String>,
 }
 
 impl Search<'_> {
     fn add_type(&mut self, attributes: &[Attribute], visibility: &Visibility, name: &syn::Ident) {
         let derives_default = |it: &Attribute| it.path().is_ident("derive") && spelled(&it.meta).contains("Default");
         self.found.types_with_a_default.extend(attributes.iter().any(derives_default).then(|| name.to_string()));
-        self.found.public.extend(matches!(visibility, Visibility::Public(_)).then(|| name.to_string()));
+        self.found.public.extend(is_pub(visibility).then(|| (name.to_string(), self.modules.clone())));
+    }
+
+    fn hand_out(&mut self, ty: &impl ToTokens) {
+        let code = spelled(ty);
+        let names = code.split(|mark: char| !mark.is_alphanumeric() && mark != '_');
+        self.found.handed_out.extend(names.filter(|name| self.owner.as_deref() != Some(name)).map(str::to_owned));
     }
 
     fn is_test_code(&self, attributes: &[Attribute]) -> bool {
@@ -133,12 +154,32 @@ impl<'ast> Visit<'ast> for Search<'_> {
     fn visit_item_mod(&mut self, module: &'ast syn::ItemMod) {
         if !self.is_test_code(&module.attrs) {
             self.add_type(&[], &module.vis, &module.ident);
+            self.modules.push(module.ident.to_string());
             visit::visit_item_mod(self, module);
+            self.modules.pop();
         }
     }
 
     fn visit_item_struct(&mut self, item: &'ast syn::ItemStruct) {
         self.add_type(&item.attrs, &item.vis, &item.ident);
+        item.fields.iter().filter(|field| is_pub(&field.vis)).for_each(|field| self.hand_out(&field.ty));
+    }
+
+    fn visit_item_type(&mut self, item: &'ast syn::ItemType) {
+        if is_pub(&item.vis) {
+            self.hand_out(&item.ty);
+        }
+    }
+
+    fn visit_impl_item_type(&mut self, item: &'ast syn::ImplItemType) {
+        self.hand_out(&item.ty);
+    }
+
+    fn visit_impl_item_fn(&mut self, item: &'ast syn::ImplItemFn) {
+        if is_pub(&item.vis) {
+            self.hand_out(&item.sig.output);
+        }
+        self.visit_signature(&item.sig);
     }
 
     fn visit_item_enum(&mut self, item: &'ast syn::ItemEnum) {
@@ -167,6 +208,9 @@ impl<'ast> Visit<'ast> for Search<'_> {
 
     fn visit_item_fn(&mut self, item: &'ast syn::ItemFn) {
         if !self.is_test_code(&item.attrs) {
+            if is_pub(&item.vis) {
+                self.hand_out(&item.sig.output);
+            }
             self.visit_signature(&item.sig);
         }
     }
@@ -184,7 +228,7 @@ impl<'ast> Visit<'ast> for Search<'_> {
     }
 
     fn visit_item_use(&mut self, item: &'ast syn::ItemUse) {
-        if matches!(item.vis, Visibility::Public(_)) {
+        if is_pub(&item.vis) {
             self.visit_use_tree(&item.tree);
         }
     }

@@ -10,7 +10,9 @@ use super::exact::Context;
 use super::model::{Body, Interface, ProbeKind};
 use super::operators::{Role, Use, replaced_body};
 use super::spelling::spelled;
-use super::syntax::{Exits, inside_of, is_opaque, item_of_a_plain_iterator, last_name, range_of, span_of, type_name};
+use super::syntax::{
+    Exits, inside_of, is_opaque, is_pub, item_of_a_plain_iterator, last_name, range_of, span_of, type_name,
+};
 use super::walker::{Scope, Walker};
 use crate::source::attributes::{Exemptions, forced_inlining};
 use crate::source::{SkipReason, macros};
@@ -49,7 +51,7 @@ impl<'ast> Visit<'ast> for Walker<'_> {
     }
 
     fn visit_item_fn(&mut self, item: &'ast syn::ItemFn) {
-        let is_exported = is_public(&item.vis)
+        let is_exported = is_pub(&item.vis)
             && self.function.is_none()
             && self.declarations.is_exported(&item.sig.ident.to_string(), self.file, &self.modules);
         let interface = Interface { is_exported, ..interface_of(&item.sig) };
@@ -57,7 +59,7 @@ impl<'ast> Visit<'ast> for Walker<'_> {
     }
 
     fn visit_impl_item_fn(&mut self, item: &'ast syn::ImplItemFn) {
-        self.method(&item.attrs, &item.sig, &item.block, self.is_of_a_trait || is_public(&item.vis));
+        self.method(&item.attrs, &item.sig, &item.block, self.is_of_a_trait || is_pub(&item.vis));
     }
 
     fn visit_trait_item_fn(&mut self, item: &'ast syn::TraitItemFn) {
@@ -266,10 +268,6 @@ impl Walker<'_> {
         self.catalog.bodies.push(body);
         self.start_condition(String::new(), None);
     }
-}
-
-fn is_public(visibility: &syn::Visibility) -> bool {
-    matches!(visibility, syn::Visibility::Public(_))
 }
 
 fn interface_of(signature: &Signature) -> Interface {

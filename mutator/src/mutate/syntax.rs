@@ -320,6 +320,18 @@ impl Visit<'_> for ImplTraits {
     }
 }
 
+pub fn is_pub(visibility: &syn::Visibility) -> bool {
+    matches!(visibility, syn::Visibility::Public(_))
+}
+
+/// Returns whether the pattern is `_` or a plain variable. A name in upper case is taken for a constant or a variant.
+pub fn catches_all(pattern: &syn::Pat) -> bool {
+    match pattern {
+        syn::Pat::Ident(it) => it.subpat.is_none() && !it.ident.to_string().starts_with(char::is_uppercase),
+        other => matches!(other, syn::Pat::Wild(_)),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -332,13 +344,5 @@ mod tests {
         }
         let nested = exits("{ fn inner() { return 1; } || a?; }");
         assert!(!nested.has_impl && !nested.has_question_mark && nested.returned.is_empty());
-    }
-}
-
-/// Returns whether the pattern is `_` or a plain variable. A name in upper case is taken for a constant or a variant.
-pub fn catches_all(pattern: &syn::Pat) -> bool {
-    match pattern {
-        syn::Pat::Ident(it) => it.subpat.is_none() && !it.ident.to_string().starts_with(char::is_uppercase),
-        other => matches!(other, syn::Pat::Wild(_)),
     }
 }

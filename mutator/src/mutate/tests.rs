@@ -237,3 +237,13 @@ fn a_new_name_for_its_function_changes_only_the_last_part_of_a_likeness() {
     let parts = |catalog: &Catalog| Vec::from_iter(catalog.mutants.raw[1].likeness.split('-').map(str::to_owned));
     assert_eq!(Vec::from_iter(parts(&old).iter().zip(&parts(&new)).map(|(old, new)| old == new)), [true, true, false]);
 }
+
+#[test]
+fn a_method_is_exported_only_if_another_crate_can_name_its_type_or_is_handed_one() {
+    let hidden =
+        ["Inner", "Named", "Given"].map(|ty| format!("pub struct {ty}; impl {ty} {{ pub fn f() -> {ty} {{ {ty} }} }}"));
+    let text = format!("mod m {{ {} }} pub use m::Named; pub fn g() -> m::Given {{ h() }}", hidden.concat());
+    let catalog = catalog_of(&text, OperatorSet::All);
+    let methods = catalog.bodies.iter().filter(|body| body.name == "f");
+    assert_eq!(Vec::from_iter(methods.map(|body| body.interface.is_exported)), [false, true, true]);
+}

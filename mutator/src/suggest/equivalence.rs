@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::search::Progress;
 use super::trial::Target;
 use crate::ids::MutantId;
@@ -29,7 +31,10 @@ pub fn is_likely_equivalent(
     // then hardly ever changes a value, which shows that the inputs have missed a case.
     let shows_a_missed_case = |it: &Target| it.observer.is_some() && progress[&it.mutant].changed < FEW_CHANGES;
     let is_unkilled = |it: &&Target| progress[&it.mutant].best.is_none();
-    let has_a_missed_case = || targets.iter().filter(is_a_neighbour).filter(is_unkilled).any(shows_a_missed_case);
+    let unkilled = || targets.iter().filter(is_a_neighbour).filter(is_unkilled);
+    // If a condition can be forced either way to no effect, no input has made its branches matter.
+    let forced = || unkilled().map(|it| &catalog.mutants[it.mutant]).filter(|it| it.operator == Operator::Condition);
+    let has_a_missed_case = || unkilled().any(shows_a_missed_case) || !forced().map(|it| it.site).all_unique();
     let progress = &progress[&target.mutant];
     let changes = match target.observer {
         Some(_) => progress.changed,

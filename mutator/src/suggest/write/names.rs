@@ -197,9 +197,11 @@ mod tests {
         }
     }
 
-    /// Each step is the type and name of a function, how it takes an earlier result, and its text, if any. A function
-    /// that is not a constructor returns an `Iter`.
-    fn name(steps: &[(&str, Option<(Access, usize)>, &str)], seen: &str, mutated: &str) -> String {
+    /// This is the type and name of a function, how it takes an earlier result, and its text, if any. A function that is
+    /// not a constructor returns an `Iter`.
+    type Sketch = (&'static str, Option<(Access, usize)>, &'static str);
+
+    fn name(steps: &[Sketch], seen: &str, mutated: &str) -> String {
         let (mut calls, mut scenario) = (Calls::new(), Scenario::default());
         for &(path, receiver, text) in steps {
             let (owner, name) = path.split_once("::").unwrap();
