@@ -37,6 +37,10 @@ pub struct Call {
 }
 
 impl Call {
+    pub fn reads_a_field(&self) -> bool {
+        self.role == Role::Helper && self.template.ends_with(&format!("›.{}", self.name))
+    }
+
     /// Returns whether the call is a plain `to_string()`.
     pub fn is_to_string(&self) -> bool {
         self.template == "‹0›.to_string()"

@@ -97,13 +97,13 @@ impl Maker<'_> {
         let ((library, name), own_trait) = (index.origin(path), index.paths.get(&key_of(&path["id"])));
         match name {
             "Iterator" => {
-                self.helper(own, "collect", Access::Moved, "§.collect::<Vec<_>>()");
-                if bindings.get("Self::Item").is_some_and(|item| item.name() == "Result") {
-                    self.helper(own, "collect", Access::Moved, "§.collect::<Result<Vec<_>, _>>()");
-                }
+                let (collection, item) = match bindings.get("Self::Item") {
+                    Some(Ty::Std(name, parts)) if name == "Result" => ("Result<Vec<_>, _>", parts.first()),
+                    item => ("Vec<_>", item),
+                };
+                self.helper(own, "collect", Access::Moved, &format!("§.collect::<{collection}>()"));
                 self.helper(own, "size_hint", Access::Shared, "§.size_hint()");
-                self.results
-                    .push(Ty::Std("Vec".into(), vec![bindings.get("Self::Item").cloned().unwrap_or(Ty::Unknown)]));
+                self.results.push(Ty::Std("Vec".into(), vec![item.cloned().unwrap_or(Ty::Unknown)]));
             }
             "Hash" => self.helper(own, "hash", Access::Shared, "hash_of(&§) == hash_of(&§)"),
             _ => {}

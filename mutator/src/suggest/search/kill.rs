@@ -14,7 +14,7 @@ const ASSERTS_NOTHING: usize = 2 * POOR;
 const MUTANT_NEVER_ENDS: usize = POOR;
 const SAYS_ONLY_THAT_IT_SUCCEEDS: usize = 60;
 const EXPECTS_A_PANIC: usize = 40;
-const SAYS_WHAT_IT_IS_NOT: usize = 40;
+const SAYS_WHAT_IT_IS_NOT: usize = 100;
 const READS_ONLY_A_PART: usize = 15;
 /// A reader cannot see why a test makes a call whose result it neither uses nor asserts, or goes on after an error.
 const DISCARDS_A_RESULT: usize = 100;
@@ -65,9 +65,8 @@ impl Kill {
                 && last.split_once(' ').is_some_and(|it| it.1.starts_with('D') && it.0.parse::<u8>().is_ok());
         let flaw = match last {
             _ if last == OUT_OF_STEPS || last.contains("::NAN") || is_debug && last.contains("0x") => return None,
-            _ if is_debug && shows_a_private_field(last, calls) => return None,
-            // Only a test of the `Debug` text itself may pin what a tuple struct holds.
-            _ if is_debug && function != "fmt" && shows_a_private_tuple(last, calls) => return None,
+            // Only a test of the code that writes the `Debug` text may pin that text.
+            _ if is_debug && (function != "fmt" || shows_a_private_field(last, calls)) => return None,
             _ if call.name == "eq" && function != "eq" && compares_two_changed_values(&scenario, calls) => return None,
             // A collection may reserve more than it was asked for.
             _ if call.name == "capacity" && has_a_change(&scenario, calls) => return None,
@@ -84,7 +83,9 @@ impl Kill {
             _ if !is_a_variation && shows_nothing(last) => ASSERTS_NOTHING,
             _ if only_succeeds(last) => SAYS_ONLY_THAT_IT_SUCCEEDS,
             _ if reads_a_part => READS_ONLY_A_PART,
-            _ if last == "=false" && (call.template.starts_with("matches!") || call.name == "eq") => {
+            _ if last == "=false"
+                && (call.template.starts_with("matches!") || call.name == "eq" && function != "eq") =>
+            {
                 SAYS_WHAT_IT_IS_NOT
             }
             _ => 0,
@@ -124,17 +125,7 @@ fn shows_a_private_field(debug_text: &str, calls: &Calls) -> bool {
     let words = debug_text.split(' ').tuple_windows().filter(|(before, _)| before.ends_with(['{', ',']));
     let mut fields =
         words.filter_map(|(_, word)| word.strip_suffix(':')).filter(|it| it.starts_with(char::is_alphabetic));
-    fields.any(|field| {
-        !calls.iter().any(|call| call.role == Role::Helper && call.template.ends_with(&format!("›.{field}")))
-    })
-}
-
-/// Returns whether the `Debug` text holds a tuple struct or a variant that a test could not construct.
-fn shows_a_private_tuple(debug_text: &str, calls: &Calls) -> bool {
-    let before_a_bracket = debug_text.split_inclusive('(').filter_map(|part| part.strip_suffix('('));
-    let names = before_a_bracket.filter_map(|part| part.rsplit(|mark: char| !mark.is_alphanumeric()).next());
-    let mut types = names.filter(|name| name.starts_with(char::is_uppercase) && !["Some", "Ok", "Err"].contains(name));
-    types.any(|name| !calls.iter().any(|call| call.role == Role::Helper && call.name == name))
+    fields.any(|field| !calls.iter().any(|call| call.name == field && call.reads_a_field()))
 }
 
 /// Returns whether the step takes a range that ends before it starts, or after the end of the step's text.
@@ -184,11 +175,12 @@ fn compares_with_itself(Scenario(steps): &Scenario, calls: &Calls) -> bool {
 
 #[test]
 fn debug_text_may_show_only_fields_that_a_test_could_read() {
-    let field =
-        crate::suggest::scenario::Call { role: Role::Helper, template: "&‹0›.major".into(), ..Default::default() };
+    let field = crate::suggest::scenario::Call {
+        role: Role::Helper,
+        template: "&‹0›.major".into(),
+        name: "major".into(),
+        ..Default::default()
+    };
     let shows = |text| shows_a_private_field(text, &vec![field.clone()].into());
     assert_eq!(["=V { major: 1 }", "=V { major: 1, cache: 2 }", "=Tag(a: b)"].map(shows), [false, true, false]);
-    let tag = crate::suggest::scenario::Call { role: Role::Helper, name: "Tag".into(), ..Default::default() };
-    let shows = |text| shows_a_private_tuple(text, &vec![tag.clone()].into());
-    assert_eq!(["=Some(Tag((1, 2)))", "=Tag(Map([]))"].map(shows), [false, true]);
 }

@@ -111,6 +111,8 @@ fn spelled(text: &str) -> Option<String> {
         Some((name, ..)) => (format!(" closing {name} "), rest),
         None if mark.is_ascii_alphanumeric() => (mark.to_ascii_lowercase().to_string(), rest),
         None => match (word_for(mark)?, rest.strip_prefix(mark)) {
+            // A space between two words only separates them, but one after a symbol may be the point of the test.
+            (word, _) if mark != ' ' && rest.starts_with(' ') => (format!(" {word} space "), rest),
             (word, Some(rest)) if !word.is_empty() => (format!(" double {word} "), rest),
             (word, _) => (format!(" {word} "), rest),
         },
@@ -178,6 +180,7 @@ mod tests {
             ("{}]", Some("empty_braces_closing_bracket")),
             ("[[::a][:a:][:]", Some("input with brackets and colon")),
             ("[~-~],[:!?]{*}(+)", None),
+            ("# a b", Some("hash_space_a_b")),
             ("en-GB", Some("en_gb")),
             ("a", None),
             ("2001-02-03T04:05:06+07:00", None),

@@ -71,12 +71,18 @@ fn owner(plot: &Plot) -> String {
     };
     let is_a_method = subject.template.starts_with(['‹', '(']) || subject.template.starts_with("format!");
     let is_untouched = is_a_method && !plot.is_about_a_change() && plot.changes_before(at).is_empty();
-    let state = match origin.filter(|&step| is_untouched && plot.makes_a_blank_value(step)) {
-        Some(step) if plot.call(step).name == "default" => "default",
-        Some(_) => "new",
-        None => "",
+    let blank = origin.filter(|&step| is_untouched && plot.makes_a_blank_value(step));
+    let (state, constructor) = match blank.map(|step| &*plot.call(step).name) {
+        Some("default") => ("default", ""),
+        Some("new" | "with_capacity") => ("new", ""),
+        other => ("", other.unwrap_or_default()),
     };
-    [state, ty].into_iter().chain(views.iter().rev().map(|&step| verb(plot.call(step)))).join(" ").trim().to_owned()
+    [state, ty, constructor]
+        .into_iter()
+        .chain(views.iter().rev().map(|&step| verb(plot.call(step))))
+        .join(" ")
+        .trim()
+        .to_owned()
 }
 
 /// Says what the subject does.
@@ -86,7 +92,8 @@ fn behaviour(plot: &Plot, seen: &str) -> String {
     let is_rejected = steps[at].wants_error && at < last || seen.starts_with('E') && at == last;
     let gives_back_the_input =
         matches!(&inputs[..], [text @ Value::Bytes(_)] if seen.get(1..) == Some(&format!("{:?}", text.text())));
-    let is_a_parser = steps[last].displays(at, calls) && subject.value.wrapper.is_some();
+    let reads_a_field = shown.reads_a_field() && plot.makers(last).first() == Some(&at);
+    let is_a_parser = (steps[last].displays(at, calls) || reads_a_field) && subject.value.wrapper.is_some();
     match verb(subject) {
         verb if is_rejected && seen.starts_with("=\"") => format!("{verb} reports {}", first_words(seen)),
         verb if is_rejected && shown.template.starts_with("matches!") && seen == "=true" => {
@@ -94,13 +101,15 @@ fn behaviour(plot: &Plot, seen: &str) -> String {
         }
         verb if is_rejected && subject.template.contains(".as_mut_slice()") => format!("{verb} reports a full writer"),
         verb if is_rejected => format!("{verb} rejects"),
-        verb if is_a_parser && gives_back_the_input => format!("{verb} round trips"),
+        verb if is_a_parser && gives_back_the_input && !reads_a_field => format!("{verb} round trips"),
         verb if is_a_parser && matches!(plot.inputs_of(&steps[at])[..], [Value::Bytes(_)]) => format!("{verb} reads"),
         _ if gives_back_the_input && plot.makers(at).is_empty() => format!("{} gives back the input", verb(shown)),
         verb if gives_back_the_input => format!("{verb} gives back the input"),
         _ if let Some(difference) = plot.only_difference().filter(|_| seen == "=false") => {
             format!("{} depends on {}", shown.name.replace("eq", "equality"), verb(difference))
         }
+        // The tests of one value's fields get one name, and so become one test.
+        verb if reads_a_field && !is_a_parser => format!("{verb} fields"),
         _ if at == last => outcome(shown, seen),
         // A final `==` or `to_string()` only checks the result, so the name leaves it out.
         verb if shown.name == "eq" || is_a_parser => format!("{verb} result"),

@@ -23,7 +23,8 @@ impl<'a> Plot<'a> {
     /// `functions` names the mutated functions.
     pub fn of(scenario: &'a Scenario, calls: &'a Calls, functions: &[&str]) -> Self {
         let (steps, last) = (&scenario.0, scenario.0.len() - 1);
-        let is_mutated = |step: &Step| functions.contains(&&*calls[step.call].name);
+        let is_mutated =
+            |step: &Step| !calls[step.call].reads_a_field() && functions.contains(&&*calls[step.call].name);
         let does_work = |step: &Step| match &calls[step.call] {
             // An iterator does its work when it is collected.
             Call { role: Role::Helper, name, .. } => name == "collect",
