@@ -16,8 +16,8 @@ use crate::kinds::{Kind, Parts};
 use crate::serve::{MARK, Trace, serve};
 
 const MOST_STEPS: u64 = 300_000;
-/// Each step says what later steps want of it: its value, its error, or nothing. A sequence ends at a step that does not
-/// give what is wanted. If nothing is wanted, it goes on after a `None`, as from the `insert` of a map.
+/// Each step says what later steps want of it: its value, its error, or nothing. A sequence ends at a step that does
+/// not give what is wanted. If nothing is wanted, it goes on after a `None`, as from the `insert` of a map.
 const ERROR_WANTED: i128 = 1;
 const NOTHING_WANTED: i128 = 2;
 

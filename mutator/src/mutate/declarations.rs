@@ -27,8 +27,8 @@ pub struct Declarations {
     types_with_a_default: HashSet<String>,
     /// Maps each type, trait and module that is declared `pub` to the modules around it, from that of its file inwards.
     public: HashMap<String, Vec<String>>,
-    /// The names in the result of a `pub fn`, in a `pub` field or alias, or in an associated type, other than the name of
-    /// their owner.
+    /// The names in the result of a `pub fn`, in a `pub` field or alias, or in an associated type, other than the name
+    /// of their owner.
     handed_out: HashSet<String>,
     /// The names that a `pub use` re-exports, and the modules that it re-exports with a glob.
     exported: HashSet<String>,

@@ -74,7 +74,8 @@ pub fn other_literal(expr: &Expr, literal: &ExprLit, around: &Surroundings) -> O
     Some(Change { difference: Difference::Literal(case), ..always_differing(change, range, around) })
 }
 
-/// Returns whether the text has several words or quotes some code, and so is probably a message. Few tests should pin a message exactly.
+/// Returns whether the text has several words or quotes some code, and so is probably a message. Few tests should pin a
+/// message exactly.
 fn is_prose(text: &str) -> bool {
     text.split_whitespace().count() > 1 && text.contains(char::is_alphabetic) || text.matches('`').count() == 2
 }

@@ -72,8 +72,8 @@ fn has_a_default(operand: &Expr, around: &Surroundings) -> Option<bool> {
     Some(own.iter().all(|it| it.success().is_some_and(|ty| fits(ty, it.owner.as_deref()))))
 }
 
-/// A parser often returns a tuple that starts with the input that is left. By default nothing is left, so the next parser
-/// fails in its place.
+/// A parser often returns a tuple that starts with the input that is left. By default nothing is left, so the next
+/// parser fails in its place.
 fn holds_the_rest_of_the_input(ty: &Type) -> bool {
     matches!(ty, Type::Tuple(tuple) if matches!(tuple.elems.first(), Some(Type::Reference(_))))
 }

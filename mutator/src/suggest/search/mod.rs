@@ -5,6 +5,7 @@ mod choice;
 mod kill;
 mod learning;
 mod literals;
+mod pinning;
 mod proposing;
 mod readability;
 mod scenarios;

@@ -22,8 +22,8 @@ pub const HARD_TO_READ: usize = 160;
 pub struct Readability<'a> {
     pub calls: &'a Calls,
     of_calls: IndexVec<CallId, usize>,
-    /// Counts the bytes that follow each context in the project's texts. A context that is shorter than `CONTEXT` is the
-    /// start of a text.
+    /// Counts the bytes that follow each context in the project's texts. A context that is shorter than `CONTEXT` is
+    /// the start of a text.
     followers: HashMap<Vec<u8>, HashMap<u8, usize>>,
 }
 

@@ -60,8 +60,8 @@ fn with_another_ending(
     Some(changed.recipe(changed.0.len() - 1, calls).0)
 }
 
-/// Finds an argument for each parameter. That is the next argument for such a parameter in `models`, or else the plainest
-/// literal or the latest fitting result of `earlier`.
+/// Finds an argument for each parameter. That is the next argument for such a parameter in `models`, or else the
+/// plainest literal or the latest fitting result of `earlier`.
 fn arguments_for(parameters: &[Parameter], models: &[&Step], earlier: &[Step], calls: &Calls) -> Option<Vec<Argument>> {
     let mut given = models.iter().flat_map(|it| zip(&calls[it.call].parameters, &it.arguments)).collect_vec();
     let argument = |parameter: &Parameter| match (given.iter().position(|it| it.0 == parameter), parameter) {

@@ -49,21 +49,8 @@ pub fn statements(scenario: &Scenario, (earlier, seen): (&[String], &str), calls
         }
         let value = unwrapped(&expression, call, step.wants_error);
         let is_inlined = match users(at).collect_vec()[..] {
-            // A temporary does not outlive its statement, so nothing may borrow from it for longer.
-            [(user, access)] => {
-                let taker = &calls[steps[user].call];
-                let ends_with_it =
-                    access == Access::Moved || user == last || !taker.borrows || taker.outlives_its_arguments;
-                let is_the_receiver =
-                    taker.template.starts_with("‹0›.") && steps[user].arguments[0] == Argument::Result(at);
-                (user == at + 1 || step.uses(calls).next().is_none())
-                    && ends_with_it
-                    && width(&value) <= LONGEST_INLINED
-                    // rustfmt would give each link of a longer chain a line of its own.
-                    && (!is_the_receiver || width(&value) + width(&taker.template) <= LONGEST_CHAIN)
-                    && !has_an_operator(&call.template)
-                    && (access != Access::Mutable || !has_an_operator(&taker.template))
-                    && ended.get(user).is_none_or(Vec::is_empty)
+            [user] => {
+                ended.get(user.0).is_none_or(Vec::is_empty) && can_be_inlined(scenario, (at, &value), user, calls)
             }
             _ => false,
         };
@@ -92,14 +79,35 @@ pub fn statements(scenario: &Scenario, (earlier, seen): (&[String], &str), calls
     lines
 }
 
+/// Returns whether the expression `value` of step `at` can stand in the one step that uses it, in place of a variable.
+fn can_be_inlined(
+    Scenario(steps): &Scenario,
+    (at, value): (usize, &str),
+    (user, access): (usize, Access),
+    calls: &Calls,
+) -> bool {
+    let (call, taker) = (&calls[steps[at].call], &calls[steps[user].call]);
+    // A temporary does not outlive its statement, so nothing may borrow from it for longer.
+    let ends_with_it =
+        access == Access::Moved || user + 1 == steps.len() || !taker.borrows || taker.outlives_its_arguments;
+    let is_the_receiver = taker.template.starts_with("‹0›.") && steps[user].arguments[0] == Argument::Result(at);
+    // rustfmt would give each link of a longer chain a line of its own.
+    let longest = if is_the_receiver { LONGEST_CHAIN.saturating_sub(width(&taker.template)) } else { LONGEST_INLINED };
+    (user == at + 1 || steps[at].uses(calls).next().is_none())
+        && ends_with_it
+        && width(value) <= longest
+        && !has_an_operator(&call.template)
+        && (access != Access::Mutable || !has_an_operator(&taker.template))
+}
+
 /// If the step is a setter that returns `&mut Self`, returns the step that made the value which it sets.
 fn builder_of(Scenario(steps): &Scenario, at: usize, calls: &Calls) -> Option<usize> {
     let (receiver, _) = steps[at].uses(calls).next().filter(|_| steps[at].arguments.len() > 1)?;
     (steps[at].result(calls).name.strip_prefix("&mut ")? == steps[receiver].result(calls).name).then_some(receiver)
 }
 
-/// Returns the length of the code once its paths are imported. Short literals all count alike, so that tests which differ
-/// only in those have the same shape.
+/// Returns the length of the code once its paths are imported. Short literals all count alike, so that tests which
+/// differ only in those have the same shape.
 fn width(code: &str) -> usize {
     let code =
         LITERAL.replace_all(code, |found: &regex::Captures| "0".repeat(if found[0].len() > 30 { 60 } else { 6 }));

@@ -206,8 +206,8 @@ mod tests {
         }
     }
 
-    /// This is the type and name of a function, how it takes an earlier result, and its text, if any. A function that is
-    /// not a constructor returns an `Iter`.
+    /// This is the type and name of a function, how it takes an earlier result, and its text, if any. A function that
+    /// is not a constructor returns an `Iter`.
     type Sketch = (&'static str, Option<(Access, usize)>, &'static str);
 
     fn name(steps: &[Sketch], seen: &str, mutated: &str) -> String {

@@ -88,10 +88,14 @@ impl<'a> Plot<'a> {
             && !(self.steps[step].wants_error || returned.ends_with(&format!("::{}", call.owner)))
     }
 
-    /// Returns whether the step is a constructor that takes nothing, or only a size for a value that other calls change.
+    /// Returns whether the step is a constructor that takes nothing, or only a size for a value that other calls
+    /// change.
     pub fn makes_a_blank_value(&self, step: usize) -> bool {
         let call = self.call(step);
-        let changes_it = |it: &Parameter| matches!(it, Parameter::Value { access: Access::Mutable, name, .. } if *name == call.value.name);
+        let changes_it = |parameter: &Parameter| match parameter {
+            Parameter::Value { access, name, .. } => *access == Access::Mutable && *name == call.value.name,
+            Parameter::Literal { .. } => false,
+        };
         let takes_a_size =
             matches!(call.parameters[..], [Parameter::Literal { shape: Shape::Integer("usize", ..), .. }])
                 && self.calls.iter().flat_map(|it| &it.parameters).any(changes_it);

@@ -17,8 +17,8 @@ pub fn without_literals(body: &[String]) -> String {
     LITERAL.replace_all(&body.join("\n"), "§").into_owned()
 }
 
-/// Writes a loop that runs all these bodies. Returns `None` unless each ends in an assertion, and they differ only in one
-/// string of the input and perhaps in the expected string.
+/// Writes a loop that runs all these bodies. Returns `None` unless each ends in an assertion, and they differ only in
+/// one string of the input and perhaps in the expected string.
 pub fn as_a_loop(bodies: &[&[String]], edition: u32) -> Option<Vec<String>> {
     if bodies.len() < FEWEST_CASES
         || bodies.concat().len() < FEWEST_STATEMENTS
