@@ -38,7 +38,12 @@ impl<'a> Callers<'a> {
                 return Some(callee);
             }
             let entering = self.baseline.reaching(self.catalog.bodies[callee].entry).collect();
-            let is_meant = |call: &&Call| self.is_certain(call, callee) || self.runs_only_in(call, &entering);
+            let only_caller = self.only_unreached_caller(callee);
+            let is_meant = |call: &&Call| {
+                self.is_certain(call, callee)
+                    || self.runs_only_in(call, &entering)
+                    || only_caller == Some(self.catalog.probes[call.block].body)
+            };
             let callers = self.possible_calls(callee).filter(is_meant).map(|call| self.catalog.probes[call.block].body);
             // Prefer the caller that most tests reach, because a new test can most easily call it too.
             let by_use =
@@ -46,6 +51,14 @@ impl<'a> Callers<'a> {
             queue.extend(callers.filter(|&caller| seen.insert(caller)).sorted_by_key(by_use));
         }
         None
+    }
+
+    /// If no test enters the function, no test has made the call that means it. Returns the caller if all such calls
+    /// are in one other function.
+    fn only_unreached_caller(&self, callee: BodyId) -> Option<BodyId> {
+        let unreached = self.possible_calls(callee).filter(|call| !self.baseline.is_reached(call.block));
+        let callers = unreached.map(|call| self.catalog.probes[call.block].body).filter(|&caller| caller != callee);
+        callers.unique().exactly_one().ok().filter(|_| !self.baseline.is_reached(self.catalog.bodies[callee].entry))
     }
 
     fn possible_calls(&self, callee: BodyId) -> impl Iterator<Item = &'a Call> {

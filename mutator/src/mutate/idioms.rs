@@ -67,14 +67,17 @@ fn skips_a_set_value(branch: &syn::ExprIf, later: &[Stmt]) -> bool {
 
 fn returns_nothing(branch: &syn::ExprIf) -> bool {
     let [Stmt::Expr(Expr::Return(exit), _)] = &branch.then_branch.stmts[..] else { return false };
-    branch.else_branch.is_none()
-        && exit.expr.as_ref().is_none_or(|value| RESULTS_OF_NOTHING.contains(&&*spelled(value)))
+    // A variable is the input itself, or a result that is still empty.
+    let is_a_variable = |code: &str| code.chars().all(|mark| mark.is_lowercase() || mark == '_');
+    let value = exit.expr.as_ref().map(spelled);
+    branch.else_branch.is_none() && value.is_none_or(|it| RESULTS_OF_NOTHING.contains(&&*it) || is_a_variable(&it))
 }
 
 #[test]
 fn an_exit_is_a_shortcut_only_for_empty_input_or_a_value_that_is_already_set() {
     for (body, count) in [
         ("if a.is_empty() { return 0; }", 1),
+        ("if a.is_empty() { return found; }", 1),
         ("if a.is_empty() { return Err(e); }", 0),
         ("if a == self.b { return; } g(); self.b = a;", 1),
         ("if a == self.b { return; } self.c = a;", 0),

@@ -12,6 +12,7 @@ use crate::config::Rule;
 /// A finding loses this much weight for each higher-ranked finding in the same function, so that no function fills the
 /// top of the list.
 const PENALTY_FOR_A_NEIGHBOUR: i32 = 12;
+const MANY_TESTS: usize = 15;
 const DECIDING_OPERATORS: [&str; 6] = ["condition", "exit", "match-arm", "match-guard", "side", "twin"];
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -172,7 +173,7 @@ fn weight(finding: &[&Mutant]) -> i32 {
 }
 
 fn weight_of(mutant: &Mutant) -> i32 {
-    let Some(Survival { kind, spread, is_public, idiom, .. }) = &mutant.survival else { return 0 };
+    let Some(Survival { kind, spread, is_public, idiom, test_count, .. }) = &mutant.survival else { return 0 };
     match (mutant.operator.as_str(), kind) {
         _ if mutant.is_likely_equivalent() => 10,
         // A test already makes the public API give a wrong answer, and only lacks the assertion.
@@ -188,11 +189,14 @@ fn weight_of(mutant: &Mutant) -> i32 {
         ("body", Kind::Unnoticed | Kind::Reached) if *spread == Some(Spread::PublicResultsSame) && !is_public => 50,
         // That may be so here too, but the public results could not be read.
         ("body", Kind::Unnoticed | Kind::Reached) if !is_public => 72,
-        // An exit that gives neither a value nor an error often only saves work.
-        ("exit", Kind::NeverReached) if mutant.name.contains("`return;`") => 68,
         // The tests run the function, and ignore its result.
         ("body", Kind::Unnoticed) => 95,
         ("body", Kind::Reached) => 90,
+        // If many tests come here and none has the case, the code around it often rules that case out.
+        (_, Kind::NeverReached) if *test_count >= MANY_TESTS => 66,
+        (_, Kind::NeverDiffered) if *test_count >= MANY_TESTS => 54,
+        // An exit that gives neither a value nor an error often only saves work.
+        ("exit", Kind::NeverReached) if mutant.name.contains("`return;`") => 68,
         // No test has a case for this logic.
         ("body", Kind::NeverReached) => 81,
         (_, Kind::NeverReached) => 80,

@@ -152,3 +152,21 @@ pub fn both(is_rising: bool) { if is_rising { double(1); double(2); } else { dou
     assert_eq!(spread("double -> u32 with 0"), "public-result-changed");
     assert!(spread("`is_rising` with false").is_null());
 }
+
+#[test]
+fn a_case_that_many_tests_miss_ranks_low_and_advice_finds_the_way_in_among_methods_of_one_name() {
+    let source = "
+struct Even;
+struct Odd;
+impl Even { fn step(&self, n: u8) -> u8 { if n > 200 { return 1; } n / 2 } }
+impl Odd { fn step(&self, n: u8) -> u8 { if n > 9 { n - 9 } else { n * 3 } } }
+pub fn next(n: u8) -> u8 { match n % 2 { 0 => Even.step(n), _ => Odd.step(n) } }
+";
+    let tests = (0..15).map(|n| format!("#[test] fn t{n}() {{ assert_eq!(next({}), {n}); }}\n", 2 * n));
+    let project = Project::library(&format!("{source}{}", String::from_iter(tests)));
+    project.run(&["--lib", "--re=early exit|> with < in Odd"]).exits(2);
+    let listed: Value = serde_json::from_str(&project.mutator(&["report", "--format=json"]).stdout).unwrap();
+    let findings = listed["findings"].as_array().unwrap();
+    assert_eq!(Vec::from_iter(findings.iter().map(|it| text(it, "function"))), ["Odd::step", "Even::step"]);
+    assert!(text(&findings[0], "advice").contains("`next`"), "{listed}");
+}
