@@ -56,9 +56,12 @@ impl<'a> Callers<'a> {
     /// If no test enters the function, no test has made the call that means it. Returns the caller if all such calls
     /// are in one other function.
     fn only_unreached_caller(&self, callee: BodyId) -> Option<BodyId> {
+        if self.baseline.is_reached(self.catalog.bodies[callee].entry) {
+            return None;
+        }
         let unreached = self.possible_calls(callee).filter(|call| !self.baseline.is_reached(call.block));
         let callers = unreached.map(|call| self.catalog.probes[call.block].body).filter(|&caller| caller != callee);
-        callers.unique().exactly_one().ok().filter(|_| !self.baseline.is_reached(self.catalog.bodies[callee].entry))
+        callers.unique().exactly_one().ok()
     }
 
     fn possible_calls(&self, callee: BodyId) -> impl Iterator<Item = &'a Call> {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use syn::visit::{self, Visit};
 use syn::{Attribute, Block, Signature, Visibility};
 
-use super::syntax::{Exits, inside_of, is_opaque, span_of};
+use super::syntax::{Exits, inside_of, is_opaque, is_pub, span_of};
 use crate::ids::{FileId, ItemId};
 use crate::source::attributes::conditions;
 use crate::source::{SourceFile, macros};
@@ -119,7 +119,7 @@ impl Search<'_> {
             range: if matches!(vis, Visibility::Inherited) { rest } else { span_of(vis).start..rest.end },
             name,
             conditions: cfgs.collect(),
-            is_public: matches!(vis, Visibility::Public(_)),
+            is_public: is_pub(vis),
             can_have_a_twin: !self.is_of_a_trait && attributes.iter().all(is_plain),
             kind,
         });

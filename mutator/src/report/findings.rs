@@ -137,18 +137,18 @@ fn in_groups<K: Eq + std::hash::Hash, T>(keyed: impl Iterator<Item = (K, T)>) ->
 fn with_repeats_joined(findings: Vec<Vec<&Mutant>>) -> Vec<Vec<&Mutant>> {
     let keyed = findings.into_iter().enumerate().map(|(at, finding)| {
         let is_an_accessor = is_an_uncalled_accessor(&finding);
-        let method = trait_method(finding[0]).filter(|_| finding.iter().any(|it| it.operator == "body"));
-        let edit = |it: &&Mutant| match (is_an_accessor, method) {
-            (false, None) => (it.file.clone(), edit_of(it).to_owned()),
-            (_, method) => (
-                it.file.clone(),
-                format!("{:?} {} {}", method.filter(|_| !is_an_accessor), it.operator, it.replacement),
-            ),
+        let replaces_a_body = finding.iter().any(|it| it.operator == "body");
+        let method = trait_method(finding[0]).filter(|_| replaces_a_body && !is_an_accessor);
+        let ignores_the_function = is_an_accessor || method.is_some();
+        let edit = |it: &&Mutant| {
+            let what =
+                if ignores_the_function { format!("{} {}", it.operator, it.replacement) } else { edit_of(it).into() };
+            (it.file.clone(), what)
         };
         let edits: BTreeSet<_> = finding.iter().map(edit).collect();
         // Equal mutant names imply identical code only if the names quote that code.
-        let is_known = is_an_accessor || method.is_some() || edits.iter().any(|(_, what)| what.contains('`'));
-        (if is_known { Ok((kind(finding[0]), edits)) } else { Err(at) }, finding)
+        let is_known = ignores_the_function || edits.iter().any(|(_, what)| what.contains('`'));
+        (if is_known { Ok((kind(finding[0]), method, edits)) } else { Err(at) }, finding)
     });
     in_groups(keyed).into_iter().map(|alike| alike.concat()).collect_vec()
 }

@@ -272,6 +272,12 @@ impl Scenario {
         start
     }
 
+    /// Returns the step that made this step's first argument, the step that made that one's, and so on.
+    pub fn makers(&self, step: usize, calls: &Calls) -> Vec<usize> {
+        let maker = |step: &usize| self.0[*step].uses(calls).next().map(|used| used.0);
+        std::iter::successors(maker(&step), maker).collect()
+    }
+
     /// Returns whether a later step takes the result of this one.
     pub fn is_used(&self, step: usize) -> bool {
         self.0.iter().any(|later| later.arguments.contains(&Argument::Result(step)))

@@ -7,6 +7,8 @@ use crate::suggest::scenario::{Argument, Call, Calls, Parameter, Type, Wrapper};
 use crate::suggest::trial::{Batch, Parting, Tried};
 
 const MARK: char = '\u{1}';
+/// This tells `driver/calls.rs` that no later step takes a step's value or its error.
+const NOTHING_WANTED: u8 = 2;
 
 /// Returns the driver's standard input for the inputs of the batch from index `first` on.
 pub fn request(batch: &Batch, first: usize, calls: &Calls, probes: usize) -> String {
@@ -19,7 +21,8 @@ pub fn request(batch: &Batch, first: usize, calls: &Calls, probes: usize) -> Str
         let _ = write!(text, "\nn{} [ ", only.map_or(0, |mutant| mutant.index() + 1));
         for (at, ended) in scenario.lifetimes(calls).into_iter().flat_map(|it| it.ended).enumerate() {
             let step = &scenario.0[at];
-            let wanted = if step.wants_error || scenario.is_used(at) { u8::from(step.wants_error) } else { 2 };
+            let wanted =
+                if step.wants_error || scenario.is_used(at) { u8::from(step.wants_error) } else { NOTHING_WANTED };
             let ended: String = ended.iter().map(|slot| format!("n{slot} ")).collect();
             let _ = write!(text, "[ n{} n{wanted} [ {ended}] [ ", calls[step.call].number);
             for argument in &step.arguments {

@@ -80,12 +80,11 @@ impl Kill {
     /// Returns whether this test also fails on another mutant, which diverges at index `at` with the result `mutated`.
     pub fn covers(&self, at: usize, mutated: &str) -> bool {
         let last = self.seen.len() - 1;
-        let has_failed = mutated.starts_with(PANIC)
-            || at < last
-                && self.scenario.is_used(at)
-                && mutated != OUT_OF_STEPS
-                && mutated.get(..1) != self.seen[at].get(..1);
-        at == last && mutated != OUT_OF_STEPS || at < last && has_failed && !self.seen[last].starts_with(PANIC)
+        // The test unwraps each result that a later step takes.
+        let fails_to_unwrap =
+            || self.scenario.is_used(at) && mutated != OUT_OF_STEPS && mutated.get(..1) != self.seen[at].get(..1);
+        at == last && mutated != OUT_OF_STEPS
+            || at < last && (mutated.starts_with(PANIC) || fails_to_unwrap()) && !self.seen[last].starts_with(PANIC)
     }
 }
 

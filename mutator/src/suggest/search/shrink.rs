@@ -107,8 +107,8 @@ fn by_another_call(scenario: &Scenario, at: usize, other: CallId, calls: &Calls)
         return None;
     }
     // A call that replaces a builder's last step takes what the builder was given.
-    let makers = std::iter::successors(Some(step), |it| Some(&scenario.0[it.uses(calls).next()?.0]));
-    let models = makers.take(if is_unused { 1 } else { usize::MAX }).collect_vec();
+    let makers = if is_unused { Vec::new() } else { scenario.makers(at, calls) };
+    let models = [at].into_iter().chain(makers).map(|step| &scenario.0[step]).collect_vec();
     let arguments = arguments_for(&new.parameters, &models, &scenario.0[..at], calls)?;
     let mut changed = scenario.clone();
     changed.0[at] = Step { call: other, arguments, ..*step };

@@ -56,10 +56,10 @@ pub fn statements(scenario: &Scenario, (earlier, seen): (&[String], &str), calls
         };
         results.push(if is_inlined {
             (value, false)
-        } else if let Some(seen) = earlier.get(at).filter(|it| users(at).next().is_none() && is_worth_asserting(it)) {
+        } else if let Some(seen) = earlier.get(at).filter(|it| !scenario.is_used(at) && is_worth_asserting(it)) {
             lines.push(assertion(&expression, seen, call, scenario, calls));
             (String::new(), false)
-        } else if users(at).next().is_none() {
+        } else if !scenario.is_used(at) {
             let is_dropped = call.value.name == "()"
                 || call.parameters.iter().any(|it| matches!(it, Parameter::Value { access: Access::Mutable, .. }));
             let kept =

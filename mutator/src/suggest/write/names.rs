@@ -41,17 +41,17 @@ pub fn name_of(
     let input = input.map(|input| format!("{} {input}", if is_a_parser { "" } else { "for" }));
     // `case` uses the names of the code's internal variables, so it is used only if nothing else describes the input.
     let case = in_few_words(case).filter(|_| is_a_parser && input.is_none()).map(|case| format!("input where {case}"));
-    let circumstances = [history(plot), input, case].into_iter().flatten().collect_vec();
+    let history = history(plot);
+    let circumstances = [history.clone(), input, case].into_iter().flatten().collect_vec();
     let name = match question(plot) {
         Some((made_from, asked)) => format!("{owner} of {made_from} {behaviour} {before_the_input} {asked}"),
         None => format!("{owner} {behaviour} {}", circumstances.first().map_or(any_input, String::as_str)),
     };
     let longer = circumstances.get(1).map(|more| format!("{name} {more}"));
     let names = [name].into_iter().chain(longer).map(|it| snake_case(&it)).collect();
-    let history = history(plot).unwrap_or(any_input.to_owned());
     let general = match behaviour.split_once(" reports ").filter(|_| seen.starts_with("=\"")) {
         Some((verb, _)) => format!("{owner} {verb} error messages"),
-        None => format!("{owner} {behaviour} {history}"),
+        None => format!("{owner} {behaviour} {}", history.as_deref().unwrap_or(any_input)),
     };
     (snake_case(&general), names)
 }

@@ -62,11 +62,8 @@ impl<'a> Plot<'a> {
             && !self.scenario.is_used(self.subject)
     }
 
-    /// Returns the step that made this step's first argument, the step that made that one's, and so on.
     pub fn makers(&self, step: usize) -> Vec<usize> {
-        std::iter::successors(Some(step), |&step| self.steps[step].uses(self.calls).next().map(|it| it.0))
-            .skip(1)
-            .collect()
+        self.scenario.makers(step, self.calls)
     }
 
     /// Returns the earlier steps that change what this step works on and do not make it, the latest first.
